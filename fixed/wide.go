@@ -1,0 +1,77 @@
+package fixed
+
+import (
+	"math"
+	"math/bits"
+)
+
+// magnitude is exact for every x: the one value whose negation wraps converts to 1<<63.
+func magnitude(x Q32) uint64 { return uint64(max(x, -x)) }
+
+// saturate clamps a magnitude and gives it a sign, which is 0 or -1.
+func saturate(mag uint64, sign Q32) Q32 { return Q32(min(mag, uint64(Max))) ^ sign - sign }
+
+// uint128 holds a product of two magnitudes, or the sum of two such products.
+type uint128 struct{ hi, lo uint64 }
+
+func product(a, b uint64) uint128 {
+	hi, lo := bits.Mul64(a, b)
+	return uint128{hi, lo}
+}
+
+func (a uint128) add(b uint128) uint128 {
+	lo, carry := bits.Add64(a.lo, b.lo, 0)
+	return uint128{a.hi + b.hi + carry, lo}
+}
+
+func (a uint128) sub(b uint128) uint128 {
+	lo, borrow := bits.Sub64(a.lo, b.lo, 0)
+	return uint128{a.hi - b.hi - borrow, lo}
+}
+
+func (a uint128) less(b uint128) bool { return a.hi < b.hi || a.hi == b.hi && a.lo < b.lo }
+
+// roundProduct turns a magnitude with 64 fraction bits into a Q32.
+func roundProduct(p uint128, sign Q32) Q32 {
+	return saturate(min(p.hi, 1<<31)<<32+(p.lo>>31+1)>>1, sign)
+}
+
+// sumOfProducts returns a*b + c*d, rounded once.
+func sumOfProducts(a, b, c, d Q32) Q32 {
+	p, pSign := product(magnitude(a), magnitude(b)), (a^b)>>63
+	q, qSign := product(magnitude(c), magnitude(d)), (c^d)>>63
+	switch {
+	case pSign == qSign:
+		return roundProduct(p.add(q), pSign)
+	case p.less(q):
+		return roundProduct(q.sub(p), qSign)
+	}
+	return roundProduct(p.sub(q), pSign)
+}
+
+// roundRoot48 returns the integer nearest to the root of n < 2^96, given the low word of n and a guess within 1/2
+// of the root. The guess's integer part r is then the answer or one less, and n > r*r + r tells which, exactly, so
+// no rounding of the float reaches the result. n - r*r is small, so low words are enough to find it.
+func roundRoot48(guess float64, low uint64) int64 {
+	r := int64(guess)
+	return r - (r-(int64(low)-r*r))>>63
+}
+
+// roundRoot returns the integer nearest to the square root of n, clamped to Max.
+func roundRoot(n uint128) Q32 {
+	if n.hi >= 1<<62 {
+		return Max
+	}
+	guess := math.Sqrt(float64(n.hi)*(1<<64) + float64(n.lo)) // relative error under 2^-51
+	if n.hi < 1<<32 {
+		return Q32(roundRoot48(guess, n.lo))
+	}
+	// One Newton step squares the error, which leaves r at the root's integer part or one above it.
+	r := uint64(guess)
+	q, _ := bits.Div64(n.hi, n.lo, r)
+	r = r>>1 + q>>1 + r&q&1
+	if product(r, r+1).less(n) {
+		r++
+	}
+	return saturate(r, 0)
+}
