@@ -1,0 +1,183 @@
+package quicnet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"time"
+
+	"github.com/quic-go/quic-go"
+
+	"github.com/isotick/isotick/peer"
+)
+
+// Why two ends would not connect. Test [Status.Err] and [Refusal.Err] with [errors.Is].
+var (
+	ErrWrongKey = errors.New("wrong key") // this end refused the other's key
+	ErrRefused  = errors.New("refused")   // the other end refused this one's key, ID or version
+)
+
+// State is how a link stands. The endpoint keeps trying in every state.
+type State uint8
+
+// The states.
+const (
+	Connecting  State = iota // it has never been up
+	Up                       // the peer was heard within the last second or so
+	Interrupted              // it was up, and has gone silent or broken
+	Left                     // the peer closed its endpoint, or removed this one
+)
+
+// String returns the state's name in lower case.
+func (s State) String() string {
+	if s > Left {
+		return fmt.Sprintf("state %d", s)
+	}
+	return [...]string{"connecting", "up", "interrupted", "left"}[s]
+}
+
+// Status describes the link to one peer.
+type Status struct {
+	State       State
+	Err         error         // why the link is not up, when that is known
+	Addr        net.Addr      // where the peer was last connected; nil before
+	RoundTrip   time.Duration // smoothed; meaningless while Connecting
+	Connections int           // how often the link has been made
+	Dropped     uint64        // datagrams dropped here as stale, in either direction
+
+	Sent, Received Count // over all the connections that the link has used
+}
+
+// Count is traffic on the wire.
+type Count struct {
+	Packets uint64
+	Bytes   uint64 // UDP payload, with all that QUIC adds; a packet's headers take 28 more in IPv4 and 48 in IPv6
+}
+
+func (s *Status) add(stats quic.ConnectionStats) {
+	s.Sent.Packets += stats.PacketsSent
+	s.Sent.Bytes += stats.BytesSent
+	s.Received.Packets += stats.PacketsReceived
+	s.Received.Bytes += stats.BytesReceived
+}
+
+// Status returns the state of the link to a peer, or false if the peer was not added.
+func (e *Endpoint) Status(id peer.ID) (Status, bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if l := e.link(id); l != nil {
+		return l.status(), true
+	}
+	return Status{}, false
+}
+
+func (l *link) status() Status {
+	main := &l.reliable
+	s := Status{Err: main.err, Addr: main.addr, RoundTrip: main.roundTrip, Connections: main.made, Dropped: l.dropped}
+	for _, ch := range [...]*channel{main, &l.bulk} {
+		s.add(ch.past)
+		if ch.current != nil {
+			s.add(ch.current.quic.ConnectionStats())
+		}
+	}
+	if main.current != nil {
+		s.RoundTrip = main.current.quic.ConnectionStats().SmoothedRTT
+	}
+	switch {
+	case main.healthy():
+		s.State, s.Err = Up, nil
+	case main.left:
+		s.State = Left
+	case main.made > 0:
+		s.State = Interrupted
+	}
+	return s
+}
+
+// Wait returns once the link to every added peer is up. If ctx ends first, the error says what is wrong with each link.
+// A refusal does not end the wait, because the other end may not have called AddPeer yet.
+//
+// A game need not wait, since Send queues reliable messages.
+func (e *Endpoint) Wait(ctx context.Context) error {
+	for {
+		var problems []error
+		e.mu.Lock()
+		closed := e.closed
+		for _, l := range e.links {
+			switch s := l.status(); {
+			case s.State == Up:
+			case s.Err != nil:
+				problems = append(problems, s.Err)
+			case l.addr == nil:
+				problems = append(problems, fmt.Errorf("quicnet: peer %d has no address and has not dialed in", l.id))
+			default:
+				problems = append(problems, l.explain(context.DeadlineExceeded))
+			}
+		}
+		e.mu.Unlock()
+		switch {
+		case closed:
+			return ErrClosed
+		case len(problems) == 0:
+			return nil
+		case ctx.Err() != nil:
+			return errors.Join(append(problems, ctx.Err())...)
+		}
+		sleep(ctx, 5*time.Millisecond)
+	}
+}
+
+// explain puts the end of a connection or a dial in words. It returns nil for one that was merely not needed.
+func (l *link) explain(err error) error {
+	closed, _ := errors.AsType[*quic.ApplicationError](err)
+	timeout, _ := errors.AsType[net.Error](err)
+	switch {
+	case alerted(err, alertBadCertificate):
+		return fmt.Errorf("quicnet: peer %d %w our key; it must add peer %d with fingerprint %v",
+			l.id, ErrRefused, l.endpoint.config.Self, l.endpoint.config.Identity)
+	case alerted(err, alertNoProtocol):
+		return fmt.Errorf("quicnet: peer %d %w protocol %s; run the same version on both", l.id, ErrRefused, protocol)
+	case closed != nil && closed.ErrorCode == codeSpare:
+		return nil
+	case closed != nil && closed.ErrorCode == codeRefused:
+		return fmt.Errorf("quicnet: peer %d %w the connection: %.200q", l.id, ErrRefused, closed.ErrorMessage)
+	case hasLeft(err):
+		return fmt.Errorf("quicnet: peer %d closed the link", l.id)
+	case timeout != nil && timeout.Timeout() && l.addr != nil:
+		return fmt.Errorf("quicnet: peer %d does not answer at %v; check that it runs and that UDP reaches it", l.id, l.addr)
+	}
+	return fmt.Errorf("quicnet: peer %d: %w", l.id, err)
+}
+
+func hasLeft(err error) bool {
+	closed, ok := errors.AsType[*quic.ApplicationError](err)
+	return ok && closed.Remote && closed.ErrorCode == codeLeft
+}
+
+const maxRefusals = 16
+
+// Refusal is an incoming connection that one end or the other turned down.
+type Refusal struct {
+	Time        time.Time
+	Addr        net.Addr
+	Fingerprint Fingerprint // what the caller claimed, unproven; zero if it did not get that far
+	Err         error
+}
+
+// Refusals returns the latest refusal for each of the last 16 callers, oldest first.
+// The end that dialed finds its side of the story in [Status.Err].
+func (e *Endpoint) Refusals() []Refusal {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.refusals)
+}
+
+func (e *Endpoint) noteRefusal(addr net.Addr, f Fingerprint, err error) {
+	e.refusals = slices.DeleteFunc(e.refusals, func(r Refusal) bool { return r.Addr.String() == addr.String() })
+	if len(e.refusals) == maxRefusals {
+		e.refusals = slices.Delete(e.refusals, 0, 1)
+	}
+	e.refusals = append(e.refusals, Refusal{time.Now(), addr, f, err})
+}
