@@ -1,0 +1,156 @@
+package schema
+
+import (
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// The lengths, in bytes, past which text is shortened.
+const (
+	maxPathText  = 512
+	maxValueText = 120
+	maxOpaque    = 16
+)
+
+// path names a part of a value as Go would, with pointers followed in silence.
+type path []byte
+
+func (p *path) field(name string) {
+	if len(*p) > 0 {
+		*p = append(*p, '.')
+	}
+	*p = append(*p, name...)
+}
+
+func (p *path) index(i int) { *p = append(strconv.AppendInt(append(*p, '['), int64(i), 10), ']') }
+
+func (p *path) key(text string) { *p = append(append(append(*p, '['), text...), ']') }
+
+func (p *path) String() string {
+	b := *p
+	if len(b) <= maxPathText {
+		return string(b)
+	}
+	return strings.ToValidUTF8(string(b[:maxPathText/2])+"…"+string(b[len(b)-maxPathText/2:]), "")
+}
+
+func (p *path) subject() string {
+	if len(*p) == 0 {
+		return "the value"
+	}
+	return p.String()
+}
+
+// text shows a checked encoding of s on one short line.
+func (d *Description) text(s *shape, data []byte) string {
+	w := d.walker(data)
+	if s.kind < Array {
+		return scalarText(s.kind, w.scalar(s))
+	}
+	out := w.appendText(nil, s)
+	if len(out) > maxValueText {
+		return strings.ToValidUTF8(string(out[:maxValueText]), "") + "…"
+	}
+	return string(out)
+}
+
+// appendText stops reading once out is too long.
+func (w *walker) appendText(out []byte, s *shape) []byte {
+	switch {
+	case len(out) > maxValueText:
+		return out
+	case s.kind < Array:
+		return append(out, scalarText(s.kind, w.scalar(s))...)
+	case s.kind == Pointer && w.open(s) == 0:
+		return append(out, "nil"...)
+	case s.kind == Pointer:
+		return w.appendText(append(out, '&'), w.elem(s))
+	}
+	count := len(s.filled)
+	if s.kind != Struct {
+		count = w.open(s)
+	}
+	out = append(out, '{')
+	for i := 0; i < count && len(out) <= maxValueText; i++ {
+		if i > 0 {
+			out = append(out, ", "...)
+		}
+		switch s.kind {
+		case Struct:
+			out = w.appendText(append(append(out, s.names[s.filled[i]]...), ": "...), w.part(s, s.filled[i]))
+		case Map:
+			out = w.appendText(append(w.appendText(out, w.part(s, 0)), ": "...), w.elem(s))
+		default:
+			out = w.appendText(out, w.elem(s))
+		}
+	}
+	return append(out, '}')
+}
+
+func countText(kind Kind, count int) string {
+	switch {
+	case kind != Pointer:
+		return "length " + strconv.Itoa(count)
+	case count == 0:
+		return "nil"
+	}
+	return "&{}"
+}
+
+// scalarText ends shortened text with a hash, so that values that differ never look the same.
+func scalarText(kind Kind, b []byte) string {
+	switch {
+	case kind == String && len(b) <= maxValueText:
+		return strconv.Quote(string(b))
+	case kind == String:
+		return fmt.Sprintf("%q… (%d bytes, hash %016x)", b[:maxValueText], len(b), xxhash.Sum64(b))
+	case kind == Opaque && len(b) <= maxOpaque:
+		return fmt.Sprintf("<%x>", b)
+	case kind == Opaque:
+		return fmt.Sprintf("<%x…> (%d bytes, hash %016x)", b[:maxOpaque], len(b), xxhash.Sum64(b))
+	}
+	v, unused := littleEndianValue(b), 64-8*len(b)
+	signed := int64(v<<unused) >> unused
+	switch kind {
+	case Bool:
+		return strconv.FormatBool(v != 0)
+	case Uint8, Uint16, Uint32, Uint64:
+		return strconv.FormatUint(v, 10)
+	case Q16:
+		return fixedText(signed, 16)
+	case Q32:
+		return fixedText(signed, 32)
+	}
+	return strconv.FormatInt(signed, 10)
+}
+
+// fixedText returns the shortest decimal that rounds back to raw, a number with the given bits of fraction.
+func fixedText(raw int64, fractionBits uint) string {
+	sign, size := "", uint64(raw)
+	if raw < 0 {
+		sign, size = "-", -size
+	}
+	one := uint64(1) << fractionBits
+	whole, fraction := size/one, size%one
+	if fraction == 0 {
+		return sign + strconv.FormatUint(whole, 10)
+	}
+	for places, scale := 1, uint64(10); ; places, scale = places+1, scale*10 {
+		if digits := mulDivRound(fraction, scale, one); mulDivRound(digits, one, scale) == fraction {
+			return fmt.Sprintf("%s%d.%0*d", sign, whole, places, digits)
+		}
+	}
+}
+
+func mulDivRound(a, b, divisor uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	quotient, remainder := bits.Div64(hi, lo, divisor)
+	if 2*remainder >= divisor {
+		quotient++
+	}
+	return quotient
+}
