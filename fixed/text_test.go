@@ -15,7 +15,7 @@ import (
 func TestParse(t *testing.T) {
 	const tie = "0.000000000116415321826934814453125" // half a raw unit
 	for text, want := range map[string]Q32{
-		" 3\t": 3 * One, "+.5": Half, "5.": 5 * One, "1e-3": 4294967, "\u22121.5": -One - Half, "25E+1": 250 * One,
+		"  3  ": 3 * One, "+.5": Half, "5.": 5 * One, "1e-3": 4294967, "\u22121.5": -One - Half, "25E+1": 250 * One,
 		"5e\u22121": Half, "-0": 0, "0e999999999999999999999": 0, "1e-999999999999": 0, "010": 10 * One,
 		tie: 1, "-" + tie: -1, tie[:len(tie)-1] + "49": 0,
 		"2147483647.9999999998": Max, "-2147483648": math.MinInt64,

@@ -17,7 +17,7 @@ func players(seed uint64) func(*State) [Seats]Input {
 			style = r.IntN(3)
 		}
 		if r.Chance(1, 4) {
-			noise[r.IntN(Seats)] = Input(r.Uint64() & r.Uint64())
+			noise[r.IntN(Seats)] = Input(r.IntN(256)) & Input(r.Uint64()) // each key a quarter of the time
 		}
 		switch style {
 		case 0:
