@@ -1,0 +1,26 @@
+// Package step lets the library's own packages reach into a simulation or a frame without exporting the means.
+package step
+
+import "github.com/isotick/isotick/internal/events"
+
+// Control is what a driver sets before a step and reads after it.
+type Control struct {
+	Present uint64 // one bit for each seat
+	Ended   bool
+	Journal *events.Journal     // nil discards events
+	OnMark  func(system string) // nil in play
+}
+
+// Handle is embedded, through an unexported alias, by each public type that has a Control.
+type Handle struct{ c Control }
+
+func (h *Handle) control() *Control { return &h.c }
+
+// Source is a pointer to anything that embeds Handle.
+type Source interface{ control() *Control }
+
+// Of returns the Control of h.
+func Of(h Source) *Control { return h.control() }
+
+// AllSeats returns the presence mask of a full match of n seats.
+func AllSeats(n int) uint64 { return 1<<uint(n) - 1 }

@@ -1,0 +1,27 @@
+// Package kernel runs a deterministic game. A [Game] supplies a state type, an input type and a step function; a [Sim]
+// steps it, and copies, hashes and saves it with no further code from the game. A [Ring] rolls it back.
+//
+// # State and input types
+//
+// They may hold integers, booleans, strings, arrays, slices, maps, structs (unexported fields too) and pointers that
+// each own their target. [New] refuses floats, functions, channels and interfaces, and names the field.
+// [Rand] and [Table] are made to be fields of a state.
+//
+// A field tagged isotick:"-" is scratch, such as a spatial grid. It is never saved, restored or hashed, and results must
+// not depend on what it held before the tick.
+//
+// A field tagged isotick:"const" is shared read-only data, such as a move table. Init attaches it, nothing copies it,
+// and it is hashed once, to tell whether two builds loaded the same data. Neither tag may lie beneath a slice, map or
+// pointer; store an index there instead.
+//
+// A type with these methods saves itself, which is the way in for pointer graphs and third-party ECS worlds:
+//
+//	AppendState([]byte) []byte
+//	LoadState([]byte) error
+//
+// # Events
+//
+// Step calls [Emit] for sounds and effects, and the view reads them with [Events], [ConfirmedEvents] and
+// [CancelledEvents]. In a session each event is shown once, however often its tick is re-run. A Sim on its own predicts
+// nothing, so it shows and confirms the events of every Step, including one that follows a [Ring.Restore].
+package kernel

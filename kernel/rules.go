@@ -1,0 +1,91 @@
+package kernel
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/isotick/isotick/internal/schema"
+)
+
+// rules is what a simulation shares with its clones. It never changes.
+type rules[S, I any] struct {
+	game      Game[S, I]
+	stateType *schema.Type[S]
+	input     inputRules[I]
+
+	stateSchema, inputSchema uint64 // hashes of the two descriptions
+
+	match     Match
+	constHash uint64
+}
+
+func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
+	r := rules[S, I]{game: g}
+	err := g.check()
+	if err != nil {
+		return r, err
+	}
+	if r.stateType, err = schema.For[S](); err != nil {
+		return r, fmt.Errorf("kernel: %w", err)
+	}
+	if r.input.typ, err = schema.For[I](); err != nil {
+		return r, fmt.Errorf("kernel: %w", err)
+	}
+	if size := reflect.TypeFor[S]().Size(); size > MaxStateSize {
+		return r, stateTooLarge(uint64(size))
+	}
+	r.stateSchema, r.inputSchema = r.stateType.Description().Hash(), r.input.typ.Description().Hash()
+	r.input.sanitize, r.input.plain, r.input.retained = g.Sanitize, r.input.typ.Plain(), schema.CanRetain[S, I]()
+	return r, nil
+}
+
+// begin returns a copy of r for match m, and that match's first state.
+func (r rules[S, I]) begin(m Match) (*rules[S, I], *S, error) {
+	if err := m.check(); err != nil {
+		return nil, nil, err
+	}
+	r.match = m.clone()
+	state := new(S)
+	if err := r.init(state); err != nil {
+		return nil, nil, err
+	}
+	r.constHash = r.stateType.ConstHash(state)
+	return &r, state, nil
+}
+
+func (r *rules[S, I]) init(state *S) error {
+	// Init gets its own Options, since it may keep them in a state that is later overwritten in place.
+	if err := r.game.Init(state, r.match.clone()); err != nil {
+		return fmt.Errorf("kernel: Init of %s: %w", r.game.Name, err)
+	}
+	return nil
+}
+
+// reinit readies a state that saves itself to be copied into: LoadState may rely on what Init builds, such as a world
+// with its components registered.
+func (r *rules[S, I]) reinit(state *S) {
+	var zero S
+	*state = zero
+	if err := r.init(state); err != nil {
+		panic(fmt.Errorf("%w; it succeeded for the same match before, and must give the same result each time", err))
+	}
+}
+
+// encode appends the state's encoding, or says why it has none: it is too large, or contains itself.
+func (r *rules[S, I]) encode(b []byte, state *S) (out []byte, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			out, err = b, fmt.Errorf("kernel: the state cannot be saved: %v", p)
+		}
+	}()
+	out = r.stateType.Append(b, state)
+	if size := len(out) - len(b); size > MaxStateSize {
+		return b, stateTooLarge(uint64(size))
+	}
+	return out, nil
+}
+
+func stateTooLarge(size uint64) error {
+	return fmt.Errorf(`kernel: the state takes %d bytes and the limit is %d; tag data that never changes with isotick:"const"`,
+		size, MaxStateSize)
+}

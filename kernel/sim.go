@@ -1,0 +1,134 @@
+package kernel
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/isotick/isotick/internal/events"
+	"github.com/isotick/isotick/internal/step"
+)
+
+// Sim is one running copy of a game. It is not safe for concurrent use, but a Sim and its clones are independent.
+type Sim[S, I any] struct {
+	handle
+	rules *rules[S, I]
+	state *S
+	tick  Tick
+	stage *stage[I] // nil until the first Step, which most clones never take
+}
+
+// New checks the game, its types and the match, and runs Init. Every seat starts present.
+func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
+	base, err := compile(g)
+	if err != nil {
+		return nil, err
+	}
+	r, state, err := base.begin(m)
+	if err != nil {
+		return nil, err
+	}
+	if _, fixed := r.stateType.FixedSize(); !fixed {
+		if _, err := r.encode(nil, state); err != nil {
+			return nil, err
+		}
+	}
+	s := &Sim[S, I]{rules: r, state: state}
+	*step.Of(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
+	return s, nil
+}
+
+// Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
+// The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
+func (s *Sim[S, I]) Step(inputs []I) {
+	c := step.Of(&s.handle)
+	automatic := c.Journal != nil && !c.Journal.Manual
+	if automatic {
+		c.Journal.Clear()
+	}
+	if c.Ended {
+		return
+	}
+	if s.stage == nil {
+		s.stage = new(stage[I])
+	}
+	f := &s.stage.frame
+	f.Tick, f.Inputs = s.tick, s.stage.prepare(&s.rules.input, s.rules.match.Seats, inputs, c.Present)
+	fc := step.Of(&f.handle)
+	*fc = *c
+	s.rules.game.Step(s.state, f)
+	c.Ended = fc.Ended
+	s.tick++
+	if automatic {
+		c.Journal.Confirm(int64(s.tick))
+	}
+}
+
+// SetPresent says whether a player holds seat, from the next tick on. It panics if the match has no such seat.
+func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
+	if seat < 0 || int(seat) >= s.rules.match.Seats {
+		panic(fmt.Sprintf("kernel: SetPresent of seat %d in a match with seats 0 to %d", seat, s.rules.match.Seats-1))
+	}
+	c := step.Of(&s.handle)
+	c.Present &^= 1 << seat
+	if present {
+		c.Present |= 1 << seat
+	}
+}
+
+// Present reports whether a player holds seat.
+func (s *Sim[S, I]) Present(seat Seat) bool { return present(step.Of(&s.handle).Present, seat) }
+
+// State returns the live state, not a copy. The pointer is the same for the life of the Sim.
+func (s *Sim[S, I]) State() *S { return s.state }
+
+// Tick returns the next tick to run.
+func (s *Sim[S, I]) Tick() Tick { return s.tick }
+
+// Ended reports whether a tick has called [Frame.End].
+func (s *Sim[S, I]) Ended() bool { return step.Of(&s.handle).Ended }
+
+// Match returns a copy of the match's settings.
+func (s *Sim[S, I]) Match() Match { return s.rules.match.clone() }
+
+// Hash returns a hash of the state, the tick, the presence and the end. It is the same on every platform.
+func (s *Sim[S, I]) Hash() uint64 {
+	c := step.Of(&s.handle)
+	clock := uint64(s.tick) << 1
+	if c.Ended {
+		clock |= 1
+	}
+	// Each term is one to one, so a change in any single part always changes the result.
+	return s.rules.stateType.Hash(s.state) ^ mix(clock+bits.RotateLeft64(c.Present*golden, 32))
+}
+
+// Clone returns an independent copy that shares only const data. A clone discards the events that its steps emit.
+func (s *Sim[S, I]) Clone() *Sim[S, I] {
+	c := &Sim[S, I]{rules: s.rules, state: new(S)}
+	if s.rules.stateType.SelfSaving() {
+		s.rules.reinit(c.state)
+	}
+	c.CopyFrom(s)
+	return c
+}
+
+// CopyFrom makes s equal to o in state, tick, presence, end and match. It reuses the memory of s, so between clones it
+// allocates only where the state has grown. Scratch fields and events stay as they are.
+func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
+	if s == o {
+		return
+	}
+	if s.rules != o.rules {
+		s.adopt(o.rules)
+	}
+	s.rules.stateType.Copy(s.state, o.state)
+	s.tick = o.tick
+	dst, src := step.Of(&s.handle), step.Of(&o.handle)
+	dst.Present, dst.Ended = src.Present, src.Ended
+}
+
+func (s *Sim[S, I]) adopt(r *rules[S, I]) {
+	if r.stateType.SelfSaving() && !r.match.equal(s.rules.match) {
+		r.reinit(s.state)
+	}
+	s.rules = r
+}
