@@ -1,0 +1,206 @@
+// Package record writes a replay as a match runs. It starts no goroutine and reads no clock.
+package record
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// keyframeSeconds is the most play that a seek re-runs.
+const keyframeSeconds = 10
+
+var errClosed = errors.New("replays: the recording is closed")
+
+// Meta is what a replay says about the session that recorded it.
+type Meta struct {
+	MatchID uint64
+	Self    peer.ID
+	Owners  []peer.ID
+	Mode    string
+}
+
+// Recorder writes one replay. After a failure it writes no more, and every call returns that failure.
+type Recorder[S, I any] struct {
+	dst     io.Writer
+	file    *replayfile.Writer
+	header  replayfile.Header
+	ticks   *replayfile.TickEncoder
+	payload []byte
+	next    int64 // the first tick that is not confirmed
+	faults  int64 // ticks written past that
+	err     error
+
+	snapshot []byte
+	keyframe replayfile.Label // the next piece of snapshot to write
+}
+
+// New writes the header and the first keyframe. start may be at any tick.
+func New[S, I any](w io.Writer, g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta) (*Recorder[S, I], error) {
+	h, err := describe(g, start, meta)
+	if err != nil {
+		return nil, err
+	}
+	r := &Recorder[S, I]{
+		dst: w, file: replayfile.NewWriter(w), header: h, ticks: replayfile.NewTickEncoder(&h), next: int64(start.Tick()),
+	}
+	r.write(replayfile.Label{Kind: replayfile.KindHeader, Tick: r.next}, h.Append(nil))
+	r.beginKeyframe(start)
+	r.writeKeyframe(r.keyframe.Count)
+	if err := r.Flush(); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func describe[S, I any](g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta) (replayfile.Header, error) {
+	state, stateErr := schema.For[S]()
+	input, inputErr := schema.For[I]()
+	if err := errors.Join(stateErr, inputErr); err != nil {
+		return replayfile.Header{}, fmt.Errorf("replays: %w", err)
+	}
+	h := replayfile.Header{
+		Game: g.Name, Version: g.Version, Mode: meta.Mode, TickRate: g.TickRate,
+		Match: start.Match(), MatchID: meta.MatchID, Self: meta.Self, Owners: meta.Owners,
+		StateSchema: state.Description().Append(nil), InputSchema: input.Description().Append(nil),
+		InputSize: -1, Hash: start.Hash(), Ended: start.Ended(),
+	}
+	if len(h.Owners) > h.Match.Seats {
+		return h, fmt.Errorf("replays: there are %d owners for %d seats", len(h.Owners), h.Match.Seats)
+	}
+	if size, fixed := input.FixedSize(); fixed {
+		h.InputSize = size
+	}
+	if start.Tick() == 0 {
+		// Verify holds Init to the first state, unless the match began from an edited one.
+		fresh, err := kernel.New(g, h.Match)
+		h.Fresh = err == nil && state.Hash(fresh.State()) == state.Hash(start.State())
+	}
+	return h, nil
+}
+
+// Tick records the next confirmed tick. inputs holds, by seat, the encodings of the inputs before Sanitize, and is
+// ignored for absent seats. hash is after.Hash(). No argument is kept.
+func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uint64) error {
+	if r.faults > 0 || int64(after.Tick()) != r.next+1 {
+		r.fail(fmt.Errorf("tick %d came out of order", after.Tick()-1))
+	}
+	present := r.checkInputs(step.Of(after).Present, inputs)
+	if r.err != nil {
+		return r.err
+	}
+	r.ticks.Add(present, inputs, hash, after.Ended())
+	r.next++
+
+	interval := keyframeSeconds * r.header.TickRate
+	due := r.next-r.keyframe.Tick >= int64(interval)
+	flush := due || after.Ended() || r.ticks.Count() >= r.header.TickRate || r.ticks.Size() >= replayfile.PartSize
+	if flush {
+		r.writeTicks()
+	}
+	if due {
+		r.beginKeyframe(after)
+	}
+	if r.keyframe.Part < r.keyframe.Count {
+		// Compression is the slow part, so do as little on each tick as will finish before the next keyframe.
+		r.writeKeyframe(1 + r.keyframe.Count/interval)
+	}
+	if flush {
+		return r.Flush()
+	}
+	return r.err
+}
+
+// Fault records a tick on the way to a panic in Step. It is called for each tick from the first unconfirmed one to the
+// one that panicked, and only that one has a message.
+func (r *Recorder[S, I]) Fault(tick kernel.Tick, present uint64, inputs [][]byte, message string) error {
+	if int64(tick) < r.next && message == "" {
+		return r.err // already recorded as confirmed
+	}
+	if int64(tick) != r.next+r.faults {
+		r.fail(fmt.Errorf("tick %d came out of order", tick))
+	}
+	f := replayfile.Fault{Present: r.checkInputs(present, inputs), Inputs: inputs, Message: message}
+	r.writeTicks()
+	r.payload = f.Append(r.payload[:0])
+	r.write(replayfile.Label{Kind: replayfile.KindFault, Tick: int64(tick)}, r.payload)
+	r.faults++
+	return r.Flush()
+}
+
+// Flush writes the pending ticks, and flushes the writer if it has a Flush method.
+func (r *Recorder[S, I]) Flush() error {
+	r.writeTicks()
+	if f, ok := r.dst.(interface{ Flush() error }); ok && r.err == nil {
+		r.fail(f.Flush())
+	}
+	return r.err
+}
+
+// Close finishes the replay and leaves the writer open. A second call does nothing.
+func (r *Recorder[S, I]) Close() error {
+	if errors.Is(r.err, errClosed) {
+		return nil
+	}
+	r.writeTicks()
+	r.writeKeyframe(r.keyframe.Count)
+	r.write(replayfile.Label{Kind: replayfile.KindClose, Tick: r.next}, nil)
+	if err := r.Flush(); err != nil {
+		return err
+	}
+	r.err = errClosed
+	return nil
+}
+
+// checkInputs returns present without the seats that do not exist.
+func (r *Recorder[S, I]) checkInputs(present uint64, inputs [][]byte) uint64 {
+	h := &r.header
+	for seat := range h.Match.Seats {
+		if present>>seat&1 != 0 && (seat >= len(inputs) || h.InputSize >= 0 && len(inputs[seat]) != h.InputSize) {
+			r.fail(fmt.Errorf("the input of seat %d is missing or has the wrong size", seat))
+		}
+	}
+	return present & step.AllSeats(h.Match.Seats)
+}
+
+func (r *Recorder[S, I]) writeTicks() {
+	if n := r.ticks.Count(); n > 0 {
+		r.payload = r.ticks.Finish(r.payload[:0])
+		r.write(replayfile.Label{Kind: replayfile.KindTicks, Tick: r.next - int64(n), Count: n}, r.payload)
+	}
+}
+
+func (r *Recorder[S, I]) beginKeyframe(s *kernel.Sim[S, I]) {
+	var err error
+	r.snapshot, err = s.AppendBinary(r.snapshot[:0])
+	r.fail(err)
+	count := (len(r.snapshot) + replayfile.PartSize - 1) / replayfile.PartSize
+	r.keyframe = replayfile.Label{Kind: replayfile.KindKeyframe, Tick: r.next, Count: count}
+}
+
+// writeKeyframe writes up to n more pieces.
+func (r *Recorder[S, I]) writeKeyframe(n int) {
+	for k := &r.keyframe; n > 0 && k.Part < k.Count; n-- {
+		rest := r.snapshot[k.Part*replayfile.PartSize:]
+		r.write(*k, rest[:min(len(rest), replayfile.PartSize)])
+		k.Part++
+	}
+}
+
+func (r *Recorder[S, I]) write(l replayfile.Label, payload []byte) {
+	if r.err == nil {
+		r.fail(r.file.Write(l, payload))
+	}
+}
+
+func (r *Recorder[S, I]) fail(err error) {
+	if err != nil && r.err == nil {
+		r.err = fmt.Errorf("replays: recording stopped at tick %d: %w", r.next, err)
+	}
+}

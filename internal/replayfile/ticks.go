@@ -1,0 +1,173 @@
+package replayfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/bits"
+
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// The payload of KindTicks stands alone:
+//
+//	last hash  u64      after the last tick
+//	chain      u32      all the chunk's hashes folded, for the difference that 16 bits miss
+//	ended      byte     1 if the last tick ended the match
+//	hashes     u16 each the low bits of the hash after each tick
+//	changes    up to the end: a uvarint gap, then a value
+//
+// Each tick has one cell for the presence, then one for each seat. A gap counts the unchanged cells before the next
+// change. A presence is a uvarint, and starts as 0. An input is its encoding, after a uvarint length unless the header
+// fixes the size, and is always written on the first tick of the chunk in which its seat is present.
+const summarySize = 13
+
+func fold(chain, hash uint64) uint64 { return bits.RotateLeft64((chain^hash)*0x9e3779b97f4a7c15, 32) }
+
+// TickEncoder builds the payloads of KindTicks.
+type TickEncoder struct {
+	inputSize       int
+	last            [][]byte // by seat
+	known, present  uint64
+	gap             uint64
+	hash, chain     uint64
+	ended           bool
+	hashes, changes []byte
+}
+
+// NewTickEncoder returns an encoder for the match that h describes.
+func NewTickEncoder(h *Header) *TickEncoder {
+	return &TickEncoder{inputSize: h.InputSize, last: make([][]byte, h.Match.Seats)}
+}
+
+// Count returns the number of ticks added since the last Finish.
+func (e *TickEncoder) Count() int { return len(e.hashes) / 2 }
+
+// Size returns the length of the payload so far.
+func (e *TickEncoder) Size() int { return summarySize + len(e.hashes) + len(e.changes) }
+
+// Add adds a tick. inputs must have an encoding for each present seat.
+func (e *TickEncoder) Add(present uint64, inputs [][]byte, hash uint64, ended bool) {
+	if e.cell(present != e.present) {
+		e.changes, e.present = binary.AppendUvarint(e.changes, present), present
+	}
+	for seat := range e.last {
+		bit := uint64(1) << seat
+		if !e.cell(present&bit != 0 && (e.known&bit == 0 || !bytes.Equal(inputs[seat], e.last[seat]))) {
+			continue
+		}
+		if e.inputSize < 0 {
+			e.changes = binary.AppendUvarint(e.changes, uint64(len(inputs[seat])))
+		}
+		e.changes = append(e.changes, inputs[seat]...)
+		e.last[seat] = append(e.last[seat][:0], inputs[seat]...)
+		e.known |= bit
+	}
+	e.hashes = binary.LittleEndian.AppendUint16(e.hashes, uint16(hash))
+	e.hash, e.chain, e.ended = hash, fold(e.chain, hash), ended
+}
+
+func (e *TickEncoder) cell(changed bool) bool {
+	if changed {
+		e.changes, e.gap = binary.AppendUvarint(e.changes, e.gap), 0
+	} else {
+		e.gap++
+	}
+	return changed
+}
+
+// Finish appends the payload to b and starts the next one.
+func (e *TickEncoder) Finish(b []byte) []byte {
+	b = binary.LittleEndian.AppendUint64(b, e.hash)
+	b = binary.LittleEndian.AppendUint32(b, uint32(e.chain))
+	b = append(append(append(b, flag(e.ended)), e.hashes...), e.changes...)
+	*e = TickEncoder{inputSize: e.inputSize, last: e.last, hashes: e.hashes[:0], changes: e.changes[:0]}
+	return b
+}
+
+// TickDecoder walks one payload of KindTicks. The zero value has no ticks left.
+type TickDecoder struct {
+	LastHash uint64 // after the chunk's last tick
+	Ended    bool   // by the chunk's last tick
+
+	// After Next, these describe the tick.
+	Present uint64
+	Changed uint64   // the seats whose input is new
+	Inputs  [][]byte // by seat; they point into the payload
+
+	inputSize   int
+	known, gap  uint64
+	hash        uint16
+	chain       uint64
+	storedChain uint32
+	hashes      []byte
+	changes     wire.Reader
+}
+
+// Reset starts on a payload of count ticks, which must stay unchanged while it is read.
+func (d *TickDecoder) Reset(h *Header, count int, payload []byte) error {
+	if len(d.Inputs) != h.Match.Seats {
+		d.Inputs = make([][]byte, h.Match.Seats)
+	}
+	*d = TickDecoder{Inputs: d.Inputs, inputSize: h.InputSize}
+	if count < 1 || count > len(payload)/2 {
+		return Damage("it has an impossible number of ticks")
+	}
+	r := wire.NewReader(payload)
+	d.LastHash, d.storedChain, d.Ended = r.Uint64(), r.Uint32(), r.Count(1) == 1
+	d.hashes = r.Take(2 * count)
+	d.changes = r
+	d.readGap()
+	return malformed(d.changes.Err())
+}
+
+// Left returns the number of ticks that Next has yet to read.
+func (d *TickDecoder) Left() int { return len(d.hashes) / 2 }
+
+const never = 1<<64 - 1
+
+func (d *TickDecoder) readGap() {
+	d.gap = never
+	if d.changes.Len() > 0 {
+		d.gap = d.changes.Uvarint()
+	}
+}
+
+// Next reads a tick. Left must be positive.
+func (d *TickDecoder) Next() error {
+	d.hash, d.hashes, d.Changed = binary.LittleEndian.Uint16(d.hashes), d.hashes[2:], 0
+	cells := uint64(len(d.Inputs)) + 1
+	at := uint64(0)
+	for d.gap < cells-at {
+		at += d.gap + 1
+		if at == 1 {
+			d.Present = d.changes.Uvarint()
+		} else {
+			size := d.inputSize
+			if size < 0 {
+				size = d.changes.Count(MaxPayload)
+			}
+			d.Inputs[at-2] = d.changes.Take(size)
+			d.Changed |= 1 << (at - 2)
+		}
+		d.readGap()
+	}
+	d.gap -= cells - at
+	if d.known |= d.Changed; d.Present&^d.known != 0 {
+		d.changes.Fail(errors.New("a present seat has no input"))
+	}
+	if len(d.hashes) == 0 {
+		return malformed(d.changes.Finish())
+	}
+	return malformed(d.changes.Err())
+}
+
+// Agrees takes the hash of a re-run of the tick that Next read. tick is false if that hash is not the recorded one.
+// chunk is false if this is the chunk's last tick, and any of its hashes was not.
+func (d *TickDecoder) Agrees(hash uint64) (tick, chunk bool) {
+	d.chain = fold(d.chain, hash)
+	if len(d.hashes) > 0 {
+		return uint16(hash) == d.hash, true
+	}
+	return uint16(hash) == d.hash, hash == d.LastHash && uint32(d.chain) == d.storedChain
+}

@@ -1,0 +1,12 @@
+// Package replays reads recorded matches. A session records one to its Config.Record.
+//
+// A replay holds the confirmed inputs, who was present, evidence of the hash after every tick, and a keyframe every ten
+// seconds. It is written in checksummed chunks at most a second apart, so a recording that is cut short, by a crash or
+// a full disk, still opens with every whole chunk.
+//
+// [Open] needs no game code. [Verify] re-runs a replay and names the first tick that differs, and a [Player] steps and
+// seeks through one.
+//
+// Memory does not grow with the length of a file: a reader holds a chunk or two, each at most 32 MiB whatever the file
+// claims, and one keyframe of about [kernel.MaxStateSize] at most.
+package replays

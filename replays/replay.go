@@ -1,0 +1,94 @@
+package replays
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// Info is what a replay says about itself. Its text comes from the file, so quote it before showing it on a terminal.
+type Info struct {
+	Format   int // of the file
+	Game     string
+	Version  string
+	TickRate int
+	Match    kernel.Match
+
+	MatchID uint64
+	Mode    string    // how the match was played, such as "rollback"
+	Self    peer.ID   // the peer that recorded it
+	Owners  []peer.ID // by seat
+
+	Start, End kernel.Tick // the first tick, and one past the last
+	Hash       uint64      // the recorded hash after the last tick
+	Ended      bool        // the game ended the match
+	Cut        bool        // the recording was never closed, or the file lost its end
+	Fault      *Fault      // the panic that stopped the match, if one did
+}
+
+// Fault is a recorded panic. [Verify] runs up to it, with the inputs that led there, predicted ones included.
+type Fault struct {
+	Tick    kernel.Tick
+	Message string
+}
+
+// Ticks returns the number of ticks recorded.
+func (i Info) Ticks() int64 { return int64(i.End - i.Start) }
+
+// Duration returns the time that the ticks take to play.
+func (i Info) Duration() time.Duration {
+	return time.Duration(i.Ticks()) * time.Second / time.Duration(max(i.TickRate, 1))
+}
+
+// Replay is an open recording. It never changes, so several players may share it, on any goroutines.
+type Replay struct {
+	src    io.ReaderAt
+	size   int64 // of the whole chunks
+	header replayfile.Header
+	info   Info
+	index  index
+}
+
+// Open reads a replay once through and checks every checksum. r must stay open and unchanged while the replay is used.
+//
+// A file that was cut short opens with its whole chunks, and [Info.Cut] says so. A damaged one gives a [DamageError].
+func Open(r io.ReaderAt, size int64) (*Replay, error) {
+	if r == nil || size < 0 {
+		return nil, fmt.Errorf("replays: Open needs a reader and its size, and got %T and %d", r, size)
+	}
+	s := scanner{Replay: &Replay{src: r, size: replayfile.FirstChunk}, file: replayfile.NewReader(r, size)}
+	err := s.file.CheckFormat()
+	for err == nil && s.size < size {
+		err = s.next()
+	}
+	if err != nil && !errors.Is(err, replayfile.ErrCut) {
+		return nil, locate(err, s.size, s.info.End)
+	}
+	if s.index.count == 0 {
+		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its first keyframe, so it holds nothing to play", size)
+	}
+	s.info.Cut = !s.closed || err != nil
+	return s.Replay, nil
+}
+
+// Start returns the first tick.
+func (r *Replay) Start() kernel.Tick { return r.info.Start }
+
+// End returns one past the last tick.
+func (r *Replay) End() kernel.Tick { return r.info.End }
+
+// Info describes the replay.
+func (r *Replay) Info() Info {
+	i := r.info
+	i.Match.Options, i.Owners = slices.Clone(i.Match.Options), slices.Clone(i.Owners)
+	if i.Fault != nil {
+		i.Fault = new(*i.Fault)
+	}
+	return i
+}
