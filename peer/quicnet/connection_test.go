@@ -1,0 +1,89 @@
+package quicnet
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/quic-go/quic-go"
+
+	"github.com/isotick/isotick/peer"
+)
+
+// rogue is an admitted peer that writes its own bytes.
+type rogue struct {
+	conn    *quic.Conn
+	control *quic.Stream
+	data    *quic.SendStream
+}
+
+func newRogue(t *testing.T, victim *Endpoint, lane peer.Lane) rogue {
+	e := listen(t, Config{Self: 9})
+	must(t, victim.AddPeer(caller(e)))
+	conn, err := e.transport.Dial(t.Context(), victim.Addr(), tlsConfig(e.cert, func(Fingerprint) error { return nil }), quicConfig())
+	must(t, err)
+	control, err := conn.OpenStream()
+	must(t, err)
+	data, err := conn.OpenUniStream()
+	must(t, err)
+	must(t, write(data, uint64(0)))
+	must(t, write(control, hello{From: 9, To: victim.Self(), Lane: lane, Life: 1, Rank: 1}))
+	return rogue{conn, control, data}
+}
+
+func TestProtocolBreachEndsOnlyThatConnection(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		lane peer.Lane
+		act  func(rogue) error
+	}{
+		"huge message": {peer.Reliable, func(r rogue) error {
+			_, err := r.data.Write(binary.LittleEndian.AppendUint32(nil, 1<<32-1))
+			return err
+		}},
+		"huge datagram": {peer.Reliable, func(r rogue) error { return r.conn.SendDatagram(make([]byte, peer.MaxDatagram+1)) }},
+		"false receipt": {peer.Bulk, func(r rogue) error { return write(r.control, receipt{Offset: 1 << 60}) }},
+		"unknown lane":  {7, func(rogue) error { return nil }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			victim, friend := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
+			dial(t, friend, victim)
+			r := newRogue(t, victim, c.lane)
+			must(t, c.act(r))
+			eventually(t, "the connection to end", func() bool { return r.conn.Context().Err() != nil })
+			if err := context.Cause(r.conn.Context()); !errors.Is(err, &quic.ApplicationError{ErrorCode: codeProtocol, Remote: true}) {
+				t.Errorf("it ended with %v", err)
+			}
+			must(t, friend.Send(1, peer.Reliable, []byte("still here")))
+			expect(t, victim, "still here")
+		})
+	}
+}
+
+func TestFloodOfEmptyMessagesIsBounded(t *testing.T) {
+	t.Parallel()
+	const queue = 1000
+	victim := listen(t, Config{Self: 1, Queue: queue})
+	r := newRogue(t, victim, peer.Reliable)
+	held := func() (messages, datagrams int) {
+		victim.mu.Lock()
+		defer victim.mu.Unlock()
+		return victim.links[0].reliable.in.messages.len(), victim.links[0].incoming.len()
+	}
+	eventually(t, "datagrams to be dropped", func() bool {
+		for range 50 {
+			must(t, r.conn.SendDatagram(nil))
+		}
+		return status(victim, 9).Dropped > 0
+	})
+	must(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
+	if n, err := r.data.Write(make([]byte, 4<<20)); err == nil {
+		t.Errorf("all %d bytes were taken", n)
+	}
+	if messages, datagrams := held(); messages == 0 || messages > queue/overhead+maxChunk/sizeBytes+1 || datagrams != maxIncoming {
+		t.Errorf("the endpoint holds %d messages and %d datagrams", messages, datagrams)
+	}
+}

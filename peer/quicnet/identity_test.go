@@ -1,0 +1,62 @@
+package quicnet
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+)
+
+func TestKeyFileIsMadeOnce(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "game", "key.pem")
+	var got [4]Identity
+	var wg sync.WaitGroup
+	for i := range got {
+		wg.Go(func() {
+			var err error
+			if got[i], err = LoadOrCreateIdentity(path); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	wg.Wait()
+	for _, id := range got {
+		if id.key == nil || id.Fingerprint() != got[0].Fingerprint() {
+			t.Fatalf("racing callers got %v", got)
+		}
+	}
+	info, err := os.Stat(path)
+	must(t, err)
+	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("the directory holds %v, and the key's mode is %v", files, info.Mode())
+	}
+}
+
+func TestDamagedKeyFileIsKept(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "key.pem")
+	for _, text := range []string{"", "hello", "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n"} {
+		must(t, os.WriteFile(path, []byte(text), 0o600))
+		_, err := LoadOrCreateIdentity(path)
+		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(after) != text {
+			t.Errorf("%q gave %v and became %q", text, err, after)
+		}
+	}
+}
+
+func TestFingerprintText(t *testing.T) {
+	want := NewIdentity().Fingerprint()
+	text, err := json.Marshal(want)
+	must(t, err)
+	var got Fingerprint
+	if err := json.Unmarshal([]byte(strings.ToUpper(string(text))), &got); err != nil || got != want || len(text) != 54 {
+		t.Errorf("%s came back as %v, %v", text, got, err)
+	}
+	for _, bad := range []string{"", want.String()[1:], want.String() + "aaaa", "1" + want.String()[1:]} {
+		if _, err := ParseFingerprint(bad); err == nil {
+			t.Errorf("%q was accepted", bad)
+		}
+	}
+}

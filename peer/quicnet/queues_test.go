@@ -1,0 +1,56 @@
+package quicnet
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+// The connection breaks at random bytes, with data and receipts on their way.
+func TestLaneResumesAtAnyByte(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		var out outbox
+		var in inbox
+		var want [][]byte
+		for i := range 30 {
+			want = append(want, bytes.Repeat([]byte{byte(i)}, random.IntN(20)))
+			out.push(frame(want[i]))
+		}
+		for out.messages.len() > 0 {
+			offset, buf := out.next, make([]byte, random.IntN(30))
+			n := out.take(buf)
+			if random.IntN(8) == 0 {
+				out.rewind(false)
+				continue
+			}
+			must(t, in.write(offset, buf[:n]))
+			if random.IntN(3) == 0 {
+				must(t, out.acknowledge(in.offset))
+			}
+		}
+		if in.messages.len() != len(want) || out.cost != 0 {
+			t.Fatalf("seed %d: %d messages arrived, and the outbox still counts %d bytes", seed, in.messages.len(), out.cost)
+		}
+		for i := range want {
+			if got := in.pop(); !bytes.Equal(got, want[i]) {
+				t.Fatalf("seed %d: message %d is %v, want %v", seed, i, got, want[i])
+			}
+		}
+	}
+}
+
+func TestRestartedPeerGetsTheWholeMessage(t *testing.T) {
+	var out outbox
+	var in inbox
+	out.push(frame([]byte("old")))
+	out.push(frame([]byte("half way")))
+	buf := make([]byte, 64)
+	must(t, out.acknowledge(uint64(out.take(buf[:13]))))
+	out.rewind(true)
+	offset := out.next
+	must(t, in.write(offset, buf[:out.take(buf)]))
+	if in.messages.len() != 1 || string(in.pop()) != "half way" {
+		t.Errorf("the new life got %q", in.messages.items)
+	}
+}
