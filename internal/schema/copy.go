@@ -9,12 +9,18 @@ import (
 // Copy makes dst a deep copy of src, down to which slices and maps are nil. It leaves dst's scratch alone and shares
 // src's const data. It reuses dst's memory as the package comment describes, and panics on a value past the limits.
 func (t *Type[T]) Copy(dst, src *T) {
-	if t.root.plain {
+	switch size := int(unsafe.Sizeof(*dst)); {
+	case size >= memmoveSize && t.root.flat:
+		copy(bytesAt(unsafe.Pointer(dst), size), bytesAt(unsafe.Pointer(src), size))
+	case t.root.plain:
 		*dst = *src
-		return
+	default:
+		t.root.copyRoot(&t.ledgers, unsafe.Pointer(dst), unsafe.Pointer(src))
 	}
-	t.root.copyRoot(&t.ledgers, unsafe.Pointer(dst), unsafe.Pointer(src))
 }
+
+// memmoveSize is about where memmove, which has wider registers, overtakes an assignment.
+const memmoveSize = 256
 
 func (n *node) copyRoot(ls *ledgers, dst, src unsafe.Pointer) {
 	switch {

@@ -267,10 +267,6 @@ func (d *decoder) elements(n *node, p unsafe.Pointer) {
 
 func (d *decoder) entries(n *node, p unsafe.Pointer) {
 	count := d.count(Map, n.key.least+n.elem.least)
-	if count == 0 {
-		d.ledger.emptyMap(n, (*unsafe.Pointer)(p), 0)
-		return
-	}
 	if !d.within(n, count) {
 		return
 	}

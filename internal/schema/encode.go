@@ -194,10 +194,11 @@ func (e *encoder) elements(n *node, p unsafe.Pointer, count int) {
 func (e *encoder) entries(n *node, p unsafe.Pointer) {
 	m := valueAt(n.typ, p)
 	e.count(m.Len(), n.key.least+n.elem.least)
+	e.mustEnter(n, m.Len())
+	defer e.leave()
 	if m.Len() == 0 {
 		return
 	}
-	e.mustEnter(n, m.Len())
 	en := n.borrow()
 	inner := encoder{usage: e.usage, buf: en.encoded[:0], passed: e.passed + int64(len(e.buf)), name: e.name}
 	en.spans = en.spans[:0]
@@ -217,7 +218,6 @@ func (e *encoder) entries(n *node, p unsafe.Pointer) {
 		e.flushIfFull()
 	}
 	n.giveBack(en)
-	e.leave()
 }
 
 func (e *encoder) opaque(n *node, p unsafe.Pointer) {

@@ -35,29 +35,47 @@ func (n *node) packTail() int { return (chunkSize + n.least - 1) / n.least }
 
 // pack encodes count values of n. Both sides must have a chunk to spare after them.
 func (n *node) pack(dst, src unsafe.Pointer, count int) {
-	size, least := n.size, uintptr(n.least)
-	if len(n.moves) > 4 {
-		for range count {
-			for _, m := range n.moves {
-				m.apply(dst, src)
+	m, size, least := n.moves, n.size, uintptr(n.least)
+	switch len(m) {
+	case 1, 2:
+		packTwo(dst, src, least, size, count, m[0], m[len(m)-1])
+	case 3, 4:
+		// With the first move at offset zero on both sides, the rest fit in registers.
+		first := m[0].from
+		packFour(dst, unsafe.Add(src, first), least, size, count, m[1].after(first), m[2].after(first), m[len(m)-1].after(first))
+	default:
+		for ; count > 0; count-- {
+			for _, one := range m {
+				one.apply(dst, src)
 			}
 			dst, src = unsafe.Add(dst, least), unsafe.Add(src, size)
 		}
-		return
-	}
-	// With four moves or fewer the offsets fit in registers. Repeating the last is cheaper than a branch.
-	last := len(n.moves) - 1
-	a, b, c, d := n.moves[0], n.moves[min(1, last)], n.moves[min(2, last)], n.moves[last]
-	for range count {
-		a.apply(dst, src)
-		b.apply(dst, src)
-		if last > 1 {
-			c.apply(dst, src)
-			d.apply(dst, src)
-		}
-		dst, src = unsafe.Add(dst, least), unsafe.Add(src, size)
 	}
 }
+
+// The loops are kept out of line so that each has all the registers to itself.
+
+//go:noinline
+func packTwo(dst, src unsafe.Pointer, dstStep, srcStep uintptr, count int, a, b move) {
+	for ; count > 0; count-- {
+		a.apply(dst, src)
+		b.apply(dst, src)
+		dst, src = unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep)
+	}
+}
+
+//go:noinline
+func packFour(dst, src unsafe.Pointer, dstStep, srcStep uintptr, count int, b, c, d move) {
+	for ; count > 0; count-- {
+		move{}.apply(dst, src)
+		b.apply(dst, src)
+		c.apply(dst, src)
+		d.apply(dst, src)
+		dst, src = unsafe.Add(dst, dstStep), unsafe.Add(src, srcStep)
+	}
+}
+
+func (m move) after(offset uintptr) move { return move{m.from - offset, m.to} }
 
 func (m move) apply(dst, src unsafe.Pointer) {
 	*(*chunk)(unsafe.Add(dst, m.to)) = *(*chunk)(unsafe.Add(src, m.from))

@@ -82,6 +82,12 @@ func (t *Type[T]) ZeroScratch(v *T) {
 	t.root.eachTagged(unsafe.Pointer(v), scratchField, reflect.Value.SetZero)
 }
 
+// Even an empty map takes memory, and its first entry brings room for a whole group.
+const (
+	mapOverhead = 48
+	mapGroup    = 8
+)
+
 // usage measures one value against the limits.
 type usage struct {
 	depth  int
@@ -92,6 +98,9 @@ type usage struct {
 func (u *usage) enter(n *node, count int) error {
 	u.depth++
 	u.memory += int64(count) * int64(n.stride)
+	if n.kind == Map {
+		u.memory += mapOverhead + int64(min(count, 1))*mapGroup*int64(n.stride)
+	}
 	switch {
 	case u.depth > MaxDepth:
 		return errDeep
