@@ -1,18 +1,21 @@
 package quicnet
 
 import (
+	"math"
 	"time"
 
 	"github.com/quic-go/quic-go"
 )
 
 const (
-	minWindow   = 2400
-	firstWindow = 12_000
-	maxWindow   = 1 << 20
+	minRate, firstRate, maxRate = 16e3, 150e3, 256e6 // bytes a second
+
+	// Growth of the rate in one round trip, before and after meeting the link's limit.
+	quickGrowth, gentleGrowth = 1.35, 1.04
+
 	minChunk    = 1150 // about one packet
 	maxChunk    = 32 << 10
-	queueTarget = 8 * time.Millisecond
+	queueTarget = 6 * time.Millisecond
 	grain       = 2 * time.Millisecond // about what a timer can be trusted with
 )
 
@@ -20,49 +23,71 @@ const (
 //
 // QUIC's own controller slows down only on loss, by when the router's queue is full and every input waits in it.
 type pacer struct {
-	window  float64 // bytes a round trip
-	settled bool    // it has met the link's limit once, and now probes gently
-	rtt     time.Duration
-	next    time.Time // when the next chunk is due
+	rate, growth float64
+	next         time.Time // when the next chunk is due
 
-	round  time.Time // the present round's start
-	sent   int
-	lowest time.Duration // jitter raises some round trips, but a queue raises even the lowest
+	base    time.Duration // the round trip without a queue of our making
+	jitter  time.Duration // its deviation while there was none
+	strikes int           // slow-downs in a row
+	hold    time.Time     // until then, round trips show the time before the last slow-down
+
+	// Time is cut into slices. Jitter raises some of a slice's round trips, but a queue raises even the lowest.
+	start            time.Time
+	sent             int
+	lowest, previous time.Duration
 }
 
-func newPacer() *pacer { return &pacer{window: firstWindow, rtt: time.Second} }
+func newPacer() *pacer { return &pacer{rate: firstRate, growth: quickGrowth} }
 
 // chunk returns how much to write at once.
-func (p *pacer) chunk() int {
-	return min(max(int(p.window*float64(grain)/float64(p.rtt)), minChunk), maxChunk)
-}
+func (p *pacer) chunk() int { return min(max(int(p.rate*grain.Seconds()), minChunk), maxChunk) }
 
 // pause notes that n bytes were written, and returns how long to wait before the next chunk.
 func (p *pacer) pause(now time.Time, n int, stats quic.ConnectionStats) time.Duration {
-	p.rtt = max(stats.SmoothedRTT, grain)
-	if p.sent == 0 {
-		p.round, p.lowest = now, stats.LatestRTT
-	}
-	p.sent += n
-	p.lowest = min(p.lowest, stats.LatestRTT)
-	if elapsed := now.Sub(p.round); elapsed >= max(p.rtt/2, grain) {
-		rounds := float64(elapsed) / float64(p.rtt)
-		target := queueTarget + min(stats.MeanDeviation, 3*queueTarget)
-		switch {
-		case p.lowest-stats.MinRTT > target:
-			p.window *= max(float64(stats.MinRTT+target/2)/float64(p.lowest), 0.8)
-			p.settled = true
-		case float64(p.sent) < 0.7*p.window*rounds: // the window was not used, so nothing is known about a larger one
-		case p.settled:
-			p.window *= 1.04
-		default:
-			p.window *= 1.2
-		}
-		p.window, p.sent = min(max(p.window, minWindow), maxWindow), 0
-	}
 	if earliest := now.Add(-grain); p.next.Before(earliest) {
 		p.next = earliest
 	}
-	p.next = p.next.Add(time.Duration(float64(p.rtt) * float64(n) / p.window))
+	p.next = p.next.Add(time.Duration(float64(n) / p.rate * float64(time.Second)))
+	if p.base == 0 {
+		p.base, p.previous = stats.MinRTT, stats.MinRTT
+	}
+	if p.sent == 0 {
+		p.start, p.lowest = now, stats.LatestRTT
+	}
+	p.sent += n
+	p.lowest = min(p.lowest, stats.LatestRTT)
+	if elapsed := now.Sub(p.start); elapsed >= max(p.base/4, grain) {
+		p.base = min(p.base, p.lowest)
+		if !now.Before(p.hold) {
+			p.adjust(now, elapsed, stats.MeanDeviation)
+		}
+		p.previous, p.sent = p.lowest, 0
+	}
 	return p.next.Sub(now)
+}
+
+func (p *pacer) adjust(now time.Time, elapsed, deviation time.Duration) {
+	queue, rtt := p.lowest-p.base, max(p.base, 2*grain)
+	switch {
+	case queue <= queueTarget+p.jitter:
+		if p.strikes = 0; p.lowest <= p.previous {
+			p.jitter = min(deviation, 4*queueTarget)
+		}
+		// A rate that was not used says nothing about a higher one.
+		if float64(p.sent) >= 0.7*p.rate*elapsed.Seconds() {
+			p.rate *= math.Pow(p.growth, min(float64(elapsed)/float64(rtt), 1))
+		}
+	case p.strikes == 2:
+		// Giving way twice did not help, so the delay is someone else's, or the route has changed.
+		p.base, p.strikes = p.lowest, 0
+	default:
+		// The queue grows by the share that the rate exceeds the link by. That news is a round trip old, so undo a round
+		// trip's growth too, then stop for as long as the queue takes to empty.
+		excess := min(max(float64(p.lowest-p.previous)/float64(elapsed), 0), 1)
+		drain := min(queue+time.Duration((excess+(p.growth-1)/2)*float64(rtt)), time.Second)
+		p.rate /= (1 + excess) * p.growth * 1.05
+		p.growth, p.next, p.hold = gentleGrowth, p.next.Add(drain), now.Add(drain+rtt+rtt/2)
+		p.strikes++
+	}
+	p.rate = min(max(p.rate, minRate), maxRate)
 }
