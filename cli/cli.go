@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+)
+
+// Exit codes. 1 and 125 mean what they mean to git bisect run.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUnchecked   = 125
+	exitInterrupted = 130
+)
+
+// exitError is an error with an exit code of its own.
+type exitError struct {
+	error
+	code int
+}
+
+func (e exitError) Unwrap() error { return e.error }
+
+func usageErrorf(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitUsage}
+}
+
+// Main runs the tool on the process's arguments and exits. The first game with a demo is the default one.
+func Main(games ...Game) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	os.Exit(Run(ctx, os.Args[1:], os.Stdout, os.Stderr, games...))
+}
+
+// Run is [Main] for a program that has other things to do: it runs one command and returns the exit code.
+// Canceling ctx interrupts the command.
+func Run(ctx context.Context, args []string, stdout, stderr io.Writer, games ...Game) int {
+	t := &tool{games: games, stdout: stdout, stderr: stderr}
+	root := t.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+
+	code := exitFailed
+	if exit, ok := errors.AsType[exitError](err); ok {
+		code = exit.code
+	} else if errors.Is(err, context.Canceled) {
+		code, err = exitInterrupted, errors.New("interrupted")
+	} else if !t.started {
+		code = exitUsage
+	}
+	_, _ = fmt.Fprintf(stderr, "%s: %s\n", root.Name(), printable(err.Error()))
+	if code == exitUsage {
+		_, _ = fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	return code
+}
+
+// tool is what every command shares.
+type tool struct {
+	games          []Game
+	stdout, stderr io.Writer
+	json           bool
+	started        bool // cobra accepted the command line
+}
+
+func (t *tool) rootCommand() *cobra.Command {
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.replayCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
+	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")
+	root.SetOut(t.stdout)
+	root.SetErr(t.stderr)
+	return root
+}
+
+// group returns a command that only holds others. Left to itself, cobra answers a misspelled subcommand with help
+// and exit code 0, which a script would take for success.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:                        name,
+		Short:                      short,
+		Args:                       cobra.ArbitraryArgs,
+		SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return usageErrorf("unknown command %q; did you mean %q?", args[0], near[0])
+			}
+			return usageErrorf("unknown command %q", args[0])
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// result is the outcome of a command. Its exported fields are the JSON form.
+type result interface{ text() string }
+
+// print is the only writer to stdout, which keeps --json pure.
+func (t *tool) print(r result) error {
+	if !t.json {
+		_, err := io.WriteString(t.stdout, printable(r.text()))
+		return err
+	}
+	out := json.NewEncoder(t.stdout)
+	out.SetIndent("", "  ")
+	return out.Encode(r)
+}
+
+// printable defuses terminal escapes in text that may have come from a file or a game.
+func printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, s)
+}
+
+func hashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }

@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+type demoFlags struct {
+	game, out       string
+	seconds         secondsFlag
+	latency, jitter delayFlag
+	loss            lossFlag
+	seed            uint64
+}
+
+func (t *tool) demoCommand() *cobra.Command {
+	f := demoFlags{seconds: 10, latency: delayFlag(40 * time.Millisecond), jitter: delayFlag(5 * time.Millisecond), loss: 0.05}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Play a rollback match between bots over QUIC on loopback",
+		Long: `Play a rollback match between bots, each on a QUIC endpoint of its own on
+loopback, with added latency and loss. Each peer leaves a replay under a new
+name. The exit code is 0 only if every peer ends on the same hash.`,
+		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return t.demo(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var(&f.seconds, "seconds", "length of the match")
+	flags.StringVar(&f.out, "out", ".", "`folder` for the replays, made if need be")
+	flags.Var(&f.latency, "latency", "added to each packet, one way: the ping is twice this")
+	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
+	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
+	flags.Uint64Var(&f.seed, "seed", 1, "seeds the match, the bots and the losses")
+	flags.StringVar(&f.game, "game", "", "`name` of the game to play (default: the first of "+gameNames(t.demoGames())+")")
+	return cmd
+}
+
+func (t *tool) demoGames() (games []Game) {
+	for _, g := range t.games {
+		if g.demo() != nil {
+			games = append(games, g)
+		}
+	}
+	return games
+}
+
+func (t *tool) pickDemo(name string) (Game, error) {
+	games := t.demoGames()
+	if len(games) == 0 {
+		return nil, errors.New("no game in this tool has bots; give it some with WithDemo in package cli")
+	}
+	for _, g := range games {
+		if name == "" || name == g.identity().name {
+			return g, nil
+		}
+	}
+	return nil, usageErrorf("--game %q has no demo here; choose from %s", name, gameNames(games))
+}
+
+// demoPlan is a demo, checked and ready to play.
+type demoPlan struct {
+	identity
+	game  demoGame
+	ask   DemoMatch
+	match kernel.Match
+	link  lossy.Config
+}
+
+func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
+	if f.out == "" {
+		return demoPlan{}, usageErrorf("--out is empty; name a folder, or . for this one")
+	}
+	game, err := t.pickDemo(f.game)
+	if err != nil {
+		return demoPlan{}, err
+	}
+	p := demoPlan{
+		identity: game.identity(),
+		game:     game.demo(),
+		link:     lossy.Config{Latency: time.Duration(f.latency), Jitter: time.Duration(f.jitter), Loss: float64(f.loss), Seed: f.seed},
+	}
+	p.ask = DemoMatch{Seed: f.seed, Ticks: max(kernel.Tick(math.Round(float64(f.seconds)*float64(p.tickRate))), 1)}
+	if p.match, err = p.game.match(p.ask); err == nil && (p.match.Seats < 2 || p.match.Seats > rollback.MaxPeers) {
+		err = fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d", p.name, p.match.Seats, rollback.MaxPeers)
+	}
+	return p, err
+}
+
+func (t *tool) demo(ctx context.Context, f demoFlags) error {
+	plan, err := t.planDemo(f)
+	if err != nil {
+		return err
+	}
+	files, err := createReplays(f.out, plan.name, plan.match.Seats)
+	if err != nil {
+		return err
+	}
+
+	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
+	bar.note(fmt.Sprintf("%s: %d bots for %v s over QUIC on loopback, with %v ± %v and %v loss each way",
+		plan.name, plan.match.Seats, &f.seconds, &f.latency, &f.jitter, &f.loss))
+	res, err := playDemo(ctx, plan, files, bar)
+	bar.clear()
+
+	// After a fault in the game the replays are whole, and they are the evidence.
+	_, panicked := errors.AsType[*session.PanicError](err)
+	if err != nil && !panicked && !errors.Is(err, session.ErrDesync) {
+		files.discard()
+		return err
+	}
+	if closeErr := files.close(); closeErr != nil {
+		files.discard()
+		return errors.Join(err, fmt.Errorf("cannot finish the replays: %w", closeErr))
+	}
+	return errors.Join(err, t.print(res))
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+// demoGame is the part of a [Game] that bots can play.
+type demoGame interface {
+	match(DemoMatch) (kernel.Match, error)
+	join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error)
+}
+
+// botPeer is a session without its types, played by a bot.
+type botPeer interface {
+	Update(now time.Time) error
+	Confirmed() kernel.Tick
+	Done() bool
+	Hash() uint64
+	Notices() []session.Notice
+	Stats() session.Stats
+	Close() error
+	status() string
+}
+
+type botSession[S, I any] struct {
+	*session.Session[S, I]
+	describe func(*S) string
+}
+
+func (b botSession[S, I]) status() string {
+	if b.describe == nil {
+		return ""
+	}
+	return b.describe(b.State())
+}
+
+func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
+	if g.setup.Match == nil || g.setup.Bot == nil {
+		return kernel.Match{}, fmt.Errorf("the demo of %s needs both Demo.Match and Demo.Bot", g.rules.Name)
+	}
+	m := g.setup.Match(ask)
+	_, err := kernel.New(g.rules, m) // refuse a bad game before making any file or socket
+	return m, err
+}
+
+// join starts the session of one peer. Peer n owns seat n-1.
+func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error) {
+	owners := make([]peer.ID, plan.match.Seats)
+	for seat := range owners {
+		owners[seat] = peer.ID(seat + 1)
+	}
+	bot := g.setup.Bot(kernel.Seat(transport.Self()-1), plan.ask.Seed)
+	var s *session.Session[S, I]
+	s, err := rollback.New(g.rules, session.Config[S, I]{
+		Match:     plan.match,
+		Owners:    owners,
+		Transport: transport,
+		Input:     func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
+		Record:    record,
+		Clock:     time.Now,
+	}, rollback.Options{Delay: 1, AutoDelay: true})
+	if err != nil {
+		return nil, err
+	}
+	return botSession[S, I]{s, g.setup.Status}, nil
+}
+
+// playDemo connects the peers, plays the match and closes the sessions, which completes the replays.
+func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progress) (demoResult, error) {
+	network, err := connectLoopback(ctx, plan.match.Seats, plan.link)
+	if err != nil {
+		return demoResult{}, err
+	}
+	defer network.close()
+
+	peers := make([]botPeer, len(network))
+	for i, endpoint := range network {
+		if peers[i], err = plan.game.join(plan, endpoint, files[i]); err != nil {
+			return demoResult{}, err
+		}
+	}
+	err = runPeers(ctx, plan, peers, bar)
+	res := newDemoResult(plan, peers, network, files)
+	if err == nil && !res.Agree {
+		err = fmt.Errorf("%w: they ended on different hashes", session.ErrDesync)
+	}
+	if res.Agree = err == nil; res.Agree {
+		res.Hash = res.Peers[0].Hash
+	}
+	for i, p := range peers {
+		if closeErr := p.Close(); closeErr != nil {
+			return res, fmt.Errorf("cannot write %s: %w", files[i].Name(), closeErr)
+		}
+	}
+	return res, err
+}
+
+// runPeers is every peer's game loop. One goroutine serves them all, since a session never blocks.
+func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, bar *progress) error {
+	frames := time.NewTicker(time.Second / time.Duration(max(plan.tickRate, 60)))
+	defer frames.Stop()
+	for slices.ContainsFunc(peers, func(p botPeer) bool { return !p.Done() }) {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-frames.C:
+		}
+		for i, p := range peers {
+			if err := cmp.Or(p.Update(time.Now()), heed(p, plan, peer.ID(i+1), bar)); err != nil {
+				return fmt.Errorf("peer %d: %w", i+1, err)
+			}
+		}
+		bar.update(int64(peers[0].Confirmed()), func() string { return liveStatus(peers[0]) })
+	}
+	return nil
+}
+
+// heed passes on a peer's notices, and returns an error for what a game could play through but a demo cannot.
+func heed(p botPeer, plan demoPlan, self peer.ID, bar *progress) error {
+	for _, n := range p.Notices() {
+		switch n.Kind {
+		case session.LinkInterrupted, session.LinkResumed:
+			bar.note(fmt.Sprintf("peer %d: %v", self, n))
+		case session.PeerDropped:
+			return errors.New(n.String() + "; lower --loss or --latency")
+		case session.RecordFailed:
+			return fmt.Errorf("cannot write its replay: %w", n.Err)
+		}
+	}
+	if p.Confirmed() > plan.ask.Ticks {
+		return fmt.Errorf("%s did not end within %d ticks; make Demo.Match set a limit at which Step calls Frame.End",
+			plan.name, plan.ask.Ticks)
+	}
+	return nil
+}
+
+func liveStatus(p botPeer) string {
+	line := fmt.Sprintf("tick %d, %d rollbacks", p.Confirmed(), p.Stats().Rollbacks)
+	if status := p.status(); status != "" {
+		line += ", " + status
+	}
+	return line
+}

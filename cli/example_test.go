@@ -1,0 +1,19 @@
+package cli_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/isotick/isotick/cli"
+)
+
+// A game's own main calls cli.Main(cli.NewGame(game)). Run does the same, and returns the exit code.
+func ExampleRun() {
+	args := []string{"replay", "verify", "."}
+	code := cli.Run(context.Background(), args, os.Stdout, os.Stderr, cli.NewGame(tally))
+	fmt.Println("exit code", code)
+	// Output:
+	// .: unchecked: it is not a regular file; name a .replay file
+	// exit code 125
+}

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// lossFlag is a share of packets, from 0 up to but not including 1.
+type lossFlag float64
+
+func (*lossFlag) Type() string { return "share" }
+
+func (l *lossFlag) String() string { return fmt.Sprintf("%.4g%%", float64(*l)*100) }
+
+func (l *lossFlag) Set(text string) error {
+	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
+	share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if percent {
+		share /= 100
+	}
+	switch {
+	case err != nil:
+		return errors.New("write a percentage or a fraction, such as 5% or 0.05")
+	case share >= 0 && share < 1:
+		*l = lossFlag(share)
+		return nil
+	case !percent && share >= 1 && share < 100:
+		return fmt.Errorf("a fraction must be below 1; for a percentage write %s%%", number)
+	}
+	return errors.New("it must be at least 0 and below 100%")
+}
+
+// delayFlag is a time that packets are held back.
+type delayFlag time.Duration
+
+// maxDelay keeps a round trip, with latency and jitter both at the limit, under a session's timeout.
+const maxDelay = time.Second
+
+func (*delayFlag) Type() string { return "duration" }
+
+func (d *delayFlag) String() string { return time.Duration(*d).String() }
+
+func (d *delayFlag) Set(text string) error {
+	delay, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
+	if err != nil {
+		return errors.New("write a number and a unit, such as 40ms")
+	}
+	if delay < 0 || delay > maxDelay {
+		return fmt.Errorf("it must be from 0 to %v", maxDelay)
+	}
+	*d = delayFlag(delay)
+	return nil
+}
+
+// secondsFlag is a length of play.
+type secondsFlag float64
+
+const maxSeconds = 24 * 60 * 60
+
+func (*secondsFlag) Type() string { return "number" }
+
+func (s *secondsFlag) String() string { return strconv.FormatFloat(float64(*s), 'f', -1, 64) }
+
+func (s *secondsFlag) Set(text string) error {
+	if seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && seconds > 0 && seconds <= maxSeconds {
+		*s = secondsFlag(seconds)
+		return nil
+	}
+	return fmt.Errorf("write a number above 0 and at most %d, such as 30", maxSeconds)
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+// Game is a game of any state and input types, as the tool sees it. [NewGame] makes one.
+type Game interface {
+	identity() identity
+	// verify re-runs r, calling onTick before each step.
+	verify(r *replays.Replay, onTick func(kernel.Tick)) error
+	// demo returns nil if the game has none.
+	demo() demoGame
+}
+
+type identity struct {
+	name, version string
+	tickRate      int
+}
+
+// GameOf is a [Game] whose types are still known, so that more can be added to it.
+type GameOf[S, I any] struct {
+	rules kernel.Game[S, I]
+	setup *Demo[S, I]
+}
+
+// NewGame returns g in the form that [Main] takes.
+func NewGame[S, I any](g kernel.Game[S, I]) GameOf[S, I] { return GameOf[S, I]{rules: g} }
+
+// WithDemo returns the game with what the demo command needs.
+func (g GameOf[S, I]) WithDemo(d Demo[S, I]) GameOf[S, I] {
+	g.setup = &d
+	return g
+}
+
+// Demo says how bots play a game.
+type Demo[S, I any] struct {
+	// Match returns the settings of a match that calls [kernel.Frame.End] within m.Ticks ticks. Each seat gets a peer.
+	Match func(m DemoMatch) kernel.Match
+	// Bot returns a player for one seat. It is called once for each tick, with its peer's newest state.
+	Bot func(seat kernel.Seat, seed uint64) func(state *S) I
+	// Status is optional. It describes the state in a few words, for the progress line.
+	Status func(state *S) string
+}
+
+// DemoMatch is what the command line asks of a match.
+type DemoMatch struct {
+	Seed  uint64
+	Ticks kernel.Tick
+}
+
+func (g GameOf[S, I]) identity() identity {
+	return identity{g.rules.Name, g.rules.Version, g.rules.TickRate}
+}
+
+func (g GameOf[S, I]) verify(r *replays.Replay, onTick func(kernel.Tick)) error {
+	watched := g.rules
+	if watched.Step != nil { // otherwise let the kernel say that it is missing
+		watched.Step = func(state *S, f *kernel.Frame[I]) {
+			onTick(f.Tick)
+			g.rules.Step(state, f)
+		}
+	}
+	return replays.Verify(watched, r)
+}
+
+func (g GameOf[S, I]) demo() demoGame {
+	if g.setup == nil {
+		return nil
+	}
+	return g
+}
+
+// gameFor returns the game that recorded a replay. A tool may hold several versions of one game. Failing the right
+// one it returns another, whose refusal names both versions.
+func (t *tool) gameFor(info replays.Info) (Game, error) {
+	var found Game
+	for _, g := range t.games {
+		if id := g.identity(); id.name == info.Game && (found == nil || id.version == info.Version) {
+			found = g
+		}
+	}
+	if found == nil {
+		return nil, fmt.Errorf("it is a replay of %q, and this tool holds %s; build one around that game with package cli",
+			info.Game, gameNames(t.games))
+	}
+	return found, nil
+}
+
+func gameNames(games []Game) string {
+	if len(games) == 0 {
+		return "no game"
+	}
+	names := make([]string, len(games))
+	for i, g := range games {
+		names[i] = g.identity().name
+	}
+	return strings.Join(names, ", ")
+}
