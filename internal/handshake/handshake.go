@@ -1,0 +1,124 @@
+// Package handshake introduces two sessions to each other and compares their terms.
+//
+// A session names itself with a nonce, so that a restarted process is told from the one before it. Each side repeats
+// its hello until it sees its own nonce echoed. A hello is idempotent, and any of them may be lost.
+package handshake
+
+import (
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// Hello is the one message.
+//
+//	uvarint   protocol; what follows is read only if it is this one
+//	uint64    Nonce
+//	uint64    Echo
+//	byte      1: Satisfied, 2: Late
+//	byte      Window
+//	...       the terms
+type Hello struct {
+	Nonce     uint64
+	Echo      uint64 // the receiver's nonce, or 0
+	Satisfied bool   // the sender needs no answer
+	Late      bool   // the match began without the session that Echo names
+	Window    uint8  // the most ticks that the sender predicts
+	Terms     Terms
+}
+
+// Append appends the encoding.
+func (h *Hello) Append(b []byte) []byte {
+	b = binary.AppendUvarint(b, h.Terms.Protocol)
+	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
+	b = binary.LittleEndian.AppendUint64(b, h.Echo)
+	var flags byte
+	if h.Satisfied {
+		flags |= 1
+	}
+	if h.Late {
+		flags |= 2
+	}
+	return h.Terms.append(append(b, flags, h.Window))
+}
+
+// Parse reads what Append wrote. Of a hello in another protocol it reads the version alone.
+func Parse(body []byte) (Hello, error) {
+	r := wire.NewReader(body)
+	h := Hello{Terms: Terms{Protocol: r.Uvarint()}}
+	if h.Terms.Protocol != Protocol {
+		return h, r.Err()
+	}
+	h.Nonce, h.Echo = r.Uint64(), r.Uint64()
+	flags := r.Byte()
+	h.Satisfied, h.Late, h.Window = flags&1 != 0, flags&2 != 0, r.Byte()
+	if h.Terms.parse(&r); h.Nonce == 0 {
+		r.Fail(wire.ErrRange)
+	}
+	return h, r.Finish()
+}
+
+const repeat = 100 * time.Millisecond
+
+// State is the handshake with one peer. The zero value has heard nothing.
+type State struct {
+	nonce   uint64
+	bound   bool
+	earlier []uint64 // nonces of its sessions before this one, whose hellos may still be on their way
+	nextAt  time.Duration
+}
+
+// Nonce returns the peer's nonce, or 0.
+func (s *State) Nonce() uint64 { return s.nonce }
+
+// Bound reports whether the peer has shown that it knows this session.
+func (s *State) Bound() bool { return s.bound }
+
+// Bind notes such proof from outside the handshake: a message sealed under both nonces.
+func (s *State) Bind() { s.bound = true }
+
+// Due reports whether it is time to repeat the hello.
+func (s *State) Due(now time.Duration) bool {
+	if now < s.nextAt {
+		return false
+	}
+	s.nextAt = now + repeat
+	return true
+}
+
+// Outcome is what a hello meant.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Stale    Outcome = iota // from a session that has been replaced
+	Same                    // from the session that was known
+	First                   // from the first session heard of
+	Stranger                // from another session, which has yet to show that it is alive; answer it, with no echo
+	Replaced                // from another session, which is now the known one
+)
+
+// Receive takes a hello whose terms agree. own is this session's nonce.
+func (s *State) Receive(h *Hello, own uint64) Outcome {
+	outcome, echoed := Same, h.Echo == own
+	switch {
+	case h.Nonce == s.nonce:
+	case slices.Contains(s.earlier, h.Nonce):
+		return Stale
+	case !s.bound:
+		outcome = First
+	case !echoed:
+		return Stranger
+	default:
+		outcome = Replaced
+	}
+	if outcome != Same && s.nonce != 0 {
+		// Never going back to a session means that two of them cannot both be accepted by everyone.
+		const kept = 8
+		s.earlier = append(s.earlier[max(0, len(s.earlier)-kept+1):], s.nonce)
+	}
+	s.nonce, s.bound = h.Nonce, s.bound || echoed
+	return outcome
+}

@@ -1,0 +1,104 @@
+package handshake
+
+import (
+	"encoding/binary"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// Protocol is the version of the messages between sessions.
+const Protocol = 1
+
+const maxText = 256
+
+// Terms is all that two peers must agree on before they play. Fields of type Digest are hashes.
+type Terms struct {
+	Protocol      uint64
+	Game, Version string
+	Mode          string
+	TickRate      uint64
+	State, Input  Digest // the schemas
+	Seats, Seed   uint64
+	Options       Digest
+	Owners        Digest
+	MaxInput      uint64
+	Start         uint64 // the first tick
+	Const         Digest
+	First         Digest // the state before it
+}
+
+// Digest is a hash.
+type Digest = uint64
+
+func (t *Terms) numbers() [11]*uint64 {
+	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput,
+		&t.Start, &t.Const, &t.First}
+}
+
+func (t *Terms) append(b []byte) []byte {
+	for _, s := range [...]string{t.Game, t.Version, t.Mode} {
+		b = wire.AppendBytes(b, s)
+	}
+	for _, n := range t.numbers() {
+		b = binary.AppendUvarint(b, *n)
+	}
+	return b
+}
+
+func (t *Terms) parse(r *wire.Reader) {
+	t.Game, t.Version, t.Mode = r.Text(maxText), r.Text(maxText), r.Text(maxText)
+	for _, n := range t.numbers() {
+		*n = r.Uvarint()
+	}
+}
+
+// Differ says how the other peer's terms differ, as the rest of a sentence that begins with that peer, or returns "".
+// Causes come before their effects: other settings also give another first state.
+func (t *Terms) Differ(o *Terms) string {
+	switch {
+	case o.Protocol != t.Protocol:
+		return fmt.Sprintf("speaks Isotick protocol %d and this is protocol %d; build both with one release", o.Protocol, t.Protocol)
+	case o.Game != t.Game || o.Version != t.Version:
+		what := "version"
+		if o.Game != t.Game {
+			what = "name"
+		}
+		return fmt.Sprintf("runs %s %s and this is %s %s: the game's %s differs", plain(o.Game), plain(o.Version), t.Game, t.Version, what)
+	case o.State != t.State:
+		return "has another schema: the state types differ under one Game.Version; run the same build on both"
+	case o.Input != t.Input:
+		return "has another schema: the input types differ under one Game.Version; run the same build on both"
+	case o.TickRate != t.TickRate:
+		return fmt.Sprintf("has a tick rate of %d and this has %d", o.TickRate, t.TickRate)
+	case o.Mode != t.Mode:
+		return fmt.Sprintf("plays in %s and this plays in %s", plain(o.Mode), t.Mode)
+	case o.Seats != t.Seats:
+		return fmt.Sprintf("has other match settings: Match.Seats is %d there and %d here", o.Seats, t.Seats)
+	case o.Seed != t.Seed:
+		return fmt.Sprintf("has other match settings: Match.Seed is %d there and %d here", o.Seed, t.Seed)
+	case o.Options != t.Options:
+		return "has other match settings: Match.Options differs"
+	case o.Owners != t.Owners:
+		return "has other match settings: Config.Owners differs"
+	case o.MaxInput != t.MaxInput:
+		return fmt.Sprintf("has other match settings: Config.MaxInput is %d there and %d here", o.MaxInput, t.MaxInput)
+	case o.Start != t.Start:
+		return fmt.Sprintf("has another first state: it starts on tick %d and this on tick %d; give both the same Config.Resume", o.Start, t.Start)
+	case o.Const != t.Const:
+		return "loaded other const data; give both the same game data"
+	case o.First != t.First:
+		return "has another first state from the same settings: Init is not deterministic, or Config.Resume differs"
+	}
+	return ""
+}
+
+// plain keeps a remote peer's text from acting on a terminal.
+func plain(s string) string {
+	if q := strconv.Quote(s); strings.Trim(q, `"`) != s {
+		return q
+	}
+	return s
+}

@@ -1,0 +1,35 @@
+package link
+
+import "time"
+
+// Watch tracks how long a link has gone without proof that it works both ways. The zero value has just had proof.
+type Watch struct {
+	quiet   time.Duration
+	asking  time.Duration // the part of quiet since a packet asked for an answer
+	asked   bool
+	longest time.Duration // the longest recent quiet; it fades as fast as time passes
+}
+
+// Pass lets time go by.
+func (w *Watch) Pass(d time.Duration) {
+	w.quiet += d
+	w.longest = max(w.longest-d, w.quiet)
+	if w.asked {
+		w.asking += d
+	}
+}
+
+// Ask notes that a packet went out which the peer must answer.
+func (w *Watch) Ask() { w.asked = true }
+
+// Answer notes proof of life.
+func (w *Watch) Answer() { w.quiet, w.asking, w.asked = 0, 0, false }
+
+// Quiet returns the time since the last proof of life.
+func (w *Watch) Quiet() time.Duration { return w.quiet }
+
+// Unanswered returns for how long an answer has been due.
+func (w *Watch) Unanswered() time.Duration { return w.asking }
+
+// Longest returns the longest recent silence.
+func (w *Watch) Longest() time.Duration { return w.longest }

@@ -1,0 +1,76 @@
+// Package packet frames the messages between sessions, and codes those that carry inputs.
+package packet
+
+import (
+	"encoding/binary"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Every message is framed alike:
+//
+//	byte     kind; a sync packet sets the top bit and keeps flags in the others
+//	...      body
+//	uint32   check over all before it, under a key
+//
+// The key is the match's for a hello and the link's for all else, so one comparison turns away damage, packets of
+// another match and packets of a peer's earlier process. It is no defence against a peer that lies.
+
+// Kind is the first byte of a message.
+type Kind byte
+
+// The kinds. Their values are part of the protocol.
+const (
+	KindHello   Kind = 1
+	KindRecords Kind = 2
+	KindVote    Kind = 3
+	KindDesync  Kind = 4
+	KindSync    Kind = 0x80
+)
+
+// Overhead is the size of the frame.
+const Overhead = 5
+
+// Key seals and opens messages.
+type Key uint64
+
+// MatchKey returns the key that all peers of a match share.
+func MatchKey(matchID uint64) Key { return Key(mix(matchID + 0x69736f7469636b)) }
+
+// Link returns the key for messages from one session to another, each named by its nonce.
+func (k Key) Link(from, to uint64) Key { return Key(mix(mix(uint64(k)^from) + to)) }
+
+func mix(x uint64) uint64 {
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>29) * 0xbf58476d1ce4e5b9
+	return x ^ x>>32
+}
+
+func (k Key) check(message []byte) uint32 {
+	return uint32((xxhash.Sum64(message) ^ uint64(k)) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+// Seal appends the check to a kind and body.
+func (k Key) Seal(message []byte) []byte {
+	return binary.LittleEndian.AppendUint32(message, k.check(message))
+}
+
+// Open returns the body of a message that was sealed under k.
+func (k Key) Open(data []byte) (body []byte, ok bool) {
+	n := len(data) - 4
+	if n < 1 || binary.LittleEndian.Uint32(data[n:]) != k.check(data[:n]) {
+		return nil, false
+	}
+	return data[1:n], true
+}
+
+// KindOf returns the kind of a message, or 0 for an empty one.
+func KindOf(data []byte) Kind {
+	switch {
+	case len(data) == 0:
+		return 0
+	case Kind(data[0]) >= KindSync:
+		return KindSync
+	}
+	return Kind(data[0])
+}

@@ -1,0 +1,167 @@
+package timeline
+
+import (
+	"fmt"
+	"io"
+	"math/bits"
+
+	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/kernel"
+)
+
+// confirming is what a timeline needs to pass on final ticks.
+type confirming[S, I any] struct {
+	recorder  *record.Recorder[S, I]
+	recordErr error
+	parts     [][]byte // by seat: the encoded inputs of one tick
+
+	// OnConfirm may keep its frame, so frames are cut from blocks that are never used again.
+	frames      []kernel.Frame[I]
+	frameInputs []I
+}
+
+// Confirmation describes a tick that has become final.
+type Confirmation struct {
+	State, Inputs uint64 // hashes
+	Ended         bool
+	Orders        bool // whether any record may hold orders
+}
+
+// Confirm hashes and records a tick that was run on the true records.
+func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
+	after := t.Before(tick + 1)
+	c := Confirmation{Ended: after.Ended()}
+	t.running = true
+	if clock := t.config.Clock; clock == nil {
+		c.State = after.Hash()
+	} else {
+		at := clock()
+		c.State = after.Hash()
+		t.timers.Hash.add(at, clock())
+	}
+	t.running = false
+	for _, s := range streams {
+		if s.Plays(tick) {
+			e := s.Log.At(tick)
+			c.Inputs += verify.Link(s.Seats, e.Hash) // a sum, so that the order of the streams does not matter
+			c.Orders = c.Orders || len(e.Record) > t.format.size*bits.OnesCount64(s.Seats)
+		}
+	}
+	if c.Ended {
+		t.journal.Finish(tick + 1)
+	} else {
+		t.journal.Confirm(tick + 1)
+	}
+	if t.recorder != nil || t.config.OnConfirm != nil {
+		t.split(tick, streams)
+	}
+	if t.recorder != nil {
+		t.recorded(t.recorder.Tick(t.parts, after, c.State))
+	}
+	return c
+}
+
+// split fills t.parts with the encoded inputs of a tick. An absent seat gets nil.
+func (t *Timeline[S, I]) split(tick int64, streams []*Stream) (present uint64) {
+	clear(t.parts)
+	for _, s := range streams {
+		if !s.Plays(tick) {
+			continue
+		}
+		record := s.Log.At(tick).Record
+		if tick >= s.Log.End() && s.guesses != nil {
+			record = *s.guess(tick)
+		}
+		r := wire.NewReader(record)
+		for seats := s.Seats; seats != 0 && r.Len() > 0; seats &= seats - 1 {
+			t.parts[bits.TrailingZeros64(seats)] = t.format.next(&r)
+			present |= seats & -seats
+		}
+	}
+	return present
+}
+
+// Announce calls OnConfirm for the tick that Confirm has just been given.
+func (t *Timeline[S, I]) Announce(tick int64) {
+	if t.config.OnConfirm != nil {
+		after := t.Before(tick + 1)
+		t.config.OnConfirm(t.frame(tick, step.Of(after).Present), after.State())
+	}
+}
+
+// frame decodes t.parts into fresh memory.
+func (t *Timeline[S, I]) frame(tick int64, present uint64) *kernel.Frame[I] {
+	seats := len(t.parts)
+	if len(t.frames) == 0 {
+		const block = 64
+		t.frames, t.frameInputs = make([]kernel.Frame[I], block), make([]I, block*seats)
+	}
+	f := &t.frames[0]
+	f.Tick, f.Inputs = kernel.Tick(tick), t.frameInputs[:seats:seats]
+	t.frames, t.frameInputs = t.frames[1:], t.frameInputs[seats:]
+	step.Of(f).Present = present
+	for seat, input := range t.parts {
+		if present&(1<<seat) != 0 {
+			t.mustDecode(t.inputType.Decode(input, &f.Inputs[seat]))
+		}
+	}
+	return f
+}
+
+// Running reports whether a panic that is unwinding came from the game's rules, rather than from a callback.
+func (t *Timeline[S, I]) Running() bool { return t.running }
+
+// Fault notes that the game panicked. It writes the ticks from confirmed up to the panic into the replay, and returns
+// the tick and its inputs as text.
+func (t *Timeline[S, I]) Fault(confirmed int64, streams []*Stream, message string) (tick int64, inputs string) {
+	t.running = false
+	tick = t.Tick()
+	for at := confirmed; at <= tick && t.recorder != nil; at++ {
+		text := ""
+		if at == tick {
+			text = message
+		}
+		t.recorded(t.recorder.Fault(kernel.Tick(at), t.split(at, streams), t.parts, text))
+	}
+	values := make([]I, len(t.parts))
+	t.split(tick, streams)
+	for seat, input := range t.parts {
+		_ = t.inputType.Decode(input, &values[seat]) // an absent seat stays zero
+	}
+	return tick, fmt.Sprintf("%+v", values)
+}
+
+// Record starts the replay at the present tick.
+func (t *Timeline[S, I]) Record(w io.Writer, meta record.Meta) {
+	var err error
+	t.recorder, err = record.New(w, t.game, t.sim, meta)
+	t.recorded(err)
+}
+
+// recorded stops the recording at its first failure.
+func (t *Timeline[S, I]) recorded(err error) {
+	if err != nil {
+		t.recorder, t.recordErr = nil, err
+	}
+}
+
+// Flush writes out what has been recorded.
+func (t *Timeline[S, I]) Flush() {
+	if t.recorder != nil {
+		t.recorded(t.recorder.Flush())
+	}
+}
+
+// StopRecording completes the replay.
+func (t *Timeline[S, I]) StopRecording() {
+	if t.recorder != nil {
+		t.recorded(t.recorder.Close())
+		t.recorder = nil
+	}
+}
+
+// RecordErr returns why the recording stopped early.
+func (t *Timeline[S, I]) RecordErr() error { return t.recordErr }

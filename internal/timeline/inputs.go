@@ -1,0 +1,120 @@
+package timeline
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+
+	"github.com/isotick/isotick/internal/inputlog"
+	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/kernel"
+)
+
+// NewStream returns an empty stream. Until its first record comes, its seats are predicted to hold the zero input.
+func (t *Timeline[S, I]) NewStream(seats uint64, start int64) *Stream {
+	var zero I
+	var idle []byte
+	for range bits.OnesCount64(seats) {
+		idle = t.format.append(idle, t.inputType.Append(nil, &zero))
+	}
+	return &Stream{
+		Log: inputlog.New(start, idle, len(idle)), Seats: seats, Start: start, End: Open,
+		format: &t.format, checked: start, loaded: notLoaded,
+	}
+}
+
+// Pull asks the game for the local stream's next inputs and appends them to a record.
+func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
+	tick := kernel.Tick(s.Log.End())
+	for seats := s.Seats; seats != 0; seats &= seats - 1 {
+		seat := kernel.Seat(bits.TrailingZeros64(seats))
+		own := t.probe // the game's value may share memory with the game's buffers, so it is never decoded into
+		t.probe = t.config.Input(seat, tick)
+		t.encoded = t.inputType.Append(t.encoded[:0], &t.probe)
+		t.probe = own
+		if len(t.encoded) > t.config.MaxInput {
+			return nil, fmt.Errorf("the input of seat %d on tick %d takes %d bytes and Config.MaxInput is %d; send less on one tick, or raise the limit",
+				seat, tick, len(t.encoded), t.config.MaxInput)
+		}
+		record = t.format.append(record, t.encoded)
+	}
+	return record, nil
+}
+
+// load fills t.inputs for a tick, and returns the seats that are present.
+func (t *Timeline[S, I]) load(tick int64, streams []*Stream) (present uint64) {
+	for _, s := range streams {
+		if !s.Plays(tick) {
+			continue
+		}
+		e := s.Log.At(tick)
+		if len(e.Record) > 0 {
+			present |= s.Seats
+		}
+		if t.game.Predict != nil && tick >= s.Log.End() {
+			t.predict(tick, s, e.Record)
+		} else if s.loaded != e.Tick {
+			t.decode(s, e.Record)
+			s.loaded = e.Tick
+		}
+	}
+	return present
+}
+
+func (t *Timeline[S, I]) decode(s *Stream, record []byte) {
+	r := wire.NewReader(record)
+	for seats := s.Seats; seats != 0 && len(record) > 0; seats &= seats - 1 {
+		t.mustDecode(t.inputType.DecodeInto(t.format.next(&r), &t.inputs[bits.TrailingZeros64(seats)]))
+	}
+}
+
+// mustDecode is for inputs that have been checked or encoded here, which only a faulty LoadState can refuse.
+func (t *Timeline[S, I]) mustDecode(err error) {
+	if err != nil {
+		panic(fmt.Errorf("an input does not load from its own encoding: %w", err))
+	}
+}
+
+// predict applies the game's own rule, and remembers the answer to compare with the truth.
+func (t *Timeline[S, I]) predict(tick int64, s *Stream, last []byte) {
+	if s.guesses == nil {
+		s.guesses = make([][]byte, t.config.Window+1)
+	}
+	guess := s.guess(tick)
+	*guess = (*guess)[:0]
+	t.decode(s, last)
+	for seats := s.Seats; seats != 0 && len(last) > 0; seats &= seats - 1 {
+		seat := bits.TrailingZeros64(seats)
+		own := t.inputs[seat]
+		t.inputs[seat] = t.game.Predict(t.sim.State(), kernel.Seat(seat), own, int(tick-s.Log.End())+1)
+		t.encoded = t.inputType.Append(t.encoded[:0], &t.inputs[seat])
+		t.inputs[seat] = own
+		*guess = t.format.append(*guess, t.encoded)
+		t.mustDecode(t.inputType.DecodeInto(t.encoded, &t.inputs[seat]))
+	}
+	s.loaded = notLoaded
+}
+
+func (s *Stream) guess(tick int64) *[]byte { return &s.guesses[tick%int64(len(s.guesses))] }
+
+// FirstWrong compares a stream's new records with what was run in their place. It returns the first tick that was
+// run wrongly, or the next tick to run.
+func (t *Timeline[S, I]) FirstWrong(s *Stream) int64 {
+	from, end := s.checked, min(s.Log.End(), t.Tick())
+	s.checked = s.Log.End()
+	switch {
+	case from >= end:
+	case s.guesses == nil:
+		// The last record was repeated, so the first change is the first mistake.
+		if tick := s.Log.NextChange(from); tick < end {
+			return tick
+		}
+	default:
+		for tick := from; tick < end; tick++ {
+			if !bytes.Equal(*s.guess(tick), s.Log.At(tick).Record) {
+				return tick
+			}
+		}
+	}
+	return t.Tick()
+}

@@ -1,0 +1,83 @@
+package timeline
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/isotick/isotick/internal/inputlog"
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// Open is the End of a stream whose player has not been dropped.
+const Open = math.MaxInt64
+
+// Stream is what one player gives to the simulation: a record for each tick from Start up to End.
+//
+// A record is the encoded input of each of the player's seats, in order, and then the player's orders to the session,
+// if any. An input whose type has no fixed size has its length before it. An empty record leaves the seats absent.
+type Stream struct {
+	Log        *inputlog.Log
+	Seats      uint64 // one bit for each seat
+	Start, End int64
+
+	format  *format
+	checked int64    // the records before this tick have been compared with what was simulated
+	loaded  int64    // the entry whose inputs are decoded at present
+	guesses [][]byte // by tick, in a ring: the records that the game's own rule predicted
+}
+
+const (
+	notLoaded = math.MinInt64
+	// MaxOrders is the most bytes of orders in one record.
+	MaxOrders = 256
+)
+
+// format is how the inputs of one game lie in records.
+type format struct {
+	size     int // of each input; 0 if it is written before it
+	maxInput int
+	valid    func(input []byte) bool
+}
+
+func (f *format) next(r *wire.Reader) []byte {
+	if f.size > 0 {
+		return r.Take(f.size)
+	}
+	return r.Bytes(f.maxInput)
+}
+
+func (f *format) append(record, input []byte) []byte {
+	if f.size > 0 {
+		return append(record, input...)
+	}
+	return wire.AppendBytes(record, input)
+}
+
+// Plays reports whether the stream counts on tick t.
+func (s *Stream) Plays(t int64) bool { return s.Start <= t && t < s.End }
+
+// MaxRecord returns the size of the largest valid record.
+func (s *Stream) MaxRecord() int { return bits.OnesCount64(s.Seats)*(s.format.maxInput+4) + MaxOrders }
+
+// Valid reports whether every input in a record decodes.
+func (s *Stream) Valid(record []byte) bool {
+	if len(record) == 0 {
+		return true
+	}
+	r := wire.NewReader(record)
+	for range bits.OnesCount64(s.Seats) {
+		if input := s.format.next(&r); r.Err() != nil || !s.format.valid(input) {
+			return false
+		}
+	}
+	return r.Len() <= MaxOrders
+}
+
+// Orders returns what follows the inputs in a valid record.
+func (s *Stream) Orders(record []byte) []byte {
+	r := wire.NewReader(record)
+	for range bits.OnesCount64(s.Seats) {
+		s.format.next(&r)
+	}
+	return r.Rest()
+}

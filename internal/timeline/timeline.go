@@ -1,0 +1,152 @@
+// Package timeline is the part of a session that knows the game's types. It runs the simulation from the players'
+// records, guesses those that have not come, and keeps the snapshots to go back to.
+package timeline
+
+import (
+	"time"
+
+	"github.com/isotick/isotick/internal/deque"
+	"github.com/isotick/isotick/internal/events"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/kernel"
+)
+
+// Config is what a timeline needs besides the game.
+type Config[S, I any] struct {
+	Window    int
+	MaxInput  int
+	Input     func(seat kernel.Seat, t kernel.Tick) I
+	OnConfirm func(f *kernel.Frame[I], after *S)
+	Clock     func() time.Time
+}
+
+// Timeline is a simulation with its recent past.
+type Timeline[S, I any] struct {
+	game      kernel.Game[S, I]
+	config    Config[S, I]
+	inputType *schema.Type[I]
+	format    format
+
+	sim       *kernel.Sim[S, I]
+	journal   *events.Journal
+	snapshots deque.Deque[*kernel.Sim[S, I]] // the moment before each tick, from oldest to the present
+	oldest    int64
+	spare     []*kernel.Sim[S, I] // last in, first out, so that the one reused is the likeliest to be in cache
+
+	inputs  []I // of the tick being run
+	probe   I
+	encoded []byte
+
+	confirming[S, I]
+	timers  Timers
+	running bool // game code is on the stack
+}
+
+// New starts a timeline at sim, which it takes over.
+func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (*Timeline[S, I], error) {
+	inputType, err := schema.For[I]()
+	if err != nil {
+		return nil, err
+	}
+	seats := sim.Match().Seats
+	t := &Timeline[S, I]{
+		game: g, config: c, inputType: inputType, sim: sim, journal: step.Of(sim).Journal,
+		oldest: int64(sim.Tick()), inputs: make([]I, seats),
+	}
+	t.parts = make([][]byte, seats)
+	t.format = format{maxInput: c.MaxInput, valid: func(b []byte) bool { return inputType.DecodeInto(b, &t.probe) == nil }}
+	if size, fixed := inputType.FixedSize(); fixed {
+		t.format.size = size
+	}
+	t.journal.Manual = true
+	t.save()
+	return t, nil
+}
+
+// Sim returns the live simulation.
+func (t *Timeline[S, I]) Sim() *kernel.Sim[S, I] { return t.sim }
+
+// Tick returns the next tick to run.
+func (t *Timeline[S, I]) Tick() int64 { return int64(t.sim.Tick()) }
+
+// Ended reports whether the match has ended on this timeline, perhaps only by prediction.
+func (t *Timeline[S, I]) Ended() bool { return t.sim.Ended() }
+
+// Before returns the snapshot of the moment before a tick, or the oldest one that is kept.
+func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
+	return *t.snapshots.At(int(max(tick-t.oldest, 0)))
+}
+
+// Advance runs one tick.
+func (t *Timeline[S, I]) Advance(streams []*Stream) {
+	t.running = true
+	step.Of(t.sim).Present = t.load(t.Tick(), streams)
+	if clock := t.config.Clock; clock == nil {
+		t.sim.Step(t.inputs)
+		t.save()
+	} else {
+		at := clock()
+		t.sim.Step(t.inputs)
+		at = t.timers.Step.add(at, clock())
+		t.save()
+		t.timers.Save.add(at, clock())
+	}
+	t.running = false
+}
+
+func (t *Timeline[S, I]) save() {
+	slot := t.snapshots.Push()
+	if n := len(t.spare) - 1; n >= 0 {
+		*slot, t.spare = t.spare[n], t.spare[:n]
+		(*slot).CopyFrom(t.sim)
+	} else {
+		*slot = t.sim // stands in, should the copy panic
+		*slot = t.sim.Clone()
+	}
+}
+
+// Rewind goes back to the moment before a tick that has been run and is not confirmed.
+func (t *Timeline[S, I]) Rewind(tick int64) {
+	keep := int(tick-t.oldest) + 1
+	for i := t.snapshots.Len() - 1; i >= keep; i-- {
+		t.spare = append(t.spare, *t.snapshots.At(i))
+	}
+	t.snapshots.Truncate(keep)
+	t.running = true
+	if clock := t.config.Clock; clock == nil {
+		t.sim.CopyFrom(t.Before(tick))
+	} else {
+		at := clock()
+		t.sim.CopyFrom(t.Before(tick))
+		t.timers.Restore.add(at, clock())
+	}
+	t.running = false
+	t.journal.Rewind(tick)
+}
+
+// Release frees the snapshots before a tick. The one for Previous always stays.
+func (t *Timeline[S, I]) Release(tick int64) {
+	for tick = min(tick, t.Tick()-1); t.oldest < tick; t.oldest++ {
+		t.spare = append(t.spare, *t.snapshots.At(0))
+		t.snapshots.DropFront(1)
+	}
+}
+
+// Timer adds up the time of one kind of work.
+type Timer struct {
+	Total time.Duration
+	Count int64
+}
+
+func (t *Timer) add(from, to time.Time) time.Time {
+	t.Total += to.Sub(from)
+	t.Count++
+	return to
+}
+
+// Timers count only if there is a clock.
+type Timers struct{ Step, Save, Restore, Hash Timer }
+
+// Timers returns the time spent so far.
+func (t *Timeline[S, I]) Timers() Timers { return t.timers }

@@ -1,0 +1,46 @@
+// Package rollback plays a match without waiting for the other players: it predicts their inputs, and when a guess turns
+// out wrong it restores a snapshot and runs those ticks again.
+package rollback
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/isotick/isotick/internal/pace"
+	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/session"
+)
+
+// The limits of a rollback match.
+const (
+	MaxPeers  = 8
+	MaxWindow = policy.MaxWindow
+)
+
+// Options may differ from peer to peer.
+type Options struct {
+	Delay  int // ticks of input delay; with AutoDelay, the least
+	Window int // most ticks to predict; 0 means 8
+	// AutoDelay makes the delay follow the ping, up and down, so that rollbacks stay about 50 ms deep.
+	AutoDelay bool
+	MaxDelay  int // the most that AutoDelay chooses; 0 means Delay + 8
+}
+
+// New starts a rollback session.
+func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*session.Session[S, I], error) {
+	o.Window, o.MaxDelay = cmp.Or(o.Window, 8), cmp.Or(o.MaxDelay, min(o.Delay+8, session.MaxDelay))
+	switch {
+	case o.Delay < 0 || o.Delay > session.MaxDelay:
+		return nil, fmt.Errorf("rollback: Options.Delay is %d; it must be from 0 to %d", o.Delay, session.MaxDelay)
+	case o.Window < 0 || o.Window > MaxWindow:
+		return nil, fmt.Errorf("rollback: Options.Window is %d; it must be from 1 to %d, or 0 for the default", o.Window, MaxWindow)
+	case o.MaxDelay < o.Delay || o.MaxDelay > session.MaxDelay:
+		return nil, fmt.Errorf("rollback: Options.MaxDelay is %d; it must be from Delay, %d, to %d", o.MaxDelay, o.Delay, session.MaxDelay)
+	}
+	return session.New(g, c, policy.Policy{
+		Name: "rollback", MaxPeers: MaxPeers, Window: o.Window, Delay: o.Delay, Auto: o.AutoDelay, Tuner: &tuner{options: o},
+		// Even an offset under half a tick is worked off, slowly, because it makes one player predict deeper than the other.
+		Stretch: pace.Stretch{Near: 0.004, Far: 0.012, Limit: 0.05},
+	})
+}

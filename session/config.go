@@ -1,0 +1,150 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// The limits and defaults of a session.
+const (
+	DefaultTimeout  = 5 * time.Second
+	DefaultMaxInput = 64 << 10
+	MaxDelay        = policy.MaxDelay // in ticks
+)
+
+// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput and Resume must be the same on all peers.
+type Config[S, I any] struct {
+	Match kernel.Match
+	// MatchID tells a rematch from the match before it on the same transport.
+	MatchID uint64
+	// Owners is by seat. A peer may own several seats, and peer.None leaves one empty.
+	Owners []peer.ID
+	// Transport carries the messages. With nil every seat is local, and Owners is ignored.
+	Transport peer.Transport
+	// Input is called once for each local seat and tick, in order, and never during re-simulation. The session copies
+	// the result, and that value is what every peer confirms.
+	Input func(seat kernel.Seat, t kernel.Tick) I
+	// Timeout is how long a peer may stay out of touch before it is dropped. 0 means DefaultTimeout, negative never.
+	Timeout time.Duration
+	// StartTimeout is the same for a peer that has not arrived yet, and may still be loading. 0 means four times Timeout.
+	StartTimeout time.Duration
+	// MaxInput is the most bytes that one seat's input may take on one tick. 0 means DefaultMaxInput.
+	MaxInput int
+	// Resume is an optional [Session.Snapshot] to go on from. It holds its own Match, which is used in place of the one above.
+	Resume []byte
+	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
+	Record io.Writer
+	// OnConfirm optionally sees each tick once, in order, when it is final. It may keep f, whose inputs are as their owners
+	// gave them. after is read only, and valid during the call.
+	OnConfirm func(f *kernel.Frame[I], after *S)
+	// Clock, usually time.Now, optionally times the work for [Stats]. It steers nothing.
+	Clock func() time.Time
+}
+
+// start returns the simulation that the match begins with.
+func (c *Config[S, I]) start(g kernel.Game[S, I]) (*kernel.Sim[S, I], error) {
+	if len(c.Resume) == 0 {
+		return kernel.New(g, c.Match)
+	}
+	sim, err := kernel.Load(g, c.Resume)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("session: Config.Resume: %w", err)
+	case c.Match.Seats != 0 && c.Match.Seats != sim.Match().Seats:
+		return nil, fmt.Errorf("session: Config.Match.Seats is %d and Config.Resume has %d seats", c.Match.Seats, sim.Match().Seats)
+	case sim.Ended():
+		return nil, fmt.Errorf("session: Config.Resume is of a match that ended after %d ticks", sim.Tick())
+	}
+	return sim, nil
+}
+
+// local stands for this peer when there is no transport.
+const local peer.ID = 1
+
+// complete fills in the defaults and checks the rest.
+func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err error) {
+	if c.Timeout == 0 {
+		c.Timeout = DefaultTimeout
+	}
+	if c.StartTimeout == 0 {
+		c.StartTimeout = 4 * max(min(c.Timeout, 24*time.Hour), -1)
+	}
+	if c.MaxInput == 0 {
+		c.MaxInput = DefaultMaxInput
+	}
+	if c.Transport == nil {
+		self, c.Owners = local, slices.Repeat([]peer.ID{local}, seats)
+	} else {
+		self, c.Owners = c.Transport.Self(), slices.Clone(c.Owners)
+	}
+	players := playersOf(c.Owners)
+	switch {
+	case self == peer.None:
+		return 0, errors.New("session: Config.Transport calls itself peer.None; give it an ID from 1 up")
+	case len(c.Owners) != seats:
+		return 0, fmt.Errorf("session: Config.Owners has %d entries and the match has %d seats; give one owner for each seat", len(c.Owners), seats)
+	case len(players) == 0:
+		return 0, errors.New("session: Config.Owners gives no seat to any peer")
+	case len(players) > p.MaxPeers:
+		return 0, fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
+	case !slices.Contains(players, self):
+		return 0, fmt.Errorf("session: Config.Owners gives no seat to this peer, %d", self)
+	case c.Input == nil:
+		return 0, errors.New("session: Config.Input is nil; it must return the input of each local seat")
+	}
+	return self, c.checkMaxInput()
+}
+
+func (c *Config[S, I]) checkMaxInput() error {
+	var most int // seats on one peer, whose inputs travel as one message
+	for _, id := range playersOf(c.Owners) {
+		most = max(most, len(seatList(seatsOf(c.Owners, id))))
+	}
+	if limit := (peer.MaxMessage - 4096) / most; c.MaxInput < 0 || c.MaxInput > limit {
+		return fmt.Errorf("session: Config.MaxInput is %d; with %d seats on one peer it must be from 1 to %d", c.MaxInput, most, limit)
+	}
+	inputType, err := schema.For[I]()
+	if err != nil {
+		return err
+	}
+	if size := len(inputType.Append(nil, new(I))); size > c.MaxInput {
+		return fmt.Errorf("session: the input type takes %d bytes and Config.MaxInput is %d; shrink the type or raise the limit", size, c.MaxInput)
+	}
+	return nil
+}
+
+// playersOf returns each owner once, in the order of the seats.
+func playersOf(owners []peer.ID) (players []peer.ID) {
+	for _, id := range owners {
+		if id != peer.None && !slices.Contains(players, id) {
+			players = append(players, id)
+		}
+	}
+	return players
+}
+
+func seatsOf(owners []peer.ID, id peer.ID) (seats uint64) {
+	for seat, owner := range owners {
+		if owner == id {
+			seats |= 1 << seat
+		}
+	}
+	return seats
+}
+
+func seatList(seats uint64) (list []kernel.Seat) {
+	for seat := range kernel.Seat(kernel.MaxSeats) {
+		if seats&(1<<seat) != 0 {
+			list = append(list, seat)
+		}
+	}
+	return list
+}

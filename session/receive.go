@@ -1,0 +1,138 @@
+package session
+
+import (
+	"errors"
+	"time"
+
+	"github.com/isotick/isotick/internal/inputlog"
+	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/peer"
+)
+
+const (
+	// maxMessages is the most that one Update reads, so that a flood cannot hold up the frame.
+	maxMessages = 4096
+	// horizon is how far past the confirmed tick records are taken. No honest peer gets half as far.
+	horizon = 2048
+	// sixteenths is the unit of positions in sync packets, and heldUnit that of an echo's age.
+	sixteenths = 16
+	heldUnit   = 250 * time.Microsecond
+)
+
+func (d *driver) receive() {
+	if d.transport == nil {
+		return
+	}
+	for range maxMessages {
+		m, ok := d.transport.Receive()
+		if !ok {
+			return
+		}
+		if !d.dispatch(m.From, m.Data) {
+			d.rejected++
+		}
+		if d.err != nil {
+			return
+		}
+	}
+}
+
+// dispatch handles one message. Like each handler, it reports false for a message that should not have come.
+func (d *driver) dispatch(from peer.ID, data []byte) bool {
+	r, kind := d.remote(from), packet.KindOf(data)
+	if r != nil {
+		r.stats.Received.add(data)
+	}
+	if kind == packet.KindHello {
+		return d.onHello(from, r, data)
+	}
+	if r == nil || r.shake.Nonce() == 0 {
+		return false
+	}
+	body, ok := r.in.Open(data)
+	if !ok {
+		return false
+	}
+	if r.gone != 0 {
+		d.turnAway(r)
+		return true
+	}
+	if r.shake.Bind(); !d.started {
+		d.start()
+	}
+	switch kind {
+	case packet.KindSync:
+		return d.onSync(r, data[0], body)
+	case packet.KindRecords:
+		return d.onRecords(body)
+	case packet.KindVote:
+		return d.onVote(r, body)
+	case packet.KindDesync:
+		return d.onDesync(r, body)
+	}
+	return false
+}
+
+func (d *driver) onSync(r *remote, first byte, body []byte) bool {
+	var p packet.Sync
+	if p.Parse(first, body, d.local.Log.End()) != nil || p.Confirmed > d.local.Log.End() {
+		return false
+	}
+	if !d.started {
+		// Until the start, a restarted peer may still replace this one, so nothing of its log is taken.
+		if p.Bye {
+			d.suspect(r, membership.Left)
+		}
+		return true
+	}
+	if !d.merge(r.member, p.From, p.End, p.Span) {
+		return false
+	}
+	r.acked = max(r.acked, p.Ack, p.Confirmed)
+	r.owed = r.owed || p.Ask
+	r.witness.Claim(p.Confirmed, p.Chains)
+	if d.meterSync(r, &p); p.Bye && r.member.Log.End() >= p.End {
+		d.suspect(r, membership.Left)
+	}
+	return true
+}
+
+func (d *driver) meterSync(r *remote, p *packet.Sync) {
+	if !r.meter.Receive(p.Seq, d.now) || !p.HasTiming {
+		return
+	}
+	t, timely := &p.Timing, !d.clock.Hitched()
+	if t.HasEcho && r.meter.Echoed(t.Echo, time.Duration(t.Held)*heldUnit, d.now, timely) {
+		r.watch.Answer()
+	}
+	if timely {
+		r.skew.Observe(d.position + d.clock.Waited() - float64(t.Position)/sixteenths)
+	}
+	if t.HasLead {
+		r.skew.Told(float64(t.Lead) / sixteenths)
+	}
+	r.stats.Delay = measured(int(t.Delay), true)
+}
+
+func (d *driver) onRecords(body []byte) bool {
+	p, err := packet.ParseRecords(body)
+	if err != nil {
+		return false
+	}
+	m := d.member(membership.Key{Peer: p.Peer, Start: p.Start})
+	if m == nil || m.End != timeline.Open {
+		return true // a copy of what a leaver played, too late to matter
+	}
+	return m != d.local && d.merge(m, p.From, p.End, p.Span)
+}
+
+func (d *driver) merge(m *member, from, end int64, span []byte) bool {
+	if end > d.history.Confirmed()+horizon {
+		return false
+	}
+	// A gap is no fault: what is missing is on the reliable lane.
+	err := m.Log.Merge(from, end, span, m.Stream)
+	return err == nil || errors.Is(err, inputlog.ErrGap)
+}

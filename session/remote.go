@@ -1,0 +1,87 @@
+package session
+
+import (
+	"time"
+
+	"github.com/isotick/isotick/internal/handshake"
+	"github.com/isotick/isotick/internal/link"
+	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/internal/pace"
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/peer"
+)
+
+// remote is another peer.
+type remote struct {
+	id     peer.ID
+	member *member
+	gone   membership.Reason // why it is no longer trusted, or 0
+
+	shake   handshake.State
+	out, in packet.Key
+	late    bool // its present session came after the match began
+
+	meter   link.Meter
+	watch   link.Watch
+	skew    pace.Skew
+	witness verify.Witness
+
+	acked   int64 // it holds the local records before this tick
+	backlog link.Backlog
+
+	sentEnd, sentConfirmed int64 // in the last sync packet
+	sentAt, timingAt       time.Duration
+	owed                   bool // it has asked for an answer
+	toldEnd                bool
+
+	stats PeerStats
+}
+
+func (d *driver) remote(id peer.ID) *remote {
+	for _, r := range d.remotes {
+		if r.id == id {
+			return r
+		}
+	}
+	return nil
+}
+
+// interruptAfter is how long, beyond the round trip, an answer may take before the game is told.
+const interruptAfter = 400 * time.Millisecond
+
+func (d *driver) patience() time.Duration {
+	if d.started {
+		return d.timeout
+	}
+	return d.startTimeout
+}
+
+func (d *driver) watchLinks(elapsed time.Duration) {
+	// A hitch of this peer's own is not the others' silence: they have had nothing to answer.
+	if limit := d.patience(); limit > 0 {
+		elapsed = min(elapsed, limit/2)
+	}
+	for _, r := range d.players {
+		r.watch.Pass(elapsed)
+	}
+}
+
+func (d *driver) judgeLinks() {
+	limit := d.patience()
+	for i := len(d.players) - 1; i >= 0; i-- { // backwards, because a suspect leaves the list
+		r := d.players[i]
+		rtt, _ := r.meter.RoundTrip()
+		if out := r.watch.Unanswered() > interruptAfter+rtt && !d.finished(r); out != r.stats.Interrupted {
+			r.stats.Interrupted = out
+			kind := LinkResumed
+			if out {
+				kind = LinkInterrupted
+			}
+			d.notify(Notice{Kind: kind, Peer: r.id})
+		}
+		if limit > 0 && r.watch.Quiet() >= limit {
+			d.suspect(r, membership.Silent)
+		}
+	}
+}

@@ -1,0 +1,178 @@
+package session
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/isotick/isotick/internal/handshake"
+	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+type handle = step.Handle
+
+// Session is one peer's side of a match. Pass it to [kernel.Events] to read the events of the last Update.
+type Session[S, I any] struct {
+	handle
+	driver   driver
+	timeline *timeline.Timeline[S, I]
+	updating bool
+	closing  bool // a callback has called Close
+}
+
+// New is for packages rollback and lockstep, which supply the policy. A game calls their New.
+func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Session[S, I], error) {
+	sim, err := c.start(g)
+	if err != nil {
+		return nil, err
+	}
+	self, err := c.complete(sim.Match().Seats, p)
+	if err != nil {
+		return nil, err
+	}
+	for seat, owner := range c.Owners {
+		sim.SetPresent(kernel.Seat(seat), owner != peer.None)
+	}
+	terms, err := termsOf(g, &c, sim, p)
+	if err != nil {
+		return nil, err
+	}
+	line, err := timeline.New(g, sim, timeline.Config[S, I]{
+		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if c.Record != nil {
+		line.Record(c.Record, record.Meta{MatchID: c.MatchID, Self: self, Owners: c.Owners, Mode: p.Name})
+	}
+	s := &Session[S, I]{timeline: line}
+	step.Of(s).Journal = step.Of(sim).Journal
+	s.driver = driver{
+		self: self, policy: p, terms: terms, transport: c.Transport, game: line,
+		timeout: c.Timeout, startTimeout: c.StartTimeout,
+	}
+	s.driver.begin(c.MatchID, c.Owners)
+	return s, nil
+}
+
+func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, I], p policy.Policy) (handshake.Terms, error) {
+	stateType, stateErr := schema.For[S]()
+	inputType, inputErr := schema.For[I]()
+	if err := errors.Join(stateErr, inputErr); err != nil {
+		return handshake.Terms{}, err
+	}
+	var owners []byte
+	for _, id := range c.Owners {
+		owners = binary.LittleEndian.AppendUint16(owners, uint16(id))
+	}
+	m := sim.Match()
+	return handshake.Terms{
+		Protocol: handshake.Protocol, Game: g.Name, Version: g.Version, Mode: p.Name, TickRate: uint64(g.TickRate),
+		State: stateType.Description().Hash(), Input: inputType.Description().Hash(),
+		Seats: uint64(m.Seats), Seed: m.Seed, Options: xxhash.Sum64(m.Options), Owners: xxhash.Sum64(owners),
+		MaxInput: uint64(c.MaxInput), Start: uint64(sim.Tick()), Const: stateType.ConstHash(sim.State()), First: sim.Hash(),
+	}, nil
+}
+
+// Update receives, rolls back, steps, keeps pace with the other peers and sends. Call it once a frame, at any frame rate.
+// Callbacks run only inside it.
+//
+// An error ends the session, and every later call returns it again. It is [ErrMismatch], [ErrDesync], [ErrRemoved],
+// [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
+func (s *Session[S, I]) Update(now time.Time) (err error) {
+	if s.updating {
+		return errors.New("session: Update was called from inside one of its callbacks")
+	}
+	s.updating = true
+	defer func() {
+		s.updating = false
+		if s.timeline.Running() { // a callback's panic is the caller's own, and goes on up
+			s.panicked(recover())
+		}
+		if s.closing {
+			s.driver.close()
+		}
+		err = s.driver.err
+	}()
+	step.Of(s).Journal.Clear()
+	s.driver.update(now)
+	return nil
+}
+
+func (s *Session[S, I]) panicked(value any) {
+	d := &s.driver
+	e := &PanicError{Value: value, Stack: string(debug.Stack())}
+	tick, inputs := s.timeline.Fault(d.history.Confirmed(), d.streams, fmt.Sprint(value))
+	e.Tick, e.Inputs, e.Predicted = kernel.Tick(tick), inputs, tick >= d.known()
+	d.fail(e)
+}
+
+// State returns the newest state, which may be predicted. It is read only, and valid until the next Update.
+func (s *Session[S, I]) State() *S { return s.timeline.Sim().State() }
+
+// Previous returns the state one tick before State on the same timeline, to interpolate from. Its scratch fields are empty.
+func (s *Session[S, I]) Previous() *S { return s.timeline.Before(s.timeline.Tick() - 1).State() }
+
+// Alpha returns how far the view stands between Previous and State, from 0 to 1.
+func (s *Session[S, I]) Alpha() float64 { return s.driver.clock.Alpha() }
+
+// Tick returns the next tick to run.
+func (s *Session[S, I]) Tick() kernel.Tick { return s.timeline.Sim().Tick() }
+
+// Confirmed returns the first tick that is not final.
+func (s *Session[S, I]) Confirmed() kernel.Tick { return kernel.Tick(s.driver.history.Confirmed()) }
+
+// Hash returns the hash of the confirmed state, as [kernel.Sim.Hash] gives it.
+func (s *Session[S, I]) Hash() uint64 { return s.driver.history.Last().Hash }
+
+// Snapshot returns the confirmed state: a saved game, for Config.Resume.
+func (s *Session[S, I]) Snapshot() ([]byte, error) {
+	return s.timeline.Before(s.driver.history.Confirmed()).MarshalBinary()
+}
+
+// Notices returns what happened to the session in the last Update. The slice is valid until the next.
+func (s *Session[S, I]) Notices() []Notice { return s.driver.notices }
+
+// Delay returns the local input delay, in ticks.
+func (s *Session[S, I]) Delay() int { return s.driver.delay }
+
+// SetDelay fixes the local input delay. No input is lost or repeated: only the moment of the calls to Config.Input moves.
+func (s *Session[S, I]) SetDelay(ticks int) error {
+	if ticks < 0 || ticks > MaxDelay {
+		return fmt.Errorf("session: a delay of %d ticks; it must be from 0 to %d", ticks, MaxDelay)
+	}
+	s.driver.delay, s.driver.policy.Auto = ticks, false
+	return nil
+}
+
+// SetAutoDelay lets the input delay follow the network, until the next SetDelay.
+func (s *Session[S, I]) SetAutoDelay() { s.driver.policy.Auto = true }
+
+// Started reports whether the handshake is over.
+func (s *Session[S, I]) Started() bool { return s.driver.started }
+
+// Done reports whether the match has ended, and the others know it or have timed out.
+func (s *Session[S, I]) Done() bool { return s.driver.done() }
+
+// Close says goodbye, so that the others drop this peer at once, and completes Config.Record. It leaves the transport
+// open. Its error is that of the recording, if that failed at any time.
+func (s *Session[S, I]) Close() error {
+	if s.closing = true; !s.updating {
+		s.driver.close()
+	}
+	if err := s.timeline.RecordErr(); err != nil {
+		return fmt.Errorf("session: Config.Record: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,121 @@
+package session
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/peer"
+)
+
+// Measured is a figure that may not have been measured yet. Until it has, it prints as "not measured" and is null in JSON.
+type Measured[T time.Duration | float64 | int] struct {
+	Value T
+	Known bool
+}
+
+func measured[T time.Duration | float64 | int](value T, known bool) Measured[T] {
+	return Measured[T]{value, known}
+}
+
+// String returns the value, or "not measured".
+func (m Measured[T]) String() string {
+	if !m.Known {
+		return "not measured"
+	}
+	return fmt.Sprint(m.Value)
+}
+
+// MarshalJSON writes the value, or null.
+func (m Measured[T]) MarshalJSON() ([]byte, error) {
+	if !m.Known {
+		return []byte("null"), nil
+	}
+	return json.Marshal(m.Value)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (m *Measured[T]) UnmarshalJSON(data []byte) error {
+	*m = Measured[T]{Known: string(data) != "null"}
+	return json.Unmarshal(data, &m.Value)
+}
+
+// Setbacks counts what late inputs have cost.
+type Setbacks struct {
+	Rollbacks int64
+	// RollbackDepths[n] is the number of rollbacks that went back n ticks. Its last entry is that of the deepest.
+	RollbackDepths []int64
+	Stalls         int64 // times that the match had to wait for an input
+	StallTime      time.Duration
+}
+
+func (s *Setbacks) rolledBack(depth int64) {
+	s.Rollbacks++
+	for int64(len(s.RollbackDepths)) <= depth {
+		s.RollbackDepths = append(s.RollbackDepths, 0)
+	}
+	s.RollbackDepths[depth]++
+}
+
+func (s Setbacks) clone() Setbacks {
+	s.RollbackDepths = slices.Clone(s.RollbackDepths)
+	return s
+}
+
+// Stats describes a session since it began.
+type Stats struct {
+	Setbacks
+	Delay    int   // the local input delay, in ticks
+	Rejected int64 // messages that were malformed, of another match or otherwise not expected
+	// The mean time of one step, one snapshot, one return to a snapshot and one hash. They need Config.Clock.
+	Step, Save, Restore, Hash Measured[time.Duration]
+	Peers                     []PeerStats
+}
+
+// PeerStats describes another peer, and the setbacks that its inputs caused.
+type PeerStats struct {
+	Setbacks
+	Peer peer.ID
+	// RoundTrip is from Update to Update, as inputs feel it: about one frame more than the network's own.
+	RoundTrip Measured[time.Duration]
+	Jitter    Measured[time.Duration] // the mean deviation of RoundTrip
+	Loss      Measured[float64]       // the share of its recent datagrams that never came
+	Delay     Measured[int]           // its input delay, in ticks
+	Ahead     Measured[float64]       // how many ticks this peer runs ahead of it
+
+	Sent, Received Traffic
+	SendFailures   int64 // messages that the transport refused; what they held is sent again
+	Interrupted    bool
+	Dropped        bool
+}
+
+// Traffic counts messages and their payload, without what the transport adds.
+type Traffic struct{ Messages, Bytes int64 }
+
+func (t *Traffic) add(message []byte) {
+	t.Messages++
+	t.Bytes += int64(len(message))
+}
+
+func mean(t timeline.Timer) Measured[time.Duration] {
+	return measured(t.Total/time.Duration(max(t.Count, 1)), t.Count > 0)
+}
+
+// Stats returns the figures so far, in memory of the caller's own.
+func (s *Session[S, I]) Stats() Stats {
+	d, timers := &s.driver, s.timeline.Timers()
+	stats := Stats{
+		Setbacks: d.setbacks.clone(), Delay: d.delay, Rejected: d.rejected,
+		Step: mean(timers.Step), Save: mean(timers.Save), Restore: mean(timers.Restore), Hash: mean(timers.Hash),
+	}
+	for _, r := range d.remotes {
+		p := r.stats
+		p.Setbacks, p.Peer, p.Dropped = p.clone(), r.id, r.gone != 0
+		p.RoundTrip, p.Jitter, p.Loss = measured(r.meter.RoundTrip()), measured(r.meter.Jitter()), measured(r.meter.Loss())
+		p.Ahead = measured(r.skew.Ahead())
+		stats.Peers = append(stats.Peers, p)
+	}
+	return stats
+}
