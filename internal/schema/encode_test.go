@@ -140,7 +140,7 @@ func TestDecodeRefuses(t *testing.T) {
 	}
 	type nest []nest
 	type heavy struct {
-		blobs [1 << 14]blob
+		Blobs [1 << 14]blob
 	}
 	wantError(t, decodeError[flagged](t, 1, 2), "flagged cannot be decoded", "neither 0 nor 1")
 	wantError(t, decodeError[[2]byte](t, 1), "ends too soon")
