@@ -21,11 +21,15 @@ type stage[I any] struct {
 
 // prepare returns the inputs as Step sees them.
 func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64) []I {
-	if r.retained || len(st.inputs) != seats {
+	switch {
+	case len(st.inputs) != seats:
 		st.inputs = make([]I, seats)
 		if !r.plain {
 			st.copies = make([]I, seats)
 		}
+	case r.retained:
+		st.inputs = make([]I, seats)
+		clear(st.copies)
 	}
 	out := st.inputs
 	for i := range out {

@@ -6,25 +6,27 @@ import (
 	"slices"
 )
 
-// The seed decides only where the index stores an event, never which event matches.
+// The seed decides only where the index stores a value, never which events match.
 var seed = maphash.MakeSeed()
 
 // matcher pairs a re-run's events with the orphans of earlier runs in linear time. It has its own index because a Go
 // map would cost as much to clear after a quiet tick as after the busiest one.
+//
+// Its links are indexes plus one, so that zero is none.
 type matcher[E comparable] struct {
-	slots     []slot  // open addressing on tick and value
-	next      []int32 // by orphan: the next one with the same tick and value
-	unmatched []int32
+	groups        []group // open addressing on the value
+	fresh, orphan []link
 }
 
-// slot refers to orphans by index plus one, so that zero is none.
-type slot struct {
-	key  int32 // any orphan with this slot's tick and value
-	head int32 // the first of them that is unclaimed
+// group has the first of the orphans and the first of the fresh events that have one value.
+type group struct{ orphan, fresh int32 }
+
+type link struct {
+	next    int32 // the following event with the same value
+	partner int32
 }
 
 // match gives each fresh event the ID of the orphan that it repeats, and appends the others to shown.
-// An orphan on the same tick comes first, then the earliest within Drift.
 func (m *matcher[E]) match(fresh, orphans, shown []Entry[E]) (unclaimed, nowShown []Entry[E]) {
 	// Most corrections change few events or none.
 	same := 0
@@ -37,54 +39,83 @@ func (m *matcher[E]) match(fresh, orphans, shown []Entry[E]) (unclaimed, nowShow
 		return orphans, append(shown, fresh...)
 	}
 
-	m.index(orphans)
-	m.unmatched = m.unmatched[:0]
-	for i := range fresh {
-		if e := &fresh[i]; !m.claim(orphans, e, e.Tick, e.Tick) {
-			m.unmatched = append(m.unmatched, int32(i))
+	m.index(fresh, orphans)
+	for _, g := range m.groups {
+		if g.fresh != 0 {
+			m.pairGroup(g, fresh, orphans)
 		}
 	}
-	for _, i := range m.unmatched {
-		if e := &fresh[i]; !m.claim(orphans, e, e.Tick-Drift, e.Tick+Drift) {
-			shown = append(shown, *e)
+	for i := range fresh {
+		if o := m.fresh[i].partner; o != 0 {
+			fresh[i].ID, orphans[o-1].ID = orphans[o-1].ID, 0
+		} else {
+			shown = append(shown, fresh[i])
 		}
 	}
 	return slices.DeleteFunc(orphans, func(e Entry[E]) bool { return e.ID == 0 }), shown
 }
 
-func (m *matcher[E]) index(orphans []Entry[E]) {
-	size := 2 << bits.Len(uint(len(orphans)))
-	m.slots = slices.Grow(m.slots[:0], size)[:size]
-	clear(m.slots)
-	m.next = slices.Grow(m.next[:0], len(orphans))[:len(orphans)]
+func zeroed[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
+func (m *matcher[E]) index(fresh, orphans []Entry[E]) {
+	m.groups = zeroed(m.groups, 2<<bits.Len(uint(len(orphans))))
+	m.fresh, m.orphan = zeroed(m.fresh, len(fresh)), zeroed(m.orphan, len(orphans))
 	for i := len(orphans) - 1; i >= 0; i-- {
-		o := &orphans[i]
-		s := m.find(orphans, maphash.Comparable(seed, o.Value), o.Tick, &o.Value)
-		m.next[i] = s.head
-		*s = slot{key: int32(i + 1), head: int32(i + 1)}
+		g := m.find(orphans, &orphans[i].Value)
+		m.orphan[i].next, g.orphan = g.orphan, int32(i+1)
 	}
-}
-
-// find returns the slot for tick and value, or the empty one where it belongs.
-func (m *matcher[E]) find(orphans []Entry[E], hash uint64, tick int64, value *E) *slot {
-	for at := uint((hash + uint64(tick)) * 0x9e3779b97f4a7c15 >> 32); ; at++ {
-		s := &m.slots[at&uint(len(m.slots)-1)]
-		if s.key == 0 || orphans[s.key-1].Tick == tick && orphans[s.key-1].Value == *value {
-			return s
+	for i := len(fresh) - 1; i >= 0; i-- {
+		if g := m.find(orphans, &fresh[i].Value); g.orphan != 0 {
+			m.fresh[i].next, g.fresh = g.fresh, int32(i+1)
 		}
 	}
 }
 
-// claim moves to e the ID of the earliest equal orphan between two ticks.
-func (m *matcher[E]) claim(orphans []Entry[E], e *Entry[E], first, last int64) bool {
-	hash := maphash.Comparable(seed, e.Value)
-	for t := first; t <= last; t++ {
-		if s := m.find(orphans, hash, t, &e.Value); s.head != 0 {
-			i := s.head - 1
-			s.head = m.next[i]
-			e.ID, orphans[i].ID = orphans[i].ID, 0
-			return true
+// find returns the group of value, or the empty one where it belongs.
+func (m *matcher[E]) find(orphans []Entry[E], value *E) *group {
+	for at := uint(maphash.Comparable(seed, *value)); ; at++ {
+		if g := &m.groups[at&uint(len(m.groups)-1)]; g.orphan == 0 || orphans[g.orphan-1].Value == *value {
+			return g
 		}
 	}
-	return false
+}
+
+// pairGroup pairs as many equal events as can be. Pairing in order always does that, as when a whole burst comes a tick
+// later. But where it does no better, an event that has not moved should keep its ID.
+func (m *matcher[E]) pairGroup(g group, fresh, orphans []Entry[E]) {
+	most := m.pair(g, fresh, orphans, Drift)
+	m.unpair(g)
+	if n := m.pair(g, fresh, orphans, 0); n < most && n+m.pair(g, fresh, orphans, Drift) < most {
+		m.unpair(g)
+		m.pair(g, fresh, orphans, Drift)
+	}
+}
+
+// pair gives each unpaired fresh event the earliest unpaired orphan within drift, and counts the new pairs.
+func (m *matcher[E]) pair(g group, fresh, orphans []Entry[E], drift int64) (n int) {
+	for g.fresh != 0 && g.orphan != 0 {
+		f, o := &m.fresh[g.fresh-1], &m.orphan[g.orphan-1]
+		switch moved := fresh[g.fresh-1].Tick - orphans[g.orphan-1].Tick; {
+		case f.partner != 0 || moved < -drift:
+			g.fresh = f.next
+		case o.partner != 0 || moved > drift:
+			g.orphan = o.next
+		default:
+			f.partner, o.partner = g.orphan, g.fresh
+			n++
+		}
+	}
+	return n
+}
+
+func (m *matcher[E]) unpair(g group) {
+	for i := g.fresh; i != 0; i = m.fresh[i-1].next {
+		if f := &m.fresh[i-1]; f.partner != 0 {
+			m.orphan[f.partner-1].partner, f.partner = 0, 0
+		}
+	}
 }
