@@ -21,7 +21,7 @@ func NewBot(seat kernel.Seat, seed uint64) *Bot {
 
 // Input returns what the bot holds next. Call it once for each tick, with the newest state, predicted or not.
 func (b *Bot) Input(s *State) Input {
-	if s.Phase != Fighting {
+	if s.Phase >= RoundOver { // like a person, it already works the stick while it waits for the call
 		b.plan, b.ticks = nil, 0
 		return 0
 	}

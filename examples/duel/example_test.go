@@ -24,8 +24,8 @@ func Example() {
 	}
 	fmt.Printf("%016x\n", sim.Hash())
 	// Output:
-	// tick 1837: round 1 to seat 0
-	// tick 4956: round 2 to seat 1
-	// tick 7614: round 3 to seat 1
-	// 5c6518d88260460e
+	// tick 2188: round 1 to seat 0
+	// tick 5281: round 2 to seat 1
+	// tick 8537: round 3 to seat 1
+	// 07a1d2f0377d0ace
 }
