@@ -43,7 +43,7 @@ name. The exit code is 0 only if every peer ends on the same hash.`,
 	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
 	flags.Uint64Var(&f.seed, "seed", 1, "seeds the match, the bots and the losses")
-	flags.StringVar(&f.game, "game", "", "`name` of the game to play (default: the first of "+gameNames(t.demoGames())+")")
+	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
 	return cmd
 }
 
