@@ -18,6 +18,7 @@ const maxHeld = 4096
 type Config struct {
 	Latency   time.Duration
 	Jitter    time.Duration // a packet takes Latency ± Jitter, uniformly, so close packets may swap
+	InOrder   bool          // a late packet holds up those behind it, as on most real links
 	Loss      float64       // share of packets lost, 0 to 1
 	Bandwidth int           // bytes a second through one deep queue; 0 is unlimited
 	Seed      uint64        // fixes the fate of the nth packet
@@ -84,6 +85,9 @@ func (c *Conn) WriteTo(data []byte, to net.Addr) (int, error) {
 		c.idle = c.idle.Add(time.Duration(len(data)) * time.Second / time.Duration(c.config.Bandwidth))
 	}
 	due := c.idle.Add(max(c.config.Latency+jitter, 0))
+	if last := len(c.held) - 1; c.config.InOrder && last >= 0 && due.Before(c.held[last].due) {
+		due = c.held[last].due
+	}
 	i := sort.Search(len(c.held), func(i int) bool { return c.held[i].due.After(due) })
 	c.held = slices.Insert(c.held, i, packet{due, bytes.Clone(data), to})
 	c.signal()

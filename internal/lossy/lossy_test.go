@@ -76,3 +76,10 @@ func TestBandwidthBlackoutAndClose(t *testing.T) {
 		t.Errorf("it held %d packets", len(got))
 	}
 }
+
+func TestInOrderHoldsPacketsBehindALateOne(t *testing.T) {
+	left := run(t, Config{Latency: 50 * ms, Jitter: 10 * ms, InOrder: true}, false, 1000, time.Second)
+	if left[500] < 59*ms {
+		t.Errorf("the middle packet left at %v, ahead of an earlier one", left[500])
+	}
+}

@@ -46,10 +46,10 @@ func BenchmarkInputsBesideTransfer(b *testing.B) {
 		jitter time.Duration
 	}{
 		{"bulk", peer.Bulk, 0, 0}, {"reliable", peer.Reliable, 0, 0},
-		{"bulk-1%-loss", peer.Bulk, 0.01, 0}, {"bulk-5ms-jitter", peer.Bulk, 0, 5 * ms},
+		{"bulk-loss", peer.Bulk, 0.01, 0}, {"bulk-jitter", peer.Bulk, 0, 5 * ms},
 	} {
 		b.Run(c.name, func(b *testing.B) {
-			link := lossy.Config{Latency: 50 * ms, Bandwidth: 625_000, Loss: c.loss, Jitter: c.jitter, Seed: 1}
+			link := lossy.Config{Latency: 50 * ms, Bandwidth: 625_000, Loss: c.loss, Jitter: c.jitter, InOrder: true, Seed: 1}
 			x, y := listen(b, Config{Self: 1, Conn: badSocket(b, link)}), listen(b, Config{Self: 2, Conn: badSocket(b, link)})
 			dial(b, x, y)
 			for b.Loop() {

@@ -51,18 +51,17 @@ func (c *connection) run(start uint64) error {
 	if c.channel.lane == peer.Reliable {
 		jobs = append(jobs, c.sendDatagrams, c.readDatagrams)
 	}
+	var running sync.WaitGroup
+	defer running.Wait()
 	ended := make(chan error, len(jobs))
 	for _, job := range jobs {
-		go func() { ended <- job() }()
+		running.Go(func() { ended <- job() })
 	}
 	err := <-ended
 	if errors.Is(err, errProtocol) {
 		_ = c.quic.CloseWithError(codeProtocol, err.Error())
 	} else {
 		_ = c.quic.CloseWithError(codeSpare, "")
-	}
-	for range len(jobs) - 1 {
-		<-ended
 	}
 	return err
 }

@@ -8,13 +8,15 @@ import (
 )
 
 const (
-	minRate, firstRate, maxRate = 16e3, 150e3, 256e6 // bytes a second
+	minRate, firstRate, maxRate = 32e3, 150e3, 256e6 // bytes a second
 
 	// Growth of the rate in one round trip, before and after meeting the link's limit.
-	quickGrowth, gentleGrowth = 1.35, 1.04
+	quickGrowth, gentleGrowth = 1.3, 1.04
 
 	minChunk    = 1150 // about one packet
 	maxChunk    = 32 << 10
+	minSlice    = 5 * minChunk // one round trip alone may be a delayed acknowledgement
+	maxJitter   = 50 * time.Millisecond
 	queueTarget = 6 * time.Millisecond
 	grain       = 2 * time.Millisecond // about what a timer can be trusted with
 )
@@ -27,9 +29,11 @@ type pacer struct {
 	next         time.Time // when the next chunk is due
 
 	base    time.Duration // the round trip without a queue of our making
-	jitter  time.Duration // its deviation while there was none
-	strikes int           // slow-downs in a row
-	hold    time.Time     // until then, round trips show the time before the last slow-down
+	jitter  time.Duration // the largest recent drop between neighbouring round trips; a queue in use changes smoothly
+	latest  time.Duration
+	limit   float64   // the rate at the last slow-down
+	strikes int       // slow-downs in a row
+	hold    time.Time // until then, round trips show the time before the last slow-down
 
 	// Time is cut into slices. Jitter raises some of a slice's round trips, but a queue raises even the lowest.
 	start            time.Time
@@ -51,42 +55,48 @@ func (p *pacer) pause(now time.Time, n int, stats quic.ConnectionStats) time.Dur
 	if p.base == 0 {
 		p.base, p.previous = stats.MinRTT, stats.MinRTT
 	}
+	if p.strikes == 0 {
+		p.jitter = min(max(p.jitter, p.latest-stats.LatestRTT), maxJitter)
+	}
+	p.latest = stats.LatestRTT
 	if p.sent == 0 {
 		p.start, p.lowest = now, stats.LatestRTT
 	}
 	p.sent += n
 	p.lowest = min(p.lowest, stats.LatestRTT)
-	if elapsed := now.Sub(p.start); elapsed >= max(p.base/4, grain) {
+	if elapsed := now.Sub(p.start); elapsed >= max(p.base/4, grain) && p.sent >= minSlice {
 		p.base = min(p.base, p.lowest)
 		if !now.Before(p.hold) {
-			p.adjust(now, elapsed, stats.MeanDeviation)
+			p.adjust(now, elapsed)
 		}
 		p.previous, p.sent = p.lowest, 0
 	}
 	return p.next.Sub(now)
 }
 
-func (p *pacer) adjust(now time.Time, elapsed, deviation time.Duration) {
-	queue, rtt := p.lowest-p.base, max(p.base, 2*grain)
+func (p *pacer) adjust(now time.Time, elapsed time.Duration) {
+	queue, rtt := p.lowest-p.base, max(p.base, min(elapsed, maxJitter), 2*grain)
 	switch {
 	case queue <= queueTarget+p.jitter:
-		if p.strikes = 0; p.lowest <= p.previous {
-			p.jitter = min(deviation, 4*queueTarget)
-		}
+		p.strikes, p.jitter = 0, p.jitter-p.jitter/512
 		// A rate that was not used says nothing about a higher one.
 		if float64(p.sent) >= 0.7*p.rate*elapsed.Seconds() {
 			p.rate *= math.Pow(p.growth, min(float64(elapsed)/float64(rtt), 1))
 		}
-	case p.strikes == 2:
-		// Giving way twice did not help, so the delay is someone else's, or the route has changed.
+		if p.rate > 1.15*p.limit { // well past the last limit, so that one has gone
+			p.growth = quickGrowth
+		}
+	case p.strikes == 3:
+		// Giving way three times did not help, so the delay is someone else's, or the route has changed.
 		p.base, p.strikes = p.lowest, 0
 	default:
 		// The queue grows by the share that the rate exceeds the link by. That news is a round trip old, so undo a round
 		// trip's growth too, then stop for as long as the queue takes to empty.
 		excess := min(max(float64(p.lowest-p.previous)/float64(elapsed), 0), 1)
 		drain := min(queue+time.Duration((excess+(p.growth-1)/2)*float64(rtt)), time.Second)
-		p.rate /= (1 + excess) * p.growth * 1.05
-		p.growth, p.next, p.hold = gentleGrowth, p.next.Add(drain), now.Add(drain+rtt+rtt/2)
+		p.limit = p.rate / (1 + excess) / p.growth
+		p.rate = p.limit * 0.92
+		p.growth, p.next, p.hold = gentleGrowth, p.next.Add(drain), now.Add(drain+queue+rtt+rtt/2)
 		p.strikes++
 	}
 	p.rate = min(max(p.rate, minRate), maxRate)

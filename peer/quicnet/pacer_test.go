@@ -1,6 +1,7 @@
 package quicnet
 
 import (
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -9,29 +10,49 @@ import (
 
 // The pacer sends for 20 virtual seconds into a router that never drops.
 func TestPacerFillsTheLinkButNotItsQueue(t *testing.T) {
-	const duration = 20 * time.Second
 	for _, rate := range []int{125_000, 625_000, 2_500_000} {
 		for _, rtt := range []time.Duration{20 * ms, 100 * ms, 250 * ms} {
-			type ack struct{ at, rtt time.Duration }
-			var acks fifo[ack]
-			var now, idle, waited time.Duration
-			p, stats, sent, chunks := newPacer(), quic.ConnectionStats{MinRTT: rtt, LatestRTT: rtt, SmoothedRTT: rtt}, 0, 0
-			for now < duration {
-				for acks.len() > 0 && acks.at(0).at <= now {
-					stats.LatestRTT = acks.pop().rtt
-					stats.MeanDeviation += ((stats.SmoothedRTT - stats.LatestRTT).Abs() - stats.MeanDeviation) / 4
-					stats.SmoothedRTT += (stats.LatestRTT - stats.SmoothedRTT) / 8
-				}
-				n, queue := p.chunk(), max(idle-now, 0)
-				idle = now + queue + time.Duration(n)*time.Second/time.Duration(rate)
-				acks.push(ack{now + queue + rtt, queue + rtt})
-				sent, chunks, waited = sent+n, chunks+1, waited+queue
-				now += max(p.pause(time.Time{}.Add(time.Hour+now), n, stats), 0)
-			}
-			used, mean := float64(sent)/float64(rate)/duration.Seconds(), waited/time.Duration(chunks)
-			if used < 0.75 || mean > 15*ms {
+			if used, mean := pace(rate, rtt, func() time.Duration { return 0 }); used < 0.75 || mean > 15*ms {
 				t.Errorf("at %d bytes a second and %v it used %.0f%% of the link and queued %v on average", rate, rtt, 100*used, mean)
 			}
 		}
 	}
+}
+
+// Jitter and delayed acknowledgements look like a queue, and giving way to them would never end.
+func TestPacerIsNotStarvedByJitter(t *testing.T) {
+	for seed := range uint64(20) {
+		random, jitter := rand.New(rand.NewPCG(seed, 0)), time.Duration(10+seed*2)*ms
+		var noise time.Duration
+		used, _ := pace(625_000, 100*ms, func() time.Duration {
+			if random.IntN(4) == 0 { // neighbouring packets share their luck
+				noise = time.Duration(random.Int64N(int64(jitter)))
+			}
+			return noise
+		})
+		if used < 0.5 {
+			t.Errorf("with %v of jitter it used %.0f%% of the link", jitter, 100*used)
+		}
+	}
+}
+
+func pace(rate int, rtt time.Duration, noise func() time.Duration) (used float64, mean time.Duration) {
+	const duration = 20 * time.Second
+	type ack struct{ at, rtt time.Duration }
+	var acks fifo[ack]
+	var now, idle, waited time.Duration
+	p, stats, sent, chunks := newPacer(), quic.ConnectionStats{MinRTT: rtt, LatestRTT: rtt, SmoothedRTT: rtt}, 0, 0
+	for now < duration {
+		for acks.len() > 0 && acks.at(0).at <= now {
+			stats.LatestRTT = acks.pop().rtt
+			stats.MeanDeviation += ((stats.SmoothedRTT - stats.LatestRTT).Abs() - stats.MeanDeviation) / 4
+			stats.SmoothedRTT += (stats.LatestRTT - stats.SmoothedRTT) / 8
+		}
+		n, queue := p.chunk(), max(idle-now, 0)
+		idle = now + queue + time.Duration(n)*time.Second/time.Duration(rate)
+		acks.push(ack{now + queue + rtt, queue + rtt + noise()})
+		sent, chunks, waited = sent+n, chunks+1, waited+queue
+		now += max(p.pause(time.Time{}.Add(time.Hour+now), n, stats), 0)
+	}
+	return float64(sent) / float64(rate) / duration.Seconds(), waited / time.Duration(chunks)
 }
