@@ -1,0 +1,8 @@
+package session
+
+import "github.com/isotick/isotick/peer"
+
+// Seal frames a message as this session would for a peer, so that a test's nonsense gets past the check.
+func (s *Session[S, I]) Seal(to peer.ID, message []byte) []byte {
+	return s.driver.remote(to).out.Seal(message)
+}

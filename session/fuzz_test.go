@@ -1,0 +1,93 @@
+package session_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"os/exec"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
+)
+
+// garble plays a match with a drop in it, in which peer 2's messages are altered and sealed again. Such a peer can end
+// the match, but it may cause no panic and no hang.
+func garble(t *testing.T, alter func(message []byte) []byte) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2, 3)
+	a.Config.Timeout = 500 * ms
+	two, three := a.JoinAll()[1], a.Peers[2]
+	a.Reach(5, time.Second)
+	var sent [][]byte
+	a.Net.Filter(func(from, to peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
+		if from == 2 && to == 1 && packet.KindOf(data) != packet.KindHello {
+			sent = append(sent, bytes.Clone(data[:max(len(data)-4, 0)]))
+		}
+		return netsim.Deliver
+	})
+	two.After = func() {
+		for _, message := range sent {
+			if message = alter(message); message != nil {
+				_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, message))
+			}
+		}
+		sent = nil
+	}
+	a.Run(200 * ms)
+	three.Stopped = true
+	a.Run(time.Second)
+	if p := a.Peers[0]; p.Tick() > 100 || p.Confirmed() > p.Tick() {
+		t.Errorf("tick %d, confirmed %d", p.Tick(), p.Confirmed())
+	}
+}
+
+func TestSealedNonsenseCausesNoPanic(t *testing.T) {
+	for seed := range uint64(1500) {
+		r := rand.New(rand.NewPCG(seed, 0))
+		garble(t, func(m []byte) []byte {
+			at := r.IntN(len(m))
+			switch r.IntN(30) {
+			case 0:
+				return m[:at]
+			case 1:
+				m[at] = byte(r.Uint32())
+			case 2:
+				m[at] += byte(r.IntN(9) - 4)
+			case 3:
+				m[0] = byte(r.IntN(16))
+			case 4:
+				return append(append(m[:at:at], 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x3f)[:at+1+r.IntN(7)], m[at:]...)
+			default:
+				return nil
+			}
+			return m
+		})
+	}
+}
+
+func FuzzMessage(f *testing.F) {
+	for kind := range byte(16) {
+		f.Add(kind, []byte{kind, 2, 0, 0, 9, 3, 0, 1, 2})
+	}
+	f.Fuzz(func(t *testing.T, after byte, message []byte) {
+		garble(t, func([]byte) []byte {
+			if after--; after != 255 {
+				return nil
+			}
+			return bytes.Clone(message)
+		})
+	})
+}
+
+func TestCoreStaysLight(t *testing.T) {
+	out, err := exec.Command("go", "list", "-deps", "../fixed", "../kernel", "../rollback").Output()
+	if err != nil {
+		t.Skip("no go command:", err)
+	}
+	if heavy := regexp.MustCompile(`(?m)^(net|.*(quic|pion|gopter|cobra|html).*)$`).FindAll(out, -1); heavy != nil {
+		t.Errorf("a game's binary would hold %s", heavy)
+	}
+}

@@ -1,0 +1,127 @@
+package session_test
+
+import (
+	"encoding/json"
+	"errors"
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/session"
+)
+
+func TestInterruptionIsToldAndResumes(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2)
+	a.JoinAll()
+	a.Run(time.Second)
+	a.Net.Cut(1, 2) // one direction is enough, and both sides learn of it
+	a.Run(2 * time.Second)
+	a.Net.Heal(1, 2)
+	a.Run(2 * time.Second)
+	for _, p := range a.Peers {
+		if len(p.Seen) != 3 || p.Seen[1].Kind != session.LinkInterrupted || p.Seen[2].Kind != session.LinkResumed || p.Seen[2].Peer != 3-p.ID {
+			t.Errorf("peer %d was told %v", p.ID, p.Seen)
+		}
+	}
+	a.Reach(160, 0)
+	a.CheckWhole()
+}
+
+func TestLeaverIsDropped(t *testing.T) {
+	for _, c := range []struct {
+		why           session.DropReason
+		after, before time.Duration
+	}{{session.TimedOut, 4800 * ms, 5500 * ms}, {session.Left, 0, 300 * ms}} {
+		for peers := 2; peers <= 4; peers++ {
+			a := arena.NewTally(t, 2, plain, netsim.Link{Latency: 30 * ms, Jitter: 15 * ms, Loss: 0.05}, arena.Owners(peers)...)
+			leaver := a.JoinAll()[0]
+			a.Run(time.Second)
+			if leaver.Stopped = true; c.why == session.Left {
+				if err := leaver.Close(); err != nil || !errors.Is(leaver.Update(a.Net.Now()), session.ErrClosed) {
+					t.Errorf("Close gave %v, and Update does not say that it is closed", err)
+				}
+			}
+			start := a.Net.Now()
+			a.Until(c.before, func(p *player) bool { return len(p.Told(session.PeerDropped)) == 1 })
+			n := a.Peers[1].Told(session.PeerDropped)[0]
+			if took := a.Net.Now().Sub(start); took < c.after || n.Reason != c.why || n.Peer != 1 || len(n.Seats) != 1 || n.Seats[0] != 0 {
+				t.Errorf("%d peers, after %v: %v", peers, took, n)
+			}
+			a.Reach(n.Tick+100, 3*time.Second)
+			if ticks := a.Peers[1].Ticks; ticks[n.Tick-1].Present&1 == 0 || ticks[n.Tick].Present&1 != 0 {
+				t.Errorf("the seat does not empty on tick %d", n.Tick)
+			}
+			a.Check()
+		}
+	}
+}
+
+func TestEachSideOfAPartitionPlaysOn(t *testing.T) {
+	a := arena.NewTally(t, 3, plain, near, 1, 2)
+	a.JoinAll()
+	a.Run(time.Second)
+	heal := cut(a, 1, 2)
+	a.Run(6 * time.Second)
+	heal()
+	a.Reach(300, 5*time.Second)
+	a.Check(a.Peers[0])
+	a.Check(a.Peers[1])
+}
+
+func TestEndIsAgreedWhenThePeerDiesOnIt(t *testing.T) {
+	a := arena.NewTally(t, 4, plain, near, 1, 2)
+	a.Game = arena.Counting(100)
+	two := a.JoinAll()[1]
+	a.Try(5*time.Second, func() bool { return two.Tick() == 100 })
+	two.Stopped = true
+	a.Until(6*time.Second, done)
+	a.Reach(100, 0)
+	a.Check()
+}
+
+func TestStatsSayWhatIsNotMeasured(t *testing.T) {
+	a := arena.NewTally(t, 5, plain, netsim.Link{Latency: 50 * ms, Jitter: 10 * ms, Loss: 0.1}, 1, 2)
+	var clock time.Time
+	one := a.Join(1, func(s *setup) { s.Clock = func() time.Time { clock = clock.Add(time.Microsecond); return clock } })
+	two := a.Join(2)
+	text, err := json.Marshal(one.Stats())
+	for _, name := range []string{"Step", "Save", "Hash", "RoundTrip", "Jitter", "Loss"} {
+		if !strings.Contains(string(text), `"`+name+`":null`) || one.Stats().Peers[0].RoundTrip.String() != "not measured" {
+			t.Errorf("%s seems measured before the start: %s %v", name, text, err)
+		}
+	}
+	_ = two.SetDelay(1)
+	a.Run(30 * time.Second)
+	s := one.Stats()
+	p := s.Peers[0]
+	if p.RoundTrip.Value < 100*ms || p.RoundTrip.Value > 135*ms || p.Jitter.Value < 2*ms || p.Jitter.Value > 20*ms ||
+		math.Abs(p.Loss.Value-0.1) > 0.04 || p.Delay.Value != 1 || p.Rollbacks == 0 || p.Rollbacks != s.Rollbacks {
+		t.Errorf("%+v", p)
+	}
+	if sent := a.Net.Traffic(1, 2).Total(); p.Sent.Bytes != sent.Bytes || p.Sent.Messages != sent.Messages {
+		t.Errorf("counted %+v, and the network took %+v", p.Sent, sent)
+	}
+	if s.Step.Value != time.Microsecond || s.Save.Value != time.Microsecond || s.Hash.Value != time.Microsecond || two.Stats().Step.Known {
+		t.Errorf("step %v, save %v, hash %v; with no clock, step %v", s.Step, s.Save, s.Hash, two.Stats().Step)
+	}
+}
+
+func TestBacklogTakesTheReliableLane(t *testing.T) {
+	a := arena.NewTally(t, 6, plain, near, 1, 2)
+	a.Input = arena.Held(6, 1)
+	one := a.JoinAll()[0]
+	a.Run(time.Second)
+	if reliable := a.Net.Traffic(1, 2)[peer.Reliable]; reliable.Messages > 0 {
+		t.Errorf("steady play sent %+v reliably", reliable)
+	}
+	_ = one.SetDelay(200)
+	a.Reach(400, 7*time.Second)
+	if a.Net.Traffic(1, 2)[peer.Reliable].Messages == 0 {
+		t.Error("200 inputs at once went in datagrams")
+	}
+	a.CheckWhole()
+}
