@@ -18,7 +18,9 @@ type (
 
 const ms = time.Millisecond
 
-func mode(o rollback.Options) arena.Mode[tally, uint16] { return arena.With(rollback.New[tally, uint16], o) }
+func mode(o rollback.Options) arena.Mode[tally, uint16] {
+	return arena.With(rollback.New[tally, uint16], o)
+}
 
 func match(t testing.TB, seed uint64, o rollback.Options, l netsim.Link, owners ...peer.ID) *arena.Arena[tally, uint16] {
 	return arena.NewTally(t, seed, mode(o), l, owners...)

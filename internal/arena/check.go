@@ -92,7 +92,7 @@ func (p *Peer[S, I]) verifyCalls() error {
 	for seat, ticks := range p.Pulled {
 		for i, t := range ticks {
 			if t != ticks[0]+kernel.Tick(i) {
-				return fmt.Errorf("Input was called for seat %d and tick %d after tick %d", seat, t, ticks[i-1])
+				return fmt.Errorf("the input was pulled for seat %d and tick %d after tick %d", seat, t, ticks[i-1])
 			}
 		}
 	}
