@@ -54,7 +54,8 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	f := &s.stage.frame
 	f.Tick, f.Inputs = s.tick, s.stage.prepare(&s.rules.input, s.rules.match.Seats, inputs, c.Present)
 	fc := step.Of(&f.handle)
-	*fc = *c
+	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
+	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
 	s.rules.game.Step(s.state, f)
 	c.Ended = fc.Ended
 	s.tick++
