@@ -68,6 +68,28 @@ func TestSealedNonsenseCausesNoPanic(t *testing.T) {
 	}
 }
 
+func TestAbsurdTicksAreCountedAndDropped(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2)
+	one, two := a.Join(1), a.Join(2)
+	a.Reach(50, 2*time.Second)
+	messages := [][]byte{
+		(&packet.Sync{Ack: 50, From: 50, End: 50, Confirmed: 900}).AppendHead(nil),
+		(&packet.Sync{Ack: 50, From: 50, End: 30_000, Confirmed: 50}).AppendHead(nil),
+		(&packet.Sync{Ack: 50, From: 0, End: 1 << 40, Confirmed: 50}).AppendHead(nil),
+		(&packet.Records{Peer: 2, From: 50, End: 1 << 40}).AppendHead([]byte{byte(packet.KindRecords)}),
+		(&packet.Records{Peer: 1, From: 50, End: 70}).AppendHead([]byte{byte(packet.KindRecords)}),
+		{0x7f},
+	}
+	for _, m := range messages {
+		_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, m))
+	}
+	a.Reach(1000, 17*time.Second)
+	if n := one.Stats().Rejected; n != int64(len(messages)) {
+		t.Errorf("%d of %d messages were rejected", n, len(messages))
+	}
+	a.CheckWhole()
+}
+
 func FuzzMessage(f *testing.F) {
 	for kind := range byte(16) {
 		f.Add(kind, []byte{kind, 2, 0, 0, 9, 3, 0, 1, 2})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -46,5 +47,17 @@ func cut(a *field, x, y peer.ID) (heal func()) {
 	return func() {
 		a.Net.Heal(x, y)
 		a.Net.Heal(y, x)
+	}
+}
+
+// plant makes one peer's step go wrong on a tick.
+func plant(tick kernel.Tick) func(*setup) {
+	return func(s *setup) {
+		step := s.Game.Step
+		s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+			if step(s, f); f.Tick == tick {
+				s.Ticks += 1000
+			}
+		}
 	}
 }

@@ -123,3 +123,13 @@ func TestSnapshotResumes(t *testing.T) {
 		t.Errorf("saved before tick %d and resumed on tick %d, to another state", tick, again.Ticks[0].Tick)
 	}
 }
+
+func TestDesyncFlushesTheReplay(t *testing.T) {
+	a := arena.NewTally(t, 6, plain, near, 1, 2)
+	var file bytes.Buffer
+	one := a.Join(1, func(s *setup) { s.Record = &file })
+	a.Join(2, plant(90))
+	if a.Run(5 * time.Second); !errors.Is(one.Err, session.ErrDesync) || open(t, &file).End() != one.Confirmed() {
+		t.Errorf("%v; %d ticks confirmed and %d written", one.Err, one.Confirmed(), open(t, &file).End())
+	}
+}
