@@ -83,6 +83,7 @@ func (t *tool) rootCommand() *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")
+	root.SetHelpCommand(helpCommand())
 	root.SetOut(t.stdout)
 	root.SetErr(t.stderr)
 	return root
@@ -100,14 +101,37 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				return cmd.Help()
 			}
-			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-				return usageErrorf("unknown command %q; did you mean %q?", args[0], near[0])
-			}
-			return usageErrorf("unknown command %q", args[0])
+			return unknownCommand(cmd, args[0])
 		},
 	}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// helpCommand takes the place of cobra's, which has the same fault.
+func helpCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "help [command]",
+		Short: "Help about any command",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			topic, rest, err := cmd.Root().Find(args)
+			if err != nil {
+				return err
+			}
+			if len(rest) > 0 {
+				return unknownCommand(topic, rest[0])
+			}
+			topic.InitDefaultHelpFlag()
+			return topic.Help()
+		},
+	}
+}
+
+func unknownCommand(parent *cobra.Command, name string) error {
+	if near := parent.SuggestionsFor(name); len(near) > 0 {
+		return usageErrorf("unknown command %q; did you mean %q?", name, near[0])
+	}
+	return usageErrorf("unknown command %q", name)
 }
 
 // result is the outcome of a command. Its exported fields are the JSON form.
@@ -135,3 +159,10 @@ func printable(s string) string {
 }
 
 func hashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }
+
+func ticksText(n int64) string {
+	if n == 1 {
+		return "1 tick"
+	}
+	return fmt.Sprintf("%d ticks", n)
+}

@@ -24,7 +24,7 @@ type demoFlags struct {
 }
 
 func (t *tool) demoCommand() *cobra.Command {
-	f := demoFlags{seconds: 10, latency: delayFlag(40 * time.Millisecond), jitter: delayFlag(5 * time.Millisecond), loss: 0.05}
+	f := demoFlags{seconds: 10, latency: delayFlag(40 * time.Millisecond), jitter: delayFlag(5 * time.Millisecond), loss: 0.05, seed: 1}
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Play a rollback match between bots over QUIC on loopback",
@@ -42,7 +42,7 @@ name. The exit code is 0 only if every peer ends on the same hash.`,
 	flags.Var(&f.latency, "latency", "added to each packet, one way: the ping is twice this")
 	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
-	flags.Uint64Var(&f.seed, "seed", 1, "seeds the match, the bots and the losses")
+	flags.Var((*seedFlag)(&f.seed), "seed", "seeds the match, the bots and the losses")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
 	return cmd
 }

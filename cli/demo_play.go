@@ -78,7 +78,7 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 
 // playDemo connects the peers, plays the match and closes the sessions, which completes the replays.
 func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progress) (demoResult, error) {
-	network, err := connectLoopback(ctx, plan.match.Seats, plan.link)
+	network, err := connectLoopback(ctx, plan.match.Seats, plan.link, connectTimeout)
 	if err != nil {
 		return demoResult{}, err
 	}

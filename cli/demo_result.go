@@ -100,7 +100,7 @@ func (r demoResult) text() string {
 	row("replay", func(p peerResult) string { return p.Replay })
 	_ = table.Flush()
 	if r.Agree {
-		fmt.Fprintf(&b, "\nThe peers agree on all %d ticks.\n", r.Ticks)
+		fmt.Fprintf(&b, "\nThe peers agree on all %s.\n", ticksText(int64(r.Ticks)))
 	} else {
 		b.WriteString("\nThe match failed. Its replays are kept as evidence.\n")
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -70,4 +71,20 @@ func (s *secondsFlag) Set(text string) error {
 		return nil
 	}
 	return fmt.Errorf("write a number above 0 and at most %d, such as 30", maxSeconds)
+}
+
+// seedFlag is decimal. pflag's own integer takes 010 for eight.
+type seedFlag uint64
+
+func (*seedFlag) Type() string { return "number" }
+
+func (s *seedFlag) String() string { return strconv.FormatUint(uint64(*s), 10) }
+
+func (s *seedFlag) Set(text string) error {
+	seed, err := strconv.ParseUint(strings.TrimSpace(text), 10, 64)
+	if err != nil {
+		return fmt.Errorf("write a whole number from 0 to %d", uint64(math.MaxUint64))
+	}
+	*s = seedFlag(seed)
+	return nil
 }

@@ -18,7 +18,7 @@ const connectTimeout = 20 * time.Second
 type loopback []*quicnet.Endpoint
 
 // connectLoopback gives each endpoint a socket that sends as link says.
-func connectLoopback(ctx context.Context, peers int, link lossy.Config) (_ loopback, err error) {
+func connectLoopback(ctx context.Context, peers int, link lossy.Config, timeout time.Duration) (_ loopback, err error) {
 	var l loopback
 	defer func() {
 		if err != nil {
@@ -45,13 +45,14 @@ func connectLoopback(ctx context.Context, peers int, link lossy.Config) (_ loopb
 		}
 	}
 
-	limited, cancel := context.WithTimeout(ctx, connectTimeout)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, e := range l {
 		if err := e.Wait(limited); ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
-			return nil, fmt.Errorf("the peers did not connect in %v: %w; lower --loss or --latency", connectTimeout, err)
+			// Wait's advice is about addresses and keys, which the demo chose itself.
+			return nil, fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter", timeout)
 		}
 	}
 	return l, nil

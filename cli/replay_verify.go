@@ -94,10 +94,14 @@ func (t *tool) verifyFile(ctx context.Context, path string) verifiedReplay {
 				bar.update(int64(tick-info.Start), func() string { return filepath.Base(path) })
 			}
 		})
-		if err == nil {
-			v.Hash = hashText(info.Hash)
+		if err != nil {
+			return err
 		}
-		return err
+		if v.Cut && v.Ticks == 0 {
+			return errors.New("the file was cut short before its first whole tick, so it holds nothing to check")
+		}
+		v.Hash = hashText(info.Hash)
+		return nil
 	})
 	if err == nil {
 		return v
@@ -120,7 +124,7 @@ func (r verifyResult) text() string {
 			fmt.Fprintf(&b, "%s: %s: %s\n", v.File, v.Verdict, v.Error)
 			continue
 		}
-		fmt.Fprintf(&b, "%s: agrees: %d ticks of %s %s, final hash %s", v.File, v.Ticks, v.Game, v.Version, v.Hash)
+		fmt.Fprintf(&b, "%s: agrees: %s of %s %s, final hash %s", v.File, ticksText(v.Ticks), v.Game, v.Version, v.Hash)
 		if v.Cut {
 			b.WriteString(" (the file was cut short, and is checked as far as it goes)")
 		}
