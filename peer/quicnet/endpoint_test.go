@@ -195,6 +195,9 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 			if !errors.Is(there, c.listener) || !strings.Contains(there.Error(), c.says) || !strings.Contains(here.Error(), c.says) {
 				t.Errorf("the dialer says %v\nthe listener says %v", here, there)
 			}
+			if err := b.Wait(ended); !errors.Is(err, c.listener) {
+				t.Errorf("the listener's Wait says %v, and not that it had a caller", err)
+			}
 			for _, e := range []*Endpoint{a, b} {
 				if m, ok := e.Receive(); ok {
 					t.Errorf("peer %d received %q", e.Self(), m.Data)
@@ -202,6 +205,25 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSocketThatCannotSendNamesTheRemedy(t *testing.T) {
+	t.Parallel()
+	a, b := listen(t, Config{Self: 1, Conn: routeless{badSocket(t, lossy.Config{})}}), listen(t, Config{Self: 2})
+	must(t, a.AddPeer(b.Peer()))
+	eventually(t, "an error", func() bool { return status(a, 2).Err != nil })
+	if err := status(a, 2).Err; !strings.Contains(err.Error(), errNoRoute.Error()) || !strings.Contains(err.Error(), "Config.Address") {
+		t.Errorf("got %v, want the socket's error and a remedy", err)
+	}
+}
+
+var errNoRoute = errors.New("no route")
+
+// routeless fails as a socket on loopback does when it writes to another machine.
+type routeless struct{ net.PacketConn }
+
+func (routeless) WriteTo([]byte, net.Addr) (int, error) {
+	return 0, &net.OpError{Op: "write", Net: "udp", Err: errNoRoute}
 }
 
 func TestRemoveAndAddAgain(t *testing.T) {

@@ -96,8 +96,9 @@ func (l *link) status() Status {
 	return s
 }
 
-// Wait returns once the link to every added peer is up. If ctx ends first, the error says what is wrong with each link.
-// A refusal does not end the wait, because the other end may not have called AddPeer yet.
+// Wait returns once the link to every added peer is up. If ctx ends first, the error says what is wrong with each link,
+// and adds the latest of [Endpoint.Refusals]. A refusal does not end the wait, because the other end may not have
+// called AddPeer yet.
 //
 // A game need not wait, since Send queues reliable messages.
 func (e *Endpoint) Wait(ctx context.Context) error {
@@ -116,6 +117,9 @@ func (e *Endpoint) Wait(ctx context.Context) error {
 				problems = append(problems, l.explain(context.DeadlineExceeded))
 			}
 		}
+		if n := len(e.refusals); n > 0 && len(problems) > 0 {
+			problems = append(problems, e.refusals[n-1].Err) // often the missing peer, with a wrong key
+		}
 		e.mu.Unlock()
 		switch {
 		case closed:
@@ -133,6 +137,7 @@ func (e *Endpoint) Wait(ctx context.Context) error {
 func (l *link) explain(err error) error {
 	closed, _ := errors.AsType[*quic.ApplicationError](err)
 	timeout, _ := errors.AsType[net.Error](err)
+	failure, _ := errors.AsType[*quic.TransportError](err)
 	switch {
 	case alerted(err, alertBadCertificate):
 		return fmt.Errorf("quicnet: peer %d %w our key; it must add peer %d with fingerprint %v",
@@ -145,6 +150,9 @@ func (l *link) explain(err error) error {
 		return fmt.Errorf("quicnet: peer %d %w the connection: %.200q", l.id, ErrRefused, closed.ErrorMessage)
 	case hasLeft(err):
 		return fmt.Errorf("quicnet: peer %d closed the link", l.id)
+	case failure != nil && !failure.Remote && failure.ErrorCode == quic.InternalError: // quic-go keeps only the text of a failed write
+		return fmt.Errorf("quicnet: cannot send to peer %d: %s; check the network, and Config.Address: "+
+			`the default reaches only this machine over IPv4, and ":0" any`, l.id, failure.ErrorMessage)
 	case timeout != nil && timeout.Timeout() && l.addr != nil:
 		return fmt.Errorf("quicnet: peer %d does not answer at %v; check that it runs and that UDP reaches it", l.id, l.addr)
 	}
