@@ -4,7 +4,7 @@
 // # State and input types
 //
 // They may hold integers, booleans, strings, arrays, slices, maps, structs (unexported fields too) and pointers that
-// each own their target. [New] refuses floats, functions, channels and interfaces, and names the field.
+// each own their target. [New] refuses floats, functions, channels, interfaces and time.Time, and names the field.
 // [Rand] and [Table] are made to be fields of a state.
 //
 // A field tagged isotick:"-" is scratch, such as a spatial grid. It is never saved, restored or hashed, and results must
@@ -18,6 +18,9 @@
 //
 //	AppendState([]byte) []byte
 //	LoadState([]byte) error
+//
+// LoadState must replace all that AppendState wrote, and must not keep its argument. Where Init made the value, as a
+// field of the state or the target of one, LoadState gets that value. Elsewhere it may get the zero value.
 //
 // # Events
 //

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"bytes"
 	"fmt"
 	"reflect"
 
@@ -31,6 +32,9 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	if r.input.typ, err = schema.For[I](); err != nil {
 		return r, fmt.Errorf("kernel: %w", err)
 	}
+	if path := r.input.typ.ConstPath(); path != "" {
+		return r, fmt.Errorf("kernel: %s is tagged `isotick:\"const\"` in an input, so no other peer would get it; move it into the state", path)
+	}
 	if size := reflect.TypeFor[S]().Size(); size > MaxStateSize {
 		return r, stateTooLarge(uint64(size))
 	}
@@ -58,6 +62,7 @@ func (r *rules[S, I]) init(state *S) error {
 	if err := r.game.Init(state, r.match.clone()); err != nil {
 		return fmt.Errorf("kernel: Init of %s: %w", r.game.Name, err)
 	}
+	r.stateType.Adopt(state)
 	return nil
 }
 
@@ -83,6 +88,15 @@ func (r *rules[S, I]) encode(b []byte, state *S) (out []byte, err error) {
 		return b, stateTooLarge(uint64(size))
 	}
 	return out, nil
+}
+
+// decode overwrites a state that Init has just made, and that is thrown away on error.
+func (r *rules[S, I]) decode(encoded []byte, state *S) error {
+	if r.stateType.SelfSaving() {
+		// Only DecodeInto hands LoadState what Init built. The bytes are the caller's, so LoadState gets a copy.
+		return r.stateType.DecodeInto(bytes.Clone(encoded), state)
+	}
+	return r.stateType.Decode(encoded, state)
 }
 
 func stateTooLarge(size uint64) error {

@@ -90,7 +90,7 @@ func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
 		return nil, fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data",
 			h.ConstHash, next.constHash)
 	}
-	if err := next.stateType.Decode(encoded, state); err != nil {
+	if err := next.decode(encoded, state); err != nil {
 		return nil, fmt.Errorf("kernel: the snapshot's state is malformed: %w", err)
 	}
 	s = &Sim[S, I]{rules: next, state: state, tick: Tick(h.Tick)}

@@ -106,7 +106,14 @@ func (c *compiler) node(typ reflect.Type, path string, at place) (*node, error) 
 			return nil, fmt.Errorf("%s saves itself, so it cannot be a map key; use an integer or a string", path)
 		}
 		n.kind = Opaque
-		return n, nil
+		if typ.Kind() == reflect.Struct {
+			err = c.fields(n, at)
+		}
+		return n, err
+	}
+	// It is made of integers, but points to a zone that the runtime fills in when it is first used.
+	if typ.PkgPath() == "time" && typ.Name() == "Time" {
+		return nil, fmt.Errorf("%s is a time.Time, whose zone differs between machines; count ticks, or store Unix time in an int64", path)
 	}
 	if kind, ok := scalarKinds[typ.Kind()]; ok {
 		n.kind = kind
@@ -141,13 +148,14 @@ func (c *compiler) node(typ reflect.Type, path string, at place) (*node, error) 
 	return n, err
 }
 
+// fields lists a struct's fields. Of one that saves itself it lists only the const ones, which must still be hashed.
 func (c *compiler) fields(n *node, at place) error {
 	for f := range n.typ.Fields() {
 		path := n.path + "." + f.Name
 		r, err := roleOf(f, path)
 		switch {
 		case err != nil:
-		case f.Name == "_":
+		case f.Name == "_", n.kind == Opaque && r != constField:
 			continue
 		case r != savedField && at != inRoot:
 			err = fmt.Errorf("%s is tagged `isotick:%q` beneath a slice, map or pointer, where elements come and go; "+

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"testing"
+	"time"
 	"unsafe"
 )
 
@@ -70,6 +71,7 @@ func TestRefusalsNameThePathAndTheRemedy(t *testing.T) {
 		"State.Fighters[].Speed is a float64, whose results differ between CPUs; use fixed.Q32": refusal[State](),
 
 		"holder.F is a complex64":       refusal[holder[complex64]](),
+		"holder.F is a time.Time":       refusal[holder[time.Time]](),
 		"holder.F[] is a function":      refusal[holder[map[int]func()]](),
 		"holder.F is a channel":         refusal[holder[*chan int]](),
 		"holder.F[] is an interface":    refusal[holder[[2]selfSaver]](),

@@ -30,6 +30,7 @@
 //     a shallow copy, points there too.
 //   - Two references to one target become two targets.
 //   - A destination whose own slices, maps or pointers point back into it is not collected until it is overwritten.
-//   - A self-saving type looks after its own memory. LoadState must work on the zero value and on a used one, and
-//     must not keep its argument. As a map's value it is moved after loading, so it must not point into itself.
+//   - A self-saving type looks after its own memory. LoadState must not keep its argument. It gets a used value, or
+//     the zero value in Decode and behind a slice, map or pointer that [Type.Adopt] does not cover. As a map's value it
+//     is moved after loading, so it must not point into itself.
 package schema

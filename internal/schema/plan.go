@@ -86,6 +86,7 @@ func (n *node) layOut() {
 		n.least, n.plain, n.holds = 1, n.kind == String, n.kind != String
 		n.copies = []op{{code: code, node: n}}
 		n.encodes, n.decodes = n.copies, n.copies
+		n.tagged = len(n.fields) > 0
 	case n.kind == Struct:
 		n.layOutStruct()
 	case n.kind == Array:

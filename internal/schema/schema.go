@@ -22,6 +22,7 @@ type Type[T any] struct {
 	name        string
 	description *Description
 	selfSaving  bool
+	constPath   string
 	ledgers     ledgers
 }
 
@@ -53,6 +54,11 @@ func newType[T any](typ reflect.Type) (*Type[T], error) {
 	t.root = nodes[0]
 	for _, n := range nodes {
 		t.selfSaving = t.selfSaving || n.kind == Opaque
+		for _, f := range n.fields {
+			if f.role == constField && t.constPath == "" {
+				t.constPath = n.path + "." + f.name
+			}
+		}
 	}
 	if t.description, err = describe(nodes); err != nil {
 		return nil, fmt.Errorf("%s cannot be saved: %w", t.name, err)
@@ -73,6 +79,9 @@ func (t *Type[T]) Plain() bool { return t.root.plain }
 
 // SelfSaving reports whether T holds a type with AppendState and LoadState anywhere.
 func (t *Type[T]) SelfSaving() bool { return t.selfSaving }
+
+// ConstPath returns the path of one of T's const fields, or "" if it has none.
+func (t *Type[T]) ConstPath() string { return t.constPath }
 
 // Description returns the shape of the encoding.
 func (t *Type[T]) Description() *Description { return t.description }

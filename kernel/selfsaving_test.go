@@ -1,0 +1,112 @@
+package kernel_test
+
+import (
+	"testing"
+
+	"github.com/isotick/isotick/kernel"
+)
+
+// engine stands for a third-party world: only its constructor can make one that works.
+type engine struct {
+	system func(byte) byte
+	data   *[1]byte
+}
+
+func newEngine() *engine {
+	return &engine{system: func(b byte) byte { return b + 3 }, data: new([1]byte)}
+}
+
+func (e *engine) run()                        { e.data[0] = e.system(e.data[0]) }
+func (e *engine) AppendState(b []byte) []byte { return append(b, e.data[0]) }
+func (e *engine) LoadState(b []byte) error    { e.data[0] = b[0]; return nil }
+
+// everyRoute takes a state through each way of copying it, and checks that all the copies play on alike.
+func everyRoute[S any](t *testing.T, g kernel.Game[S, int]) {
+	t.Helper()
+	m := kernel.Match{Seats: 1}
+	forward, restored, other := start(t, g, m), start(t, g, m), start(t, g, kernel.Match{Seats: 2})
+	forward.Step(nil)
+	data, err := forward.MarshalBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	loaded, err := kernel.Load(g, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := other.UnmarshalBinary(data); err != nil {
+		t.Fatal(err)
+	}
+	ring := kernel.NewRing(restored, 2)
+	for range 3 {
+		restored.Step(nil)
+		if restored.Tick() < 3 {
+			ring.Save()
+		}
+	}
+	if err := ring.Restore(1); err != nil {
+		t.Fatal(err)
+	}
+	routes := map[string]*kernel.Sim[S, int]{"Load": loaded, "UnmarshalBinary": other, "Restore": restored, "Clone": forward.Clone()}
+	forward.Step(nil)
+	for route, s := range routes {
+		if s.Step(nil); s.Hash() != forward.Hash() {
+			t.Errorf("the state differs after %s", route)
+		}
+	}
+}
+
+func TestLoadStateGetsWhatInitBuilt(t *testing.T) {
+	type state struct {
+		Value engine
+		Inner struct{ Pointer *engine }
+		Many  [40]*engine
+	}
+	g := game(func(s *state, _ *kernel.Frame[int]) {
+		s.Value.run()
+		s.Inner.Pointer.run()
+		s.Many[39].run()
+		s.Many[39], s.Inner.Pointer = s.Inner.Pointer, s.Many[39]
+	})
+	g.Init = func(s *state, _ kernel.Match) error {
+		s.Value, s.Inner.Pointer, s.Many[39] = *newEngine(), newEngine(), newEngine()
+		return nil
+	}
+	everyRoute(t, g)
+}
+
+type counter struct {
+	stride *byte `isotick:"const"`
+	n      byte
+}
+
+func (c *counter) AppendState(b []byte) []byte { return append(b, c.n) }
+func (c *counter) LoadState(b []byte) error    { c.n = b[0]; return nil }
+
+func TestConstDataInASelfSavingType(t *testing.T) {
+	counting := func(stride byte) kernel.Game[counter, int] {
+		g := game(func(c *counter, _ *kernel.Frame[int]) { c.n += *c.stride })
+		g.Init = func(c *counter, _ kernel.Match) error { c.stride = &stride; return nil }
+		return g
+	}
+	data, err := start(t, counting(1), kernel.Match{Seats: 1}).MarshalBinary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = kernel.Load(counting(2), data)
+	wantError(t, err, "const data")
+
+	_, err = kernel.New(game(func(*[]counter, *kernel.Frame[int]) {}), kernel.Match{Seats: 1})
+	wantError(t, err, "[].stride", "store an index")
+
+	everyRoute(t, counting(1))
+}
+
+func TestInputMayNotHoldConstData(t *testing.T) {
+	type pad struct {
+		Layout []byte `isotick:"const"`
+	}
+	type input struct{ Pads [2]pad }
+	_, err := kernel.New(game(func(*int, *kernel.Frame[input]) {}), kernel.Match{Seats: 1})
+	wantError(t, err, "input.Pads[].Layout", "state")
+}
