@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -41,11 +42,15 @@ func loadTable(data []byte) (*MoveTable, error) {
 
 // decodeStrictly refuses unknown fields, because a misspelled one would silently be zero.
 func decodeStrictly[T MoveTable | Options](data []byte, into *T) error {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF")) // some Windows editors begin a file with one
 	d := json.NewDecoder(bytes.NewReader(data))
 	d.DisallowUnknownFields()
 	err := d.Decode(into)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:syntax.Offset], []byte("\n")), err)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the text ends before its closing brace")
 	}
 	if err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0 {
 		return errors.New("there is text after the closing brace")
