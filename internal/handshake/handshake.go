@@ -105,7 +105,8 @@ func (s *State) Receive(h *Hello, own uint64) Outcome {
 	outcome, echoed := Same, h.Echo == own
 	switch {
 	case h.Nonce == s.nonce:
-	case slices.Contains(s.earlier, h.Nonce):
+	case slices.Contains(s.earlier, h.Nonce) && (s.bound || !echoed):
+		// Until one is bound, an echo wins a session its place back: a dead one's late hello may have displaced it.
 		return Stale
 	case !s.bound:
 		outcome = First
@@ -115,7 +116,7 @@ func (s *State) Receive(h *Hello, own uint64) Outcome {
 		outcome = Replaced
 	}
 	if outcome != Same && s.nonce != 0 {
-		// Never going back to a session means that two of them cannot both be accepted by everyone.
+		// Never going back once bound means that two sessions cannot both be accepted by everyone.
 		const kept = 8
 		s.earlier = append(s.earlier[max(0, len(s.earlier)-kept+1):], s.nonce)
 	}

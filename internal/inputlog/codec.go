@@ -1,6 +1,7 @@
 package inputlog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/bits"
@@ -86,14 +87,17 @@ func decodeDelta(r *wire.Reader, m mode, size int, record []byte) {
 	}
 }
 
-// cost is an upper bound for the coded size of entry i in a span that fits a datagram.
-func (l *Log) cost(i int) int {
-	e := l.entries.At(i)
-	if len(e.Record) == l.usual && len(l.entries.At(i-1).Record) == l.usual {
-		return 2 + len(e.delta)
+// cost is an upper bound for the coded size of entry i in a span that does not begin before from.
+func (l *Log) cost(i int, from int64) int {
+	before, e := l.entries.At(i-1), l.entries.At(i)
+	n := uvarintLen(uint64(e.Tick-max(from, before.Tick+1))<<2) + len(e.delta)
+	if len(e.Record) != l.usual || len(before.Record) != l.usual {
+		n += uvarintLen(uint64(len(e.Record)))
 	}
-	return 2 + (bits.Len(uint(len(e.Record))|1)+6)/7 + len(e.delta)
+	return n
 }
+
+func uvarintLen(v uint64) int { return (bits.Len64(v|1) + 6) / 7 }
 
 // Newest returns the earliest tick, not before from, whose span up to End takes at most room bytes.
 func (l *Log) Newest(from int64, room int) int64 {
@@ -102,7 +106,7 @@ func (l *Log) Newest(from int64, room int) int64 {
 		if e.Tick < from {
 			break
 		}
-		if room -= l.cost(i); room < 0 {
+		if room -= l.cost(i, from); room < 0 {
 			return e.Tick + 1
 		}
 	}
@@ -115,7 +119,7 @@ func (l *Log) Oldest(from, limit int64, room int) int64 {
 	first := l.index(from-1) + 1
 	for i := first; i < l.entries.Len() && l.entries.At(i).Tick < limit; i++ {
 		e := l.entries.At(i)
-		if room -= l.cost(i); room < 0 && i > first {
+		if room -= l.cost(i, from); room < 0 && i > first {
 			return e.Tick
 		}
 	}
@@ -189,7 +193,8 @@ func (l *Log) merge(from, end int64, span []byte, rules Rules) error {
 		if decodeDelta(&r, m, size, l.scratch); r.Err() != nil {
 			break
 		}
-		if !rules.Valid(l.scratch) {
+		// No sender codes a change that changes nothing, and NextChange relies on there being none.
+		if bytes.Equal(l.scratch, before) || !rules.Valid(l.scratch) {
 			return ErrRecord
 		}
 		e := l.push(tick, l.scratch)

@@ -39,6 +39,7 @@ func (m *Meter) Receive(seq uint16, now time.Duration) bool {
 	// After a long silence the numbers may have wrapped, and what looks old is new.
 	if !m.heard || ahead < -remembered && now-m.newestAt > time.Second {
 		m.heard, ahead = true, 1
+		m.seen = ^uint64(0) // earlier packets were never expected, so they must not count as arrived
 	}
 	if ahead <= 0 {
 		if bit := uint64(1) << -ahead; bit&^m.seen != 0 {

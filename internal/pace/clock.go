@@ -44,7 +44,7 @@ func (c *Clock) Period() time.Duration { return time.Duration(1 / c.perNanosecon
 // Pass lets one frame go by at the given speed, 1 being the tick rate. At most debt ticks stay owed beyond a usual
 // frame's; the rest of a long hitch is forgotten.
 func (c *Clock) Pass(d time.Duration, speed float64, debt int) {
-	c.last = float64(d) * c.perNanosecond
+	c.last = float64(max(d, 0)) * c.perNanosecond
 	if d > 0 {
 		sample := min(c.last, float64(slowestFrame)*c.perNanosecond)
 		if c.frame == 0 {

@@ -101,7 +101,7 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 	p.End = p.Ack + offset(&r, maxOffset)
 	p.From = p.End - int64(r.Count(maxOffset))
 	p.Confirmed = p.End - offset(&r, maxOffset)
-	p.Chains = r.Uint32()
+	p.Chains, p.Timing = r.Uint32(), Timing{}
 	if p.HasTiming {
 		p.Timing = Timing{
 			HasEcho: first&flagEcho != 0, Echo: r.Uint16(), Held: uint32(r.Count(1 << 30)),
@@ -110,7 +110,7 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 			Delay: r.Byte(), Load: r.Byte(),
 		}
 	}
-	if first&^(byte(KindSync)|flagsKnown) != 0 || sent-p.Ack > maxOffset {
+	if first&^(byte(KindSync)|flagsKnown) != 0 || sent-p.Ack > maxOffset || min(p.Ack, p.From, p.Confirmed) < 0 {
 		r.Fail(wire.ErrRange)
 	}
 	p.Span = r.Rest()
