@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"sync"
 	"unsafe"
+	"weak"
 )
 
 // block is a slice's array, a pointer's target or a map that a ledger allocated.
@@ -21,6 +22,7 @@ type block struct {
 // in a slice header tells the game's own array from a shared table.
 type ledger struct {
 	usage
+	owner  weak.Pointer[byte] // the destination, which tells it from a later one at the same address
 	blocks map[unsafe.Pointer]*block
 	spares map[*node][]*block // taken out of the destination by an earlier pass, so nothing else holds them
 	pass   uint64
@@ -52,8 +54,8 @@ func (ls *ledgers) begin(dst unsafe.Pointer) *ledger {
 	ls.mu.RLock()
 	l := ls.of[uintptr(dst)]
 	ls.mu.RUnlock()
-	if l == nil {
-		l = &ledger{blocks: map[unsafe.Pointer]*block{}, spares: map[*node][]*block{}}
+	if l == nil || l.owner.Value() == nil {
+		l = &ledger{owner: weak.Make((*byte)(dst)), blocks: map[unsafe.Pointer]*block{}, spares: map[*node][]*block{}}
 		ls.mu.Lock()
 		if ls.of == nil {
 			ls.of = map[uintptr]*ledger{}
@@ -67,10 +69,13 @@ func (ls *ledgers) begin(dst unsafe.Pointer) *ledger {
 	return l
 }
 
+// forget runs some time after a destination is collected, when another may have taken its address.
 func (ls *ledgers) forget(address uintptr) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
-	delete(ls.of, address)
+	if l := ls.of[address]; l != nil && l.owner.Value() == nil {
+		delete(ls.of, address)
+	}
 }
 
 // end forgets the blocks that the game has dropped, once there may be enough of them to matter. Until then one may
