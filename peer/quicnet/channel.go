@@ -38,6 +38,7 @@ type channel struct {
 	life    uint64 // the peer's
 	round   uint64 // the highest that either end has put in a rank
 
+	dialing   int // handshakes under way
 	made      int
 	left      bool
 	err       error
@@ -61,18 +62,36 @@ func (ch *channel) maintain() {
 	for ; l.ctx.Err() == nil; sleep(l.ctx, watchEvery) {
 		e.mu.Lock()
 		healthy, addr, added := ch.healthy(), l.addr, l.added
+		every := ch.dialGap(min(time.Since(lastHealthy), time.Since(added)))
+		// Bulk waits its turn, so that the inputs' handshake has the link and the processor to itself.
+		turn := ch.lane == peer.Reliable || l.reliable.healthy()
 		e.mu.Unlock()
-		every := redialEvery
-		if min(time.Since(lastHealthy), time.Since(added)) > patience {
-			every = slowRedialEvery
-		}
 		if healthy {
 			lastHealthy = time.Now()
-		} else if addr != nil && time.Since(lastDial) >= every {
+		} else if turn && addr != nil && time.Since(lastDial) >= every {
 			lastDial = time.Now()
 			e.workers.Go(func() { ch.attempt(addr) })
 		}
 	}
+}
+
+// dialGap returns the time between dials, for a channel that has been down this long. Only the inputs of a link that
+// was up are worth full haste. Otherwise each unfinished handshake widens the gap: on a busy machine more of them
+// would slow all the rest, until none finished in time.
+func (ch *channel) dialGap(down time.Duration) time.Duration {
+	switch {
+	case down > patience:
+		return slowRedialEvery
+	case ch.lane == peer.Reliable && ch.made > 0:
+		return redialEvery
+	}
+	return min(redialEvery*time.Duration(1+2*ch.dialing), slowRedialEvery)
+}
+
+func (ch *channel) countDial(change int) {
+	ch.link.endpoint.mu.Lock()
+	defer ch.link.endpoint.mu.Unlock()
+	ch.dialing += change
 }
 
 func (ch *channel) attempt(addr net.Addr) {
@@ -92,12 +111,14 @@ func (ch *channel) dial(addr net.Addr) error {
 	l, e := ch.link, ch.link.endpoint
 	ctx, cancel := context.WithTimeout(l.ctx, handshakeTimeout)
 	defer cancel()
+	ch.countDial(1)
 	conn, err := e.transport.Dial(ctx, addr, tlsConfig(e.cert, func(f Fingerprint) error {
 		if f != l.fingerprint {
 			return &wrongKeyError{addr, f, l.fingerprint}
 		}
 		return nil
 	}), quicConfig())
+	ch.countDial(-1)
 	if wrong, ok := errors.AsType[*wrongKeyError](err); ok {
 		return wrong
 	} else if err != nil {

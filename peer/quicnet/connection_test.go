@@ -79,11 +79,14 @@ func TestFloodOfEmptyMessagesIsBounded(t *testing.T) {
 		}
 		return status(victim, 9).Dropped > 0
 	})
+	_, err := r.data.Write(make([]byte, queue))
+	must(t, err)
+	eventually(t, "the first messages", func() bool { messages, _ := held(); return messages > 0 })
 	must(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
 	if n, err := r.data.Write(make([]byte, 4<<20)); err == nil {
 		t.Errorf("all %d bytes were taken", n)
 	}
-	if messages, datagrams := held(); messages == 0 || messages > queue/overhead+maxChunk/sizeBytes+1 || datagrams != maxIncoming {
+	if messages, datagrams := held(); messages > queue/overhead+maxChunk/sizeBytes+1 || datagrams != maxIncoming {
 		t.Errorf("the endpoint holds %d messages and %d datagrams", messages, datagrams)
 	}
 }

@@ -75,9 +75,24 @@ func TestIdleLinkStaysUp(t *testing.T) {
 	dial(t, a, b)
 	before := status(a, 2)
 	time.Sleep(2 * time.Second)
+	eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
 	if s := status(a, 2); s.State != Up || s.Connections != before.Connections || s.Sent.Bytes <= before.Sent.Bytes ||
 		s.Received.Packets <= before.Received.Packets || s.RoundTrip <= 0 || s.Addr.String() != b.Addr().String() {
 		t.Errorf("an idle link went from %+v to %+v", before, s)
+	}
+}
+
+func TestFirstDialsDoNotPileUp(t *testing.T) {
+	t.Parallel()
+	a, b := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Loss: 1})}), listen(t, Config{Self: 2})
+	start := time.Now()
+	must(t, a.AddPeer(b.Peer()))
+	time.Sleep(time.Second)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	l := a.links[0]
+	if took := time.Since(start); l.reliable.dialing > 1+int(took/(3*redialEvery)) || l.bulk.dialing > 0 {
+		t.Errorf("after %v there are %d dials for inputs and %d for bulk", took, l.reliable.dialing, l.bulk.dialing)
 	}
 }
 
