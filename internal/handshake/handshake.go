@@ -14,10 +14,10 @@ import (
 
 // Hello is the one message.
 //
-//	uvarint   protocol; what follows is read only if it is this one
+//	uvarint   protocol
+//	byte      1: Satisfied, 2: Late. Every protocol begins so, which keeps two of them from refusing each other for ever.
 //	uint64    Nonce
 //	uint64    Echo
-//	byte      1: Satisfied, 2: Late
 //	byte      Window
 //	...       the terms
 type Hello struct {
@@ -31,9 +31,6 @@ type Hello struct {
 
 // Append appends the encoding.
 func (h *Hello) Append(b []byte) []byte {
-	b = binary.AppendUvarint(b, h.Terms.Protocol)
-	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
-	b = binary.LittleEndian.AppendUint64(b, h.Echo)
 	var flags byte
 	if h.Satisfied {
 		flags |= 1
@@ -41,19 +38,22 @@ func (h *Hello) Append(b []byte) []byte {
 	if h.Late {
 		flags |= 2
 	}
-	return h.Terms.append(append(b, flags, h.Window))
+	b = append(binary.AppendUvarint(b, h.Terms.Protocol), flags)
+	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
+	b = binary.LittleEndian.AppendUint64(b, h.Echo)
+	return h.Terms.append(append(b, h.Window))
 }
 
-// Parse reads what Append wrote. Of a hello in another protocol it reads the version alone.
+// Parse reads what Append wrote. Of a hello in another protocol it reads the version and the flags alone.
 func Parse(body []byte) (Hello, error) {
 	r := wire.NewReader(body)
 	h := Hello{Terms: Terms{Protocol: r.Uvarint()}}
+	flags := r.Byte()
+	h.Satisfied, h.Late = flags&1 != 0, flags&2 != 0
 	if h.Terms.Protocol != Protocol {
 		return h, r.Err()
 	}
-	h.Nonce, h.Echo = r.Uint64(), r.Uint64()
-	flags := r.Byte()
-	h.Satisfied, h.Late, h.Window = flags&1 != 0, flags&2 != 0, r.Byte()
+	h.Nonce, h.Echo, h.Window = r.Uint64(), r.Uint64(), r.Byte()
 	if h.Terms.parse(&r); h.Nonce == 0 {
 		r.Fail(wire.ErrRange)
 	}

@@ -80,6 +80,14 @@ func TestEveryTermTravelsAndHasItsOwnText(t *testing.T) {
 	}
 }
 
+func TestAnotherProtocolCanAskForNoAnswer(t *testing.T) {
+	h := hello()
+	h.Terms.Protocol, h.Satisfied = handshake.Protocol+1, true
+	if got, err := handshake.Parse(h.Append(nil)); err != nil || !got.Satisfied {
+		t.Errorf("parsed as %+v, %v", got, err)
+	}
+}
+
 func TestTheCauseIsNamedBeforeItsEffect(t *testing.T) {
 	ours, theirs := hello().Terms, hello().Terms
 	theirs.Seed, theirs.First = 5, 6
