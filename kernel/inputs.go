@@ -1,6 +1,9 @@
 package kernel
 
-import "github.com/isotick/isotick/internal/schema"
+import (
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/step"
+)
 
 // inputRules says how inputs reach Step.
 type inputRules[I any] struct {
@@ -32,6 +35,12 @@ func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64
 		clear(st.copies)
 	}
 	out := st.inputs
+	if r.plain && r.sanitize == nil && len(inputs) == len(out) && mask == step.AllSeats(seats) {
+		for i := range out { //nolint:staticcheck // for a few small inputs, a call of memmove costs more
+			out[i] = inputs[i]
+		}
+		return out
+	}
 	for i := range out {
 		var zero I
 		here := present(mask, Seat(i))

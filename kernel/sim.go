@@ -33,14 +33,14 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 		}
 	}
 	s := &Sim[S, I]{rules: r, state: state}
-	*step.Of(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
+	*step.In(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
 	return s, nil
 }
 
 // Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
 // The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
 func (s *Sim[S, I]) Step(inputs []I) {
-	c := step.Of(&s.handle)
+	c := step.In(&s.handle)
 	automatic := c.Journal != nil && !c.Journal.Manual
 	if automatic {
 		c.Journal.Clear()
@@ -53,7 +53,7 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	}
 	f := &s.stage.frame
 	f.Tick, f.Inputs = s.tick, s.stage.prepare(&s.rules.input, s.rules.match.Seats, inputs, c.Present)
-	fc := step.Of(&f.handle)
+	fc := step.In(&f.handle)
 	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
 	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
 	s.rules.game.Step(s.state, f)
@@ -69,7 +69,7 @@ func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
 	if seat < 0 || int(seat) >= s.rules.match.Seats {
 		panic(fmt.Sprintf("kernel: SetPresent of seat %d in a match with seats 0 to %d", seat, s.rules.match.Seats-1))
 	}
-	c := step.Of(&s.handle)
+	c := step.In(&s.handle)
 	c.Present &^= 1 << seat
 	if present {
 		c.Present |= 1 << seat
@@ -77,7 +77,7 @@ func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
 }
 
 // Present reports whether a player holds seat.
-func (s *Sim[S, I]) Present(seat Seat) bool { return present(step.Of(&s.handle).Present, seat) }
+func (s *Sim[S, I]) Present(seat Seat) bool { return present(step.In(&s.handle).Present, seat) }
 
 // State returns the live state, not a copy. The pointer is the same for the life of the Sim.
 func (s *Sim[S, I]) State() *S { return s.state }
@@ -86,14 +86,14 @@ func (s *Sim[S, I]) State() *S { return s.state }
 func (s *Sim[S, I]) Tick() Tick { return s.tick }
 
 // Ended reports whether a tick has called [Frame.End].
-func (s *Sim[S, I]) Ended() bool { return step.Of(&s.handle).Ended }
+func (s *Sim[S, I]) Ended() bool { return step.In(&s.handle).Ended }
 
 // Match returns a copy of the match's settings.
 func (s *Sim[S, I]) Match() Match { return s.rules.match.clone() }
 
 // Hash returns a hash of the state, the tick, the presence and the end. It is the same on every platform.
 func (s *Sim[S, I]) Hash() uint64 {
-	c := step.Of(&s.handle)
+	c := step.In(&s.handle)
 	clock := uint64(s.tick) << 1
 	if c.Ended {
 		clock |= 1
@@ -123,7 +123,7 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	}
 	s.rules.stateType.Copy(s.state, o.state)
 	s.tick = o.tick
-	dst, src := step.Of(&s.handle), step.Of(&o.handle)
+	dst, src := step.In(&s.handle), step.In(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended
 }
 

@@ -60,7 +60,7 @@ func NewPlayer[S, I any](g kernel.Game[S, I], r *Replay) (*Player[S, I], error) 
 	if err != nil {
 		return nil, err
 	}
-	step.Of(&p.handle).Journal = step.Of(p.sim).Journal
+	step.In(&p.handle).Journal = step.Of(p.sim).Journal
 	return p, nil
 }
 
@@ -104,7 +104,7 @@ func (p *Player[S, I]) Snapshot() ([]byte, error) { return p.sim.MarshalBinary()
 // Step runs one tick. At the end of the replay it returns [io.EOF]. After any other error, such as a [MismatchError] or
 // a [PanicError], the state shows what the re-run came to, and Step returns the same error until a Seek succeeds.
 func (p *Player[S, I]) Step() error {
-	step.Of(&p.handle).Journal.Clear()
+	step.In(&p.handle).Journal.Clear()
 	if p.err == nil && p.Tick() >= p.replay.End() {
 		return io.EOF
 	}
@@ -121,7 +121,7 @@ func (p *Player[S, I]) Seek(t kernel.Tick) error {
 	if err != nil {
 		return err
 	}
-	defer step.Of(&p.handle).Journal.Clear()
+	defer step.In(&p.handle).Journal.Clear()
 	if p.err != nil || p.Tick() > t || p.Tick() < k.tick {
 		if p.err = p.load(k, p.sim.UnmarshalBinary); p.err != nil {
 			return p.err

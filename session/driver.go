@@ -15,8 +15,6 @@ import (
 
 // game is a timeline without its types.
 type game interface {
-	Tick() int64
-	Ended() bool
 	NewStream(seats uint64, start int64) *timeline.Stream
 	Pull(record []byte, s *timeline.Stream) ([]byte, error)
 	Advance(streams []*timeline.Stream)
@@ -37,12 +35,15 @@ type driver struct {
 	terms                 handshake.Terms
 	transport             peer.Transport
 	game                  game
+	head                  *timeline.Head
 	timeout, startTimeout time.Duration
 
 	key   packet.Key
 	nonce uint64        // 0 before the first Update
 	last  time.Time     // of the last Update
 	now   time.Duration // since the first; it never goes back
+
+	choresAt time.Duration
 
 	started, ended, closed bool
 	err                    error
@@ -57,9 +58,9 @@ type driver struct {
 	history verify.History
 
 	clock    pace.Clock
+	speed    float64 // of the clock, near 1
 	position float64 // in ticks, at the end of the last Update
 	delay    int
-	tuneAt   time.Duration
 	links    []policy.Link
 	pulledAt time.Duration
 	stalled  bool
@@ -81,8 +82,9 @@ type member struct {
 }
 
 func (d *driver) begin(matchID uint64, owners []peer.ID) {
-	start := d.game.Tick()
+	start := d.head.Tick
 	d.key, d.delay, d.clock = packet.MatchKey(matchID), d.policy.Delay, pace.NewClock(float64(d.terms.TickRate))
+	d.speed = 1
 	d.history.Reset(start, verify.Point{Hash: d.terms.First})
 	for _, id := range playersOf(owners) {
 		m := &member{Stream: d.game.NewStream(seatsOf(owners, id), start), key: membership.Key{Peer: id, Start: start}}
@@ -97,6 +99,9 @@ func (d *driver) begin(matchID uint64, owners []peer.ID) {
 	}
 }
 
+// choresEvery is the interval of the work that need not be done on every frame.
+const choresEvery = 90 * time.Millisecond
+
 func (d *driver) update(now time.Time) {
 	d.notices = d.notices[:0]
 	if d.err != nil {
@@ -104,11 +109,16 @@ func (d *driver) update(now time.Time) {
 	}
 	elapsed := d.pass(now)
 	if d.started {
-		d.clock.Pass(elapsed, d.speed(), max(d.policy.Window+d.delay, minDebt))
+		d.clock.Pass(elapsed, d.speed, max(d.policy.Window+d.delay, minDebt))
 	}
 	d.watchLinks(elapsed)
 	d.receive()
-	d.judgeLinks()
+	chores := d.now >= d.choresAt
+	if chores {
+		d.choresAt = d.now + choresEvery
+		d.judgeLinks()
+		d.adapt()
+	}
 	if !d.started && d.err == nil {
 		d.greet()
 	}
@@ -118,7 +128,10 @@ func (d *driver) update(now time.Time) {
 	if d.err == nil {
 		d.send()
 	}
-	d.tendRecording()
+	if chores {
+		d.trim()
+		d.tendRecording()
+	}
 }
 
 // pass moves the session's clock.
@@ -136,7 +149,7 @@ func (d *driver) pass(now time.Time) time.Duration {
 
 func (d *driver) tendRecording() {
 	if d.now >= d.flushAt {
-		d.flushAt = d.now + time.Second
+		d.flushAt = d.now + time.Second - choresEvery
 		d.game.Flush()
 	}
 	if err := d.game.RecordErr(); err != nil && !d.recordFailed {

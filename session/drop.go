@@ -114,7 +114,7 @@ func (d *driver) drop(tick int64) bool {
 			r.witness.Forget() // a leaver may have confirmed these ticks with the seats present
 		}
 	}
-	if tick < d.game.Tick() {
+	if tick < d.head.Tick {
 		d.rollBack(tick, m.remote)
 	}
 	d.notify(Notice{Kind: PeerDropped, Tick: kernel.Tick(tick), Peer: key.Peer, Seats: seatList(m.Seats), Reason: DropReason(d.table.Reason(key))})

@@ -33,7 +33,7 @@ func (d *driver) start() {
 	for _, r := range d.players {
 		r.watch.Answer()
 	}
-	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.game.Tick())})
+	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.head.Tick)})
 }
 
 func (d *driver) sendHello(r *remote, lane peer.Lane, echo uint64, satisfied bool) {

@@ -16,29 +16,30 @@ const minDebt = 8
 func (d *driver) play(elapsed time.Duration) {
 	d.correct()
 	d.confirm()
-	d.tune()
 	wasStalled := d.stalled
 	d.stalled = false
-	for due := d.clock.Due(); due > 0 && d.err == nil && !d.game.Ended(); due-- {
+	for due := d.clock.Due(); due > 0 && d.err == nil && !d.head.Ended; due-- {
 		if d.pull(); d.err != nil {
 			return
 		}
-		if d.game.Tick() >= d.known()+int64(d.policy.Window) {
+		known := d.known()
+		if d.head.Tick >= known+int64(d.policy.Window) {
 			d.stall(wasStalled, elapsed)
 			break
 		}
 		d.game.Advance(d.streams)
-		d.clock.Ran()
-		d.confirm()
+		if d.clock.Ran(); known > d.history.Confirmed() {
+			d.confirm()
+		}
 		wasStalled = false
 	}
 	d.compare()
-	d.release()
+	d.game.Release(d.verified())
 }
 
 // pull asks the game for the local inputs up to the delay.
 func (d *driver) pull() {
-	for d.local.Log.End() <= d.game.Tick()+int64(d.delay) {
+	for d.local.Log.End() <= d.head.Tick+int64(d.delay) {
 		record, err := d.game.Pull(d.buffer[:0], d.local.Stream)
 		if err != nil {
 			d.fail(fmt.Errorf("session: %w", err))
@@ -81,12 +82,12 @@ func (d *driver) stall(again bool, elapsed time.Duration) {
 
 // awaits reports whether the next tick cannot run without more from a member.
 func (d *driver) awaits(m *member) bool {
-	return m.End == timeline.Open && m.Log.End()+int64(d.policy.Window) <= d.game.Tick()
+	return m.End == timeline.Open && m.Log.End()+int64(d.policy.Window) <= d.head.Tick
 }
 
 // correct rolls back over the ticks that were run on a wrong guess.
 func (d *driver) correct() {
-	tick := d.game.Tick()
+	tick := d.head.Tick
 	first, cause := tick, (*remote)(nil)
 	for _, m := range d.members {
 		if m.remote == nil {
@@ -102,25 +103,26 @@ func (d *driver) correct() {
 }
 
 func (d *driver) rollBack(to int64, cause *remote) {
-	tick := d.game.Tick()
+	tick := d.head.Tick
 	d.setbacks.rolledBack(tick - to)
 	cause.stats.rolledBack(tick - to)
-	for d.game.Rewind(to); d.game.Tick() < tick && !d.game.Ended(); {
+	for d.game.Rewind(to); d.head.Tick < tick && !d.head.Ended; {
 		d.game.Advance(d.streams)
 	}
 }
 
 // confirm makes final each tick that has been run on every player's true record. The timeline must be corrected.
 func (d *driver) confirm() {
-	for !d.ended {
+	for known := d.known(); !d.ended; {
 		tick := d.history.Confirmed()
-		if tick >= d.known() {
+		if tick >= known {
 			if !d.table.Busy() || !d.drop(tick) {
 				return
 			}
+			known = d.known()
 			continue
 		}
-		if tick >= d.game.Tick() {
+		if tick >= d.head.Tick {
 			return
 		}
 		c := d.game.Confirm(tick, d.streams)
@@ -130,14 +132,19 @@ func (d *driver) confirm() {
 	}
 }
 
-// release frees what every player has verified.
-func (d *driver) release() {
-	keep := d.history.Confirmed()
+// verified returns the first tick that some player has yet to agree with.
+func (d *driver) verified() int64 {
+	tick := d.history.Confirmed()
 	for _, r := range d.players {
-		keep = min(keep, r.witness.Verified())
+		tick = min(tick, r.witness.Verified())
 	}
+	return tick
+}
+
+// trim frees the hashes and records that every player has verified.
+func (d *driver) trim() {
+	keep := d.verified()
 	d.history.Trim(keep)
-	d.game.Release(keep)
 	for _, s := range d.streams {
 		s.Log.Trim(keep)
 	}
@@ -146,8 +153,14 @@ func (d *driver) release() {
 	}
 }
 
-// speed returns how fast time should pass to keep this peer abreast of the others.
-func (d *driver) speed() float64 {
+func (d *driver) adapt() {
+	if d.steer(); d.policy.Auto {
+		d.tune()
+	}
+}
+
+// steer sets how fast time should pass to keep this peer abreast of the others.
+func (d *driver) steer() {
 	var sum, n float64
 	for _, r := range d.players {
 		if ahead, ok := r.skew.Ahead(); ok && !r.stats.Interrupted {
@@ -155,18 +168,12 @@ func (d *driver) speed() float64 {
 			n++
 		}
 	}
-	if n == 0 {
-		return 1
-	}
-	return d.policy.Stretch.Speed(sum / n)
+	d.speed = d.policy.Stretch.Speed(sum / max(n, 1))
 }
 
 // tune lets the policy choose the delay.
 func (d *driver) tune() {
-	if !d.policy.Auto || d.now < d.tuneAt {
-		return
-	}
-	d.tuneAt, d.links = d.now+100*time.Millisecond, d.links[:0]
+	d.links = d.links[:0]
 	for _, r := range d.players {
 		if rtt, ok := r.meter.RoundTrip(); ok {
 			jitter, _ := r.meter.Jitter()

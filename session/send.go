@@ -18,7 +18,7 @@ const (
 )
 
 func (d *driver) send() {
-	d.position = float64(d.game.Tick()) + d.clock.Phase()
+	d.position = float64(d.head.Tick) + d.clock.Phase()
 	if d.table.Busy() {
 		d.sendVotes()
 	}
@@ -73,10 +73,9 @@ func (d *driver) sendLast(r *remote, bye bool) {
 
 func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 	log := d.local.Log
-	p := packet.Sync{
-		Seq: r.meter.Send(d.now), Ack: r.member.Log.End(), From: r.acked, End: log.End(),
-		Confirmed: d.history.Confirmed(), Chains: d.history.Last().Chains.Fold(), Ask: d.wantsAnswer(r), Bye: bye,
-	}
+	var p packet.Sync // a literal would be built aside and then copied
+	p.Seq, p.Ack, p.From, p.End = r.meter.Send(d.now), r.member.Log.End(), r.acked, log.End()
+	p.Confirmed, p.Chains, p.Ask, p.Bye = d.history.Confirmed(), d.history.Last().Chains.Fold(), d.wantsAnswer(r), bye
 	if p.HasTiming = d.now >= r.timingAt || r.sentEnd == p.End; p.HasTiming {
 		r.timingAt, p.Timing = d.now+timingEvery, d.timing(r)
 	}
@@ -85,16 +84,19 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 	}
 	r.sentEnd, r.sentConfirmed, r.sentAt, r.owed = p.End, p.Confirmed, d.now, false
 
-	d.buffer = p.AppendHead(d.buffer[:0])
-	if p.From = log.Newest(r.acked, packet.MaxSync-packet.Overhead+1-len(d.buffer)); p.From > r.acked {
+	const room = packet.MaxSync - packet.Overhead + 1
+	head := p.AppendHead(d.buffer[:0])
+	message, fits := log.AppendSpanWithin(head, p.From, p.End, room)
+	if !fits {
 		// The datagram keeps the newest records, because the older ones have most likely arrived in earlier datagrams.
+		p.From = log.Newest(r.acked, room-len(head))
 		rtt, _ := r.meter.RoundTrip()
 		if next := r.backlog.Next(r.acked, d.now, rtt); next < p.From {
 			r.backlog.Sent(d.sendRecords(r, d.local, next, math.MaxInt))
 		}
-		d.buffer = p.AppendHead(d.buffer[:0])
+		message = log.AppendSpan(p.AppendHead(d.buffer[:0]), p.From, p.End)
 	}
-	d.transmit(r, lane, r.out, log.AppendSpan(d.buffer, p.From, p.End))
+	d.transmit(r, lane, r.out, message)
 }
 
 func (d *driver) timing(r *remote) packet.Timing {

@@ -57,9 +57,9 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 		line.Record(c.Record, record.Meta{MatchID: c.MatchID, Self: self, Owners: c.Owners, Mode: p.Name})
 	}
 	s := &Session[S, I]{timeline: line}
-	step.Of(&s.handle).Journal = step.Of(sim).Journal
+	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
-		self: self, policy: p, terms: terms, transport: c.Transport, game: line,
+		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
 		timeout: c.Timeout, startTimeout: c.StartTimeout,
 	}
 	s.driver.begin(c.MatchID, c.Owners)
@@ -105,7 +105,7 @@ func (s *Session[S, I]) Update(now time.Time) (err error) {
 		}
 		err = s.driver.err
 	}()
-	step.Of(&s.handle).Journal.Clear()
+	step.In(&s.handle).Journal.Clear()
 	s.driver.update(now)
 	return nil
 }

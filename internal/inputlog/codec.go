@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"math"
 	"math/bits"
 
 	"github.com/isotick/isotick/internal/wire"
@@ -128,6 +129,15 @@ func (l *Log) Oldest(from, limit int64, room int) int64 {
 
 // AppendSpan appends the changes of the ticks from from up to end.
 func (l *Log) AppendSpan(dst []byte, from, end int64) []byte {
+	dst, _ = l.AppendSpanWithin(dst, from, end, math.MaxInt)
+	return dst
+}
+
+// AppendSpanWithin is AppendSpan that gives up, and reports false, if dst would grow past a length.
+func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, bool) {
+	if l.last.Tick < from {
+		return dst, true
+	}
 	size := l.usual
 	for i := l.index(from-1) + 1; i < l.entries.Len(); i++ {
 		e := l.entries.At(i)
@@ -140,10 +150,13 @@ func (l *Log) AppendSpan(dst []byte, from, end int64) []byte {
 			size = len(e.Record)
 			dst = binary.AppendUvarint(binary.AppendUvarint(dst, head|uint64(resized)), uint64(size))
 		}
+		if len(e.delta) > limit-len(dst) {
+			return dst, false
+		}
 		dst = append(dst, e.delta...)
 		from = e.Tick + 1
 	}
-	return dst
+	return dst, true
 }
 
 // Rules say which records a log accepts from the network.
@@ -160,10 +173,14 @@ func (l *Log) Merge(from, end int64, span []byte, rules Rules) error {
 	if from > l.end {
 		return ErrGap
 	}
+	if len(span) == 0 {
+		l.end = end
+		return nil
+	}
 	count, size := l.entries.Len(), l.size
 	if err := l.merge(from, end, span, rules); err != nil {
 		l.entries.Truncate(count)
-		l.size = size
+		l.size, l.last = size, l.entries.Back()
 		return err
 	}
 	l.end = end
@@ -187,7 +204,7 @@ func (l *Log) merge(from, end int64, span []byte, rules Rules) error {
 			decodeDelta(&r, m, size, nil)
 			continue
 		}
-		before, body := l.entries.Back().Record, span[len(span)-r.Len():]
+		before, body := l.last.Record, span[len(span)-r.Len():]
 		l.scratch = append(l.scratch[:0], before[:min(size, len(before))]...)
 		l.scratch = append(l.scratch, make([]byte, size-len(l.scratch))...)
 		if decodeDelta(&r, m, size, l.scratch); r.Err() != nil {

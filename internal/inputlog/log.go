@@ -23,6 +23,7 @@ type Entry struct {
 // Log is an append-only sequence of records.
 type Log struct {
 	entries deque.Deque[Entry] // never empty: the first holds the record before the oldest tick that is kept
+	last    *Entry
 	end     int64
 	size    int
 	usual   int
@@ -33,7 +34,8 @@ type Log struct {
 // the usual length travel without it, so both ends must give the same number.
 func New(start int64, before []byte, usual int) *Log {
 	l := &Log{end: start, size: len(before), usual: usual}
-	*l.entries.Push() = Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}
+	l.last = l.entries.Push()
+	*l.last = Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}
 	return l
 }
 
@@ -45,7 +47,7 @@ func (l *Log) Size() int { return l.size }
 
 // Append adds the record of tick End and does not keep the slice.
 func (l *Log) Append(record []byte) {
-	if last := l.entries.Back().Record; !bytes.Equal(record, last) {
+	if last := l.last.Record; !bytes.Equal(record, last) {
 		e := l.push(l.end, record)
 		e.mode, e.delta = encodeDelta(e.delta[:0], last, record)
 	}
@@ -55,15 +57,28 @@ func (l *Log) Append(record []byte) {
 func (l *Log) push(tick int64, record []byte) *Entry {
 	e := l.entries.Push()
 	e.Tick, e.Record, e.Hash = tick, append(e.Record[:0], record...), xxhash.Sum64(record)
-	l.size += len(record)
+	l.size, l.last = l.size+len(record), e
 	return e
 }
 
 // At returns the entry that holds on tick t, and past End the last one. It is valid until the log changes.
-func (l *Log) At(t int64) *Entry { return l.entries.At(l.index(t)) }
+func (l *Log) At(t int64) *Entry {
+	if l.last.Tick <= t {
+		return l.last
+	}
+	return l.find(t)
+}
+
+//go:noinline
+func (l *Log) find(t int64) *Entry { return l.entries.At(l.index(t)) }
 
 func (l *Log) index(t int64) int {
 	lo, hi := 0, l.entries.Len()-1
+	for near := max(hi-3, 0); hi > near; hi-- { // most questions are about the last few ticks
+		if l.entries.At(hi).Tick <= t {
+			return hi
+		}
+	}
 	for lo < hi {
 		if mid := (lo + hi + 1) >> 1; l.entries.At(mid).Tick <= t {
 			lo = mid
@@ -76,7 +91,7 @@ func (l *Log) index(t int64) int {
 
 // NextChange returns the first tick at or after t whose record differs from the one before, or End.
 func (l *Log) NextChange(t int64) int64 {
-	if l.entries.Back().Tick < t {
+	if l.last.Tick < t {
 		return l.end
 	}
 	return l.entries.At(l.index(t-1) + 1).Tick

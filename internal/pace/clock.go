@@ -46,18 +46,28 @@ func (c *Clock) Period() time.Duration { return time.Duration(1 / c.perNanosecon
 func (c *Clock) Pass(d time.Duration, speed float64, debt int) {
 	c.last = float64(max(d, 0)) * c.perNanosecond
 	if d > 0 {
-		sample := min(c.last, float64(slowestFrame)*c.perNanosecond)
+		sample := lesser(c.last, float64(slowestFrame)*c.perNanosecond)
 		if c.frame == 0 {
 			c.frame = sample
 		}
-		c.frame += (min(sample, 2*c.frame+1) - c.frame) / 8
+		c.frame += (lesser(sample, 2*c.frame+1) - c.frame) / 8
 	}
-	c.owed = min(c.owed+c.last*speed, math.Ceil(c.frame)+float64(debt)+rest)
+	if c.owed += c.last * speed; c.owed > float64(debt) {
+		c.owed = min(c.owed, math.Ceil(c.frame)+float64(debt)+rest)
+	}
+}
+
+// lesser is min without its care for NaN, which makes a long chain of dependent instructions.
+func lesser(a, b float64) float64 {
+	if a < b {
+		return a
+	}
+	return b
 }
 
 // Due returns how many ticks this frame should run.
 func (c *Clock) Due() int {
-	usual := math.Floor(c.frame + 0.5)
+	usual := float64(int(c.frame + 0.5))
 	c.inStep = usual >= 1 && math.Abs(c.frame-usual) < 0.1
 	if left := c.owed - usual; c.inStep && left > -slack && left < 1+slack && c.last > 0 {
 		return int(usual)

@@ -3,15 +3,14 @@ package packet
 
 import (
 	"encoding/binary"
-
-	"github.com/cespare/xxhash/v2"
+	"hash/crc32"
 )
 
 // Every message is framed alike:
 //
 //	byte     kind; a sync packet sets the top bit and keeps flags in the others
 //	...      body
-//	uint32   check over all before it, under a key
+//	uint32   CRC-32C of all before it, begun from a key
 //
 // The key is the match's for a hello and the link's for all else, so one comparison turns away damage, packets of
 // another match and packets of a peer's earlier process. It is no defence against a peer that lies.
@@ -46,8 +45,10 @@ func mix(x uint64) uint64 {
 	return x ^ x>>32
 }
 
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
 func (k Key) check(message []byte) uint32 {
-	return uint32((xxhash.Sum64(message) ^ uint64(k)) * 0x9e3779b97f4a7c15 >> 32)
+	return crc32.Update(uint32(k), castagnoli, message)
 }
 
 // Seal appends the check to a kind and body.

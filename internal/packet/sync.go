@@ -11,10 +11,9 @@ import (
 //	byte      0x80 | flags
 //	uint16    sequence number
 //	uint16    Ack, low bits
-//	varint    End - Ack
-//	uvarint   End - From
-//	varint    End - Confirmed
+//	3 int8    End - Ack, End - From, End - Confirmed
 //	uint32    the hash chains at Confirmed
+//	3 int8    with the wide flag: 256 times these are added to the three above
 //	          with the timing flag, about 15 times a second:
 //	uint16      Echo
 //	uvarint     Held
@@ -29,6 +28,7 @@ const (
 	flagAsk
 	flagBye
 	flagLead
+	flagWide
 	flagsKnown = 1<<iota - 1
 )
 
@@ -37,7 +37,7 @@ const (
 const MaxSync = 80
 
 // maxOffset bounds every distance between two ticks in a sync packet.
-const maxOffset = 1 << 15
+const maxOffset = 1 << 14
 
 // Sync is a sync packet.
 type Sync struct {
@@ -75,13 +75,16 @@ func flag(set bool, bit byte) byte {
 // AppendHead appends all but the span.
 func (p *Sync) AppendHead(b []byte) []byte {
 	t := &p.Timing
-	b = append(b, byte(KindSync)|flag(p.HasTiming, flagTiming)|flag(t.HasEcho, flagEcho)|flag(t.HasLead, flagLead)|
-		flag(p.Ask, flagAsk)|flag(p.Bye, flagBye), byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8))
-	b = binary.AppendVarint(b, p.End-p.Ack)
-	b = binary.AppendUvarint(b, uint64(p.End-p.From))
-	b = binary.AppendVarint(b, p.End-p.Confirmed)
-	b = binary.LittleEndian.AppendUint32(b, p.Chains)
+	ack, from, confirmed := p.End-p.Ack, p.End-p.From, p.End-p.Confirmed
+	first := len(b)
+	b = append(b, byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye), byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8),
+		byte(ack), byte(from), byte(confirmed), byte(p.Chains), byte(p.Chains>>8), byte(p.Chains>>16), byte(p.Chains>>24))
+	if uint64((ack+128)|(from+128)|(confirmed+128)) > 255 {
+		b[first] |= flagWide
+		b = append(b, upper(ack), upper(from), upper(confirmed))
+	}
 	if p.HasTiming {
+		b[first] |= flagTiming | flag(t.HasEcho, flagEcho) | flag(t.HasLead, flagLead)
 		b = binary.LittleEndian.AppendUint16(b, t.Echo)
 		b = binary.AppendUvarint(b, uint64(t.Held))
 		b = binary.AppendVarint(b, t.Position-16*p.End)
@@ -91,27 +94,43 @@ func (p *Sync) AppendHead(b []byte) []byte {
 	return b
 }
 
+// upper saturates, so that the receiver refuses an offset that does not fit.
+func upper(offset int64) byte { return byte(min(max((offset+128)>>8, -128), 127)) }
+
 // Parse reads a packet from its first byte and its body. sent is the end of the receiver's own log, which no
 // acknowledgement can pass.
 func (p *Sync) Parse(first byte, body []byte, sent int64) error {
-	r := wire.NewReader(body)
+	const head = 11
+	if len(body) < head {
+		return wire.ErrShort
+	}
 	p.Ask, p.Bye, p.HasTiming = first&flagAsk != 0, first&flagBye != 0, first&flagTiming != 0
-	p.Seq = r.Uint16()
-	p.Ack = sent - int64(uint16(sent)-r.Uint16())
-	p.End = p.Ack + offset(&r, maxOffset)
-	p.From = p.End - int64(r.Count(maxOffset))
-	p.Confirmed = p.End - offset(&r, maxOffset)
-	p.Chains, p.Timing = r.Uint32(), Timing{}
-	if p.HasTiming {
-		p.Timing = Timing{
-			HasEcho: first&flagEcho != 0, Echo: r.Uint16(), Held: uint32(r.Count(1 << 30)),
-			Position: 16*p.End + offset(&r, 16*maxOffset),
-			HasLead:  first&flagLead != 0, Lead: offset(&r, 16*maxOffset),
-			Delay: r.Byte(), Load: r.Byte(),
+	p.Seq, p.Chains, p.Timing = binary.LittleEndian.Uint16(body), binary.LittleEndian.Uint32(body[7:]), Timing{}
+	p.Ack = sent - int64(uint16(sent)-binary.LittleEndian.Uint16(body[2:]))
+	ack, from, confirmed := int64(int8(body[4])), int64(int8(body[5])), int64(int8(body[6]))
+	if p.Span = body[head:]; first&flagWide != 0 {
+		if len(p.Span) < 3 {
+			return wire.ErrShort
+		}
+		ack, from, confirmed = ack+int64(int8(p.Span[0]))<<8, from+int64(int8(p.Span[1]))<<8, confirmed+int64(int8(p.Span[2]))<<8
+		if p.Span = p.Span[3:]; max(ack, -ack, from, confirmed, -confirmed) > maxOffset {
+			return wire.ErrRange
 		}
 	}
-	if first&^(byte(KindSync)|flagsKnown) != 0 || sent-p.Ack > maxOffset || min(p.Ack, p.From, p.Confirmed) < 0 {
-		r.Fail(wire.ErrRange)
+	p.End = p.Ack + ack
+	p.From, p.Confirmed = p.End-from, p.End-confirmed
+	if first&^(byte(KindSync)|flagsKnown) != 0 || sent-p.Ack > maxOffset || from|p.Ack|p.From|p.Confirmed < 0 {
+		return wire.ErrRange
+	}
+	if !p.HasTiming {
+		return nil
+	}
+	r := wire.NewReader(p.Span)
+	p.Timing = Timing{
+		HasEcho: first&flagEcho != 0, Echo: r.Uint16(), Held: uint32(r.Count(1 << 30)),
+		Position: 16*p.End + offset(&r, 16*maxOffset),
+		HasLead:  first&flagLead != 0, Lead: offset(&r, 16*maxOffset),
+		Delay: r.Byte(), Load: r.Byte(),
 	}
 	p.Span = r.Rest()
 	return r.Err()

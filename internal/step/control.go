@@ -24,3 +24,6 @@ func Of(h Source) *Control { return h.control() }
 
 // AllSeats returns the presence mask of a full match of n seats.
 func AllSeats(n int) uint64 { return 1<<uint(n) - 1 }
+
+// In is Of for the type that embeds h. It inlines.
+func In(h *Handle) *Control { return &h.c }

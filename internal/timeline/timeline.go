@@ -29,6 +29,8 @@ type Timeline[S, I any] struct {
 	format    format
 
 	sim       *kernel.Sim[S, I]
+	control   *step.Control // of sim
+	head      Head
 	journal   *events.Journal
 	snapshots deque.Deque[*kernel.Sim[S, I]] // the moment before each tick, from oldest to the present
 	oldest    int64
@@ -51,7 +53,7 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 	}
 	seats := sim.Match().Seats
 	t := &Timeline[S, I]{
-		game: g, config: c, inputType: inputType, sim: sim, journal: step.Of(sim).Journal,
+		game: g, config: c, inputType: inputType, sim: sim, control: step.Of(sim), head: Head{Tick: int64(sim.Tick())}, journal: step.Of(sim).Journal,
 		oldest: int64(sim.Tick()), inputs: make([]I, seats),
 	}
 	t.parts = make([][]byte, seats)
@@ -68,10 +70,16 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 func (t *Timeline[S, I]) Sim() *kernel.Sim[S, I] { return t.sim }
 
 // Tick returns the next tick to run.
-func (t *Timeline[S, I]) Tick() int64 { return int64(t.sim.Tick()) }
+func (t *Timeline[S, I]) Tick() int64 { return t.head.Tick }
 
-// Ended reports whether the match has ended on this timeline, perhaps only by prediction.
-func (t *Timeline[S, I]) Ended() bool { return t.sim.Ended() }
+// Head is where a timeline stands.
+type Head struct {
+	Tick  int64 // the next to run
+	Ended bool  // perhaps only by prediction
+}
+
+// Head returns the timeline's own Head, which follows it. Reading that costs no call through an interface.
+func (t *Timeline[S, I]) Head() *Head { return &t.head }
 
 // Before returns the snapshot of the moment before a tick, or the oldest one that is kept.
 func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
@@ -81,7 +89,7 @@ func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
 // Advance runs one tick.
 func (t *Timeline[S, I]) Advance(streams []*Stream) {
 	t.running = true
-	step.Of(t.sim).Present = t.load(t.Tick(), streams)
+	t.control.Present = t.load(t.Tick(), streams)
 	if clock := t.config.Clock; clock == nil {
 		t.sim.Step(t.inputs)
 		t.save()
@@ -92,6 +100,7 @@ func (t *Timeline[S, I]) Advance(streams []*Stream) {
 		t.save()
 		t.timers.Save.add(at, clock())
 	}
+	t.head = Head{t.head.Tick + 1, t.control.Ended}
 	t.running = false
 }
 
@@ -121,7 +130,7 @@ func (t *Timeline[S, I]) Rewind(tick int64) {
 		t.sim.CopyFrom(t.Before(tick))
 		t.timers.Restore.add(at, clock())
 	}
-	t.running = false
+	t.head, t.running = Head{tick, t.control.Ended}, false
 	t.journal.Rewind(tick)
 }
 
