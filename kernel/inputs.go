@@ -36,7 +36,7 @@ func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64
 	}
 	out := st.inputs
 	if r.plain && r.sanitize == nil && len(inputs) == len(out) && mask == step.AllSeats(seats) {
-		for i := range out { //nolint:staticcheck // for a few small inputs, a call of memmove costs more
+		for i := range out { // for a few small inputs, a call of memmove costs more
 			out[i] = inputs[i]
 		}
 		return out
