@@ -12,10 +12,22 @@ import (
 
 func TestVectors(t *testing.T) {
 	functions := map[string]func(a, b Q32) Q32{
-		"Mul":  Q32.Mul,
-		"Div":  Q32.Div,
-		"Sqrt": func(a, _ Q32) Q32 { return Sqrt(a) },
-		"Len":  func(a, b Q32) Q32 { return Vec2{a, b}.Len() },
+		"Mul":   Q32.Mul,
+		"Div":   Q32.Div,
+		"Sqrt":  func(a, _ Q32) Q32 { return Sqrt(a) },
+		"Sin":   func(a, _ Q32) Q32 { return Sin(a) },
+		"Cos":   func(a, _ Q32) Q32 { return Cos(a) },
+		"Tan":   func(a, _ Q32) Q32 { return Tan(a) },
+		"Asin":  func(a, _ Q32) Q32 { return Asin(a) },
+		"Acos":  func(a, _ Q32) Q32 { return Acos(a) },
+		"Atan":  func(a, _ Q32) Q32 { return Atan(a) },
+		"Exp":   func(a, _ Q32) Q32 { return Exp(a) },
+		"Exp2":  func(a, _ Q32) Q32 { return Exp2(a) },
+		"Log":   func(a, _ Q32) Q32 { return Log(a) },
+		"Log2":  func(a, _ Q32) Q32 { return Log2(a) },
+		"Atan2": Atan2,
+		"Pow":   Pow,
+		"Len":   func(a, b Q32) Q32 { return Vec2{a, b}.Len() },
 	}
 	data, err := os.ReadFile("testdata/fixed-vectors.tsv")
 	if err != nil {

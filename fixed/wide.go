@@ -75,3 +75,12 @@ func roundRoot(n uint128) Q32 {
 	}
 	return saturate(r, 0)
 }
+
+// shiftRight takes n up to 64.
+func (a uint128) shiftRight(n uint) uint128 { return uint128{a.hi >> n, a.lo>>n | a.hi<<(64-n)} }
+
+// negate returns -a in two's complement if sign is -1, and a if it is 0.
+func (a uint128) negate(sign Q32) uint128 {
+	mask := uint64(sign)
+	return uint128{a.hi ^ mask, a.lo ^ mask}.sub(uint128{mask, mask})
+}

@@ -1,0 +1,169 @@
+package fixed
+
+import "math/bits"
+
+// Exp returns e to the power of x, correctly rounded and clamped.
+func Exp(x Q32) Q32 {
+	// Max is passed at 21.49, and the result rounds to zero below -22.88.
+	if x >= 22*One {
+		return Max
+	} else if x <= -23*One {
+		return 0
+	}
+	if result, ok := exp2(timesLog2E(x), 0).rounded(); ok {
+		return result
+	}
+	return slowExp(x)
+}
+
+// Exp2 returns 2 to the power of x, correctly rounded and clamped.
+func Exp2(x Q32) Q32 {
+	if result, ok := exp2(exponent{uint64(x.Clamp(-64*One, 64*One)) << 24, 0}, 0).rounded(); ok {
+		return result
+	}
+	return slowPow(uint64(2*One), x)
+}
+
+// Log returns the natural logarithm of x, correctly rounded. For x <= 0 it is Min.
+func Log(x Q32) Q32 {
+	if x <= 0 {
+		return Min
+	}
+	if e, sign := naturalLog(uint64(x)); !e.doubtful() {
+		return e.round(sign)
+	}
+	return slowLog(x)
+}
+
+// Log2 returns the binary logarithm of x, correctly rounded. For x <= 0 it is Min.
+func Log2(x Q32) Q32 {
+	if x <= 0 {
+		return Min
+	}
+	if e, sign := binaryLog(uint64(x)); !e.doubtful() {
+		return e.round(sign)
+	}
+	return slowLog2(x)
+}
+
+// Pow returns x to the power of y, correctly rounded and clamped. Pow(x, 0) is 1, and Pow(0, y) is Max for negative y.
+// A negative x with a fractional y gives 0.
+func Pow(x, y Q32) Q32 {
+	switch {
+	case y == 0:
+		return One
+	case x == 0 && y < 0:
+		return Max
+	case x == 0 || x < 0 && y%One != 0:
+		return 0
+	}
+	result, ok := power(magnitude(x), y).rounded()
+	if !ok {
+		result = slowPow(magnitude(x), y)
+	}
+	if x < 0 && y&One != 0 {
+		return -result
+	}
+	return result
+}
+
+// exponent is a binary logarithm: two's complement, with 120 fraction bits.
+type exponent = uint128
+
+// timesLog2E takes |x| < 23. The constant's rounding costs under 2^-84.
+func timesLog2E(x Q32) exponent {
+	t := product(uint64(x), log2ELo)
+	t.hi += uint64(x)*log2EHi - log2ELo&uint64(x>>63)
+	return t
+}
+
+// rounded is for an estimate that may be past Max, or have a bound of any size.
+func (e estimate) rounded() (result Q32, ok bool) {
+	return saturate(e.whole+e.fraction>>63, 0), e.bound < 1<<62 && !e.doubtful()
+}
+
+// exp2 estimates 2^t. t itself may be off by doubt * 2^-68.
+//
+// The relative error is under 2^-69 without that. In units of 2^-72: cutting t costs 0.7; the series 2.6, with
+// 2^-87 left out; and using half of the table's entry in the product 2.
+func exp2(t exponent, doubt uint64) estimate {
+	n := int64(t.hi) >> 56
+	switch {
+	case n >= 32:
+		return estimate{whole: uint64(Max)}
+	case n < -34:
+		return estimate{}
+	}
+	f := t.hi<<16 | t.lo>>48 // what the table leaves, under 2^-8, with 72 fraction bits
+	g := f >> 8
+	sum := exp2Term5 + high(g, exp2Term6+high(g, exp2Term7))
+	sum = ln2 + high(g, exp2Term2+high(g, exp2Term3+high(g, exp2Term4+high(g, sum))))
+	entry := exp2Table[uint8(t.hi>>48)]
+	v := entry.add(product(entry.hi<<1, high(f, sum)).shiftRight(9))
+
+	// v has 126 fraction bits and is under 2, and 2^n raw units have 96.
+	if n == 31 {
+		return atLeastMax(v, doubt)
+	}
+	v = v.shiftRight(uint(30 - n))
+	return estimate{v.hi, v.lo, boundedProduct(v.hi>>4+2, doubt+1)}
+}
+
+// atLeastMax handles 2^t for t from 31 up, which is past Max unless t's error took it there.
+func atLeastMax(v uint128, doubt uint64) estimate {
+	if v.hi-1<<62 <= doubt {
+		return estimate{bound: 1 << 62}
+	}
+	return estimate{whole: uint64(Max)}
+}
+
+func boundedProduct(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	if hi != 0 {
+		return 1 << 63
+	}
+	return lo
+}
+
+// log2 returns the binary logarithm of x raw units, which must not be zero.
+//
+// The error is under 2^-69. In units of 2^-71: cutting z costs 0.8, and the series 2.6, with 0.1 left out.
+func log2(x uint64) exponent {
+	shift := uint(bits.LeadingZeros64(x)) & 63
+	x <<= shift
+	i := uint8(x >> 55)
+	p := product(x, inverseTable[i])
+	z := p.hi<<10 | p.lo>>54 // p - 1, under 2^-8, with 72 fraction bits
+	g := z >> 8
+	sum := log2Term5 - high(g, log2Term6-high(g, log2Term7-high(g, log2Term8)))
+	sum = log2Term1 - high(g, log2Term2-high(g, log2Term3-high(g, log2Term4-high(g, sum))))
+	rest := high(z, sum)
+	return log2Table[i].add(uint128{rest>>15 + uint64(31-int64(shift))<<56, rest << 49})
+}
+
+// binaryLog has an error of 1 from cutting to 56 fraction bits, and far less from log2.
+func binaryLog(x uint64) (e estimate, sign Q32) {
+	t := Q32(log2(x).hi)
+	return estimateOf(magnitude(t), 2, 56), t >> 63
+}
+
+// naturalLog has an error of 0.7 from binaryLog's, 1 from the product and 0.1 from the constant.
+func naturalLog(x uint64) (e estimate, sign Q32) {
+	t := Q32(log2(x).hi)
+	return estimateOf(high(magnitude(t), ln2), 2, 56), t >> 63
+}
+
+// power estimates base^y as 2^(y log2 base), in which y multiplies the logarithm's error.
+func power(base uint64, y Q32) estimate {
+	t, size := log2(base), magnitude(y)
+	sign := Q32(t.hi) >> 63
+	t, sign = t.negate(sign), sign^y>>63
+	top := product(t.hi, size) // with 88 fraction bits
+	if top.hi >= 64<<24 {
+		t = exponent{64 << 56, 0}
+	} else {
+		low := product(t.lo, size)
+		t = exponent{top.hi<<32 | top.lo>>32, top.lo << 32}.add(low.shiftRight(32))
+	}
+	return exp2(t.negate(sign), size>>33+1)
+}
