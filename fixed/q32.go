@@ -21,11 +21,15 @@ const (
 const fractionBits = 32
 
 // FromInt returns n, clamped to [Min, Max].
-func FromInt(n int) Q32 {
-	switch wide := int64(n); {
-	case wide > math.MaxInt32:
+func FromInt(n int) Q32 { return FromInt64(int64(n)) }
+
+// FromInt64 returns n, clamped to [Min, Max]. Use it for an int64 or a uint32, which int(n) would wrap on a 32-bit
+// machine alone.
+func FromInt64(n int64) Q32 {
+	switch {
+	case n > math.MaxInt32:
 		return Max
-	case wide <= math.MinInt32:
+	case n <= math.MinInt32:
 		return Min
 	}
 	return Q32(n) << fractionBits
