@@ -1,10 +1,10 @@
 package fixed
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -16,8 +16,26 @@ const MaxTextLen = 256
 // The two kinds of refusal, for errors.Is.
 var (
 	ErrSyntax = errors.New("not a decimal number")
-	ErrRange  = errors.New("out of range; a Q32 is at least -2147483648 and less than 2147483648")
+	ErrRange  = errors.New("out of range")
 )
+
+// layout is what text needs to know about Q32 or Q16. Each has as many integer bits as fraction bits.
+type layout struct {
+	name   string
+	places uint // binary places
+}
+
+var (
+	layout32 = layout{"Q32", fractionBits}
+	layout16 = layout{"Q16", fractionBits16}
+)
+
+func (l layout) highest() int64 { return 1<<(2*l.places-1) - 1 }
+
+func (l layout) rangeError(value string) error {
+	return fmt.Errorf("fixed: %s is %w; a %s runs from %s to %s",
+		value, ErrRange, l.name, l.appendShortest(nil, ^l.highest()), l.appendShortest(nil, l.highest()))
+}
 
 // Parse returns the Q32 nearest to a decimal number, ties away from zero. It takes surrounding spaces, a sign (the
 // Unicode minus too), a bare point as in ".5" and "5.", and an exponent as in "1e-3".
@@ -25,6 +43,30 @@ var (
 // "-2147483648" is one raw unit below Min. Parse takes it because subtraction can produce it, and every Q32 must
 // come back from its text.
 func Parse(s string) (Q32, error) {
+	raw, err := layout32.parse(s)
+	return Q32(raw), err
+}
+
+// ParseQ16 is [Parse] for a Q16. It rounds once, where Parse and then [Q32.Q16] would round twice.
+func ParseQ16(s string) (Q16, error) {
+	raw, err := layout16.parse(s)
+	return Q16(raw), err
+}
+
+// MustParse is [Parse] for constants in source code. It panics if Parse refuses s.
+func MustParse(s string) Q32 { return must(Parse(s)) }
+
+// MustParseQ16 is [ParseQ16] for constants in source code. It panics if ParseQ16 refuses s.
+func MustParseQ16(s string) Q16 { return must(ParseQ16(s)) }
+
+func must[T Q32 | Q16](x T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return x
+}
+
+func (l layout) parse(s string) (int64, error) {
 	if len(s) > MaxTextLen {
 		return 0, fmt.Errorf("fixed: text of %d bytes is too long, so %w; the limit is %d", len(s), ErrSyntax, MaxTextLen)
 	}
@@ -32,20 +74,11 @@ func Parse(s string) (Q32, error) {
 	if err != nil {
 		return 0, fmt.Errorf("fixed: %q is %w: %s", s, ErrSyntax, err.Error())
 	}
-	x, ok := fromDecimal(d)
+	raw, ok := l.nearest(d)
 	if !ok {
-		return 0, fmt.Errorf("fixed: %q is %w", s, ErrRange)
+		return 0, l.rangeError(strconv.Quote(s))
 	}
-	return x, nil
-}
-
-// MustParse is [Parse] for constants in source code. It panics if s is not a number.
-func MustParse(s string) Q32 {
-	x, err := Parse(s)
-	if err != nil {
-		panic(err)
-	}
-	return x
+	return raw, nil
 }
 
 // scan checks the syntax itself so that it can name the cause of a refusal.
@@ -83,17 +116,30 @@ func scan(s string) (decimal.Decimal, error) {
 
 // FromDecimal returns the Q32 nearest to d, ties away from zero, or an error that wraps [ErrRange].
 func FromDecimal(d decimal.Decimal) (Q32, error) {
-	x, ok := fromDecimal(d)
-	if !ok {
-		// d.String would write out every zero of a huge exponent.
-		return 0, fmt.Errorf("fixed: a decimal with %d digits before the point is %w", wholeDigits(d), ErrRange)
+	raw, err := layout32.fromDecimal(d)
+	return Q32(raw), err
+}
+
+// FromDecimalQ16 is [FromDecimal] for a Q16.
+func FromDecimalQ16(d decimal.Decimal) (Q16, error) {
+	raw, err := layout16.fromDecimal(d)
+	return Q16(raw), err
+}
+
+func (l layout) fromDecimal(d decimal.Decimal) (int64, error) {
+	raw, ok := l.nearest(d)
+	switch {
+	case ok:
+		return raw, nil
+	case wholeDigits(d) > 40 || d.NumDigits() > MaxTextLen: // d.String would write out every zero of a huge exponent
+		return 0, l.rangeError(fmt.Sprintf("a decimal with %d digits before the point", wholeDigits(d)))
 	}
-	return x, nil
+	return 0, l.rangeError(d.String())
 }
 
 func wholeDigits(d decimal.Decimal) int64 { return int64(d.NumDigits()) + int64(d.Exponent()) }
 
-func fromDecimal(d decimal.Decimal) (x Q32, ok bool) {
+func (l layout) nearest(d decimal.Decimal) (raw int64, ok bool) {
 	// Settle the extremes by digit count: rounding would first raise ten to the exponent.
 	switch digits := wholeDigits(d); {
 	case d.IsZero() || digits < -12:
@@ -101,29 +147,6 @@ func fromDecimal(d decimal.Decimal) (x Q32, ok bool) {
 	case digits > 12:
 		return 0, false
 	}
-	raw := d.Mul(decimal.NewFromInt(int64(One))).Round(0).BigInt()
-	return Q32(raw.Int64()), raw.IsInt64()
-}
-
-// UnmarshalText reads what [Parse] reads. On error x is unchanged.
-func (x *Q32) UnmarshalText(text []byte) error {
-	parsed, err := Parse(string(text))
-	if err == nil {
-		*x = parsed
-	}
-	return err
-}
-
-// UnmarshalJSON reads a number, or a string that holds one. As is the custom, null changes nothing.
-func (x *Q32) UnmarshalJSON(data []byte) error {
-	text := string(data)
-	if text == "null" {
-		return nil
-	}
-	if strings.HasPrefix(text, `"`) {
-		if err := json.Unmarshal(data, &text); err != nil {
-			return fmt.Errorf("fixed: %w: %w", ErrSyntax, err)
-		}
-	}
-	return x.UnmarshalText([]byte(text))
+	n := d.Mul(decimal.NewFromInt(1 << l.places)).Round(0).BigInt()
+	return n.Int64(), n.IsInt64() && ^l.highest() <= n.Int64() && n.Int64() <= l.highest()
 }

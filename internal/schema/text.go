@@ -2,11 +2,12 @@ package schema
 
 import (
 	"fmt"
-	"math/bits"
 	"strconv"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/isotick/isotick/fixed"
 )
 
 // The lengths, in bytes, past which text is shortened.
@@ -121,36 +122,9 @@ func scalarText(kind Kind, b []byte) string {
 	case Uint8, Uint16, Uint32, Uint64:
 		return strconv.FormatUint(v, 10)
 	case Q16:
-		return fixedText(signed, 16)
+		return fixed.Q16(signed).String()
 	case Q32:
-		return fixedText(signed, 32)
+		return fixed.Q32(signed).String()
 	}
 	return strconv.FormatInt(signed, 10)
-}
-
-// fixedText returns the shortest decimal that rounds back to raw, a number with the given bits of fraction.
-func fixedText(raw int64, fractionBits uint) string {
-	sign, size := "", uint64(raw)
-	if raw < 0 {
-		sign, size = "-", -size
-	}
-	one := uint64(1) << fractionBits
-	whole, fraction := size/one, size%one
-	if fraction == 0 {
-		return sign + strconv.FormatUint(whole, 10)
-	}
-	for places, scale := 1, uint64(10); ; places, scale = places+1, scale*10 {
-		if digits := mulDivRound(fraction, scale, one); mulDivRound(digits, one, scale) == fraction {
-			return fmt.Sprintf("%s%d.%0*d", sign, whole, places, digits)
-		}
-	}
-}
-
-func mulDivRound(a, b, divisor uint64) uint64 {
-	hi, lo := bits.Mul64(a, b)
-	quotient, remainder := bits.Div64(hi, lo, divisor)
-	if 2*remainder >= divisor {
-		quotient++
-	}
-	return quotient
 }
