@@ -39,7 +39,8 @@ func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*ses
 		return nil, fmt.Errorf("rollback: Options.MaxDelay is %d; it must be from Delay, %d, to %d", o.MaxDelay, o.Delay, session.MaxDelay)
 	}
 	return session.New(g, c, policy.Policy{
-		Name: "rollback", MaxPeers: MaxPeers, Window: o.Window, Delay: o.Delay, Auto: o.AutoDelay, Tuner: &tuner{options: o},
+		Name: "rollback", MaxPeers: MaxPeers, Window: o.Window, Turn: 1, CatchUp: 3,
+		Delay: o.Delay, Auto: o.AutoDelay, Tuner: &tuner{options: o},
 		// Even an offset under half a tick is worked off, slowly, because it makes one player predict deeper than the other.
 		Stretch: pace.Stretch{Near: 0.004, Far: 0.012, Limit: 0.05},
 	})

@@ -20,7 +20,7 @@ const (
 	MaxDelay        = policy.MaxDelay // in ticks
 )
 
-// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput and Resume must be the same on all peers.
+// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget and Resume must be the same on all peers.
 type Config[S, I any] struct {
 	Match kernel.Match
 	// MatchID tells a rematch from the match before it on the same transport.
@@ -32,12 +32,20 @@ type Config[S, I any] struct {
 	// Input is called once for each local seat and tick, in order, and never during re-simulation. The session copies
 	// the result, and that value is what every peer confirms.
 	Input func(seat kernel.Seat, t kernel.Tick) I
+	// Ready optionally makes the match wait for a player: Input is not called for a tick until Ready has said yes for each
+	// local seat. A turn-based game in lockstep says no while the seat is to move and has not. Nobody times out meanwhile.
+	Ready func(seat kernel.Seat, t kernel.Tick) bool
 	// Timeout is how long a peer may stay out of touch before it is dropped. 0 means DefaultTimeout, negative never.
 	Timeout time.Duration
 	// StartTimeout is the same for a peer that has not arrived yet, and may still be loading. 0 means four times Timeout.
 	StartTimeout time.Duration
 	// MaxInput is the most bytes that one seat's input may take on one tick. 0 means DefaultMaxInput.
 	MaxInput int
+	// Budget optionally limits the bytes a second that one seat's inputs take beyond the zero input, with bursts of up to
+	// MaxInput. In place of an input past it the zero input is played, and the sender gets an OverBudget notice.
+	Budget int
+	// OnOverBudget optionally gets such an input back, so that the game can give it again on a later tick.
+	OnOverBudget func(seat kernel.Seat, t kernel.Tick, input I)
 	// Resume is an optional [Session.Snapshot] to go on from. It holds its own Match, which is used in place of the one above.
 	Resume []byte
 	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
@@ -97,6 +105,8 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 		return 0, fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
 	case !slices.Contains(players, self):
 		return 0, fmt.Errorf("session: Config.Owners gives no seat to this peer, %d", self)
+	case c.Budget < 0:
+		return 0, fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
 	case c.Input == nil:
 		return 0, errors.New("session: Config.Input is nil; it must return the input of each local seat")
 	}

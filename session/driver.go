@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/internal/pace"
 	"github.com/isotick/isotick/internal/packet"
 	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/tempo"
 	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/peer"
@@ -16,6 +17,7 @@ import (
 // game is a timeline without its types.
 type game interface {
 	NewStream(seats uint64, start int64) *timeline.Stream
+	Ready(s *timeline.Stream) bool
 	Pull(record []byte, s *timeline.Stream) ([]byte, error)
 	Advance(streams []*timeline.Stream)
 	FirstWrong(s *timeline.Stream) int64
@@ -37,6 +39,7 @@ type driver struct {
 	game                  game
 	head                  *timeline.Head
 	timeout, startTimeout time.Duration
+	onDemand              bool // the game has a Ready
 
 	key   packet.Key
 	nonce uint64        // 0 before the first Update
@@ -57,18 +60,24 @@ type driver struct {
 	voteAt  time.Duration
 	history verify.History
 
-	clock    pace.Clock
-	speed    float64 // of the clock, near 1
-	position float64 // in ticks, at the end of the last Update
-	delay    int
-	links    []policy.Link
-	pulledAt time.Duration
-	stalled  bool
+	clock                     pace.Clock
+	speed                     float64 // of the clock, near 1
+	position                  float64 // in ticks, at the end of the last Update
+	delay                     int
+	links                     []policy.Link
+	pulledAt                  time.Duration
+	ranAt                     time.Duration // when a tick was last run
+	ran                       int           // ticks in the last Update
+	stalled, thinking, paused bool
+	tempo                     tempo.Schedule
+	cost                      pace.Load
+	own                       load
 
 	flushAt      time.Duration
 	recordFailed bool
 
 	notices  []Notice
+	messages []Message
 	setbacks Setbacks
 	rejected int64
 	buffer   []byte // of the message or record being built
@@ -84,7 +93,7 @@ type member struct {
 func (d *driver) begin(matchID uint64, owners []peer.ID) {
 	start := d.head.Tick
 	d.key, d.delay, d.clock = packet.MatchKey(matchID), d.policy.Delay, pace.NewClock(float64(d.terms.TickRate))
-	d.speed = 1
+	d.speed, d.own.pace = 1, 1
 	d.history.Reset(start, verify.Point{Hash: d.terms.First})
 	for _, id := range playersOf(owners) {
 		m := &member{Stream: d.game.NewStream(seatsOf(owners, id), start), key: membership.Key{Peer: id, Start: start}}
@@ -93,7 +102,7 @@ func (d *driver) begin(matchID uint64, owners []peer.ID) {
 			d.local = m
 			continue
 		}
-		m.remote = &remote{id: id, member: m, acked: start, witness: verify.NewWitness(start)}
+		m.remote = &remote{id: id, member: m, acked: start, witness: verify.NewWitness(start), load: load{pace: 1}}
 		d.remotes, d.players = append(d.remotes, m.remote), append(d.players, m.remote)
 		d.table.Add(m.key)
 	}
@@ -103,12 +112,15 @@ func (d *driver) begin(matchID uint64, owners []peer.ID) {
 const choresEvery = 90 * time.Millisecond
 
 func (d *driver) update(now time.Time) {
-	d.notices = d.notices[:0]
+	d.notices, d.messages = d.notices[:0], nil
 	if d.err != nil {
 		return
 	}
 	elapsed := d.pass(now)
-	if d.started {
+	if elapsed > 0 {
+		d.cost.Frame(elapsed, d.ran, d.clock.Period())
+	}
+	if d.ran = 0; d.started {
 		d.clock.Pass(elapsed, d.speed, max(d.policy.Window+d.delay, minDebt))
 	}
 	d.watchLinks(elapsed)
@@ -189,6 +201,7 @@ func (d *driver) close() {
 	d.closed = true
 	for _, r := range d.players {
 		if r.shake.Nonce() != 0 {
+			d.sendMail(r)
 			d.sendLast(r, true)
 		}
 	}

@@ -66,8 +66,8 @@ func (d *driver) onVote(voter *remote, body []byte) bool {
 		if s.Key != d.local.key {
 			continue
 		}
-		if s.Reason == membership.Removed {
-			d.fail(&detailed{ErrRemoved, fmt.Sprintf("this peer was removed from the match, says peer %d", voter.id)})
+		if s.Reason == membership.Removed || s.Reason == membership.Slow {
+			d.fail(&detailed{ErrRemoved, fmt.Sprintf("this peer %v, says peer %d, and the match goes on without it", DropReason(s.Reason), voter.id)})
 		}
 		d.suspect(voter, membership.Parted)
 		return true

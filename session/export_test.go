@@ -6,3 +6,6 @@ import "github.com/isotick/isotick/peer"
 func (s *Session[S, I]) Seal(to peer.ID, message []byte) []byte {
 	return s.driver.remote(to).out.Seal(message)
 }
+
+// ClaimBudget makes this session name a budget in the handshake that it does not keep, as a modified client might.
+func (s *Session[S, I]) ClaimBudget(budget uint64) { s.driver.terms.Budget = budget }

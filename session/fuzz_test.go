@@ -105,7 +105,7 @@ func FuzzMessage(f *testing.F) {
 }
 
 func TestCoreStaysLight(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "../fixed", "../kernel", "../rollback").Output()
+	out, err := exec.Command("go", "list", "-deps", "../fixed", "../kernel", "../rollback", "../lockstep").Output()
 	if err != nil {
 		t.Skip("no go command:", err)
 	}

@@ -77,6 +77,7 @@ func (d *driver) onHello(from peer.ID, r *remote, data []byte) bool {
 		if r.late = d.started || r.gone != 0; r.late {
 			d.suspect(r, membership.Restarted)
 		}
+		r.window = h.Window
 		r.out, r.in = d.key.Link(d.nonce, h.Nonce), d.key.Link(h.Nonce, d.nonce)
 	case handshake.Same:
 	}

@@ -1,12 +1,14 @@
 package session_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -23,6 +25,8 @@ const ms = time.Millisecond
 
 var (
 	plain = rolling(rollback.Options{})
+	modes = map[string]arena.Mode[tally, uint16]{"rollback": plain, "lockstep": arena.With(lockstep.New[tally, uint16], lockstep.Options{})}
+	rough = netsim.Link{Latency: 50 * ms, Jitter: 25 * ms, Loss: 0.15, Duplicate: 0.05, Reorder: 0.05}
 	near  = netsim.Link{Latency: 30 * ms}
 )
 
@@ -58,6 +62,15 @@ func plant(tick kernel.Tick) func(*setup) {
 			if step(s, f); f.Tick == tick {
 				s.Ticks += 1000
 			}
+		}
+	}
+}
+
+// inBothModes runs a test in rollback and in lockstep, with so many seeds.
+func inBothModes(t *testing.T, seeds uint64, l netsim.Link, peers int, test func(t *testing.T, a *field)) {
+	for name, mode := range modes {
+		for seed := range seeds {
+			t.Run(fmt.Sprint(name, seed), func(t *testing.T) { test(t, arena.NewTally(t, seed, mode, l, arena.Owners(peers)...)) })
 		}
 	}
 }

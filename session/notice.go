@@ -18,6 +18,10 @@ const (
 	LinkResumed                           // Peer answers again
 	PeerDropped                           // Peer's Seats are absent from Tick on, for Reason
 	RecordFailed                          // the recording has stopped with Err; the match goes on
+	Paused                                // Peer has paused the match before Tick
+	Resumed                               // Peer has ended the pause
+	SpeedChanged                          // Peer has set Speed, from Tick on
+	OverBudget                            // the input of Seats on Tick was past Config.Budget, and was not played
 )
 
 // DropReason says why a peer was dropped.
@@ -30,6 +34,7 @@ const (
 	Restarted = DropReason(membership.Restarted) // a new session spoke under its ID
 	Removed   = DropReason(membership.Removed)   // a game removed it
 	Parted    = DropReason(membership.Parted)    // it plays on without us, having timed us out
+	TooSlow   = DropReason(membership.Slow)      // it could not keep up
 )
 
 // String returns the reason in words.
@@ -43,6 +48,8 @@ func (r DropReason) String() string {
 		return "restarted"
 	case Removed:
 		return "was removed"
+	case TooSlow:
+		return "could not keep up"
 	case Parted:
 		return "went on alone"
 	}
@@ -56,6 +63,7 @@ type Notice struct {
 	Peer   peer.ID
 	Seats  []kernel.Seat
 	Reason DropReason
+	Speed  float64
 	Err    error
 }
 
@@ -70,6 +78,14 @@ func (n Notice) String() string {
 		return fmt.Sprintf("the link to peer %d works again", n.Peer)
 	case PeerDropped:
 		return fmt.Sprintf("peer %d %v, and is absent from tick %d", n.Peer, n.Reason, n.Tick)
+	case Paused:
+		return fmt.Sprintf("peer %d has paused the match before tick %d", n.Peer, n.Tick)
+	case Resumed:
+		return fmt.Sprintf("peer %d has resumed the match", n.Peer)
+	case SpeedChanged:
+		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)
+	case OverBudget:
+		return fmt.Sprintf("the input of seat %v on tick %d is past the budget, and was not played", n.Seats, n.Tick)
 	case RecordFailed:
 		return fmt.Sprintf("the recording has stopped: %v", n.Err)
 	}

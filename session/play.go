@@ -18,12 +18,15 @@ func (d *driver) play(elapsed time.Duration) {
 	d.confirm()
 	wasStalled := d.stalled
 	d.stalled = false
-	for due := d.clock.Due(); due > 0 && d.err == nil && !d.head.Ended; due-- {
+	for due := d.clock.Due(d.policy.CatchUp); d.err == nil && !d.head.Ended; due-- {
+		if (d.paused || d.tempo.Busy()) && d.held() || due <= 0 {
+			break
+		}
 		if d.pull(); d.err != nil {
 			return
 		}
 		known := d.known()
-		if d.head.Tick >= known+int64(d.policy.Window) {
+		if d.head.Tick >= known+int64(d.policy.Window) || d.thinking && d.head.Tick >= d.local.Log.End() {
 			d.stall(wasStalled, elapsed)
 			break
 		}
@@ -31,22 +34,30 @@ func (d *driver) play(elapsed time.Duration) {
 		if d.clock.Ran(); known > d.history.Confirmed() {
 			d.confirm()
 		}
-		wasStalled = false
+		wasStalled, d.ranAt = false, d.now
+		d.ran++
 	}
 	d.compare()
 	d.game.Release(d.verified())
 }
 
-// pull asks the game for the local inputs up to the delay.
+// pull asks the game for the local inputs up to the delay, and on to the end of that turn.
 func (d *driver) pull() {
-	for d.local.Log.End() <= d.head.Tick+int64(d.delay) {
+	end := d.head.Tick + int64(d.delay) + 1
+	if turn := int64(d.policy.Turn); turn > 1 {
+		end = (end + turn - 1) / turn * turn
+	}
+	for d.thinking = false; d.local.Log.End() < end; {
+		if d.thinking = d.onDemand && !d.game.Ready(d.local.Stream); d.thinking {
+			return
+		}
 		record, err := d.game.Pull(d.buffer[:0], d.local.Stream)
 		if err != nil {
 			d.fail(fmt.Errorf("session: %w", err))
 			return
 		}
-		d.local.Log.Append(record)
-		d.buffer, d.pulledAt = record, d.now
+		d.buffer, d.pulledAt = d.appendOrders(record), d.now
+		d.local.Log.Append(d.buffer)
 	}
 }
 
@@ -59,30 +70,6 @@ func (d *driver) known() int64 {
 		}
 	}
 	return known
-}
-
-func (d *driver) stall(again bool, elapsed time.Duration) {
-	d.stalled = true
-	d.clock.Hold()
-	count := func(s *Setbacks) {
-		if again {
-			s.StallTime += elapsed
-		} else {
-			s.Stalls++
-			s.StallTime += min(elapsed, d.clock.Period())
-		}
-	}
-	count(&d.setbacks)
-	for _, m := range d.members {
-		if m.remote != nil && d.awaits(m) {
-			count(&m.remote.stats.Setbacks)
-		}
-	}
-}
-
-// awaits reports whether the next tick cannot run without more from a member.
-func (d *driver) awaits(m *member) bool {
-	return m.End == timeline.Open && m.Log.End()+int64(d.policy.Window) <= d.head.Tick
 }
 
 // correct rolls back over the ticks that were run on a wrong guess.
@@ -127,7 +114,15 @@ func (d *driver) confirm() {
 		}
 		c := d.game.Confirm(tick, d.streams)
 		d.history.Add(c.State, c.Inputs)
-		d.ended = c.Ended
+		if d.ended = c.Ended; c.Orders {
+			d.obey(tick)
+		}
+		for i := 0; c.Ended && i < len(d.players); i++ {
+			d.players[i].flush = true
+		}
+		if d.terms.Budget > 0 {
+			d.audit(tick)
+		}
 		d.game.Announce(tick)
 	}
 }
@@ -168,7 +163,7 @@ func (d *driver) steer() {
 			n++
 		}
 	}
-	d.speed = d.policy.Stretch.Speed(sum / max(n, 1))
+	d.speed = d.policy.Stretch.Speed(sum/max(n, 1)) * d.suitSlowest()
 }
 
 // tune lets the policy choose the delay.
@@ -182,7 +177,10 @@ func (d *driver) tune() {
 		}
 	}
 	if len(d.links) > 0 {
-		delay := d.policy.Tuner.Delay(policy.Conditions{Now: d.now, Period: d.clock.Period(), Delay: d.delay, Links: d.links})
+		period := d.clock.Period()
+		delay := d.policy.Tuner.Delay(policy.Conditions{
+			Now: d.now, Period: period, Repeat: min(period*time.Duration(d.policy.Turn), slowRepeat), Delay: d.delay, Links: d.links,
+		})
 		d.delay = min(max(delay, 0), MaxDelay)
 	}
 }

@@ -55,7 +55,7 @@ func (d *driver) dispatch(from peer.ID, data []byte) bool {
 	if !ok {
 		return false
 	}
-	if r.gone != 0 {
+	if r.gone != 0 && (r.gone != membership.Left || kind != packet.KindLetter) { // a goodbye may overtake last words
 		d.turnAway(r)
 		return true
 	}
@@ -69,6 +69,12 @@ func (d *driver) dispatch(from peer.ID, data []byte) bool {
 		return d.onRecords(body)
 	case packet.KindVote:
 		return d.onVote(r, body)
+	case packet.KindResume:
+		return d.onResume(body)
+	case packet.KindLetter:
+		return d.onLetter(r, body)
+	case packet.KindReceipt:
+		return r.mail.Acknowledge(body) == nil
 	case packet.KindDesync:
 		return d.onDesync(r, body)
 	}
@@ -100,7 +106,10 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 }
 
 func (d *driver) meterSync(r *remote, p *packet.Sync) {
-	if !r.meter.Receive(p.Seq, d.now) || !p.HasTiming {
+	if !r.meter.Receive(p.Seq, d.now) {
+		return
+	}
+	if r.thinking = p.Thinking; !p.HasTiming {
 		return
 	}
 	t, timely := &p.Timing, !d.clock.Hitched()
@@ -113,6 +122,7 @@ func (d *driver) meterSync(r *remote, p *packet.Sync) {
 	if t.HasLead {
 		r.skew.Told(float64(t.Lead) / sixteenths)
 	}
+	r.load.set(max(1-float64(t.Load)/255, 1.0/16), d.now)
 	r.stats.Delay = measured(int(t.Delay), true)
 }
 

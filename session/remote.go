@@ -5,6 +5,7 @@ import (
 
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/link"
+	"github.com/isotick/isotick/internal/mail"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/pace"
 	"github.com/isotick/isotick/internal/packet"
@@ -20,7 +21,8 @@ type remote struct {
 
 	shake   handshake.State
 	out, in packet.Key
-	late    bool // its present session came after the match began
+	window  uint8 // the most ticks that it predicts
+	late    bool  // its present session came after the match began
 
 	meter   link.Meter
 	watch   link.Watch
@@ -31,9 +33,17 @@ type remote struct {
 	backlog link.Backlog
 
 	sentEnd, sentConfirmed int64 // in the last sync packet
+	sentThinking           bool
 	sentAt, timingAt       time.Duration
 	owed                   bool // it has asked for an answer
-	toldEnd                bool
+	flush                  bool // it is to be sent all that it lacks, reliably
+
+	load     load
+	thinking bool
+	resumed  int64 // pauses that it is known to be past
+	resumeAt time.Duration
+	mail     mail.Box
+	mailed   link.Backlog
 
 	stats PeerStats
 }
@@ -80,7 +90,7 @@ func (d *driver) judgeLinks() {
 			}
 			d.notify(Notice{Kind: kind, Peer: r.id})
 		}
-		if limit > 0 && r.watch.Quiet() >= limit {
+		if limit > 0 && !d.paused && r.watch.Quiet() >= limit {
 			d.suspect(r, membership.Silent)
 		}
 	}

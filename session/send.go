@@ -25,10 +25,16 @@ func (d *driver) send() {
 	if !d.started {
 		return
 	}
+	if resumed, _ := d.tempo.Resumed(); resumed > 0 {
+		d.sendResume()
+	}
 	for _, r := range d.players {
+		if r.mail.Busy() {
+			d.sendMail(r)
+		}
 		switch {
-		case d.ended && !r.toldEnd:
-			r.toldEnd = true
+		case r.flush:
+			r.flush = false
 			d.sendLast(r, false)
 		case r.sentEnd < d.local.Log.End() || d.repeatDue(r):
 			d.sendSync(r, peer.Datagram, false)
@@ -55,12 +61,19 @@ func (d *driver) heartbeat() time.Duration {
 
 // repeatDue reports whether to send r a packet with no new record in it.
 func (d *driver) repeatDue(r *remote) bool {
-	// Half a tick of grace keeps a fast caller from repeating just before the next tick's packet.
-	interval := min(d.clock.Period()*3/2, slowRepeat)
-	if r.stats.Interrupted || r.acked >= d.local.Log.End() && !r.owed {
+	// Half a tick of grace keeps a fast caller from repeating just before the next turn's packet.
+	interval := min(d.clock.Period()*time.Duration(d.policy.Turn), slowRepeat) + min(d.clock.Period(), slowRepeat)/2
+	news := r.owed || r.sentConfirmed < d.history.Confirmed() || r.sentThinking != d.thinking
+	switch rtt, _ := r.meter.RoundTrip(); {
+	case r.stats.Interrupted:
 		interval = slowRepeat
+	case r.acked < d.local.Log.End() || r.owed:
+	case news:
+		interval = max(interval, slowRepeat)
+	default: // only a probe, which may as well wait for its answer
+		interval = min(rtt+slowRepeat, 3*slowRepeat)
 	}
-	return d.now-r.sentAt >= interval && (r.owed || r.sentConfirmed < d.history.Confirmed() || d.wantsAnswer(r))
+	return d.now-r.sentAt >= interval && (news || d.wantsAnswer(r))
 }
 
 // sendLast sends all that r may still lack, in a way that needs no later Update.
@@ -76,13 +89,14 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 	var p packet.Sync // a literal would be built aside and then copied
 	p.Seq, p.Ack, p.From, p.End = r.meter.Send(d.now), r.member.Log.End(), r.acked, log.End()
 	p.Confirmed, p.Chains, p.Ask, p.Bye = d.history.Confirmed(), d.history.Last().Chains.Fold(), d.wantsAnswer(r), bye
+	p.Thinking = d.thinking
 	if p.HasTiming = d.now >= r.timingAt || r.sentEnd == p.End; p.HasTiming {
 		r.timingAt, p.Timing = d.now+timingEvery, d.timing(r)
 	}
 	if p.Ask {
 		r.watch.Ask()
 	}
-	r.sentEnd, r.sentConfirmed, r.sentAt, r.owed = p.End, p.Confirmed, d.now, false
+	r.sentEnd, r.sentConfirmed, r.sentThinking, r.sentAt, r.owed = p.End, p.Confirmed, p.Thinking, d.now, false
 
 	const room = packet.MaxSync - packet.Overhead + 1
 	head := p.AppendHead(d.buffer[:0])
@@ -100,7 +114,7 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 }
 
 func (d *driver) timing(r *remote) packet.Timing {
-	t := packet.Timing{Position: int64(d.position*sixteenths + 0.5), Delay: uint8(d.delay)}
+	t := packet.Timing{Position: int64(d.position*sixteenths + 0.5), Delay: uint8(d.delay), Load: uint8(math.Ceil((1 - d.own.pace) * 255))}
 	echo, held, heard := r.meter.Echo(d.now)
 	t.Echo, t.Held, t.HasEcho = echo, uint32(min(held, time.Hour)/heldUnit), heard
 	lead, known := r.skew.Lead()

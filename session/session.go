@@ -47,8 +47,14 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	if err != nil {
 		return nil, err
 	}
+	s := new(Session[S, I])
 	line, err := timeline.New(g, sim, timeline.Config[S, I]{
-		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock,
+		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget,
+		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
+			if s.driver.notify(Notice{Kind: OverBudget, Tick: t, Peer: self, Seats: []kernel.Seat{seat}}); c.OnOverBudget != nil {
+				c.OnOverBudget(seat, t, input)
+			}
+		},
 	})
 	if err != nil {
 		return nil, err
@@ -56,11 +62,11 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	if c.Record != nil {
 		line.Record(c.Record, record.Meta{MatchID: c.MatchID, Self: self, Owners: c.Owners, Mode: p.Name})
 	}
-	s := &Session[S, I]{timeline: line}
+	s.timeline = line
 	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
 		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
-		timeout: c.Timeout, startTimeout: c.StartTimeout,
+		timeout: c.Timeout, startTimeout: c.StartTimeout, onDemand: c.Ready != nil,
 	}
 	s.driver.begin(c.MatchID, c.Owners)
 	return s, nil
@@ -81,7 +87,8 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 		Protocol: handshake.Protocol, Game: g.Name, Version: g.Version, Mode: p.Name, TickRate: uint64(g.TickRate),
 		State: stateType.Description().Hash(), Input: inputType.Description().Hash(),
 		Seats: uint64(m.Seats), Seed: m.Seed, Options: xxhash.Sum64(m.Options), Owners: xxhash.Sum64(owners),
-		MaxInput: uint64(c.MaxInput), Start: uint64(sim.Tick()), Const: stateType.ConstHash(sim.State()), First: sim.Hash(),
+		MaxInput: uint64(c.MaxInput), Budget: uint64(c.Budget),
+		Start: uint64(sim.Tick()), Const: stateType.ConstHash(sim.State()), First: sim.Hash(),
 	}, nil
 }
 

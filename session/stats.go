@@ -80,7 +80,7 @@ type PeerStats struct {
 	Peer peer.ID
 	// RoundTrip is from Update to Update, as inputs feel it: about one frame more than the network's own.
 	RoundTrip Measured[time.Duration]
-	Jitter    Measured[time.Duration] // the mean deviation of RoundTrip
+	Jitter    Measured[time.Duration] // its mean change from one sample to the next
 	Loss      Measured[float64]       // the share of its recent datagrams that never came
 	Delay     Measured[int]           // its input delay, in ticks
 	Ahead     Measured[float64]       // how many ticks this peer runs ahead of it

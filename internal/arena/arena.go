@@ -61,10 +61,12 @@ type Peer[S, I any] struct {
 	Jitter  time.Duration // each update is up to this much early or late
 	Drift   float64       // how much faster its clock runs, as a share
 	Stopped bool          // it is dead or suspended
+	Cost    time.Duration // of running one tick; a frame is as long as its ticks, if that is longer
 	After   func()        // runs after each update
 
 	Err    error
 	Seen   []session.Notice
+	Mail   []session.Message
 	Ticks  []Confirmed[I]
 	Pulled map[kernel.Seat][]kernel.Tick
 
@@ -147,7 +149,12 @@ func (p *Peer[S, I]) Step() {
 	if p.due = p.beat; p.Jitter > 0 {
 		p.due = p.beat.Add(time.Duration(p.arena.rand.Int64N(int64(2*p.Jitter))) - p.Jitter)
 	}
+	before := p.Tick()
 	p.Err = p.Update(now.Add(time.Duration(float64(now.Sub(p.born)) * p.Drift)))
+	if busy := p.Cost * time.Duration(p.Tick()-before); busy > p.Frame {
+		p.Sleep(busy)
+	}
+	p.Mail = append(p.Mail, p.Messages()...)
 	p.Seen = append(p.Seen, p.Notices()...)
 	if p.After != nil {
 		p.After()

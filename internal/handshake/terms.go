@@ -25,6 +25,7 @@ type Terms struct {
 	Options       Digest
 	Owners        Digest
 	MaxInput      uint64
+	Budget        uint64
 	Start         uint64 // the first tick
 	Const         Digest
 	First         Digest // the state before it
@@ -33,8 +34,8 @@ type Terms struct {
 // Digest is a hash.
 type Digest = uint64
 
-func (t *Terms) numbers() [11]*uint64 {
-	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput,
+func (t *Terms) numbers() [12]*uint64 {
+	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput, &t.Budget,
 		&t.Start, &t.Const, &t.First}
 }
 
@@ -85,6 +86,8 @@ func (t *Terms) Differ(o *Terms) string {
 		return "has other match settings: Config.Owners differs"
 	case o.MaxInput != t.MaxInput:
 		return fmt.Sprintf("has other match settings: Config.MaxInput is %d there and %d here", o.MaxInput, t.MaxInput)
+	case o.Budget != t.Budget:
+		return fmt.Sprintf("has other match settings: Config.Budget is %d there and %d here", o.Budget, t.Budget)
 	case o.Start != t.Start:
 		return fmt.Sprintf("has another first state: it starts on tick %d and this on tick %d; give both the same Config.Resume", o.Start, t.Start)
 	case o.Const != t.Const:

@@ -30,8 +30,8 @@ func TestRoundTripLeavesOutTheTimeHeldAndSurvivesTheWrap(t *testing.T) {
 	}
 	a.Echoed(a.Send(0), 0, time.Hour, false) // no sample
 	rtt, _ := a.RoundTrip()
-	if jitter, _ := a.Jitter(); (rtt-50*ms).Abs() > ms || (jitter-5*ms).Abs() > ms {
-		t.Errorf("round trip %v and jitter %v, want 50ms and 5ms", rtt, jitter)
+	if jitter, _ := a.Jitter(); (rtt-50*ms).Abs() > ms || (jitter-10*ms).Abs() > ms {
+		t.Errorf("round trip %v and jitter %v, want 50ms and 10ms", rtt, jitter)
 	}
 }
 

@@ -22,8 +22,8 @@ type Meter struct {
 
 	expected, arrived int
 
-	samples     int
-	rtt, jitter time.Duration
+	samples               int
+	rtt, jitter, previous time.Duration
 }
 
 // Send numbers an outgoing packet.
@@ -78,16 +78,23 @@ func (m *Meter) Echoed(seq uint16, held, now time.Duration, timed bool) bool {
 }
 
 func (m *Meter) sample(rtt time.Duration) {
-	if m.samples++; m.samples > 1 {
-		m.jitter += ((rtt - m.rtt).Abs() - m.jitter) / time.Duration(min(m.samples-1, 16))
+	m.samples++
+	weight, usual := min(m.samples, 8), 3*m.jitter+20*time.Millisecond
+	if min(rtt, m.previous) > m.rtt+usual || max(rtt, m.previous) < m.rtt-usual {
+		weight = min(weight, 2) // two in a row are a new route, not jitter
 	}
-	m.rtt += (rtt - m.rtt) / time.Duration(min(m.samples, 8))
+	if m.samples > 1 {
+		// From one sample to the next, so that a step in the latency does not pass for lasting jitter.
+		m.jitter += (min((rtt-m.previous).Abs(), usual) - m.jitter) / time.Duration(min(m.samples-1, 32))
+	}
+	m.rtt += (rtt - m.rtt) / time.Duration(weight)
+	m.previous = rtt
 }
 
 // RoundTrip returns the smoothed round trip.
 func (m *Meter) RoundTrip() (time.Duration, bool) { return m.rtt, m.samples > 0 }
 
-// Jitter returns the mean deviation of the round trip.
+// Jitter returns the mean change of the round trip from one sample to the next.
 func (m *Meter) Jitter() (time.Duration, bool) { return m.jitter, m.samples > 1 }
 
 // Loss returns the share of the peer's recent packets that never came.

@@ -32,7 +32,8 @@ const (
 	Restarted                    // a new session spoke under its ID
 	Removed                      // the game removed it
 	Parted                       // it had dropped the voter
-	lastReason = Parted
+	Slow                         // it could not keep up
+	lastReason = Slow
 )
 
 type member struct {

@@ -7,8 +7,6 @@ import (
 )
 
 const (
-	// catchUp is how many ticks one frame may run beyond its usual number.
-	catchUp = 3
 	// slowestFrame is the longest frame that still gets all its ticks. Past it the game slows down, which ends the
 	// spiral in which a slow frame earns more ticks and so gets slower.
 	slowestFrame = 250 * time.Millisecond
@@ -21,6 +19,7 @@ const (
 // Clock counts the ticks that are owed.
 type Clock struct {
 	perNanosecond float64 // ticks, at the current speed
+	period        time.Duration
 	owed          float64
 	frame         float64 // the usual length of a frame, in ticks
 	last          float64 // the length of the last one
@@ -29,17 +28,17 @@ type Clock struct {
 
 // NewClock returns a clock whose first tick is due at once.
 func NewClock(rate float64) Clock {
-	return Clock{perNanosecond: rate / 1e9, owed: 1 + rest}
+	return Clock{perNanosecond: rate / 1e9, period: time.Duration(1e9 / rate), owed: 1 + rest}
 }
 
 // SetRate changes the ticks a second.
 func (c *Clock) SetRate(rate float64) {
 	c.frame *= rate / 1e9 / c.perNanosecond
-	c.perNanosecond = rate / 1e9
+	c.perNanosecond, c.period = rate/1e9, time.Duration(1e9/rate)
 }
 
 // Period returns the length of a tick.
-func (c *Clock) Period() time.Duration { return time.Duration(1 / c.perNanosecond) }
+func (c *Clock) Period() time.Duration { return c.period }
 
 // Pass lets one frame go by at the given speed, 1 being the tick rate. At most debt ticks stay owed beyond a usual
 // frame's; the rest of a long hitch is forgotten.
@@ -65,14 +64,14 @@ func lesser(a, b float64) float64 {
 	return b
 }
 
-// Due returns how many ticks this frame should run.
-func (c *Clock) Due() int {
+// Due returns how many ticks this frame should run: at most catchUp more than its usual number.
+func (c *Clock) Due(catchUp int) int {
 	usual := float64(int(c.frame + 0.5))
 	c.inStep = usual >= 1 && math.Abs(c.frame-usual) < 0.1
 	if left := c.owed - usual; c.inStep && left > -slack && left < 1+slack && c.last > 0 {
 		return int(usual)
 	}
-	return int(min(max(c.owed, 0), max(usual, 1)+catchUp))
+	return int(min(max(c.owed, 0), max(usual, 1)+float64(catchUp)))
 }
 
 // Ran pays one tick.

@@ -13,7 +13,7 @@ const tick, debt = time.Second / 60, 8
 
 func frame(c *pace.Clock, d time.Duration, speed float64) int {
 	c.Pass(d, speed, debt)
-	due := c.Due()
+	due := c.Due(3)
 	for range due {
 		c.Ran()
 	}
@@ -84,7 +84,7 @@ func TestAStallLeavesNoBurst(t *testing.T) {
 	c := running()
 	for range 30 {
 		c.Pass(tick, 1, debt)
-		c.Due()
+		c.Due(3)
 		c.Hold()
 	}
 	for i := range 30 {

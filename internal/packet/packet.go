@@ -24,6 +24,9 @@ const (
 	KindRecords Kind = 2
 	KindVote    Kind = 3
 	KindDesync  Kind = 4
+	KindResume  Kind = 5
+	KindLetter  Kind = 6
+	KindReceipt Kind = 7
 	KindSync    Kind = 0x80
 )
 

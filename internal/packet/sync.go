@@ -29,7 +29,7 @@ const (
 	flagBye
 	flagLead
 	flagWide
-	flagsKnown = 1<<iota - 1
+	flagThinking
 )
 
 // MaxSync is the size that sync packets stay within. QUIC's congestion window shrinks under loss, and larger datagrams
@@ -48,6 +48,7 @@ type Sync struct {
 	Chains    uint32
 	Ask       bool // the sender wants an answer
 	Bye       bool // the sender leaves, and End is the end of its log
+	Thinking  bool // the sender waits for its player
 	HasTiming bool
 	Timing    Timing
 	Span      []byte
@@ -77,7 +78,8 @@ func (p *Sync) AppendHead(b []byte) []byte {
 	t := &p.Timing
 	ack, from, confirmed := p.End-p.Ack, p.End-p.From, p.End-p.Confirmed
 	first := len(b)
-	b = append(b, byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye), byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8),
+	b = append(b, byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye)|flag(p.Thinking, flagThinking),
+		byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8),
 		byte(ack), byte(from), byte(confirmed), byte(p.Chains), byte(p.Chains>>8), byte(p.Chains>>16), byte(p.Chains>>24))
 	if uint64((ack+128)|(from+128)|(confirmed+128)) > 255 {
 		b[first] |= flagWide
@@ -104,7 +106,7 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 	if len(body) < head {
 		return wire.ErrShort
 	}
-	p.Ask, p.Bye, p.HasTiming = first&flagAsk != 0, first&flagBye != 0, first&flagTiming != 0
+	p.Ask, p.Bye, p.Thinking, p.HasTiming = first&flagAsk != 0, first&flagBye != 0, first&flagThinking != 0, first&flagTiming != 0
 	p.Seq, p.Chains, p.Timing = binary.LittleEndian.Uint16(body), binary.LittleEndian.Uint32(body[7:]), Timing{}
 	p.Ack = sent - int64(uint16(sent)-binary.LittleEndian.Uint16(body[2:]))
 	ack, from, confirmed := int64(int8(body[4])), int64(int8(body[5])), int64(int8(body[6]))
@@ -119,7 +121,7 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 	}
 	p.End = p.Ack + ack
 	p.From, p.Confirmed = p.End-from, p.End-confirmed
-	if first&^(byte(KindSync)|flagsKnown) != 0 || sent-p.Ack > maxOffset || from|p.Ack|p.From|p.Confirmed < 0 {
+	if sent-p.Ack > maxOffset || from|p.Ack|p.From|p.Confirmed < 0 {
 		return wire.ErrRange
 	}
 	if !p.HasTiming {

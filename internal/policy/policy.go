@@ -12,6 +12,7 @@ import (
 const (
 	MaxDelay  = 240
 	MaxWindow = 240
+	MaxTurn   = 120
 )
 
 // Policy says how a session treats inputs that have not come.
@@ -23,7 +24,22 @@ type Policy struct {
 	Auto     bool // whether Tuner sets the delay from the start
 	Tuner    Tuner
 	Stretch  pace.Stretch
+	Turn     int // ticks whose inputs are pulled together
+	CatchUp  int // how many ticks one frame may run beyond its usual number
+
+	Slow      Slow
+	DropAfter time.Duration
 }
+
+// Slow says what to do about a peer that cannot keep up.
+type Slow uint8
+
+// The choices.
+const (
+	Wait Slow = iota
+	SlowDown
+	Drop
+)
 
 // Link is what is known of the path to one player.
 type Link struct {
@@ -35,6 +51,7 @@ type Link struct {
 type Conditions struct {
 	Now    time.Duration // since the session began
 	Period time.Duration // of a tick
+	Repeat time.Duration // from one packet to the next
 	Delay  int
 	Links  []Link // never empty
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 
+	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/inputlog"
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/kernel"
@@ -12,15 +13,28 @@ import (
 
 // NewStream returns an empty stream. Until its first record comes, its seats are predicted to hold the zero input.
 func (t *Timeline[S, I]) NewStream(seats uint64, start int64) *Stream {
-	var zero I
 	var idle []byte
 	for range bits.OnesCount64(seats) {
-		idle = t.format.append(idle, t.inputType.Append(nil, &zero))
+		idle = t.format.append(idle, t.format.idle)
 	}
-	return &Stream{
+	s := &Stream{
 		Log: inputlog.New(start, idle, len(idle)), Seats: seats, Start: start, End: Open,
 		format: &t.format, checked: start, loaded: notLoaded,
 	}
+	if t.format.budget.PerSecond > 0 {
+		s.accounts = make([]budget.Account, bits.OnesCount64(seats))
+	}
+	return s
+}
+
+// Ready reports whether each seat of the local stream has its next input.
+func (t *Timeline[S, I]) Ready(s *Stream) bool {
+	for seats := s.Seats; seats != 0; seats &= seats - 1 {
+		if !t.config.Ready(kernel.Seat(bits.TrailingZeros64(seats)), kernel.Tick(s.Log.End())) {
+			return false
+		}
+	}
+	return true
 }
 
 // Pull asks the game for the local stream's next inputs and appends them to a record.
@@ -28,13 +42,15 @@ func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
 	tick := kernel.Tick(s.Log.End())
 	for seats := s.Seats; seats != 0; seats &= seats - 1 {
 		seat := kernel.Seat(bits.TrailingZeros64(seats))
-		own := t.probe // the game's value may share memory with the game's buffers, so it is never decoded into
-		t.probe = t.config.Input(seat, tick)
-		t.encoded = t.inputType.Append(t.encoded[:0], &t.probe)
-		t.probe = own
+		t.pulled = t.config.Input(seat, tick)
+		t.encoded = t.inputType.Append(t.encoded[:0], &t.pulled)
 		if len(t.encoded) > t.config.MaxInput {
 			return nil, fmt.Errorf("the input of seat %d on tick %d takes %d bytes and Config.MaxInput is %d; send less on one tick, or raise the limit",
 				seat, tick, len(t.encoded), t.config.MaxInput)
+		}
+		if s.accounts != nil && !s.spend(bits.OnesCount64(s.Seats^seats), int64(tick), t.encoded) {
+			t.config.OverBudget(seat, tick, t.pulled)
+			t.encoded = append(t.encoded[:0], t.format.idle...)
 		}
 		record = t.format.append(record, t.encoded)
 	}

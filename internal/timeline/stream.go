@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/inputlog"
 	"github.com/isotick/isotick/internal/wire"
 )
@@ -20,10 +21,11 @@ type Stream struct {
 	Seats      uint64 // one bit for each seat
 	Start, End int64
 
-	format  *format
-	checked int64    // the records before this tick have been compared with what was simulated
-	loaded  int64    // the entry whose inputs are decoded at present
-	guesses [][]byte // by tick, in a ring: the records that the game's own rule predicted
+	format   *format
+	accounts []budget.Account // by seat of the stream
+	checked  int64            // the records before this tick have been compared with what was simulated
+	loaded   int64            // the entry whose inputs are decoded at present
+	guesses  [][]byte         // by tick, in a ring: the records that the game's own rule predicted
 }
 
 const (
@@ -36,6 +38,8 @@ const (
 type format struct {
 	size     int // of each input; 0 if it is written before it
 	maxInput int
+	idle     []byte // the zero input
+	budget   budget.Rule
 	valid    func(input []byte) bool
 }
 
@@ -80,4 +84,20 @@ func (s *Stream) Orders(record []byte) []byte {
 		s.format.next(&r)
 	}
 	return r.Rest()
+}
+
+// spend charges the stream's nth seat for what an input takes beyond the zero input.
+func (s *Stream) spend(n int, tick int64, input []byte) bool {
+	return s.accounts[n].Spend(s.format.budget, tick, max(len(input)-len(s.format.idle), 0))
+}
+
+// Afford charges another peer's record to its budget, and reports whether it was within it.
+func (s *Stream) Afford(tick int64) bool {
+	r := wire.NewReader(s.Log.At(tick).Record)
+	for n := range s.accounts {
+		if !s.spend(n, tick, s.format.next(&r)) {
+			return false
+		}
+	}
+	return true
 }

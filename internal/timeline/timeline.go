@@ -5,6 +5,7 @@ package timeline
 import (
 	"time"
 
+	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/deque"
 	"github.com/isotick/isotick/internal/events"
 	"github.com/isotick/isotick/internal/schema"
@@ -14,11 +15,14 @@ import (
 
 // Config is what a timeline needs besides the game.
 type Config[S, I any] struct {
-	Window    int
-	MaxInput  int
-	Input     func(seat kernel.Seat, t kernel.Tick) I
-	OnConfirm func(f *kernel.Frame[I], after *S)
-	Clock     func() time.Time
+	Window     int
+	MaxInput   int
+	Input      func(seat kernel.Seat, t kernel.Tick) I
+	Ready      func(seat kernel.Seat, t kernel.Tick) bool
+	Budget     int
+	OverBudget func(seat kernel.Seat, t kernel.Tick, input I)
+	OnConfirm  func(f *kernel.Frame[I], after *S)
+	Clock      func() time.Time
 }
 
 // Timeline is a simulation with its recent past.
@@ -37,6 +41,7 @@ type Timeline[S, I any] struct {
 	spare     []*kernel.Sim[S, I] // last in, first out, so that the one reused is the likeliest to be in cache
 
 	inputs  []I // of the tick being run
+	pulled  I   // it may share memory with the game's buffers, so it is never decoded into
 	probe   I
 	encoded []byte
 
@@ -57,7 +62,11 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 		oldest: int64(sim.Tick()), inputs: make([]I, seats),
 	}
 	t.parts = make([][]byte, seats)
-	t.format = format{maxInput: c.MaxInput, valid: func(b []byte) bool { return inputType.DecodeInto(b, &t.probe) == nil }}
+	t.format = format{
+		maxInput: c.MaxInput, idle: inputType.Append(nil, new(I)),
+		budget: budget.Rule{PerSecond: int64(c.Budget), Burst: int64(c.MaxInput), TickRate: int64(g.TickRate)},
+		valid:  func(b []byte) bool { return inputType.DecodeInto(b, &t.probe) == nil },
+	}
 	if size, fixed := inputType.FixedSize(); fixed {
 		t.format.size = size
 	}

@@ -1,0 +1,147 @@
+// Package tempo agrees on pauses and on the speed of the game.
+//
+// A player puts an order into its input record, so every peer meets it on the same confirmed tick. The order takes effect
+// a stated number of ticks later, further than any peer can have predicted. A resume cannot travel so, because no ticks
+// run. It needs no agreement either: the pause has fixed the tick.
+package tempo
+
+import (
+	"encoding/binary"
+
+	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/peer"
+)
+
+// Speeds are in thousandths of the game's tick rate.
+const (
+	Normal   = 1000
+	MinSpeed = Normal / 10
+	MaxSpeed = Normal * 16
+)
+
+// Order is what a player asks for on one tick.
+//
+//	byte      Lead
+//	uvarint   Pause
+//	uvarint   Speed
+type Order struct {
+	Lead  uint8 // it takes effect this many ticks after the next
+	Pause int64 // 0, or the number of the pause that it asks for; so two players who press together get one
+	Speed int   // 0, or the new speed
+}
+
+// Append appends the encoding.
+func (o Order) Append(b []byte) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(append(b, o.Lead), uint64(o.Pause)), uint64(o.Speed))
+}
+
+// ReadOrder reads what Append wrote.
+func ReadOrder(r *wire.Reader) Order {
+	o := Order{Lead: r.Byte(), Pause: r.Tick(), Speed: r.Count(MaxSpeed)}
+	if o.Speed != 0 && o.Speed < MinSpeed {
+		r.Fail(wire.ErrRange)
+	}
+	return o
+}
+
+// Change is a pause or a new speed, with the tick before which it happens.
+type Change struct {
+	Tick  int64
+	By    peer.ID
+	Speed int
+}
+
+// Schedule is one peer's knowledge of the tempo. The zero value runs at Normal speed.
+type Schedule struct {
+	pauses, resumed int64 // how many have been ordered, and ended
+	pause           Change
+	resumedBy       peer.ID
+	speed           int
+	speeds          []Change // those still to come, by tick
+
+	wish    Order // not yet in a record
+	awaited int64 // the pause that this peer has ordered
+	regret  bool  // it was resumed here before its order was confirmed
+}
+
+// AskPause wishes for a pause, unless there is one.
+func (s *Schedule) AskPause() {
+	if s.regret = false; s.resumed >= s.pauses && s.awaited <= s.pauses {
+		s.wish.Pause = s.resumed + 1
+	}
+}
+
+// AskSpeed wishes for a speed.
+func (s *Schedule) AskSpeed(speed int) { s.wish.Speed = speed }
+
+// AskResume ends the pause, or withdraws the wish for one.
+func (s *Schedule) AskResume(self peer.ID) {
+	s.wish.Pause, s.regret = 0, s.awaited > s.pauses
+	s.Resume(s.pauses, self)
+}
+
+// Wishes reports whether there is an order to take.
+func (s *Schedule) Wishes() bool { return s.wish != Order{} }
+
+// Take returns the order for the next record.
+func (s *Schedule) Take(lead uint8) Order {
+	o := s.wish
+	o.Lead, s.wish, s.awaited = lead, Order{}, max(s.awaited, o.Pause)
+	return o
+}
+
+// Apply takes an order on a confirmed tick.
+func (s *Schedule) Apply(tick int64, by, self peer.ID, o Order) {
+	c := Change{Tick: tick + 1 + int64(o.Lead), By: by, Speed: o.Speed}
+	if o.Pause == s.pauses+1 {
+		s.pauses, s.pause = o.Pause, c
+		if s.resumed = max(s.resumed, s.pauses-1); s.regret {
+			s.AskResume(self)
+		}
+	}
+	if o.Speed == 0 {
+		return
+	}
+	// The later order wins, even if it has the shorter lead.
+	for n := len(s.speeds); n > 0 && s.speeds[n-1].Tick >= c.Tick; n-- {
+		s.speeds = s.speeds[:n-1]
+	}
+	s.speeds = append(s.speeds, c)
+}
+
+// Resume notes that so many pauses have ended. Word of it may come before the pause's own tick is confirmed here.
+func (s *Schedule) Resume(pauses int64, by peer.ID) {
+	if pauses > s.resumed && pauses <= s.pauses+1 {
+		s.resumed, s.resumedBy = pauses, by
+	}
+}
+
+// Resumed returns how many pauses have ended, and who ended the last.
+func (s *Schedule) Resumed() (int64, peer.ID) { return s.resumed, s.resumedBy }
+
+// LastPause returns the newest pause, which may be still to come or over.
+func (s *Schedule) LastPause() Change { return s.pause }
+
+// Holds reports whether a pause keeps a tick from running.
+func (s *Schedule) Holds(tick int64) bool { return s.pauses > s.resumed && tick >= s.pause.Tick }
+
+// Reach returns the next change of speed that is due before a tick, if there is one, and makes it the speed.
+func (s *Schedule) Reach(tick int64) (c Change, ok bool) {
+	if len(s.speeds) == 0 || s.speeds[0].Tick > tick {
+		return c, false
+	}
+	c, s.speeds = s.speeds[0], s.speeds[1:]
+	s.speed = c.Speed
+	return c, true
+}
+
+// Busy reports whether a pause or a change of speed is in force or to come.
+func (s *Schedule) Busy() bool { return s.pauses > s.resumed || len(s.speeds) > 0 }
+
+// Speed returns the present speed.
+func (s *Schedule) Speed() int {
+	if s.speed == 0 {
+		return Normal
+	}
+	return s.speed
+}

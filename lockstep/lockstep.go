@@ -1,0 +1,79 @@
+// Package lockstep plays a match in which no tick runs before every player's input for it has come. Nothing is predicted
+// or run twice, which suits large states; the price is an input delay as long as the slowest link.
+package lockstep
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/isotick/isotick/internal/pace"
+	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/session"
+)
+
+// The limits of a lockstep match.
+const (
+	MaxPeers = 16
+	MaxTurn  = policy.MaxTurn // in ticks
+)
+
+// Slow says what to do when a peer's ticks take longer to run than to play.
+type Slow uint8
+
+// The choices.
+const (
+	Wait     = Slow(policy.Wait)     // stall whenever its inputs are late
+	SlowDown = Slow(policy.SlowDown) // run evenly, at the speed that it can keep
+	Drop     = Slow(policy.Drop)     // wait, and drop it once it has been too slow for Options.DropAfter
+)
+
+// Options may differ from peer to peer. The zero value adapts the delay to the network.
+type Options struct {
+	// Turn is how many ticks' inputs are read and sent at once. Longer turns take fewer packets. 0 means 1.
+	Turn int
+	// Delay fixes the input delay, in ticks. With 0 it adapts, unless Config.Ready is set.
+	Delay int
+	// MinDelay and MaxDelay bound a delay that adapts. A MaxDelay of 0 means two seconds' worth.
+	MinDelay, MaxDelay int
+
+	Slow      Slow
+	DropAfter time.Duration // 0 means 10 s
+}
+
+// New starts a lockstep session.
+func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*session.Session[S, I], error) {
+	o.Turn, o.DropAfter = cmp.Or(o.Turn, 1), cmp.Or(o.DropAfter, 10*time.Second)
+	o.MaxDelay = cmp.Or(o.MaxDelay, min(max(2*g.TickRate, o.MinDelay), session.MaxDelay))
+	if err := o.check(); err != nil {
+		return nil, err
+	}
+	if c.Ready != nil && o.Turn > 1 {
+		return nil, fmt.Errorf("lockstep: Options.Turn is %d, and with Config.Ready each tick is a turn of its own; leave it 0", o.Turn)
+	}
+	return session.New(g, c, policy.Policy{
+		Name: "lockstep", MaxPeers: MaxPeers, Turn: o.Turn, CatchUp: 1, Slow: policy.Slow(o.Slow), DropAfter: o.DropAfter,
+		Delay: cmp.Or(o.Delay, o.MinDelay), Auto: o.Delay == 0 && c.Ready == nil, Tuner: &tuner{options: o},
+		// An offset under half a tick costs nothing here, and working it off could cross into a stall.
+		Stretch: pace.Stretch{Far: 0.7 / float64(max(g.TickRate, 10)), Limit: 0.2},
+	})
+}
+
+func (o Options) check() error {
+	switch {
+	case o.Turn < 0 || o.Turn > MaxTurn:
+		return fmt.Errorf("lockstep: Options.Turn is %d; it must be from 1 to %d, or 0 for 1", o.Turn, MaxTurn)
+	case o.Delay < 0 || o.Delay > session.MaxDelay:
+		return fmt.Errorf("lockstep: Options.Delay is %d; it must be from 1 to %d, or 0 to adapt", o.Delay, session.MaxDelay)
+	case o.MinDelay < 0 || o.MinDelay > session.MaxDelay:
+		return fmt.Errorf("lockstep: Options.MinDelay is %d; it must be from 0 to %d", o.MinDelay, session.MaxDelay)
+	case o.MaxDelay < o.MinDelay || o.MaxDelay > session.MaxDelay:
+		return fmt.Errorf("lockstep: Options.MaxDelay is %d; it must be from MinDelay, %d, to %d", o.MaxDelay, o.MinDelay, session.MaxDelay)
+	case o.Slow > Drop:
+		return fmt.Errorf("lockstep: Options.Slow is %d; it must be Wait, SlowDown or Drop", o.Slow)
+	case o.DropAfter < 0:
+		return fmt.Errorf("lockstep: Options.DropAfter is %v; it must be positive, or 0 for the default", o.DropAfter)
+	}
+	return nil
+}

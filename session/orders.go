@@ -1,0 +1,51 @@
+package session
+
+import (
+	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/internal/tempo"
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// Orders follow the inputs in a player's record, so all peers obey them on one tick and in one order. Each is a byte for
+// its kind and then its body.
+const (
+	orderTempo = 1
+)
+
+func (d *driver) appendOrders(record []byte) []byte {
+	if d.tempo.Wishes() {
+		record = d.tempo.Take(d.lead()).Append(append(record, orderTempo))
+	}
+	return record
+}
+
+// obey carries out the orders of a tick that has just been confirmed.
+func (d *driver) obey(tick int64) {
+	for _, m := range d.members {
+		if !m.Plays(tick) {
+			continue
+		}
+		for r := wire.NewReader(m.Orders(m.Log.At(tick).Record)); r.Len() > 0; {
+			switch r.Byte() {
+			case orderTempo:
+				if o := tempo.ReadOrder(&r); r.Err() == nil {
+					d.tempo.Apply(tick, m.key.Peer, d.self, o)
+				}
+			default:
+				r.Fail(wire.ErrRange)
+			}
+			if r.Err() != nil {
+				d.rejected++
+			}
+		}
+	}
+}
+
+// audit removes the players whose inputs on a confirmed tick are past the budget, which no session of this library sends.
+func (d *driver) audit(tick int64) {
+	for _, m := range d.members {
+		if m.remote != nil && m.Plays(tick) && !m.Afford(tick) {
+			d.suspect(m.remote, membership.Removed)
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package session
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/tempo"
+	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// The limits of [Session.SetSpeed].
+const (
+	MinSpeed = float64(tempo.MinSpeed) / tempo.Normal
+	MaxSpeed = float64(tempo.MaxSpeed) / tempo.Normal
+)
+
+// Pause stops the match for everyone, before one agreed tick: the input delay from now, and in rollback the window too.
+// Nobody times out during a pause.
+func (s *Session[S, I]) Pause() { s.driver.tempo.AskPause() }
+
+// Resume ends the pause, whoever asked for it.
+func (s *Session[S, I]) Resume() { s.driver.tempo.AskResume(s.driver.self) }
+
+// Paused reports whether the match stands at a pause.
+func (s *Session[S, I]) Paused() bool { return s.driver.paused }
+
+// SetSpeed makes the match run at a multiple of the game's tick rate, for everyone and from one agreed tick. It is
+// rounded to thousandths. The simulation cannot tell.
+func (s *Session[S, I]) SetSpeed(speed float64) error {
+	if !(speed >= MinSpeed && speed <= MaxSpeed) {
+		return fmt.Errorf("session: a speed of %v; it must be from %v to %v", speed, MinSpeed, MaxSpeed)
+	}
+	s.driver.tempo.AskSpeed(int(math.Round(speed * tempo.Normal)))
+	return nil
+}
+
+// Speed returns the agreed speed, which is 1 at first.
+func (s *Session[S, I]) Speed() float64 { return float64(s.driver.tempo.Speed()) / tempo.Normal }
+
+// lead returns how far any player may predict.
+func (d *driver) lead() uint8 {
+	lead := uint8(d.policy.Window)
+	for _, r := range d.players {
+		lead = max(lead, r.window)
+	}
+	return lead
+}
+
+// held applies the tempo of the next tick, and reports whether a pause keeps it from running.
+func (d *driver) held() bool {
+	for c, ok := d.tempo.Reach(d.head.Tick); ok; c, ok = d.tempo.Reach(d.head.Tick) {
+		speed := float64(c.Speed) / tempo.Normal
+		d.clock.SetRate(float64(d.terms.TickRate) * speed)
+		d.notify(Notice{Kind: SpeedChanged, Tick: kernel.Tick(c.Tick), Peer: c.By, Speed: speed})
+	}
+	holds := d.tempo.Holds(d.head.Tick)
+	if holds {
+		d.clock.Hold()
+	}
+	if holds == d.paused {
+		return holds
+	}
+	pause := d.tempo.LastPause()
+	n := Notice{Kind: Paused, Tick: kernel.Tick(pause.Tick), Peer: pause.By}
+	if d.paused = holds; !holds {
+		n.Kind = Resumed
+		_, n.Peer = d.tempo.Resumed()
+	}
+	for _, r := range d.players {
+		if holds {
+			r.flush = true // a game may stop calling Update once it is paused
+		} else {
+			r.watch.Answer()
+		}
+	}
+	d.notify(n)
+	return holds
+}
+
+// sendResume repeats word of the last resume until each player is seen to have gone on.
+//
+//	uvarint   how many pauses have ended
+//	uint16    who ended the last
+func (d *driver) sendResume() {
+	resumed, by := d.tempo.Resumed()
+	for _, r := range d.players {
+		if r.resumed < resumed && d.now >= r.resumeAt {
+			r.resumeAt = d.now + voteEvery
+			if r.witness.Confirmed() > d.tempo.LastPause().Tick && d.history.Confirmed() > d.tempo.LastPause().Tick {
+				r.resumed = resumed
+			}
+			d.transmit(r, peer.Datagram, r.out, binary.LittleEndian.AppendUint16(binary.AppendUvarint(d.message(packet.KindResume), uint64(resumed)), uint16(by)))
+		}
+	}
+}
+
+func (d *driver) onResume(body []byte) bool {
+	r := wire.NewReader(body)
+	pauses, by := r.Tick(), peer.ID(r.Uint16())
+	if r.Finish() != nil {
+		return false
+	}
+	d.tempo.Resume(pauses, by)
+	return true
+}

@@ -1,0 +1,135 @@
+package session
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/peer"
+)
+
+// Cause says why a peer is awaited. Later releases may add causes.
+type Cause uint8
+
+// The causes.
+const (
+	Link   Cause = iota + 1 // its inputs are late or lost on the way, or it has fallen silent
+	CPU                     // it says that its ticks take longer to run than to play
+	Player                  // its Config.Ready says no
+)
+
+// String returns the cause in a word.
+func (c Cause) String() string {
+	switch c {
+	case Link:
+		return "link"
+	case CPU:
+		return "CPU"
+	case Player:
+		return "player"
+	}
+	return fmt.Sprintf("Cause(%d)", uint8(c))
+}
+
+// Wait names a peer that holds up the match. It may be this one.
+type Wait struct {
+	Peer  peer.ID
+	Cause Cause
+	For   time.Duration // how long the match has stood still, or with CPU how long the peer has been too slow
+}
+
+// Waiting returns who holds up the match: those whose inputs or handshake it stands still for, and those who are too slow
+// for its speed. It is empty when all is well.
+func (s *Session[S, I]) Waiting() []Wait {
+	d := &s.driver
+	var waits []Wait
+	if d.own.pace < 1 {
+		waits = append(waits, Wait{d.self, CPU, d.now - d.own.since})
+	}
+	for _, r := range d.players {
+		if r.load.pace < 1 && !r.stats.Interrupted {
+			waits = append(waits, Wait{r.id, CPU, d.now - r.load.since})
+		}
+	}
+	// A slow peer starves the others of inputs, and they are not to blame for being late in turn.
+	explained, stood := len(waits) > 0, d.now-d.ranAt
+	if d.thinking {
+		waits = append(waits, Wait{d.self, Player, stood})
+	}
+	for _, m := range d.members {
+		switch r := m.remote; {
+		case r == nil:
+		case !d.started:
+			if !r.shake.Bound() {
+				waits = append(waits, Wait{r.id, Link, stood})
+			}
+		case !d.stalled || !d.awaits(m):
+		case r.thinking && !r.stats.Interrupted:
+			waits = append(waits, Wait{r.id, Player, stood})
+		case r.stats.Interrupted || !explained:
+			waits = append(waits, Wait{r.id, Link, stood})
+		}
+	}
+	return waits
+}
+
+// load is the share of the game's speed that a peer can keep, and since when that has been under 1.
+type load struct {
+	pace  float64
+	since time.Duration
+}
+
+func (l *load) set(pace float64, now time.Duration) {
+	if l.pace == 1 {
+		l.since = now
+	}
+	l.pace = pace
+}
+
+// suitSlowest applies the policy for peers that cannot keep up, and returns the speed that it leaves.
+func (d *driver) suitSlowest() float64 {
+	d.own.set(d.cost.Pace(d.clock.Period()), d.now)
+	pace := d.own.pace
+	for i := len(d.players) - 1; i >= 0; i-- { // backwards, because a suspect leaves the list
+		r := d.players[i]
+		pace = min(pace, r.load.pace)
+		// If all are too slow, nobody is to blame.
+		if d.policy.Slow == policy.Drop && r.load.pace < 1 && d.own.pace == 1 && !d.paused && d.now-r.load.since >= d.policy.DropAfter {
+			d.suspect(r, membership.Slow)
+		}
+	}
+	if d.policy.Slow != policy.SlowDown {
+		return 1
+	}
+	return pace
+}
+
+func (d *driver) stall(again bool, elapsed time.Duration) {
+	d.stalled = true
+	d.clock.Hold()
+	count := func(s *Setbacks) {
+		if again {
+			s.StallTime += elapsed
+		} else {
+			s.Stalls++
+			s.StallTime += min(elapsed, d.clock.Period())
+		}
+	}
+	late := false
+	for _, m := range d.members {
+		if m.remote != nil && !m.remote.thinking && d.awaits(m) {
+			late = true
+			count(&m.remote.stats.Setbacks)
+		}
+	}
+	if late {
+		count(&d.setbacks)
+	}
+}
+
+// awaits reports whether the next tick cannot run without more from a member.
+func (d *driver) awaits(m *member) bool {
+	return m.End == timeline.Open && m.Log.End()+int64(d.policy.Window) <= d.head.Tick
+}
