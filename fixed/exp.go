@@ -29,8 +29,9 @@ func Log(x Q32) Q32 {
 	if x <= 0 {
 		return Min
 	}
-	if e, sign := naturalLog(uint64(x)); !e.doubtful() {
-		return e.round(sign)
+	t := shortLog2(uint64(x))
+	if e := estimateOf(high(magnitude(t), ln2), logBound, 56); !e.doubtful() {
+		return e.round(t >> 63)
 	}
 	return slowLog(x)
 }
@@ -40,8 +41,9 @@ func Log2(x Q32) Q32 {
 	if x <= 0 {
 		return Min
 	}
-	if e, sign := binaryLog(uint64(x)); !e.doubtful() {
-		return e.round(sign)
+	t := shortLog2(uint64(x))
+	if e := estimateOf(magnitude(t), logBound, 56); !e.doubtful() {
+		return e.round(t >> 63)
 	}
 	return slowLog2(x)
 }
@@ -57,8 +59,14 @@ func Pow(x, y Q32) Q32 {
 	case x == 0 || x < 0 && y%One != 0:
 		return 0
 	}
-	result, ok := power(magnitude(x), y).rounded()
-	if !ok {
+	e := power(magnitude(x), y)
+	result, ok := e.rounded()
+	switch {
+	case ok:
+	case e.bound < 1<<62 && powIsTie(magnitude(x), y):
+		// Half of the cubes of a 12-bit stick's positions are ties, which is too many for the slow path.
+		result = saturate(e.whole+1, 0)
+	default:
 		result = slowPow(magnitude(x), y)
 	}
 	if x < 0 && y&One != 0 {
@@ -84,8 +92,8 @@ func (e estimate) rounded() (result Q32, ok bool) {
 
 // exp2 estimates 2^t. t itself may be off by doubt * 2^-68.
 //
-// The relative error is under 2^-69 without that. In units of 2^-72: cutting t costs 0.7; the series 2.6, with
-// 2^-87 left out; and using half of the table's entry in the product 2.
+// The relative error is under 2^-69 without that. In units of 2^-72: cutting t costs 0.7; the series 2.8, with
+// 2^-83 left out; and using half of the table's entry in the product 2.8. The bound allows 2^-68, and 2 for the shifts.
 func exp2(t exponent, doubt uint64) estimate {
 	n := int64(t.hi) >> 56
 	switch {
@@ -127,7 +135,7 @@ func boundedProduct(a, b uint64) uint64 {
 
 // log2 returns the binary logarithm of x raw units, which must not be zero.
 //
-// The error is under 2^-69. In units of 2^-71: cutting z costs 0.8, and the series 2.6, with 0.1 left out.
+// The error is under 2^-69. In units of 2^-71: cutting z costs 0.8, and the series 2.9, with 0.1 left out.
 func log2(x uint64) exponent {
 	shift := uint(bits.LeadingZeros64(x)) & 63
 	x <<= shift
@@ -141,16 +149,18 @@ func log2(x uint64) exponent {
 	return log2Table[i].add(uint128{rest>>15 + uint64(31-int64(shift))<<56, rest << 49})
 }
 
-// binaryLog has an error of 1 from cutting to 56 fraction bits, and far less from log2.
-func binaryLog(x uint64) (e estimate, sign Q32) {
-	t := Q32(log2(x).hi)
-	return estimateOf(magnitude(t), 2, 56), t >> 63
-}
+// logBound is the error of shortLog2, in units of 2^-56. The first term left out, z^6/(6 ln 2), is under 61.6. Cutting
+// the table's entry costs 1, the last shift 1 and the rest 0.1. A product with ln 2 takes that down to 45 and adds 1.1.
+const logBound = 64
 
-// naturalLog has an error of 0.7 from binaryLog's, 1 from the product and 0.1 from the constant.
-func naturalLog(x uint64) (e estimate, sign Q32) {
-	t := Q32(log2(x).hi)
-	return estimateOf(high(magnitude(t), ln2), 2, 56), t >> 63
+// shortLog2 is log2 with 56 fraction bits and a shorter series, for when no exponent multiplies the error.
+func shortLog2(x uint64) Q32 {
+	shift := uint(bits.LeadingZeros64(x)) & 63
+	x <<= shift
+	i := uint8(x >> 55)
+	z := high(x, inverseTable[i]) << 2
+	sum := log2Term1 - high(z, log2Term2-high(z, log2Term3-high(z, log2Term4-high(z, log2Term5))))
+	return Q32(log2Table[i].hi + high(z, sum)>>7 + uint64(31-int64(shift))<<56)
 }
 
 // power estimates base^y as 2^(y log2 base), in which y multiplies the logarithm's error.

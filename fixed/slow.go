@@ -7,7 +7,7 @@ import (
 	"github.com/isotick/isotick/fixed/internal/precise"
 )
 
-// The slow path decides a result that the fast path's error bound leaves open. It takes some microseconds and allocates.
+// The slow path decides what the fast path's error bound leaves open. It takes tens of microseconds and allocates.
 
 // refine rounds a value that f gives with p fraction bits, to within 2^slack. It raises p until both ends of that
 // range round alike, which they do in the end for any value but an exact tie.

@@ -30,8 +30,8 @@ func SinCos(x Q32) (sin, cos Q32) {
 	return Sin(x), Cos(x)
 }
 
-// Tan returns the tangent of x radians, correctly rounded and clamped. Results above about 1,000 in size often take the
-// slow path.
+// Tan returns the tangent of x radians, correctly rounded and clamped. Results above 4,096 in size take the slow
+// path, as do about one in a hundred of those near 1,000.
 func Tan(x Q32) Q32 {
 	t := turns(x)
 	if e, ok := tangent(t); ok && !e.doubtful() {
@@ -50,8 +50,8 @@ func turns(x Q32) uint64 {
 
 // sineBound is the error of sine and sineCosine, in units of 2^-63. The angle is off by 1.25 * 2^-64 turns from turns,
 // which is 3.93 units; by 0.79 from the mirror; and by 0.51 from its conversion to radians. The table adds 0.51, the
-// series 1.2 and the two last products 1, since they err in opposite directions. That makes under 8.
-const sineBound = 8
+// series 1.2 and the two last products 2, since for the cosine they err in the same direction. That makes under 9.
+const sineBound = 9
 
 // smallTurn splits an angle, mirrored into the first quadrant, into an entry of the table and a rest d < pi/512. It returns
 // sin d and 1 - cos d with 64 fraction bits. The first terms left out are d^7/7! < 2^-63.7 and d^8/8!.

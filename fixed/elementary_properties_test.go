@@ -1,0 +1,79 @@
+package fixed
+
+import (
+	"math/bits"
+	"math/rand/v2"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/leanovate/gopter"
+	"github.com/leanovate/gopter/gen"
+	"github.com/leanovate/gopter/prop"
+)
+
+func TestElementaryProperties(t *testing.T) {
+	parameters := gopter.DefaultTestParametersWithSeed(9)
+	parameters.MinSuccessfulTests = elementaryRounds(500, 20_000)
+	properties := gopter.NewProperties(parameters)
+	numbers := gen.UInt64().Map(func(seed uint64) Q32 { return max(operand(rand.New(rand.NewPCG(seed, 0))), Min) })
+	holds := func(name string, f func(x, y Q32) bool) { properties.Property(name, prop.ForAll(f, numbers, numbers)) }
+
+	for name, f := range map[string]func(Q32) Q32{"Sin": Sin, "Tan": Tan, "Asin": Asin, "Atan": Atan} {
+		holds(name+" is odd", func(x, _ Q32) bool { return f(-x) == -f(x) })
+	}
+	holds("Cos is even", func(x, _ Q32) bool { return Cos(-x) == Cos(x) })
+	holds("Atan2 is odd in y", func(y, x Q32) bool { return y == 0 || Atan2(-y, x) == -Atan2(y, x) })
+	holds("an odd power is odd", func(x, y Q32) bool { y = y%40*One | One; return x == 0 || Pow(-x, y) == -Pow(x, y) })
+
+	rises := func(name string, lo, hi Q32, f func(x, y Q32) Q32) {
+		holds(name+" is monotonic", func(x, y Q32) bool {
+			x = (x % hi).Clamp(lo, hi-1)
+			far := y.Clamp(x, hi)
+			return f(x, y) <= f(x+1, y) && f(x, y) <= f(far, y)
+		})
+	}
+	rises("Sin", -Pi/2, Pi/2, elementaryOfOne(Sin))
+	rises("Tan", -Pi/2, Pi/2, elementaryOfOne(Tan))
+	rises("Cos", 0, Pi, func(x, _ Q32) Q32 { return -Cos(x) })
+	rises("Asin", Min, 2*One, elementaryOfOne(Asin))
+	rises("Acos", Min, 2*One, func(x, _ Q32) Q32 { return -Acos(x) })
+	rises("Atan", Min, Max, elementaryOfOne(Atan))
+	rises("Atan2", Min, Max, func(y, x Q32) Q32 { return Atan2(y, x.Abs()) })
+	rises("Exp", Min, 40*One, elementaryOfOne(Exp))
+	rises("Exp2", Min, 40*One, elementaryOfOne(Exp2))
+	rises("Log", Min, Max, elementaryOfOne(Log))
+	rises("Log2", Min, Max, elementaryOfOne(Log2))
+	rises("Pow in its base", 0, Max, func(x, y Q32) Q32 { return Pow(x, y.Abs()%(4*One)) })
+	rises("Pow in its exponent", Min, 4*One, func(y, x Q32) Q32 { return Pow(max(x.Abs(), One), y) })
+	properties.TestingRun(t)
+}
+
+func TestElementaryFastPathDoesNotAllocate(t *testing.T) {
+	if n := testing.AllocsPerRun(5, func() { Pow(1001*One/2048, 3*One) }); n != 0 {
+		t.Errorf("a cube that is a tie allocates %v times", n)
+	}
+	r := rand.New(rand.NewPCG(10, 11))
+	for _, f := range elementaries() {
+		for range 20 {
+			x, y := f.usual(r)
+			if n := testing.AllocsPerRun(5, func() { f.call(x, y) }); n != 0 {
+				t.Errorf("%s(%d, %d) allocates %v times", f.name, x, y, n)
+			}
+		}
+	}
+}
+
+func TestMulInlines(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs the go command")
+	}
+	// Only on 64-bit targets is the wide product an instruction, which the inliner counts as cheap.
+	if bits.UintSize < 64 {
+		t.Skip("needs a 64-bit target")
+	}
+	build := exec.Command("go", "build", "-gcflags=-m", ".")
+	if out, err := build.CombinedOutput(); err != nil || !strings.Contains(string(out), "can inline Q32.Mul\n") {
+		t.Errorf("the compiler does not inline Q32.Mul (%v)", err)
+	}
+}
