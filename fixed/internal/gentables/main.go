@@ -48,15 +48,15 @@ func words(v *big.Int, fraction uint, n int) string {
 type source struct{ bytes.Buffer }
 
 func (s *source) constant(name, about string, v *big.Int, fraction uint) {
-	fmt.Fprintf(s, "%s = %s // %s, with %d fraction bits\n", name, words(v, fraction, 1), about, fraction)
+	fmt.Fprintf(&s.Buffer, "%s = %s // %s, with %d fraction bits\n", name, words(v, fraction, 1), about, fraction)
 }
 
 func (s *source) wideConstant(name, about string, v *big.Int, fraction uint) {
-	fmt.Fprintf(s, "%sHi, %[1]sLo = %s // %s, with %d fraction bits\n", name, words(v, fraction, 2), about, fraction)
+	fmt.Fprintf(&s.Buffer, "%sHi, %[1]sLo = %s // %s, with %d fraction bits\n", name, words(v, fraction, 2), about, fraction)
 }
 
 func (s *source) table(name, about, element string, n, perLine int64, entry func(i int64) string) {
-	fmt.Fprintf(s, "\n// %s[i] is %s.\nvar %[1]s = [%[3]d]%[4]s{", name, about, n, element)
+	fmt.Fprintf(&s.Buffer, "\n// %s[i] is %s.\nvar %[1]s = [%[3]d]%[4]s{", name, about, n, element)
 	for i := range n {
 		if i%perLine == 0 {
 			s.WriteByte('\n')
