@@ -41,3 +41,34 @@ func (b Box) Intersect(c Box) Box {
 func (b Box) Overlaps(c Box) bool {
 	return max(b.Min.X, c.Min.X) < min(b.Max.X, c.Max.X) && max(b.Min.Y, c.Min.Y) < min(b.Max.Y, c.Max.Y)
 }
+
+// Closest returns the point of b nearest to p, which is p clamped on each axis.
+func (b Box) Closest(p Vec2) Vec2 {
+	return Vec2{p.X.Clamp(b.Min.X, b.Max.X), p.Y.Clamp(b.Min.Y, b.Max.Y)}
+}
+
+// OverlapsCircle reports whether b and c share any area, exactly.
+func (b Box) OverlapsCircle(c Circle) bool {
+	return !b.Empty() && c.surrounds(b.Closest(c.Center))
+}
+
+// OverlapsSegment reports whether some point of s is inside b and off its edges, exactly.
+func (b Box) OverlapsSegment(s Segment) bool {
+	if b.Empty() || !s.bounds().straddles(b) {
+		return false
+	}
+	if s.A == s.B {
+		return true
+	}
+	// Only the segment's own line can still separate them. These are the corners farthest from it on each side.
+	p, q := b.Min, b.Max
+	if (s.A.X < s.B.X) == (s.A.Y < s.B.Y) {
+		p.X, q.X = q.X, p.X
+	}
+	return s.side(p)*s.side(q) < 0
+}
+
+// straddles is Overlaps for a b that may have no width or height.
+func (b Box) straddles(c Box) bool {
+	return b.Min.X < c.Max.X && c.Min.X < b.Max.X && b.Min.Y < c.Max.Y && c.Min.Y < b.Max.Y
+}

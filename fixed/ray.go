@@ -1,0 +1,148 @@
+package fixed
+
+import "math/bits"
+
+// Ray is the half line from Origin along Dir. Dir may have any length, so target.Sub(origin) aims exactly at target.
+// A ray whose Dir is zero hits nothing, and no ray hits an empty shape.
+//
+// Whether a ray hits is decided exactly. Grazing a shape counts, so no ray slips between two tiles. A ray that starts
+// on the edge of a box or a circle and at once leaves it does not hit it.
+type Ray struct{ Origin, Dir Vec2 }
+
+// Hit is where a ray first meets a shape, at Origin + t*Dir. Dir is first doubled until a component reaches 2^29 in
+// size, and t is an exact fraction, but for a circle, where the root of the discriminant is rounded down to an integer
+// in raw units.
+type Hit struct {
+	// Dist is t*|Dir|, rounded and clamped, with |Dir| rounded down to 64 fraction bits.
+	Dist Q32
+	// Point is Origin + t*Dir, each component rounded once and clamped.
+	Point Vec2
+	// Normal is the surface's exact normal on the ray's side, cut to 62 bits and normalized. At the corner of a box it
+	// is diagonal. It is Dir.Neg().Normalize() if the ray starts inside the shape or meets a segment end on.
+	Normal Vec2
+}
+
+// CastBox returns where r first meets b.
+func (r Ray) CastBox(b Box) (Hit, bool) {
+	if b.Empty() || r.Dir == (Vec2{}) ||
+		leaves(r.Origin.X, r.Dir.X, b.Min.X, b.Max.X) || leaves(r.Origin.Y, r.Dir.Y, b.Min.Y, b.Max.Y) {
+		return Hit{}, false
+	}
+	d := r.along()
+	inX, outX := slab(r.Origin.X, d.x, b.Min.X, b.Max.X)
+	inY, outY := slab(r.Origin.Y, d.y, b.Min.Y, b.Max.Y)
+	t, normal := inX, Vec2{-Q32(d.x.sign()), -Q32(d.y.sign())}
+	switch {
+	case r.Dir.Y == 0:
+	case r.Dir.X == 0:
+		t = inY
+	case outX.less(inY) || outY.less(inX):
+		return Hit{}, false
+	case inX.less(inY):
+		t, normal.X = inY, 0
+	case inY.less(inX):
+		normal.Y = 0
+	}
+	if t.num.negative() {
+		return r.atOrigin(), true
+	}
+	return r.hit(d, t, normal.Normalize()), true
+}
+
+// CastCircle returns where r first meets c.
+func (r Ray) CastCircle(c Circle) (Hit, bool) {
+	if c.Empty() || r.Dir == (Vec2{}) {
+		return Hit{}, false
+	}
+	if c.surrounds(r.Origin) {
+		return r.atOrigin(), true
+	}
+	d, toCenter := r.along(), r.Origin.to(c.Center)
+	foot := d.dot(toCenter)
+	if foot.sign() <= 0 {
+		return Hit{}, false
+	}
+	chord := c.chord(toCenter, d)
+	if chord.negative() {
+		return Hit{}, false
+	}
+	t := fraction{foot.sub(chord.root()), d.dot(d)}
+	// The normal comes from the unrounded point, since a circle may be only a few raw units wide.
+	return r.hit(d, t, t.scaled(c.Center.to(r.Origin), d).unit()), true
+}
+
+// CastSegment returns where r first meets s. A ray that starts on s hits it, whichever way it points.
+func (r Ray) CastSegment(s Segment) (Hit, bool) {
+	if r.Dir == (Vec2{}) {
+		return Hit{}, false
+	}
+	d, toA, toB := r.along(), r.Origin.to(s.A), r.Origin.to(s.B)
+	sideA, sideB := d.cross(toA), d.cross(toB)
+	switch {
+	case sideA.sign()*sideB.sign() > 0:
+		return Hit{}, false
+	case sideA == sideB: // both are zero: s lies along the ray's line
+		near, far := d.dot(toA), d.dot(toB)
+		if far.less(near) {
+			near, far = far, near
+		}
+		if far.negative() {
+			return Hit{}, false
+		}
+		if near.negative() {
+			return r.atOrigin(), true
+		}
+		return r.hit(d, fraction{near, d.dot(d)}, d.unit().Neg()), true
+	case sideB.less(sideA):
+		s, toA = Segment{s.B, s.A}, toB
+	}
+	edge := s.A.to(s.B)
+	t := fraction{toA.cross(edge), d.cross(edge)}
+	if t.num.negative() {
+		return Hit{}, false
+	}
+	return r.hit(d, t, edge.unit().Perp()), true
+}
+
+// along returns Dir, lengthened so that rounding a root costs nothing however short it was.
+func (r Ray) along() span {
+	n := max(bits.LeadingZeros64(magnitude(r.Dir.X)|magnitude(r.Dir.Y))-2, 0)
+	return span{widen(r.Dir.X << n), widen(r.Dir.Y << n)}
+}
+
+func (r Ray) atOrigin() Hit { return Hit{0, r.Origin, r.Dir.Normalize().Neg()} }
+
+func (r Ray) hit(d span, t fraction, normal Vec2) Hit {
+	length := d.dot(d).shift(2 * fractionBits).root()
+	return Hit{length.mul(t.num).over(t.den.shift(fractionBits)), t.point(r.Origin, d), normal}
+}
+
+// leaves reports whether, on one axis, a ray is outside [lo, hi] everywhere past its origin.
+func leaves(origin, dir, lo, hi Q32) bool {
+	return origin < lo && dir <= 0 || origin > hi && dir >= 0 || origin == lo && dir < 0 || origin == hi && dir > 0
+}
+
+// slab returns when a ray enters and leaves [lo, hi] on one axis. It means nothing if dir is zero.
+func slab(origin Q32, dir int320, lo, hi Q32) (in, out fraction) {
+	toLo, toHi := widen(lo).sub(widen(origin)), widen(hi).sub(widen(origin))
+	if dir.negative() {
+		toLo, toHi, dir = toHi.neg(), toLo.neg(), dir.neg()
+	}
+	return fraction{toLo, dir}, fraction{toHi, dir}
+}
+
+// fraction is num/den, with den > 0.
+type fraction struct{ num, den int320 }
+
+func (t fraction) less(u fraction) bool { return t.num.mul(u.den).less(u.num.mul(t.den)) }
+
+// scaled returns (from + t*d) * t.den.
+func (t fraction) scaled(from, d span) span {
+	return span{from.x.mul(t.den).add(d.x.mul(t.num)), from.y.mul(t.den).add(d.y.mul(t.num))}
+}
+
+// point returns from + t*d, rounded.
+func (t fraction) point(from Vec2, d span) Vec2 {
+	p := t.scaled(Vec2{}.to(from), d)
+	return Vec2{p.x.over(t.den), p.y.over(t.den)}
+}

@@ -1,0 +1,190 @@
+package fixed
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+func geoVec3(r *rand.Rand) Vec3 {
+	return Vec3{max(operand(r), Min), max(operand(r), Min), max(operand(r), Min)}
+}
+
+func geoFlat(v Vec3) Vec2 { return Vec2{v.X, v.Y} }
+
+func geoSum(terms ...*big.Int) *big.Int {
+	sum := new(big.Int)
+	for _, term := range terms {
+		sum.Add(sum, term)
+	}
+	return sum
+}
+
+func geoMul(a, b *big.Int) *big.Int { return new(big.Int).Mul(a, b) }
+
+func geoDiff(a, b Q32) *big.Int { return new(big.Int).Sub(wide(a), wide(b)) }
+
+func geoSquare(v, w Vec3) *big.Int {
+	x, y, z := geoDiff(v.X, w.X), geoDiff(v.Y, w.Y), geoDiff(v.Z, w.Z)
+	return geoSum(geoMul(x, x), geoMul(y, y), geoMul(z, z))
+}
+
+func geoRound(terms ...*big.Int) Q32 { return nearestQuotient(geoSum(terms...), wide(One)) }
+
+func TestVectorsAgainstBigIntegers(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for i := range 6000 {
+		v, w, u, k := geoVec3(r), geoVec3(r), geoVec3(r), max(operand(r), Min)
+		if i%2 == 0 {
+			v.Z, w.Z, u.Z = 0, 0, 0
+		}
+		square := geoSquare(v, w)
+		if i%3 == 0 {
+			k = nearestRoot(square) - Q32(r.IntN(2))
+		}
+		p, q := Quat{v.X, v.Y, v.Z, k}, Quat{w.X, w.Y, w.Z, u.X}
+		checks := map[string]bool{
+			"Dot":         v.Dot(w) == geoRound(times(v.X, w.X), times(v.Y, w.Y), times(v.Z, w.Z)),
+			"Cross":       v.Cross(w).Y == geoRound(times(v.Z, w.X), times(-v.X, w.Z)),
+			"Len":         v.Len() == nearestRoot(geoSquare(v, Vec3{})),
+			"Dist":        v.Dist(w) == nearestRoot(square),
+			"Within":      v.Within(w, k) == (k >= 0 && square.Cmp(times(k, k)) <= 0),
+			"CompareDist": v.CompareDist(w, u) == square.Cmp(geoSquare(v, u)) && v.CompareDist(w, w) == 0,
+			"Quat.Mul":    p.Mul(q).W == geoRound(times(k, u.X), times(-v.X, w.X), times(-v.Y, w.Y), times(-v.Z, w.Z)),
+			"mirror":      v.Neg().MoveTowards(w.Neg(), k) == v.MoveTowards(w, k).Neg(),
+		}
+		if a, b, c := geoFlat(v), geoFlat(w), geoFlat(u); i%2 == 0 {
+			checks["Vec2"] = a.Dist(b) == v.Dist(w) && a.Within(b, k) == v.Within(w, k) && a.Cross(b) == v.Cross(w).Z &&
+				a.CompareDist(b, c) == v.CompareDist(w, u) && a.MoveTowards(b, k) == geoFlat(v.MoveTowards(w, k)) &&
+				a.ClampLen(k) == geoFlat(v.ClampLen(k)) && a.Lerp(b, k) == geoFlat(v.Lerp(w, k))
+			checks["Rotate"] = Vec2{-a.X, a.Y}.Rotate(-k) == Vec2{-a.Rotate(k).X, a.Rotate(k).Y}
+		}
+		switch at := v.MoveTowards(w, k); {
+		case k <= 0:
+			checks["stays"] = at == v
+		case v.Within(w, k):
+			checks["arrives"] = at == w
+		default:
+			checks["steps"] = at != v && (v.Dist(at)-k).Abs() <= 2 && w.CompareDist(at, v) < 0 &&
+				Segment{geoFlat(v), geoFlat(w)}.bounds().Contains(geoFlat(at))
+		}
+		for name, ok := range checks {
+			if !ok {
+				t.Fatalf("%s is wrong for %d, %d, %d and %d", name, v, w, u, k)
+			}
+		}
+	}
+}
+
+// The float shortcut must never show, least of all beside a tie.
+func TestNormalizeKeepsToItsFormula(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for i := range 60_000 {
+		v := geoVec3(r)
+		if i%2 == 0 {
+			x := Q32(r.Int64N(1<<32))<<30 + 1<<29 + Q32(r.Int64N(1<<15)-1<<14)>>r.IntN(15)
+			v = Vec3{x, roundRoot(uint128{1 << 60, 0}.sub(product(magnitude(x), magnitude(x)))), 0}
+		}
+		space, plane := normalize([4]Q32{v.X, v.Y, v.Z}), normalize([4]Q32{v.X, v.Y})
+		if v.Normalize() != (Vec3{space[0], space[1], space[2]}) || geoFlat(v).Normalize() != (Vec2{plane[0], plane[1]}) {
+			t.Fatalf("%d normalizes to %d and %d, want %d and %d", v, v.Normalize(), geoFlat(v).Normalize(), space, plane)
+		}
+		if want := float64(v.Z) / math.Hypot(math.Hypot(float64(v.X), float64(v.Y)), float64(v.Z)); math.Abs(space[2].Float64()-want) > Epsilon.Float64() {
+			t.Fatalf("%d normalizes to %d", v, space)
+		}
+	}
+}
+
+func TestRotations(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	near := func(name string, got, want Vec3) {
+		t.Helper()
+		if !got.Within(want, 16) {
+			t.Fatalf("%s: got %d, want %d", name, got, want)
+		}
+	}
+	for range 2000 {
+		axis, v, a := geoVec3(r), geoVec3(r).Normalize(), Q32(r.Int64N(int64(3*One)))>>r.IntN(20)
+		if axis == (Vec3{}) {
+			continue
+		}
+		q, p, n := AxisAngle(axis, a), AxisAngle(geoVec3(r), operand(r)), axis.Normalize()
+		sin, cos := SinCos(a)
+		near("Rodrigues", v.Rotate(q), v.Scale(cos).Add(n.Cross(v).Scale(sin)).Add(n.Scale(n.Dot(v).Mul(One-cos))))
+		near("product", v.Rotate(q.Mul(p)), v.Rotate(p).Rotate(q))
+		near("inverse", v.Rotate(q).Rotate(q.Inverse()), v)
+		part, end := Q32(r.Uint32()), q.Mul(p)
+		near("Slerp", v.Rotate(p.Slerp(Quat{-end.X, -end.Y, -end.Z, -end.W}, part)), v.Rotate(p).Rotate(AxisAngle(axis, a.Mul(part))))
+		near("Nlerp", v.Rotate(p.Nlerp(end, Half)), v.Rotate(p.Slerp(end, Half)))
+		if p.Slerp(q, 0) != p || p.Slerp(q, One) != q {
+			t.Fatalf("Slerp from %d to %d misses an end", p, q)
+		}
+		if got := (Vec3{-v.X, v.Y, v.Z}).Rotate(Quat{q.X, -q.Y, -q.Z, q.W}); (Vec3{-got.X, got.Y, got.Z}) != v.Rotate(q) {
+			t.Fatalf("%d turns differently by %d in a mirror", v, q)
+		}
+		turned := Vec2{1e9 * One, 0}.Rotate(a)
+		near("angles", Vec3{turned.Angle(), turned.AngleTo(Vec2{3, 0}), Vec3{0, turned.X, turned.Y}.AngleTo(Vec3{Y: 3})}, Vec3{a, -a, a})
+	}
+}
+
+func TestQuantize(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	for n := 2; n <= 32; n++ {
+		m := int32(lastCode(n))
+		for range 100 {
+			v := geoVec3(r)
+			lo, hi, x := min(v.X, v.Y), max(v.X, v.Y), v.Z
+			if lo == hi {
+				continue
+			}
+			code, at := Quantize(x, lo, hi, n), x.Clamp(lo, hi)
+			want := nearestQuotient(geoMul(wide(Q32(m)), geoSum(geoDiff(at, lo), geoDiff(at, hi))), geoDiff(hi, lo))
+			if Q32(code) != want || Quantize(-x, -hi, -lo, n) != -code || gap(Dequantize(code, lo, hi, n), at) > gap(lo, hi)/4/uint64(m)+1 {
+				t.Fatalf("%d in [%d, %d] at %d bits is code %d, want %d", x, lo, hi, n, code, want)
+			}
+			if Dequantize(math.MinInt32, lo, hi, n) != lo || Dequantize(m, lo, hi, n) != hi || Dequantize(Quantize(0, -hi, hi, n), -hi, hi, n) != 0 {
+				t.Fatalf("[%d, %d] at %d bits loses an end or the middle", lo, hi, n)
+			}
+			code = wrapCode(int32(r.Uint32()), n)
+			if a := DequantizeAngle(code, n); QuantizeAngle(a, n) != code || QuantizeAngle(-a, n) != wrapCode(-code, n) {
+				t.Fatalf("angle code %d at %d bits comes back as %d", code, n, QuantizeAngle(a, n))
+			}
+		}
+	}
+	if got := QuantizeAngle(2e9*One, 8); got != int32(math.Round(math.Remainder(2e9, 2*math.Pi)*128/math.Pi)) {
+		t.Errorf("two billion radians is code %d", got)
+	}
+}
+
+func BenchmarkGeometry(b *testing.B) {
+	const units = 100_000
+	r := rand.New(rand.NewPCG(1, 2))
+	place := func() Q32 { return Q32(r.Int64N(int64(4096*One))) - 2048*One }
+	p, q, v := make([]Vec2, units+1), make([]Vec2, units), make([]Vec3, units+1)
+	for i := range p {
+		p[i], v[i] = Vec2{place(), place()}, Vec3{place(), place(), place()}
+	}
+	out, flags := make([]Vec3, units), make([]bool, units)
+	run := func(name string, f func(i int)) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				for i := range units {
+					f(i)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/units, "ns/unit")
+		})
+	}
+	run("Vec2.Len", func(i int) { q[i].X = p[i].Len() })
+	run("Vec2.Normalize", func(i int) { q[i] = p[i].Normalize() })
+	run("Vec2.Within", func(i int) { flags[i] = p[i].Within(p[i+1], 2000*One) })
+	run("Vec2.CompareDist", func(i int) { q[i].X = Q32(p[0].CompareDist(p[i], p[i+1])) })
+	run("Vec2.MoveTowards", func(i int) { q[i] = p[i].MoveTowards(p[i+1], Half) })
+	run("Vec3.Len", func(i int) { q[i].X = v[i].Len() })
+	run("Vec3.Normalize", func(i int) { out[i] = v[i].Normalize() })
+	run("Vec3.Within", func(i int) { flags[i] = v[i].Within(v[i+1], 2000*One) })
+	run("Vec3.CompareDist", func(i int) { q[i].X = Q32(v[0].CompareDist(v[i], v[i+1])) })
+	run("Vec3.MoveTowards", func(i int) { out[i] = v[i].MoveTowards(v[i+1], Half) })
+	run("CastCircle", func(i int) { _, flags[i] = Ray{p[i], p[i].Neg()}.CastCircle(Circle{Radius: One}) })
+}
