@@ -60,12 +60,17 @@ func (b Box) OverlapsSegment(s Segment) bool {
 	if s.A == s.B {
 		return true
 	}
-	// Only the segment's own line can still separate them. These are the corners farthest from it on each side.
-	p, q := b.Min, b.Max
-	if (s.A.X < s.B.X) == (s.A.Y < s.B.Y) {
-		p.X, q.X = q.X, p.X
+	// Only the segment's own line can still separate them.
+	across := b.diagonal((s.A.X < s.B.X) == (s.A.Y < s.B.Y))
+	return s.side(across.A)*s.side(across.B) < 0
+}
+
+// diagonal joins the corners that lie farthest to each side of a rising line, or of a falling one.
+func (b Box) diagonal(rising bool) Segment {
+	if rising {
+		return Segment{Vec2{b.Max.X, b.Min.Y}, Vec2{b.Min.X, b.Max.Y}}
 	}
-	return s.side(p)*s.side(q) < 0
+	return Segment{b.Min, b.Max}
 }
 
 // straddles is Overlaps for a b that may have no width or height.

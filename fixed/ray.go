@@ -25,19 +25,18 @@ type Hit struct {
 // CastBox returns where r first meets b.
 func (r Ray) CastBox(b Box) (Hit, bool) {
 	if b.Empty() || r.Dir == (Vec2{}) ||
-		leaves(r.Origin.X, r.Dir.X, b.Min.X, b.Max.X) || leaves(r.Origin.Y, r.Dir.Y, b.Min.Y, b.Max.Y) {
+		leaves(r.Origin.X, r.Dir.X, b.Min.X, b.Max.X) || leaves(r.Origin.Y, r.Dir.Y, b.Min.Y, b.Max.Y) ||
+		r.passes(b.diagonal((r.Dir.X > 0) == (r.Dir.Y > 0))) {
 		return Hit{}, false
 	}
 	d := r.along()
-	inX, outX := slab(r.Origin.X, d.x, b.Min.X, b.Max.X)
-	inY, outY := slab(r.Origin.Y, d.y, b.Min.Y, b.Max.Y)
+	inX := entry(r.Origin.X, d.x, b.Min.X, b.Max.X)
+	inY := entry(r.Origin.Y, d.y, b.Min.Y, b.Max.Y)
 	t, normal := inX, Vec2{-Q32(d.x.sign()), -Q32(d.y.sign())}
 	switch {
 	case r.Dir.Y == 0:
 	case r.Dir.X == 0:
 		t = inY
-	case outX.less(inY) || outY.less(inX):
-		return Hit{}, false
 	case inX.less(inY):
 		t, normal.X = inY, 0
 	case inY.less(inX):
@@ -51,7 +50,7 @@ func (r Ray) CastBox(b Box) (Hit, bool) {
 
 // CastCircle returns where r first meets c.
 func (r Ray) CastCircle(c Circle) (Hit, bool) {
-	if c.Empty() || r.Dir == (Vec2{}) {
+	if c.Empty() || r.Dir == (Vec2{}) || r.passesWide(c) {
 		return Hit{}, false
 	}
 	if c.surrounds(r.Origin) {
@@ -73,14 +72,12 @@ func (r Ray) CastCircle(c Circle) (Hit, bool) {
 
 // CastSegment returns where r first meets s. A ray that starts on s hits it, whichever way it points.
 func (r Ray) CastSegment(s Segment) (Hit, bool) {
-	if r.Dir == (Vec2{}) {
+	if r.Dir == (Vec2{}) || r.passes(s) {
 		return Hit{}, false
 	}
 	d, toA, toB := r.along(), r.Origin.to(s.A), r.Origin.to(s.B)
 	sideA, sideB := d.cross(toA), d.cross(toB)
 	switch {
-	case sideA.sign()*sideB.sign() > 0:
-		return Hit{}, false
 	case sideA == sideB: // both are zero: s lies along the ray's line
 		near, far := d.dot(toA), d.dot(toB)
 		if far.less(near) {
@@ -122,13 +119,25 @@ func leaves(origin, dir, lo, hi Q32) bool {
 	return origin < lo && dir <= 0 || origin > hi && dir >= 0 || origin == lo && dir < 0 || origin == hi && dir > 0
 }
 
-// slab returns when a ray enters and leaves [lo, hi] on one axis. It means nothing if dir is zero.
-func slab(origin Q32, dir int320, lo, hi Q32) (in, out fraction) {
-	toLo, toHi := widen(lo).sub(widen(origin)), widen(hi).sub(widen(origin))
+// entry returns when a ray enters [lo, hi] on one axis. It means nothing if dir is zero.
+func entry(origin Q32, dir int320, lo, hi Q32) fraction {
 	if dir.negative() {
-		toLo, toHi, dir = toHi.neg(), toLo.neg(), dir.neg()
+		return fraction{widen(origin).sub(widen(hi)), dir.neg()}
 	}
-	return fraction{toLo, dir}, fraction{toHi, dir}
+	return fraction{widen(lo).sub(widen(origin)), dir}
+}
+
+// offset returns how far p is to the left of the ray's line, times |Dir|.
+func (r Ray) offset(p Vec2) total { return total{}.plusCross(r.Dir, p).plusCross(r.Origin, r.Dir) }
+
+// passes reports whether s is wholly to one side of the ray's line.
+func (r Ray) passes(s Segment) bool { return r.offset(s.A).sign()*r.offset(s.B).sign() > 0 }
+
+// passesWide is a cheap test that settles most misses: it takes |Dir.X| + |Dir.Y| for the length of Dir.
+func (r Ray) passesWide(c Circle) bool {
+	reach := total{}.add(product(magnitude(r.Dir.X), uint64(c.Radius))).add(product(magnitude(r.Dir.Y), uint64(c.Radius)))
+	off := r.offset(c.Center)
+	return reach.below(off) || off.add(reach.low).sign() < 0
 }
 
 // fraction is num/den, with den > 0.

@@ -44,4 +44,6 @@ func (s Segment) bounds() Box {
 }
 
 // side returns 1 if p is left of the line from A to B, -1 if it is right of it, and 0 if it is on it.
-func (s Segment) side(p Vec2) int { return s.A.to(s.B).cross(s.A.to(p)).sign() }
+func (s Segment) side(p Vec2) int {
+	return total{}.plusCross(s.A, s.B).plusCross(s.B, p).plusCross(p, s.A).sign()
+}

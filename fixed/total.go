@@ -33,6 +33,11 @@ func (t total) minus(a, b Q32) total {
 	return t.addSigned(product(magnitude(a), magnitude(b)).negate(^(a ^ b) >> 63))
 }
 
+// plusCross adds the cross product of v and w.
+func (t total) plusCross(v, w Vec2) total { return t.plus(v.X, w.Y).minus(v.Y, w.X) }
+
+func (t total) sign() int { return t.compare(total{}) }
+
 // twice returns 2t.
 func (t total) twice() total {
 	t.top *= 2
@@ -48,7 +53,7 @@ func (t total) round() Q32 {
 	return roundProduct(size, sign)
 }
 
-// root, below and compare take sums of squares, which are never negative.
+// root takes a sum of squares, which is never negative.
 func (t total) root() Q32 {
 	if t.top != 0 {
 		return Max

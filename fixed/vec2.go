@@ -50,7 +50,7 @@ func (v Vec2) Normalize() Vec2 {
 
 // Cross returns the exact value of v.X*w.Y - v.Y*w.X, rounded once and clamped. It is positive if w is
 // counterclockwise of v, with y up.
-func (v Vec2) Cross(w Vec2) Q32 { return total{}.plus(v.X, w.Y).minus(v.Y, w.X).round() }
+func (v Vec2) Cross(w Vec2) Q32 { return total{}.plusCross(v, w).round() }
 
 // Perp returns {-v.Y, v.X}: v after exactly a quarter turn counterclockwise.
 func (v Vec2) Perp() Vec2 { return Vec2{-v.Y, v.X} }

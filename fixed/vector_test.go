@@ -186,5 +186,6 @@ func BenchmarkGeometry(b *testing.B) {
 	run("Vec3.Within", func(i int) { flags[i] = v[i].Within(v[i+1], 2000*One) })
 	run("Vec3.CompareDist", func(i int) { q[i].X = Q32(v[0].CompareDist(v[i], v[i+1])) })
 	run("Vec3.MoveTowards", func(i int) { out[i] = v[i].MoveTowards(v[i+1], Half) })
-	run("CastCircle", func(i int) { _, flags[i] = Ray{p[i], p[i].Neg()}.CastCircle(Circle{Radius: One}) })
+	run("CastCircle/miss", func(i int) { _, flags[i] = Ray{p[i], p[i].Perp()}.CastCircle(Circle{Radius: One}) })
+	run("CastCircle/hit", func(i int) { _, flags[i] = Ray{p[i], p[i].Neg()}.CastCircle(Circle{Radius: One}) })
 }
