@@ -7,7 +7,9 @@
 // Each scalar result is the true value rounded to nearest, ties away from zero, then clamped to [Min, Max].
 // Mathematics defines the bits, so a faster algorithm can never break a stored replay, and the rounding is
 // symmetric, so a move plays the same facing left and facing right. A composite function is defined by the formula
-// in its comment. Nothing panics.
+// in its comment. Nothing panics, except the Must functions.
+//
+// A [Q16] is half the size, for compact state. Convert with [Q32.Q16] and [Q16.Q32]; Go's own conversion changes the value.
 //
 // In JSON and text a number is its decimal value: "speed": 3 loads as three.
 package fixed

@@ -81,9 +81,10 @@ func (x Q32) Div(y Q32) Q32 {
 		}
 		return saturate(math.MaxUint64, sign)
 	}
-	q, r := bits.Div64(a>>32, a<<32, b)
-	_, below := bits.Sub64(r, b-r, 0)
-	return saturate(q+1-below, sign)
+	// Half the divisor rounds the quotient. That cannot pass Max, because a is at least 1 short of b<<31.
+	lo, carry := bits.Add64(a<<32, b>>1, 0)
+	q, _ := bits.Div64(a>>32+carry, lo, b)
+	return Q32(q) ^ sign - sign
 }
 
 // Sqrt returns the square root of x, or 0 if x is negative.

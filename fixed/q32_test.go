@@ -37,7 +37,7 @@ func TestVectors(t *testing.T) {
 	for line := range strings.Lines(string(data)) {
 		fields := strings.Fields(line)
 		f := functions[fields[0]]
-		if f == nil {
+		if fields[0] == "#" {
 			continue
 		}
 		var raw [3]Q32
