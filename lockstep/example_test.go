@@ -55,9 +55,9 @@ func Example_turnBased() {
 		}
 	}
 	took := network.Now().Sub(start)
-	fmt.Printf("%d moves in %v, at about %.0f packets a second\n", one.Confirmed(), took.Round(time.Minute),
+	fmt.Printf("%d moves in %v, at %.1f packets a second\n", one.Confirmed(), took.Round(time.Minute),
 		float64(one.Stats().Peers[0].Sent.Messages)/took.Seconds())
 	// Output:
 	// peer 1 has waited 1m0s for the player of peer 2
-	// 3 moves in 9m0s, at about 2 packets a second
+	// 3 moves in 9m0s, at 1.4 packets a second
 }
