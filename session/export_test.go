@@ -9,3 +9,11 @@ func (s *Session[S, I]) Seal(to peer.ID, message []byte) []byte {
 
 // ClaimBudget makes this session name a budget in the handshake that it does not keep, as a modified client might.
 func (s *Session[S, I]) ClaimBudget(budget uint64) { s.driver.terms.Budget = budget }
+
+// Order appends a local record with any bytes as its orders, as a modified client might.
+func (s *Session[S, I]) Order(orders []byte) {
+	d := &s.driver
+	if record, err := d.game.Pull(nil, d.local.Stream); err == nil {
+		d.local.Log.Append(append(record, orders...))
+	}
+}

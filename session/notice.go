@@ -19,7 +19,7 @@ const (
 	PeerDropped                           // Peer's Seats are absent from Tick on, for Reason
 	RecordFailed                          // the recording has stopped with Err; the match goes on
 	Paused                                // Peer has paused the match before Tick
-	Resumed                               // Peer has ended the pause
+	Resumed                               // Peer has ended the pause; peer.None if a rollback has ended the match
 	SpeedChanged                          // Peer has set Speed, from Tick on
 	OverBudget                            // the input of Seats on Tick was past Config.Budget, and was not played
 )
@@ -81,6 +81,9 @@ func (n Notice) String() string {
 	case Paused:
 		return fmt.Sprintf("peer %d has paused the match before tick %d", n.Peer, n.Tick)
 	case Resumed:
+		if n.Peer == peer.None {
+			return "the match has ended before the pause"
+		}
 		return fmt.Sprintf("peer %d has resumed the match", n.Peer)
 	case SpeedChanged:
 		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)

@@ -37,6 +37,11 @@ func (d *driver) play(elapsed time.Duration) {
 		wasStalled, d.ranAt = false, d.now
 		d.ran++
 	}
+	if d.head.Ended {
+		if d.thinking = false; d.paused {
+			d.held() // a rollback has found an end before the pause
+		}
+	}
 	d.compare()
 	d.game.Release(d.verified())
 }

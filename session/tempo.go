@@ -57,7 +57,7 @@ func (d *driver) held() bool {
 		d.clock.SetRate(float64(d.terms.TickRate) * speed)
 		d.notify(Notice{Kind: SpeedChanged, Tick: kernel.Tick(c.Tick), Peer: c.By, Speed: speed})
 	}
-	holds := d.tempo.Holds(d.head.Tick)
+	holds := d.tempo.Holds(d.head.Tick) && !d.head.Ended
 	if holds {
 		d.clock.Hold()
 	}
@@ -68,13 +68,16 @@ func (d *driver) held() bool {
 	n := Notice{Kind: Paused, Tick: kernel.Tick(pause.Tick), Peer: pause.By}
 	if d.paused = holds; !holds {
 		n.Kind = Resumed
-		_, n.Peer = d.tempo.Resumed()
+		if _, n.Peer = d.tempo.Resumed(); d.head.Ended {
+			n.Peer = peer.None
+		}
 	}
 	for _, r := range d.players {
 		if holds {
 			r.flush = true // a game may stop calling Update once it is paused
 		} else {
 			r.watch.Answer()
+			r.load.since = d.now
 		}
 	}
 	d.notify(n)
@@ -90,7 +93,7 @@ func (d *driver) sendResume() {
 	for _, r := range d.players {
 		if r.resumed < resumed && d.now >= r.resumeAt {
 			r.resumeAt = d.now + voteEvery
-			if r.witness.Confirmed() > d.tempo.LastPause().Tick && d.history.Confirmed() > d.tempo.LastPause().Tick {
+			if d.tempo.Passed(r.witness.Confirmed()) || d.finished(r) {
 				r.resumed = resumed
 			}
 			d.transmit(r, peer.Datagram, r.out, binary.LittleEndian.AppendUint16(binary.AppendUvarint(d.message(packet.KindResume), uint64(resumed)), uint16(by)))

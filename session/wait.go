@@ -41,9 +41,12 @@ type Wait struct {
 }
 
 // Waiting returns who holds up the match: those whose inputs or handshake it stands still for, and those who are too slow
-// for its speed. It is empty when all is well.
+// for its speed. It is empty when all is well, in a pause and after the end.
 func (s *Session[S, I]) Waiting() []Wait {
 	d := &s.driver
+	if d.paused || d.ended {
+		return nil
+	}
 	var waits []Wait
 	if d.own.pace < 1 {
 		waits = append(waits, Wait{d.self, CPU, d.now - d.own.since})

@@ -109,11 +109,20 @@ func (s *Schedule) Apply(tick int64, by, self peer.ID, o Order) {
 	s.speeds = append(s.speeds, c)
 }
 
-// Resume notes that so many pauses have ended. Word of it may come before the pause's own tick is confirmed here.
+// Resume notes that so many pauses have ended. Word of it may come before the pause's own tick is confirmed here, and
+// with a long delay even several pauses before. Only the next one is believed; the rest is repeated until it is needed.
 func (s *Schedule) Resume(pauses int64, by peer.ID) {
-	if pauses > s.resumed && pauses <= s.pauses+1 {
+	if pauses = min(pauses, s.pauses+1); pauses > s.resumed {
 		s.resumed, s.resumedBy = pauses, by
 	}
+}
+
+// Passed reports whether a peer that has confirmed the ticks before this one is past every pause that has ended.
+func (s *Schedule) Passed(confirmed int64) bool {
+	if s.resumed < s.pauses {
+		return confirmed >= s.pause.Tick
+	}
+	return s.resumed == s.pauses && confirmed > s.pause.Tick
 }
 
 // Resumed returns how many pauses have ended, and who ended the last.
