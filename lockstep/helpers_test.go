@@ -20,7 +20,6 @@ type command struct {
 
 type (
 	player = arena.Peer[uint64, []command]
-	setup  = arena.Setup[uint64, []command]
 	field  = arena.Arena[uint64, []command]
 )
 

@@ -24,7 +24,7 @@ func TestL1DelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
 					a.Game.TickRate = int(rate)
 					for i, p := range a.JoinAll() {
 						p.Frame = frame
-						p.Sleep(time.Duration(i) * tick * phase * 3 / 8)
+						p.Sleep(tick * time.Duration(i*int(phase)) * 3 / 8)
 					}
 					a.Run(6 * time.Second)
 					for _, p := range a.Peers {

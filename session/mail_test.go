@@ -48,7 +48,8 @@ func TestMessageLimits(t *testing.T) {
 		wantError(t, one.Send(2, make([]byte, session.MaxMessage+1)), "limit")
 		wantError(t, one.Send(7, nil), "peer 7")
 		taken := 0
-		for ; one.Send(2, make([]byte, session.MaxMessage)) == nil; taken++ {
+		for one.Send(2, make([]byte, session.MaxMessage)) == nil {
+			taken++
 		}
 		if err := one.Send(session.Everyone, make([]byte, session.MaxMessage)); !errors.Is(err, peer.ErrBusy) {
 			t.Errorf("a full queue gives %v", err)

@@ -186,7 +186,9 @@ func TestLowFrameRateIsNotASlowCPU(t *testing.T) {
 			a.Run(200 * ms)
 			p.Frame, p.Jitter = frame, frame/5
 			a.Run(3 * time.Second)
-			if a.Try(20*time.Second, func() bool { return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CPU }) }) {
+			if a.Try(20*time.Second, func() bool {
+				return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CPU })
+			}) {
 				t.Errorf("%d peers, frames of %v: waiting for %v", len(owners), frame, p.Waiting())
 			}
 		}

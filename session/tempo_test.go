@@ -59,7 +59,7 @@ func TestPauseWaitsForTheWidestWindow(t *testing.T) {
 }
 
 func TestResumeBeforeThePauseLands(t *testing.T) {
-	inBothModes(t, 12, rough, 2, func(t *testing.T, a *field) {
+	inBothModes(t, 12, rough, 2, func(_ *testing.T, a *field) {
 		one := a.JoinAll()[0]
 		a.Run(time.Second)
 		one.Pause()
