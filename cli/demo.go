@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/isotick/isotick/internal/lossy"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
@@ -21,14 +23,16 @@ type demoFlags struct {
 	latency, jitter delayFlag
 	loss            lossFlag
 	seed            uint64
+	mode            modeFlag
+	players, units  countFlag
 }
 
 func (t *tool) demoCommand() *cobra.Command {
 	f := demoFlags{seconds: 10, latency: delayFlag(40 * time.Millisecond), jitter: delayFlag(5 * time.Millisecond), loss: 0.05, seed: 1}
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Play a rollback match between bots over QUIC on loopback",
-		Long: `Play a rollback match between bots, each on a QUIC endpoint of its own on
+		Short: "Play a match between bots over QUIC on loopback",
+		Long: `Play a match between bots, each on a QUIC endpoint of its own on
 loopback, with added latency and loss. Each peer leaves a replay under a new
 name. The exit code is 0 only if every peer ends on the same hash.`,
 		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays",
@@ -44,6 +48,9 @@ name. The exit code is 0 only if every peer ends on the same hash.`,
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seeds the match, the bots and the losses")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
+	flags.Var(&f.mode, "mode", "rollback or lockstep; by default the game's own")
+	flags.Var(&f.players, "players", "bots in the match, if the game lets you choose")
+	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
 	return cmd
 }
 
@@ -73,6 +80,7 @@ func (t *tool) pickDemo(name string) (Game, error) {
 type demoPlan struct {
 	identity
 	game  demoGame
+	mode  Mode
 	ask   DemoMatch
 	match kernel.Match
 	link  lossy.Config
@@ -91,11 +99,31 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 		game:     game.demo(),
 		link:     lossy.Config{Latency: time.Duration(f.latency), Jitter: time.Duration(f.jitter), Loss: float64(f.loss), Seed: f.seed},
 	}
+	mode, players, units := p.game.choices()
+	p.mode = cmp.Or(Mode(f.mode), mode, Rollback)
 	p.ask = DemoMatch{Seed: f.seed, Ticks: max(kernel.Tick(math.Round(float64(f.seconds)*float64(p.tickRate))), 1)}
-	if p.match, err = p.game.match(p.ask); err == nil && (p.match.Seats < 2 || p.match.Seats > rollback.MaxPeers) {
-		err = fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d", p.name, p.match.Seats, rollback.MaxPeers)
+	if p.ask.Players, err = f.players.within(players, "players", p.name); err != nil {
+		return p, err
 	}
-	return p, err
+	if p.ask.Units, err = f.units.within(units, "units", p.name); err != nil {
+		return p, err
+	}
+	if p.match, err = p.game.match(p.ask); err != nil {
+		return p, err
+	}
+	return p, p.check()
+}
+
+func (p demoPlan) check() error {
+	switch seats := p.match.Seats; {
+	case p.mode != Rollback && p.mode != Lockstep:
+		return fmt.Errorf("the Demo.Mode of %s is %q; make it cli.Rollback or cli.Lockstep", p.name, p.mode)
+	case seats < 2 || seats > lockstep.MaxPeers:
+		return fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d", p.name, seats, lockstep.MaxPeers)
+	case p.mode == Rollback && seats > rollback.MaxPeers:
+		return usageErrorf("rollback takes at most %d players, and this match has %d; use --mode lockstep", rollback.MaxPeers, seats)
+	}
+	return nil
 }
 
 func (t *tool) demo(ctx context.Context, f demoFlags) error {
@@ -109,8 +137,8 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 	}
 
 	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
-	bar.note(fmt.Sprintf("%s: %d bots for %v s over QUIC on loopback, with %v ± %v and %v loss each way",
-		plan.name, plan.match.Seats, &f.seconds, &f.latency, &f.jitter, &f.loss))
+	bar.note(fmt.Sprintf("%s: %d bots in %s for %v s over QUIC on loopback, with %v ± %v and %v loss each way",
+		plan.name, plan.match.Seats, plan.mode, &f.seconds, &f.latency, &f.jitter, &f.loss))
 	res, err := playDemo(ctx, plan, files, bar)
 	bar.clear()
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
@@ -17,6 +18,7 @@ import (
 
 // demoGame is the part of a [Game] that bots can play.
 type demoGame interface {
+	choices() (mode Mode, players, units Range)
 	match(DemoMatch) (kernel.Match, error)
 	join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error)
 }
@@ -45,6 +47,10 @@ func (b botSession[S, I]) status() string {
 	return b.describe(b.State())
 }
 
+func (g GameOf[S, I]) choices() (mode Mode, players, units Range) {
+	return g.setup.Mode, g.setup.Players, g.setup.Units
+}
+
 func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
 	if g.setup.Match == nil || g.setup.Bot == nil {
 		return kernel.Match{}, fmt.Errorf("the demo of %s needs both Demo.Match and Demo.Bot", g.rules.Name)
@@ -62,14 +68,20 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	}
 	bot := g.setup.Bot(kernel.Seat(transport.Self()-1), plan.ask.Seed)
 	var s *session.Session[S, I]
-	s, err := rollback.New(g.rules, session.Config[S, I]{
+	config := session.Config[S, I]{
 		Match:     plan.match,
 		Owners:    owners,
 		Transport: transport,
 		Input:     func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
 		Record:    record,
 		Clock:     time.Now,
-	}, rollback.Options{Delay: 1, AutoDelay: true})
+	}
+	var err error
+	if plan.mode == Lockstep {
+		s, err = lockstep.New(g.rules, config, lockstep.Options{})
+	} else {
+		s, err = rollback.New(g.rules, config, rollback.Options{Delay: 1, AutoDelay: true})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,18 +122,23 @@ func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progre
 func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, bar *progress) error {
 	frames := time.NewTicker(time.Second / time.Duration(max(plan.tickRate, 60)))
 	defer frames.Stop()
+	clock := newDemoClock(time.Now(), plan.tickRate)
 	for slices.ContainsFunc(peers, func(p botPeer) bool { return !p.Done() }) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-frames.C:
 		}
+		now := clock.frame(time.Now())
 		for i, p := range peers {
-			if err := cmp.Or(p.Update(time.Now()), heed(p, plan, peer.ID(i+1), bar)); err != nil {
+			if err := cmp.Or(p.Update(now), heed(p, plan, peer.ID(i+1), bar)); err != nil {
 				return fmt.Errorf("peer %d: %w", i+1, err)
 			}
 		}
-		bar.update(int64(peers[0].Confirmed()), func() string { return liveStatus(peers[0]) })
+		bar.update(int64(peers[0].Confirmed()), func() string { return liveStatus(peers[0], plan.mode) })
+	}
+	if speed := clock.speed(); speed < 0.9 {
+		bar.note(fmt.Sprintf("this machine runs all %d peers, and kept %.0f%% of the game's speed", len(peers), 100*speed))
 	}
 	return nil
 }
@@ -145,8 +162,12 @@ func heed(p botPeer, plan demoPlan, self peer.ID, bar *progress) error {
 	return nil
 }
 
-func liveStatus(p botPeer) string {
-	line := fmt.Sprintf("tick %d, %d rollbacks", p.Confirmed(), p.Stats().Rollbacks)
+func liveStatus(p botPeer, mode Mode) string {
+	stats := p.Stats()
+	line := fmt.Sprintf("tick %d, %d rollbacks", p.Confirmed(), stats.Rollbacks)
+	if mode == Lockstep {
+		line = fmt.Sprintf("tick %d, delay %d", p.Confirmed(), stats.Delay)
+	}
 	if status := p.status(); status != "" {
 		line += ", " + status
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -13,6 +14,7 @@ import (
 
 type demoResult struct {
 	Game  string       `json:"game"`
+	Mode  Mode         `json:"mode"`
 	Seed  uint64       `json:"seed"`
 	Agree bool         `json:"agree"`
 	Ticks kernel.Tick  `json:"ticks"`          // confirmed by every peer
@@ -39,7 +41,7 @@ type peerResult struct {
 }
 
 func newDemoResult(plan demoPlan, peers []botPeer, network loopback, files replayFiles) demoResult {
-	res := demoResult{Game: plan.name, Seed: plan.ask.Seed, Agree: true, Ticks: peers[0].Confirmed()}
+	res := demoResult{Game: plan.name, Mode: plan.mode, Seed: plan.ask.Seed, Agree: true, Ticks: peers[0].Confirmed()}
 	for i, p := range peers {
 		stats := p.Stats()
 		r := peerResult{
@@ -80,25 +82,26 @@ func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 
 func (r demoResult) text() string {
 	var b strings.Builder
-	table := tabwriter.NewWriter(&b, 0, 0, 3, ' ', 0)
-	row := func(label string, cell func(p peerResult) string) {
-		cells := []string{label}
-		for _, p := range r.Peers {
-			cells = append(cells, cell(p))
+	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) {
+		if r.Mode == Lockstep {
+			cells = slices.Delete(cells, 2, 3) // it never rolls back
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a strings.Builder cannot fail
 	}
-	row("", func(p peerResult) string { return fmt.Sprint("peer ", p.Peer) })
-	row("ticks", func(p peerResult) string { return fmt.Sprint(p.Ticks) })
-	row("rollbacks", func(p peerResult) string { return fmt.Sprintf("%d (deepest %d)", p.Rollbacks, p.DeepestRollback) })
-	row("stalls", func(p peerResult) string { return fmt.Sprintf("%d (%.0f ms)", p.Stalls, p.StallMs) })
-	row("input delay", func(p peerResult) string { return fmt.Sprint(p.Delay) })
-	row("ping", func(p peerResult) string { return measuredText("%.1f ms", p.PingMs, 1) })
-	row("recent loss", func(p peerResult) string { return measuredText("%.1f%%", p.Loss, 100) })
-	row("bytes sent", func(p peerResult) string { return fmt.Sprintf("%d (%d with QUIC)", p.BytesSent, p.WireBytesSent) })
-	row("final hash", func(p peerResult) string { return p.Hash })
-	row("replay", func(p peerResult) string { return p.Replay })
+	row("peer", "ticks", "rollbacks", "stalls", "delay", "ping", "loss", "bytes (QUIC)", "final hash")
+	for _, p := range r.Peers {
+		row(fmt.Sprint(p.Peer), fmt.Sprint(p.Ticks), fmt.Sprintf("%d (max %d)", p.Rollbacks, p.DeepestRollback),
+			fmt.Sprintf("%d (%.0f ms)", p.Stalls, p.StallMs), fmt.Sprint(p.Delay),
+			measuredText("%.0f ms", p.PingMs, 1), measuredText("%.1f%%", p.Loss, 100),
+			fmt.Sprintf("%d (%d)", p.BytesSent, p.WireBytesSent), p.Hash)
+	}
 	_ = table.Flush()
+	between := "to"
+	if len(r.Peers) == 2 {
+		between = "and"
+	}
+	fmt.Fprintf(&b, "\nReplays: %s %s %s", r.Peers[0].Replay, between, r.Peers[len(r.Peers)-1].Replay)
 	if r.Agree {
 		fmt.Fprintf(&b, "\nThe peers agree on all %s.\n", ticksText(int64(r.Ticks)))
 	} else {

@@ -73,6 +73,54 @@ func (s *secondsFlag) Set(text string) error {
 	return fmt.Errorf("write a number above 0 and at most %d, such as 30", maxSeconds)
 }
 
+// countFlag is a decimal number whose range and default depend on the game.
+type countFlag struct {
+	value int
+	set   bool
+}
+
+func (*countFlag) Type() string { return "number" }
+
+func (c *countFlag) String() string { return strconv.Itoa(c.value) }
+
+func (c *countFlag) Set(text string) error {
+	value, err := strconv.Atoi(strings.TrimSpace(text))
+	if errors.Is(err, strconv.ErrRange) {
+		return errors.New("it is out of range")
+	} else if err != nil {
+		return errors.New("write a whole number in digits alone")
+	}
+	*c = countFlag{value, true}
+	return nil
+}
+
+// within returns the value that a game gets.
+func (c *countFlag) within(r Range, flag, game string) (int, error) {
+	switch {
+	case !c.set:
+		return r.Default, nil
+	case r == Range{}:
+		return 0, usageErrorf("%s does not take --%s; leave it out, or choose another game with --game", game, flag)
+	case c.value < r.Min || c.value > r.Max:
+		return 0, usageErrorf("--%s is %d, and %s takes %d to %d", flag, c.value, game, r.Min, r.Max)
+	}
+	return c.value, nil
+}
+
+type modeFlag Mode
+
+func (*modeFlag) Type() string { return "mode" }
+
+func (m *modeFlag) String() string { return string(*m) }
+
+func (m *modeFlag) Set(text string) error {
+	if Mode(text) != Rollback && Mode(text) != Lockstep {
+		return errors.New("write rollback or lockstep")
+	}
+	*m = modeFlag(text)
+	return nil
+}
+
 // seedFlag is decimal. pflag's own integer takes 010 for eight.
 type seedFlag uint64
 

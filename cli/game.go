@@ -45,12 +45,30 @@ type Demo[S, I any] struct {
 	Bot func(seat kernel.Seat, seed uint64) func(state *S) I
 	// Status is optional. It describes the state in a few words, for the progress line.
 	Status func(state *S) string
+	// Mode is how the game is played unless --mode says otherwise. Empty means Rollback.
+	Mode Mode
+	// Players and Units are what the flags of those names may ask for. With a zero Range the game refuses the flag.
+	Players, Units Range
 }
+
+// Mode is a way to play a match.
+type Mode string
+
+// The modes.
+const (
+	Rollback Mode = "rollback"
+	Lockstep Mode = "lockstep"
+)
+
+// Range is the values of a flag, with both ends included.
+type Range struct{ Min, Default, Max int }
 
 // DemoMatch is what the command line asks of a match.
 type DemoMatch struct {
 	Seed  uint64
 	Ticks kernel.Tick
+	// Players and Units lie in the ranges that the [Demo] gives.
+	Players, Units int
 }
 
 func (g GameOf[S, I]) identity() identity {

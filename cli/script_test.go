@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"strconv"
 	"testing"
@@ -49,7 +50,7 @@ var (
 func tallyDemo(seats int) cli.Demo[tallyState, uint8] {
 	return cli.Demo[tallyState, uint8]{
 		Match: func(m cli.DemoMatch) kernel.Match {
-			return kernel.Match{Seats: seats, Options: strconv.AppendInt(nil, int64(m.Ticks), 10)}
+			return kernel.Match{Seats: max(seats, m.Players), Seed: uint64(m.Units), Options: strconv.AppendInt(nil, int64(m.Ticks), 10)}
 		},
 		Bot: func(seat kernel.Seat, seed uint64) func(*tallyState) uint8 {
 			r := kernel.NewRand(seed + uint64(seat))
@@ -62,10 +63,21 @@ func tallyDemo(seats int) cli.Demo[tallyState, uint8] {
 func TestMain(m *testing.M) {
 	trio, newer := tally, tally
 	trio.Name, newer.Version = "../trio", "2"
+	crowd, crowdDemo := tally, tallyDemo(2)
+	crowd.Name, crowdDemo.Mode = "crowd", cli.Lockstep
+	crowdDemo.Players, crowdDemo.Units = cli.Range{Min: 2, Default: 3, Max: 16}, cli.Range{Min: 1, Default: 5, Max: 9}
+	crowdDemo.Status = nil
+	crowd.Init = func(s *tallyState, m kernel.Match) error {
+		if m.Seed == 7 {
+			return errors.New("seven units")
+		}
+		return tally.Init(s, m)
+	}
 	testscript.Main(m, map[string]func(){
 		"isotick": func() {
 			cli.Main(cli.NewGame(tally).WithDemo(tallyDemo(2)), cli.NewGame(trio).WithDemo(tallyDemo(3)))
 		},
+		"crowd": func() { cli.Main(cli.NewGame(crowd).WithDemo(crowdDemo)) },
 		"newer": func() { cli.Main(cli.NewGame(newer)) },
 	})
 }

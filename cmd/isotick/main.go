@@ -5,17 +5,34 @@ package main
 import (
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/kernel"
 )
 
+var duelDemo = cli.Demo[duel.State, duel.Input]{
+	Match: func(m cli.DemoMatch) kernel.Match {
+		return duel.Options{TickLimit: m.Ticks, Rematch: true}.Match(m.Seed)
+	},
+	Bot: func(seat kernel.Seat, seed uint64) func(*duel.State) duel.Input {
+		return duel.NewBot(seat, seed).Input
+	},
+	Status: (*duel.State).Score,
+}
+
+var skirmishDemo = cli.Demo[skirmish.State, skirmish.Input]{
+	Mode:    cli.Lockstep,
+	Players: cli.Range{Min: skirmish.MinSeats, Default: 4, Max: skirmish.MaxSeats},
+	Units:   cli.Range{Min: 1, Default: 1000, Max: skirmish.MaxUnits},
+	Match: func(m cli.DemoMatch) kernel.Match {
+		return skirmish.Options{Units: m.Units, Ticks: int(m.Ticks)}.Match(m.Players, m.Seed)
+	},
+	Bot: func(seat kernel.Seat, seed uint64) func(*skirmish.State) skirmish.Input {
+		bot := skirmish.NewBot(seed + uint64(seat))
+		return func(s *skirmish.State) skirmish.Input { return bot.Input(s, seat) }
+	},
+	Status: (*skirmish.State).Summary,
+}
+
 func main() {
-	cli.Main(cli.NewGame(duel.Game).WithDemo(cli.Demo[duel.State, duel.Input]{
-		Match: func(m cli.DemoMatch) kernel.Match {
-			return duel.Options{TickLimit: m.Ticks, Rematch: true}.Match(m.Seed)
-		},
-		Bot: func(seat kernel.Seat, seed uint64) func(*duel.State) duel.Input {
-			return duel.NewBot(seat, seed).Input
-		},
-		Status: (*duel.State).Score,
-	}))
+	cli.Main(cli.NewGame(duel.Game).WithDemo(duelDemo), cli.NewGame(skirmish.Game).WithDemo(skirmishDemo))
 }
