@@ -9,11 +9,13 @@ const (
 	thinkEvery  = TickRate // ticks, which leaves time for its last commands to take effect
 	botWorkers  = 10
 	botBarracks = 2
-	botPatience = 10 * TickRate // ticks before it repeats an order to attack
+	botPatience = 4 * TickRate // ticks between orders to the army
 )
 
-// Bot plays a seat: it gathers, builds, trains, and attacks the nearest enemy building once its army is large enough.
-// It only reads the state, and is no part of it.
+var botAlarm = fixed.FromInt(20) // an enemy this near its home calls the army back
+
+// Bot plays a seat: it gathers, builds, trains, defends its home, and attacks the nearest enemy once its army is
+// large enough. It only reads the state, and is no part of it.
 type Bot struct {
 	rand  kernel.Rand
 	wave  int // how many fighters it waits for
@@ -22,7 +24,6 @@ type Bot struct {
 
 type plan struct {
 	think, repeat kernel.Tick // when it next does so
-	target        kernel.Entity
 }
 
 // NewBot returns a bot whose taste and luck come from seed. One bot can play several seats.
@@ -134,15 +135,18 @@ func (b *Bot) near(pos fixed.Vec2) fixed.Vec2 {
 }
 
 func (b *Bot) attack(in Input, s *State, seat kernel.Seat, c *census) Input {
-	p := &b.plans[seat]
-	broke := len(c.free) == int(s.Players[seat].Buildings) && (c.count[Worker] == len(c.idle) || c.count[Barracks] == 0)
-	if c.fighters == 0 || c.fighters < b.wave && !broke {
+	p, me := &b.plans[seat], &s.Players[seat]
+	if wait := p.repeat - s.Tick; c.fighters == 0 || wait > 0 && wait <= botPatience {
 		return in
 	}
-	id, target := s.nearest(c.front, func(u *Unit) bool { return u.Kind.IsBuilding() && u.Owner() != seat })
-	if wait := p.repeat - s.Tick; target == nil || s.Units.Get(p.target) != nil && wait > 0 && wait <= botPatience {
+	_, target := s.nearest(me.Home, func(u *Unit) bool { return u.Owner() != seat && u.Pos.Within(me.Home, botAlarm) })
+	broke := len(c.free) == int(me.Buildings) && (c.count[Worker] == len(c.idle) || c.count[Barracks] == 0)
+	if target == nil && (c.fighters >= b.wave || broke) {
+		_, target = s.nearest(c.front, func(u *Unit) bool { return u.Owner() != seat && u.Kind != Worker })
+	}
+	if target == nil {
 		return in
 	}
-	p.target, p.repeat = id, s.Tick+botPatience
+	p.repeat = s.Tick + botPatience
 	return append(in, Command{Verb: AttackMove, Army: true, Pos: target.Pos})
 }

@@ -5,7 +5,8 @@ import "github.com/isotick/isotick/fixed"
 const tileCount = Tiles * Tiles
 
 // field gives, for each tile, the index in compass of the first step on a shortest way to one goal.
-type field [tileCount]uint8
+// It is signed because a slice of uint8 could point into a Command, and the kernel would then allocate each input anew.
+type field [tileCount]int8
 
 var (
 	slant   = fixed.Sqrt(fixed.FromRatio(1, 2))
@@ -83,7 +84,7 @@ func (p *paths) flood(goal int) {
 				if t.Rock(fromX, fromY) || total >= p.cost[from] || t.Rock(fromX, y) || t.Rock(x, fromY) {
 					continue
 				}
-				p.cost[from], f[from] = total, uint8(i)
+				p.cost[from], f[from] = total, int8(i)
 				p.queue[total%8] = append(p.queue[total%8], uint16(from))
 				waiting++
 			}
