@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/policy"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
@@ -15,9 +16,10 @@ import (
 
 // The limits and defaults of a session.
 const (
-	DefaultTimeout  = 5 * time.Second
-	DefaultMaxInput = 64 << 10
-	MaxDelay        = policy.MaxDelay // in ticks
+	DefaultTimeout     = 5 * time.Second
+	DefaultMaxInput    = 64 << 10
+	DefaultMaxEvidence = 256 << 20
+	MaxDelay           = policy.MaxDelay // in ticks
 )
 
 // Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget and Resume must be the same on all peers.
@@ -53,6 +55,15 @@ type Config[S, I any] struct {
 	// OnConfirm optionally sees each tick once, in order, when it is final. It may keep f, whose inputs are as their owners
 	// gave them. after is read only, and valid during the call.
 	OnConfirm func(f *kernel.Frame[I], after *S)
+	// OnDesync optionally gets the evidence of a desync, from every peer that could be reached, just before Update returns
+	// ErrDesync. The peers exchange it for a few round trips, and the match stands still meanwhile.
+	OnDesync func(c *desync.Capture)
+	// MaxEvidence caps the bytes of snapshots. Past it, those that are kept only as evidence are let go, and a capture may
+	// lack a state. The window's snapshots and four more are always kept. 0 means DefaultMaxEvidence.
+	MaxEvidence int
+	// Audit makes Update fail with ErrWritten, naming the fields, if State or Previous has been written since the last
+	// one. It encodes both twice a frame, so it is for development.
+	Audit bool
 	// Clock, usually time.Now, optionally times the work for [Stats]. It steers nothing.
 	Clock func() time.Time
 }
@@ -88,6 +99,9 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 	if c.MaxInput == 0 {
 		c.MaxInput = DefaultMaxInput
 	}
+	if c.MaxEvidence == 0 {
+		c.MaxEvidence = DefaultMaxEvidence
+	}
 	if c.Transport == nil {
 		self, c.Owners = local, slices.Repeat([]peer.ID{local}, seats)
 	} else {
@@ -105,6 +119,8 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 		return 0, fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
 	case !slices.Contains(players, self):
 		return 0, fmt.Errorf("session: Config.Owners gives no seat to this peer, %d", self)
+	case c.MaxEvidence < 0:
+		return 0, fmt.Errorf("session: Config.MaxEvidence is %d; it must be positive, or 0 for the default", c.MaxEvidence)
 	case c.Budget < 0:
 		return 0, fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
 	case c.Input == nil:

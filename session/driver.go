@@ -3,6 +3,8 @@ package session
 import (
 	"time"
 
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/pace"
@@ -25,6 +27,12 @@ type game interface {
 	Confirm(tick int64, streams []*timeline.Stream) timeline.Confirmation
 	Announce(tick int64)
 	Release(tick int64)
+	Oldest() int64
+	StateSize() int
+	Describe() (state, input []byte)
+	Inputs(tick int64, streams []*timeline.Stream) evidence.Inputs
+	Encode(tick int64, hash uint64, streams []*timeline.Stream) (snapshot []byte, exact bool, err error)
+	Rerun(tick int64, warm bool, streams []*timeline.Stream) (evidence.Rerun, error)
 	Flush()
 	StopRecording()
 	RecordErr() error
@@ -41,10 +49,12 @@ type driver struct {
 	timeout, startTimeout time.Duration
 	onDemand              bool // the game has a Ready
 
-	key   packet.Key
-	nonce uint64        // 0 before the first Update
-	last  time.Time     // of the last Update
-	now   time.Duration // since the first; it never goes back
+	matchID uint64
+	owners  []peer.ID
+	key     packet.Key
+	nonce   uint64        // 0 before the first Update
+	last    time.Time     // of the last Update
+	now     time.Duration // since the first; it never goes back
 
 	choresAt time.Duration
 
@@ -59,6 +69,11 @@ type driver struct {
 	table   membership.Table
 	voteAt  time.Duration
 	history verify.History
+
+	hearing  *hearing
+	inquests int64 // that are over
+	accused  bool  // hashes have come for an inquest
+	onDesync func(*desync.Capture)
 
 	clock                     pace.Clock
 	speed                     float64 // of the clock, near 1
@@ -92,6 +107,7 @@ type member struct {
 
 func (d *driver) begin(matchID uint64, owners []peer.ID) {
 	start := d.head.Tick
+	d.matchID, d.owners = matchID, owners
 	d.key, d.delay, d.clock = packet.MatchKey(matchID), d.policy.Delay, pace.NewClock(float64(d.terms.TickRate))
 	d.speed, d.own.pace = 1, 1
 	d.history.Reset(start, verify.Point{Hash: d.terms.First})
@@ -134,7 +150,14 @@ func (d *driver) update(now time.Time) {
 	if !d.started && d.err == nil {
 		d.greet()
 	}
-	if d.started && d.err == nil {
+	if d.accused {
+		d.joinInquest()
+	}
+	switch {
+	case !d.started || d.err != nil:
+	case d.hearing != nil:
+		d.inquire()
+	default:
 		d.play(elapsed)
 	}
 	if d.err == nil {
@@ -186,7 +209,7 @@ func (d *driver) done() bool {
 			return false
 		}
 	}
-	return d.ended
+	return d.ended && d.hearing == nil
 }
 
 // finished reports whether the match has ended and a player is known to agree.
@@ -201,7 +224,7 @@ func (d *driver) close() {
 	d.closed = true
 	for _, r := range d.players {
 		if r.shake.Nonce() != 0 {
-			d.sendMail(r)
+			d.sendPost(r)
 			d.sendLast(r, true)
 		}
 	}

@@ -108,7 +108,9 @@ func (d *driver) drop(tick int64) bool {
 	}
 	m := d.member(key)
 	m.End = tick
-	d.compare()
+	if d.hearing == nil {
+		d.compare()
+	}
 	for _, r := range d.remotes {
 		if r.gone != 0 {
 			r.witness.Forget() // a leaver may have confirmed these ticks with the seats present

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -12,6 +13,7 @@ var (
 	ErrDesync   = errors.New("session: the peers' simulations differ")
 	ErrMismatch = errors.New("session: the peers are not set up for the same match")
 	ErrRemoved  = errors.New("session: this peer is not in the match")
+	ErrWritten  = errors.New("session: the state was written outside Step")
 	ErrClosed   = errors.New("session: the session is closed")
 )
 
@@ -23,6 +25,20 @@ type detailed struct {
 
 func (e *detailed) Error() string { return "session: " + e.text }
 func (e *detailed) Unwrap() error { return e.kind }
+
+// DesyncError is the error behind [ErrDesync].
+type DesyncError struct {
+	Tick    kernel.Tick // the first step whose result differs
+	Capture *desync.Capture
+}
+
+// Error names the tick.
+func (e *DesyncError) Error() string {
+	return fmt.Sprintf("session: desync: the peers' simulations first differ on tick %d; save the capture and bisect it", e.Tick)
+}
+
+// Unwrap returns ErrDesync.
+func (e *DesyncError) Unwrap() error { return ErrDesync }
 
 // PanicError is a panic in the game's Step, Sanitize or Predict, or in saving its state.
 type PanicError struct {

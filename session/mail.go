@@ -5,12 +5,11 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/internal/mail"
-	"github.com/isotick/isotick/internal/packet"
 	"github.com/isotick/isotick/peer"
 )
 
 // MaxMessage is the most bytes that [Session.Send] takes at once.
-const MaxMessage = mail.MaxLetter
+const MaxMessage = mail.PieceSize
 
 // Everyone is the address of all the other peers.
 const Everyone = peer.None
@@ -38,39 +37,19 @@ func (s *Session[S, I]) Send(to peer.ID, data []byte) error {
 		if to != Everyone && to != r.id {
 			continue
 		}
-		if receivers = append(receivers, r); !r.mail.Fits(len(data)) {
+		if receivers = append(receivers, r); !r.post[chat].Fits(len(data)) {
 			return fmt.Errorf("session: peer %d has yet to take the earlier messages: %w", r.id, peer.ErrBusy)
 		}
 	}
 	if receivers == nil && to != Everyone {
 		return fmt.Errorf("session: a message to peer %d, which is not another peer in the match", to)
 	}
+	data = bytes.Clone(data)
 	for _, r := range receivers {
-		r.mail.Post(data)
+		r.post[chat].Post(data)
 	}
 	return nil
 }
 
 // Messages returns the messages that came in the last Update. The slice is valid until the next.
 func (s *Session[S, I]) Messages() []Message { return s.driver.messages }
-
-func (d *driver) sendMail(r *remote) {
-	if receipt, owed := r.mail.AppendReceipt(d.message(packet.KindReceipt)); owed {
-		d.transmit(r, peer.Reliable, r.out, receipt)
-	}
-	from, end := r.mail.Pending()
-	rtt, _ := r.meter.RoundTrip()
-	next := r.mailed.Next(from, d.now, rtt)
-	for next < end && d.transmit(r, peer.Reliable, r.out, r.mail.AppendLetter(d.message(packet.KindLetter), next)) {
-		next++
-	}
-	r.mailed.Sent(next)
-}
-
-func (d *driver) onLetter(r *remote, body []byte) bool {
-	data, next, err := r.mail.Open(body)
-	if next {
-		d.messages = append(d.messages, Message{r.id, bytes.Clone(data)})
-	}
-	return err == nil
-}

@@ -229,7 +229,7 @@ func TestSealedNonsenseInOrdersAndMail(t *testing.T) {
 			return b
 		}
 		two.After = func() {
-			kind := []packet.Kind{packet.KindResume, packet.KindLetter, packet.KindReceipt}[r.IntN(3)]
+			kind := []packet.Kind{packet.KindResume, packet.KindPiece, packet.KindReceipt}[r.IntN(3)]
 			_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, junk(byte(kind))))
 			_ = one.Send(2, nil)
 			two.Order(junk(byte(r.IntN(3))))

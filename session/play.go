@@ -42,8 +42,9 @@ func (d *driver) play(elapsed time.Duration) {
 			d.held() // a rollback has found an end before the pause
 		}
 	}
-	d.compare()
-	d.game.Release(d.verified())
+	if d.compare(); d.hearing == nil {
+		d.game.Release(d.verified())
+	}
 }
 
 // pull asks the game for the local inputs up to the delay, and on to the end of that turn.
@@ -141,9 +142,9 @@ func (d *driver) verified() int64 {
 	return tick
 }
 
-// trim frees the hashes and records that every player has verified.
+// trim frees the hashes and records from before the oldest snapshot.
 func (d *driver) trim() {
-	keep := d.verified()
+	keep := d.game.Oldest()
 	d.history.Trim(keep)
 	for _, s := range d.streams {
 		s.Log.Trim(keep)

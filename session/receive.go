@@ -55,7 +55,7 @@ func (d *driver) dispatch(from peer.ID, data []byte) bool {
 	if !ok {
 		return false
 	}
-	if r.gone != 0 && (r.gone != membership.Left || kind != packet.KindLetter) { // a goodbye may overtake last words
+	if r.gone != 0 && (r.gone != membership.Left || kind != packet.KindPiece) { // a goodbye may overtake last words
 		d.turnAway(r)
 		return true
 	}
@@ -71,12 +71,8 @@ func (d *driver) dispatch(from peer.ID, data []byte) bool {
 		return d.onVote(r, body)
 	case packet.KindResume:
 		return d.onResume(body)
-	case packet.KindLetter:
-		return d.onLetter(r, body)
-	case packet.KindReceipt:
-		return r.mail.Acknowledge(body) == nil
-	case packet.KindDesync:
-		return d.onDesync(r, body)
+	case packet.KindPiece, packet.KindReceipt:
+		return d.onPost(r, kind, body)
 	}
 	return false
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/link"
-	"github.com/isotick/isotick/internal/mail"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/pace"
 	"github.com/isotick/isotick/internal/packet"
@@ -38,12 +37,12 @@ type remote struct {
 	owed                   bool // it has asked for an answer
 	flush                  bool // it is to be sent all that it lacks, reliably
 
-	load     load
-	thinking bool
-	resumed  int64 // pauses that it is known to be past
-	resumeAt time.Duration
-	mail     mail.Box
-	mailed   link.Backlog
+	load      load
+	thinking  bool
+	resumed   int64 // pauses that it is known to be past
+	resumeAt  time.Duration
+	post      [streams]post
+	testimony [2]testimony // for the present inquest, and the next
 
 	stats PeerStats
 }

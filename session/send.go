@@ -29,8 +29,8 @@ func (d *driver) send() {
 		d.sendResume()
 	}
 	for _, r := range d.players {
-		if r.mail.Busy() {
-			d.sendMail(r)
+		if r.post[chat].Busy() || r.post[bulk].Busy() {
+			d.sendPost(r)
 		}
 		switch {
 		case r.flush:

@@ -26,6 +26,7 @@ type Session[S, I any] struct {
 	handle
 	driver   driver
 	timeline *timeline.Timeline[S, I]
+	audit    *audit[S] // nil unless it is asked for
 	updating bool
 	closing  bool // a callback has called Close
 }
@@ -49,7 +50,7 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	}
 	s := new(Session[S, I])
 	line, err := timeline.New(g, sim, timeline.Config[S, I]{
-		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget,
+		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget, MaxMemory: c.MaxEvidence,
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
 			if s.driver.notify(Notice{Kind: OverBudget, Tick: t, Peer: self, Seats: []kernel.Seat{seat}}); c.OnOverBudget != nil {
 				c.OnOverBudget(seat, t, input)
@@ -66,9 +67,13 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
 		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
-		timeout: c.Timeout, startTimeout: c.StartTimeout, onDemand: c.Ready != nil,
+		timeout: c.Timeout, startTimeout: c.StartTimeout, onDemand: c.Ready != nil, onDesync: c.OnDesync,
 	}
 	s.driver.begin(c.MatchID, c.Owners)
+	if c.Audit {
+		s.audit = &audit[S]{stateType: line.StateType()}
+		s.audit.remember(s.State(), s.Previous())
+	}
 	return s, nil
 }
 
@@ -96,7 +101,7 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 // Callbacks run only inside it.
 //
 // An error ends the session, and every later call returns it again. It is [ErrMismatch], [ErrDesync], [ErrRemoved],
-// [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
+// [ErrWritten], [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
 func (s *Session[S, I]) Update(now time.Time) (err error) {
 	if s.updating {
 		return errors.New("session: Update was called from inside one of its callbacks")
@@ -113,7 +118,14 @@ func (s *Session[S, I]) Update(now time.Time) (err error) {
 		err = s.driver.err
 	}()
 	step.In(&s.handle).Journal.Clear()
-	s.driver.update(now)
+	if s.audit != nil && s.driver.err == nil {
+		if err := s.audit.check(s.timeline.Tick(), s.State(), s.Previous()); err != nil {
+			s.driver.fail(err)
+		}
+	}
+	if s.driver.update(now); s.audit != nil && s.driver.err == nil {
+		s.audit.remember(s.State(), s.Previous())
+	}
 	return nil
 }
 

@@ -1,56 +1,84 @@
-// Package mail carries a game's own messages between two peers: each once and in order, even when the link is re-made.
+// Package mail carries letters of any size between two peers: each once and in order, even when the link is re-made.
 package mail
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"github.com/isotick/isotick/internal/wire"
 )
 
-// The limits, in bytes.
 const (
-	MaxLetter = 16 << 10
-	MaxQueued = 256 << 10 // for one peer, until it acknowledges
-	postage   = 64        // counted for each letter, so that empty ones are bounded too
+	// PieceSize is the most of a letter that one message holds.
+	PieceSize = 16 << 10
+	// window is the most bytes on their way, so that a large letter cannot fill the queues of the network.
+	window = 256 << 10
+	// postage is counted for each piece, so that empty letters are bounded too.
+	postage = 64
 )
 
-// Box holds the letters to one peer and counts those from it. The zero value is empty.
+type piece struct {
+	data []byte
+	rest int   // bytes of the letter after this piece
+	end  int64 // all that was posted up to here, with postage
+}
+
+// Box holds the letters to one peer and joins those from it. The zero value is empty.
 //
-//	letter:    uvarint number, then the data
-//	receipt:   uvarint number of the first letter that has not come
+//	piece:     uvarint number, uvarint bytes of the letter still to come, then the data
+//	receipt:   uvarint number of the first piece that has not come
 type Box struct {
-	letters  [][]byte
-	acked    int64
-	size     int
+	pieces          []piece
+	acked           int64
+	posted, settled int64 // in bytes, with postage
+
 	received int64
+	letter   []byte
+	rest     int
 	owed     bool
 }
 
-// Fits reports whether there is room for a letter.
-func (b *Box) Fits(size int) bool { return b.size+size+postage <= MaxQueued }
+// Fits reports whether a letter could set out at once.
+func (b *Box) Fits(size int) bool { return b.posted-b.settled+int64(size)+postage <= window }
 
-// Post queues a copy of data.
-func (b *Box) Post(data []byte) {
-	b.letters, b.size = append(b.letters, bytes.Clone(data)), b.size+len(data)+postage
+// Post queues a letter, which must not change afterwards.
+func (b *Box) Post(letter []byte) {
+	for first := true; first || len(letter) > 0; first = false {
+		n := min(len(letter), PieceSize)
+		b.posted += int64(n) + postage
+		b.pieces, letter = append(b.pieces, piece{letter[:n], len(letter) - n, b.posted}), letter[n:]
+	}
 }
 
-// Pending returns the numbers of the letters that are not acknowledged.
-func (b *Box) Pending() (from, end int64) { return b.acked, b.acked + int64(len(b.letters)) }
-
-// Busy reports whether there is a letter or a receipt to send.
-func (b *Box) Busy() bool { return b.owed || len(b.letters) > 0 }
-
-// AppendLetter appends a pending letter.
-func (b *Box) AppendLetter(dst []byte, n int64) []byte {
-	return append(binary.AppendUvarint(dst, uint64(n)), b.letters[n-b.acked]...)
+// Pending returns the numbers of the pieces that are not acknowledged and may be sent.
+func (b *Box) Pending() (from, end int64) {
+	n := 0
+	for n < len(b.pieces) && b.pieces[n].end-b.settled <= window {
+		n++
+	}
+	return b.acked, b.acked + int64(n)
 }
 
-// Open reads a letter, and returns its data if it is the next one. A letter after a gap will be sent again.
-func (b *Box) Open(body []byte) (data []byte, next bool, err error) {
+// Busy reports whether there is a piece or a receipt to send.
+func (b *Box) Busy() bool { return b.owed || len(b.pieces) > 0 }
+
+// Moved returns a number that grows whenever a piece arrives at either end.
+func (b *Box) Moved() int64 { return b.acked + b.received }
+
+// Arriving returns how much of an unfinished letter has come, and its size.
+func (b *Box) Arriving() (got, size int) { return len(b.letter), len(b.letter) + b.rest }
+
+// AppendPiece appends a pending piece.
+func (b *Box) AppendPiece(dst []byte, n int64) []byte {
+	p := b.pieces[n-b.acked]
+	return append(binary.AppendUvarint(binary.AppendUvarint(dst, uint64(n)), uint64(p.rest)), p.data...)
+}
+
+// Open reads a piece, and returns a letter of at most limit bytes if that completes one. The letter is the caller's to keep.
+// A piece after a gap is ignored, and will be sent again.
+func (b *Box) Open(body []byte, limit int) (letter []byte, whole bool, err error) {
 	r := wire.NewReader(body)
-	n := r.Tick()
-	if r.Len() > MaxLetter {
+	n, rest := r.Tick(), r.Count(limit)
+	if n == b.received && (r.Len() > min(PieceSize, limit-rest) || b.rest > 0 && r.Len()+rest != b.rest || rest > 0 && r.Len() == 0) {
 		r.Fail(wire.ErrRange)
 	}
 	if r.Err() != nil {
@@ -60,10 +88,14 @@ func (b *Box) Open(body []byte) (data []byte, next bool, err error) {
 		return nil, false, nil
 	}
 	b.received++
-	return r.Rest(), true, nil
+	if b.letter, b.rest = append(b.letter, r.Rest()...), rest; rest > 0 {
+		return nil, false, nil
+	}
+	letter, b.letter = b.letter, nil
+	return letter, true, nil
 }
 
-// AppendReceipt appends a receipt if one is owed.
+// AppendReceipt appends a receipt, and reports whether one is owed.
 func (b *Box) AppendReceipt(dst []byte) ([]byte, bool) {
 	owed := b.owed
 	b.owed = false
@@ -74,12 +106,12 @@ func (b *Box) AppendReceipt(dst []byte) ([]byte, bool) {
 func (b *Box) Acknowledge(body []byte) error {
 	r := wire.NewReader(body)
 	n := r.Tick()
-	if _, end := b.Pending(); n > end {
+	if n > b.acked+int64(len(b.pieces)) {
 		r.Fail(wire.ErrRange)
 	}
 	for ; r.Finish() == nil && b.acked < n; b.acked++ {
-		b.size -= len(b.letters[0]) + postage
-		b.letters[0], b.letters = nil, b.letters[1:]
+		b.settled = b.pieces[0].end
+		b.pieces[0], b.pieces = piece{}, b.pieces[1:]
 	}
 	return r.Finish()
 }

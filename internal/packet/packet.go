@@ -23,9 +23,8 @@ const (
 	KindHello   Kind = 1
 	KindRecords Kind = 2
 	KindVote    Kind = 3
-	KindDesync  Kind = 4
 	KindResume  Kind = 5
-	KindLetter  Kind = 6
+	KindPiece   Kind = 6
 	KindReceipt Kind = 7
 	KindSync    Kind = 0x80
 )

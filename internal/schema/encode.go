@@ -26,7 +26,17 @@ func (t *Type[T]) Hash(v *T) uint64 {
 	if t.root.raw {
 		return xxhash.Sum64(bytesAt(unsafe.Pointer(v), t.root.least))
 	}
-	return t.root.hash(t.name, unsafe.Pointer(v))
+	sum, _ := t.root.hash(t.name, unsafe.Pointer(v))
+	return sum
+}
+
+// Size returns the length of v's encoding. Unless that is fixed, it costs as much as Hash.
+func (t *Type[T]) Size(v *T) int {
+	if t.root.fixed {
+		return t.root.least
+	}
+	_, size := t.root.hash(t.name, unsafe.Pointer(v))
+	return size
 }
 
 const (
@@ -44,14 +54,13 @@ var (
 	savedBytes pool[[]byte]
 )
 
-func (n *node) hash(name string, p unsafe.Pointer) uint64 {
+func (n *node) hash(name string, p unsafe.Pointer) (sum uint64, size int) {
 	h := hashers.get()
 	h.digest.Reset()
 	e := encoder{buf: h.buf[:0], name: name, digest: &h.digest}
 	e.encode(n, p, 1)
 	e.expect(0)
-	var sum uint64
-	if e.passed == 0 {
+	if size = int(e.passed) + len(e.buf); e.passed == 0 {
 		sum = xxhash.Sum64(e.buf)
 	} else {
 		e.flush()
@@ -59,7 +68,7 @@ func (n *node) hash(name string, p unsafe.Pointer) uint64 {
 	}
 	h.buf = e.buf
 	hashers.put(h)
-	return sum
+	return sum, size
 }
 
 // encoder writes an encoding to buf, and from there to digest if it has one.

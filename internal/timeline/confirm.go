@@ -34,6 +34,7 @@ type Confirmation struct {
 func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 	after := t.Before(tick + 1)
 	c := Confirmation{Ended: after.Ended()}
+	t.confirmed = tick + 1
 	t.running = true
 	if clock := t.config.Clock; clock == nil {
 		c.State = after.Hash()

@@ -3,6 +3,7 @@
 package timeline
 
 import (
+	"errors"
 	"time"
 
 	"github.com/isotick/isotick/internal/budget"
@@ -16,6 +17,7 @@ import (
 // Config is what a timeline needs besides the game.
 type Config[S, I any] struct {
 	Window     int
+	MaxMemory  int // for snapshots
 	MaxInput   int
 	Input      func(seat kernel.Seat, t kernel.Tick) I
 	Ready      func(seat kernel.Seat, t kernel.Tick) bool
@@ -29,16 +31,21 @@ type Config[S, I any] struct {
 type Timeline[S, I any] struct {
 	game      kernel.Game[S, I]
 	config    Config[S, I]
+	stateType *schema.Type[S]
 	inputType *schema.Type[I]
 	format    format
 
-	sim       *kernel.Sim[S, I]
-	control   *step.Control // of sim
-	head      Head
-	journal   *events.Journal
-	snapshots deque.Deque[*kernel.Sim[S, I]] // the moment before each tick, from oldest to the present
-	oldest    int64
-	spare     []*kernel.Sim[S, I] // last in, first out, so that the one reused is the likeliest to be in cache
+	sim        *kernel.Sim[S, I]
+	control    *step.Control // of sim
+	head       Head
+	journal    *events.Journal
+	snapshots  deque.Deque[*kernel.Sim[S, I]] // the moment before each tick, from oldest to the present
+	oldest     int64
+	spare      []*kernel.Sim[S, I] // last in, first out, so that the one reused is the likeliest to be in cache
+	confirmed  int64
+	made, most int // snapshots in all, and how many fit the cap
+	size       int
+	measureAt  int64
 
 	inputs  []I // of the tick being run
 	pulled  I   // it may share memory with the game's buffers, so it is never decoded into
@@ -52,13 +59,14 @@ type Timeline[S, I any] struct {
 
 // New starts a timeline at sim, which it takes over.
 func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (*Timeline[S, I], error) {
-	inputType, err := schema.For[I]()
-	if err != nil {
+	stateType, stateErr := schema.For[S]()
+	inputType, inputErr := schema.For[I]()
+	if err := errors.Join(stateErr, inputErr); err != nil {
 		return nil, err
 	}
 	seats := sim.Match().Seats
 	t := &Timeline[S, I]{
-		game: g, config: c, inputType: inputType, sim: sim, control: step.Of(sim), head: Head{Tick: int64(sim.Tick())}, journal: step.Of(sim).Journal,
+		game: g, config: c, stateType: stateType, inputType: inputType, sim: sim, control: step.Of(sim), head: Head{Tick: int64(sim.Tick())}, journal: step.Of(sim).Journal,
 		oldest: int64(sim.Tick()), inputs: make([]I, seats),
 	}
 	t.parts = make([][]byte, seats)
@@ -78,6 +86,9 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 // Sim returns the live simulation.
 func (t *Timeline[S, I]) Sim() *kernel.Sim[S, I] { return t.sim }
 
+// StateType returns the plan of the state.
+func (t *Timeline[S, I]) StateType() *schema.Type[S] { return t.stateType }
+
 // Tick returns the next tick to run.
 func (t *Timeline[S, I]) Tick() int64 { return t.head.Tick }
 
@@ -89,11 +100,6 @@ type Head struct {
 
 // Head returns the timeline's own Head, which follows it. Reading that costs no call through an interface.
 func (t *Timeline[S, I]) Head() *Head { return &t.head }
-
-// Before returns the snapshot of the moment before a tick, or the oldest one that is kept.
-func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
-	return *t.snapshots.At(int(max(tick-t.oldest, 0)))
-}
 
 // Advance runs one tick.
 func (t *Timeline[S, I]) Advance(streams []*Stream) {
@@ -113,17 +119,6 @@ func (t *Timeline[S, I]) Advance(streams []*Stream) {
 	t.running = false
 }
 
-func (t *Timeline[S, I]) save() {
-	slot := t.snapshots.Push()
-	if n := len(t.spare) - 1; n >= 0 {
-		*slot, t.spare = t.spare[n], t.spare[:n]
-		(*slot).CopyFrom(t.sim)
-	} else {
-		*slot = t.sim // stands in, should the copy panic
-		*slot = t.sim.Clone()
-	}
-}
-
 // Rewind goes back to the moment before a tick that has been run and is not confirmed.
 func (t *Timeline[S, I]) Rewind(tick int64) {
 	keep := int(tick-t.oldest) + 1
@@ -141,14 +136,6 @@ func (t *Timeline[S, I]) Rewind(tick int64) {
 	}
 	t.head, t.running = Head{tick, t.control.Ended}, false
 	t.journal.Rewind(tick)
-}
-
-// Release frees the snapshots before a tick. The one for Previous always stays.
-func (t *Timeline[S, I]) Release(tick int64) {
-	for tick = min(tick, t.Tick()-1); t.oldest < tick; t.oldest++ {
-		t.spare = append(t.spare, *t.snapshots.At(0))
-		t.snapshots.DropFront(1)
-	}
 }
 
 // Timer adds up the time of one kind of work.

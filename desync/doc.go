@@ -1,0 +1,2 @@
+// Package desync turns the evidence of a desync into its tick, its fields and its system.
+package desync

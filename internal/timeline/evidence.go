@@ -1,0 +1,86 @@
+package timeline
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/kernel"
+)
+
+// Describe returns the schemas of the state and the input.
+func (t *Timeline[S, I]) Describe() (state, input []byte) {
+	return t.stateType.Description().Append(nil), t.inputType.Description().Append(nil)
+}
+
+// Inputs returns what went into a confirmed tick.
+func (t *Timeline[S, I]) Inputs(tick int64, streams []*Stream) evidence.Inputs {
+	in := evidence.Inputs{Tick: tick, Present: t.split(tick, streams)}
+	for _, part := range t.parts {
+		in.Seats = append(in.Seats, bytes.Clone(part))
+	}
+	return in
+}
+
+// held returns the newest tick, not after this one, that has a snapshot before it.
+func (t *Timeline[S, I]) held(tick int64) int64 {
+	for t.Before(tick) == nil {
+		tick--
+	}
+	return tick
+}
+
+// recall returns the moment before a confirmed tick, whose hash is known. It fills a hole by running up to it again,
+// and returns nil if that comes out differently.
+func (t *Timeline[S, I]) recall(tick int64, hash uint64, streams []*Stream) *kernel.Sim[S, I] {
+	from := t.held(tick)
+	if from == tick {
+		return t.Before(tick)
+	}
+	sim := t.Before(from).Clone()
+	for ; from < tick; from++ {
+		step.Of(sim).Present = t.load(from, streams)
+		sim.Step(t.inputs)
+	}
+	if sim.Hash() != hash {
+		return nil
+	}
+	*t.snapshots.At(int(tick - t.oldest)) = sim
+	t.made++
+	return sim
+}
+
+// catch turns a panic during an inquest into an error, because the desync is what the game must hear of.
+func catch(err *error) {
+	if v := recover(); v != nil {
+		*err = fmt.Errorf("the game panicked: %v", v)
+	}
+}
+
+// Encode returns a snapshot of the moment before a confirmed tick, whose hash is known. If that is lost, it returns
+// the newest one before it, and false.
+func (t *Timeline[S, I]) Encode(tick int64, hash uint64, streams []*Stream) (snapshot []byte, exact bool, err error) {
+	defer catch(&err)
+	sim := t.recall(tick, hash, streams)
+	if exact = sim != nil; !exact {
+		sim = t.Before(t.held(tick))
+	}
+	snapshot, err = sim.MarshalBinary()
+	return snapshot, exact, err
+}
+
+// Rerun runs a confirmed tick again, from a snapshot that Encode has found. A warm run is on the live simulation, with
+// the scratch that play has left there.
+func (t *Timeline[S, I]) Rerun(tick int64, warm bool, streams []*Stream) (run evidence.Rerun, err error) {
+	defer catch(&err)
+	sim := t.sim
+	if warm {
+		defer sim.CopyFrom(t.Before(t.head.Tick))
+		sim.CopyFrom(t.Before(tick))
+	} else {
+		sim = t.Before(tick).Clone()
+	}
+	step.Of(sim).Present = t.load(tick, streams)
+	return evidence.Rerun{Warm: warm, Stages: evidence.Stages(sim, t.inputs)}, nil
+}

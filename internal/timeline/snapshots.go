@@ -1,0 +1,74 @@
+package timeline
+
+import "github.com/isotick/isotick/kernel"
+
+// A timeline keeps the moment before each tick, from the last that all have verified up to the present. The confirmed
+// ones are only evidence, so at the memory cap they are used again, which leaves holes. The two oldest always stay: one
+// to re-run from, and one to take its place.
+
+// measureEvery is how many ticks the size of the state is trusted for.
+const measureEvery = 512
+
+// Before returns the snapshot of the moment before a tick, or the oldest one that is kept. It is nil for a hole.
+func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
+	return *t.snapshots.At(int(max(tick-t.oldest, 0)))
+}
+
+// Oldest returns the first tick that can be run again.
+func (t *Timeline[S, I]) Oldest() int64 { return t.oldest }
+
+func (t *Timeline[S, I]) save() {
+	if t.head.Tick >= t.measureAt {
+		t.measure()
+	}
+	if len(t.spare) == 0 && t.made >= t.most {
+		t.makeHole()
+	}
+	slot := t.snapshots.Push()
+	if n := len(t.spare) - 1; n >= 0 {
+		*slot, t.spare = t.spare[n], t.spare[:n]
+		(*slot).CopyFrom(t.sim)
+	} else {
+		*slot = t.sim // stands in, should the copy panic
+		*slot = t.sim.Clone()
+		t.made++
+	}
+}
+
+// measure turns the memory cap into a number of snapshots, and lets go of any beyond it.
+func (t *Timeline[S, I]) measure() {
+	t.measureAt, t.size = t.head.Tick+measureEvery, t.stateType.Size(t.sim.State())
+	t.most = t.config.MaxMemory / max(t.size, 1)
+	for ; t.made > t.most && (len(t.spare) > 0 || t.makeHole()); t.made-- {
+		n := len(t.spare) - 1
+		t.spare[n], t.spare = nil, t.spare[:n]
+	}
+}
+
+// StateSize returns the recent size of the state's encoding.
+func (t *Timeline[S, I]) StateSize() int { return t.size }
+
+func (t *Timeline[S, I]) makeHole() bool {
+	held := 0
+	for i := range int(min(t.confirmed, t.head.Tick-1) - t.oldest) {
+		if slot := t.snapshots.At(i); *slot != nil {
+			if held++; held > 2 {
+				t.spare, *slot = append(t.spare, *slot), nil
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Release frees the snapshots that only ticks before this one need. The one for Previous always stays.
+func (t *Timeline[S, I]) Release(tick int64) {
+	for tick = min(tick, t.Tick()-1); tick > t.oldest && t.Before(tick) == nil; tick-- {
+	}
+	for ; t.oldest < tick; t.oldest++ {
+		if s := *t.snapshots.At(0); s != nil {
+			t.spare, *t.snapshots.At(0) = append(t.spare, s), nil
+		}
+		t.snapshots.DropFront(1)
+	}
+}
