@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 )
@@ -143,19 +142,12 @@ func (t *tool) print(r result) error {
 		_, err := io.WriteString(t.stdout, printable(r.text()))
 		return err
 	}
-	out := json.NewEncoder(t.stdout)
-	out.SetIndent("", "  ")
-	return out.Encode(r)
-}
-
-// printable defuses terminal escapes in text that may have come from a file or a game.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, s)
+	data, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(t.stdout, printableJSON(string(data))+"\n")
+	return err
 }
 
 func hashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }

@@ -19,6 +19,7 @@ type handle = step.Handle
 type Player[S, I any] struct {
 	handle
 	replay    *Replay
+	source    *replayfile.File
 	file      *replayfile.Reader
 	sim       *kernel.Sim[S, I]
 	inputType *schema.Type[I]
@@ -31,16 +32,17 @@ type Player[S, I any] struct {
 	stored  []byte // the last keyframe read
 	err     error  // why Step cannot go on
 
-	onKeyframe func(keyframe) error // optional: called on passing one
+	onKeyframe func(replayfile.Keyframe) error // optional: called on passing one
 }
 
 // NewPlayer returns a player that stands before the replay's first tick. It refuses a replay of another game or
 // version, or with other types or const data.
 func NewPlayer[S, I any](g kernel.Game[S, I], r *Replay) (*Player[S, I], error) {
-	if r == nil || r.src == nil {
+	if r == nil || replayfile.Of(r).Src == nil {
 		return nil, errors.New("replays: there is no replay; get one from Open")
 	}
-	h := &r.header
+	source := replayfile.Of(r)
+	h := &source.Header
 	if h.Game != g.Name || h.Version != g.Version {
 		return nil, fmt.Errorf("replays: the replay is of %q version %q and this is %q version %q; play it with the version that recorded it",
 			h.Game, h.Version, g.Name, g.Version)
@@ -52,8 +54,11 @@ func NewPlayer[S, I any](g kernel.Game[S, I], r *Replay) (*Player[S, I], error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Player[S, I]{replay: r, file: replayfile.NewReader(r.src, r.size), inputType: inputType, inputs: make([]I, h.Match.Seats)}
-	err = p.load(r.index.kept[0], func(data []byte) (err error) {
+	p := &Player[S, I]{
+		replay: r, source: source, file: replayfile.NewReader(source.Src, source.Size),
+		inputType: inputType, inputs: make([]I, h.Match.Seats),
+	}
+	err = p.load(source.Index.First(), func(data []byte) (err error) {
 		p.sim, err = kernel.Load(g, data)
 		return err
 	})
@@ -117,12 +122,13 @@ func (p *Player[S, I]) Seek(t kernel.Tick) error {
 	if t < p.replay.Start() || t > p.replay.End() {
 		return fmt.Errorf("replays: cannot seek to tick %d; use %d to %d", t, p.replay.Start(), p.replay.End())
 	}
-	k, err := p.replay.index.find(p.file, t)
+	k, err := p.source.Index.Find(p.file, t)
 	if err != nil {
-		return err
+		return locate(err, p.file.Offset(), k.Tick)
 	}
 	defer step.In(&p.handle).Journal.Clear()
-	if p.err != nil || p.Tick() > t || p.Tick() < k.tick {
+	if p.err != nil || p.Tick() > t || p.Tick() < k.Tick {
+		clear(p.inputs)
 		if p.err = p.load(k, p.sim.UnmarshalBinary); p.err != nil {
 			return p.err
 		}
@@ -130,18 +136,24 @@ func (p *Player[S, I]) Seek(t kernel.Tick) error {
 	return p.runTo(t)
 }
 
-func (p *Player[S, I]) load(k keyframe, restore func(snapshot []byte) error) (err error) {
-	if p.stored, err = k.read(p.file, p.stored[:0]); err != nil {
+func (p *Player[S, I]) readKeyframe(k replayfile.Keyframe) (err error) {
+	if p.stored, err = p.file.Snapshot(k, p.stored); err != nil {
+		return locate(err, p.file.Offset(), k.Tick)
+	}
+	return nil
+}
+
+func (p *Player[S, I]) load(k replayfile.Keyframe, restore func(snapshot []byte) error) error {
+	if err := p.readKeyframe(k); err != nil {
 		return err
 	}
 	if err := restore(p.stored); err != nil {
-		return fmt.Errorf("replays: the keyframe of tick %d, at byte %d, does not load: %w", k.tick, k.offset, err)
+		return fmt.Errorf("replays: the keyframe of tick %d, at byte %d, does not load: %w", k.Tick, k.Offset, err)
 	}
-	if p.sim.Tick() != k.tick || p.sim.Match().Seats != len(p.inputs) {
-		return locate(replayfile.Damage("its keyframe is of another tick or match"), k.offset, k.tick)
+	if p.sim.Tick() != k.Tick || p.sim.Match().Seats != len(p.inputs) {
+		return locate(replayfile.Damage("its keyframe is of another tick or match"), k.Offset, k.Tick)
 	}
-	p.next, p.ticks = k.offset, replayfile.TickDecoder{Inputs: p.ticks.Inputs}
-	clear(p.inputs)
+	p.next, p.ticks = k.Offset, replayfile.TickDecoder{Inputs: p.ticks.Inputs}
 	return nil
 }
 
@@ -176,11 +188,26 @@ func (p *Player[S, I]) advance() error {
 	if err := p.run(d.Present, d.Changed|d.Present&^before, d.Inputs); err != nil {
 		return locate(err, p.chunk.Offset, tick)
 	}
+	if p.chunk.Kind == replayfile.KindRepair {
+		return p.repair(tick)
+	}
 	switch tickAgrees, chunkAgrees := d.Agrees(p.sim.Hash()); {
 	case !tickAgrees || p.Tick() == tick:
 		return &MismatchError{Tick: tick, Last: tick}
 	case !chunkAgrees:
 		return &MismatchError{Tick: kernel.Tick(p.chunk.Tick), Last: tick}
+	}
+	return nil
+}
+
+// repair replaces the result of the tick just run with the keyframe that follows it. The tick's events stand.
+func (p *Player[S, I]) repair(tick kernel.Tick) error {
+	hash := p.ticks.LastHash
+	if err := p.load(replayfile.Keyframe{Tick: tick + 1, Offset: p.next}, p.sim.UnmarshalBinary); err != nil {
+		return err
+	}
+	if p.sim.Hash() != hash {
+		return &MismatchError{Tick: tick, Last: tick}
 	}
 	return nil
 }
@@ -211,13 +238,13 @@ func (p *Player[S, I]) readChunk() error {
 	}
 	p.next = c.Next
 	switch c.Kind {
-	case replayfile.KindTicks:
+	case replayfile.KindTicks, replayfile.KindRepair:
 		err = p.beginTicks(c)
 	case replayfile.KindFault:
 		err = p.runFault(c)
 	case replayfile.KindKeyframe:
-		if p.onKeyframe != nil && c.Part == 0 && tick <= p.replay.index.last.tick {
-			return p.onKeyframe(keyframe{tick: tick, offset: offset})
+		if p.onKeyframe != nil && c.Part == 0 && tick <= p.source.Index.Last.Tick {
+			return p.onKeyframe(replayfile.Keyframe{Tick: tick, Offset: offset})
 		}
 	}
 	if err != nil {
@@ -232,7 +259,7 @@ func (p *Player[S, I]) beginTicks(c replayfile.Chunk) error {
 		return err
 	}
 	p.chunk, p.payload = c, append(p.payload[:0], payload...)
-	return p.ticks.Reset(&p.replay.header, c.Count, p.payload)
+	return p.ticks.Reset(&p.source.Header, c.Count, p.payload)
 }
 
 func (p *Player[S, I]) runFault(c replayfile.Chunk) error {
@@ -240,7 +267,7 @@ func (p *Player[S, I]) runFault(c replayfile.Chunk) error {
 	if err != nil {
 		return err
 	}
-	f, err := replayfile.ParseFault(&p.replay.header, payload)
+	f, err := replayfile.ParseFault(&p.source.Header, payload)
 	if err != nil {
 		return err
 	}

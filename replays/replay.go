@@ -30,6 +30,10 @@ type Info struct {
 	Ended      bool        // the game ended the match
 	Cut        bool        // the recording was never closed, or the file lost its end
 	Fault      *Fault      // the panic that stopped the match, if one did
+
+	// Repairs are the ticks whose result was replaced by another state, up to the first 1,000. RepairCount counts all.
+	Repairs     []kernel.Tick
+	RepairCount int64
 }
 
 // Fault is a recorded panic. [Verify] runs up to it, with the inputs that led there, predicted ones included.
@@ -43,16 +47,16 @@ func (i Info) Ticks() int64 { return int64(i.End - i.Start) }
 
 // Duration returns the time that the ticks take to play.
 func (i Info) Duration() time.Duration {
-	return time.Duration(i.Ticks()) * time.Second / time.Duration(max(i.TickRate, 1))
+	ticks, rate := time.Duration(i.Ticks()), time.Duration(max(i.TickRate, 1))
+	return ticks/rate*time.Second + ticks%rate*time.Second/rate
 }
+
+type fileHandle = replayfile.Handle
 
 // Replay is an open recording. It never changes, so several players may share it, on any goroutines.
 type Replay struct {
-	src    io.ReaderAt
-	size   int64 // of the whole chunks
-	header replayfile.Header
-	info   Info
-	index  index
+	fileHandle
+	info Info
 }
 
 // Open reads a replay once through and checks every checksum. r must stay open and unchanged while the replay is used.
@@ -62,19 +66,21 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 	if r == nil || size < 0 {
 		return nil, fmt.Errorf("replays: Open needs a reader and its size, and got %T and %d", r, size)
 	}
-	s := scanner{Replay: &Replay{src: r, size: replayfile.FirstChunk}, file: replayfile.NewReader(r, size)}
+	replay := new(Replay)
+	s := scanner{File: replayfile.Of(replay), info: &replay.info, file: replayfile.NewReader(r, size), offset: replayfile.FirstChunk}
+	s.Src = r
 	err := s.file.CheckFormat()
-	for err == nil && s.size < size {
+	for err == nil && s.offset < size {
 		err = s.next()
 	}
 	if err != nil && !errors.Is(err, replayfile.ErrCut) {
-		return nil, locate(err, s.size, s.info.End)
+		return nil, locate(err, s.offset, s.info.End)
 	}
-	if s.index.count == 0 {
+	if s.Index.Count == 0 {
 		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its first keyframe, so it holds nothing to play", size)
 	}
 	s.info.Cut = !s.closed || err != nil
-	return s.Replay, nil
+	return replay, nil
 }
 
 // Start returns the first tick.
@@ -87,6 +93,7 @@ func (r *Replay) End() kernel.Tick { return r.info.End }
 func (r *Replay) Info() Info {
 	i := r.info
 	i.Match.Options, i.Owners = slices.Clone(i.Match.Options), slices.Clone(i.Owners)
+	i.Repairs = slices.Clone(i.Repairs)
 	if i.Fault != nil {
 		i.Fault = new(*i.Fault)
 	}

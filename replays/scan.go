@@ -7,19 +7,20 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// maxParts leaves room for a snapshot's header beside the largest state.
-const maxParts = (kernel.MaxStateSize+kernel.MaxOptionsSize)/replayfile.PartSize + 1
-
-const errOrder = replayfile.Damage("it is out of order")
+// maxRepairs bounds Info.Repairs, so that memory does not grow with the file.
+const maxRepairs = 1000
 
 // scanner fills in a Replay, and checks the order of its chunks so that a player can rely on it.
 type scanner struct {
-	*Replay
+	*replayfile.File
+	info     *Info
+	offset   int64 // of the next chunk
 	file     *replayfile.Reader
 	ticks    replayfile.TickDecoder
 	keyframe replayfile.Label // the piece that is expected next
 	began    int64            // the offset of that keyframe
 	faults   int64
+	repair   bool // ticks holds a repaired tick, whose keyframe is not yet whole
 	closed   bool
 }
 
@@ -27,19 +28,19 @@ func (s *scanner) next() error {
 	if s.closed {
 		return replayfile.Damage("it lies past the end of the recording")
 	}
-	c, err := s.file.Read(s.size)
+	c, err := s.file.Read(s.offset)
 	if err != nil {
 		return err
 	}
-	if (c.Kind == replayfile.KindHeader) != (c.Offset == replayfile.FirstChunk) {
-		return errOrder
+	if (c.Kind == replayfile.KindHeader) != (c.Offset == replayfile.FirstChunk) || s.repair && c.Kind != replayfile.KindKeyframe {
+		return replayfile.ErrOrder
 	}
 	switch c.Kind {
 	case replayfile.KindHeader:
 		err = s.readHeader(c)
 	case replayfile.KindKeyframe:
 		err = s.readKeyframe(c)
-	case replayfile.KindTicks:
+	case replayfile.KindTicks, replayfile.KindRepair:
 		err = s.readTicks(c)
 	case replayfile.KindFault:
 		err = s.readFault(c)
@@ -52,7 +53,9 @@ func (s *scanner) next() error {
 		}
 	}
 	if err == nil {
-		s.size = c.Next
+		if s.offset = c.Next; !s.repair {
+			s.Size = c.Next
+		}
 	}
 	return err
 }
@@ -63,8 +66,8 @@ func (s *scanner) readHeader(c replayfile.Chunk) error {
 		return err
 	}
 	h, err := replayfile.ParseHeader(payload)
-	s.header = h
-	s.info = Info{
+	s.Header = h
+	*s.info = Info{
 		Format: replayfile.Format, Game: h.Game, Version: h.Version, TickRate: h.TickRate, Match: h.Match,
 		MatchID: h.MatchID, Mode: h.Mode, Self: h.Self, Owners: h.Owners,
 		Start: kernel.Tick(c.Tick), End: kernel.Tick(c.Tick), Hash: h.Hash, Ended: h.Ended,
@@ -75,51 +78,70 @@ func (s *scanner) readHeader(c replayfile.Chunk) error {
 func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 	k := &s.keyframe
 	if k.Part == k.Count {
-		if s.index.count > 0 && c.Tick <= k.Tick {
-			return errOrder
+		if s.Index.Count > 0 && c.Tick <= k.Tick {
+			return replayfile.ErrOrder
 		}
 		*k, s.began = replayfile.Label{Kind: c.Kind, Tick: int64(s.info.End), Count: c.Count}, c.Offset
+		if s.repair {
+			k.Tick++
+		}
 	}
 	switch {
 	case c.Label != *k:
-		return errOrder
-	case c.Count < 1 || c.Count > maxParts || c.Length > replayfile.PartSize:
+		return replayfile.ErrOrder
+	case c.Count < 1 || c.Count > replayfile.MaxParts || c.Length > replayfile.PartSize:
 		return replayfile.Damage("its keyframe has an impossible size")
 	}
-	if k.Part++; k.Part == k.Count {
-		s.index.add(keyframe{tick: kernel.Tick(k.Tick), offset: s.began})
+	if k.Part++; k.Part < k.Count {
+		return nil
+	}
+	s.Index.Add(replayfile.Keyframe{Tick: kernel.Tick(k.Tick), Offset: s.began})
+	if s.repair {
+		if s.info.RepairCount++; s.info.RepairCount <= maxRepairs {
+			s.info.Repairs = append(s.info.Repairs, s.info.End)
+		}
+		s.repair = false
+		s.acceptTicks()
 	}
 	return nil
 }
 
 func (s *scanner) readTicks(c replayfile.Chunk) error {
-	if c.Tick != int64(s.info.End) || s.index.count == 0 || s.faults > 0 || s.info.Ended {
-		return errOrder
+	if c.Tick != int64(s.info.End) || s.Index.Count == 0 || s.faults > 0 || s.info.Ended {
+		return replayfile.ErrOrder
 	}
 	payload, err := s.file.Payload(c)
 	if err != nil {
 		return err
 	}
-	if c.Count > s.header.TickRate {
+	if c.Count > s.Header.TickRate {
 		return replayfile.Damage("it holds more than a second of ticks")
 	}
-	if err := s.ticks.Reset(&s.header, c.Count, payload); err != nil {
+	if err := s.ticks.Reset(&s.Header, c.Count, payload); err != nil {
 		return err
 	}
-	s.info.End += kernel.Tick(c.Count)
-	s.info.Hash, s.info.Ended = s.ticks.LastHash, s.ticks.Ended
+	if s.repair = c.Kind == replayfile.KindRepair; !s.repair {
+		s.acceptTicks()
+	} else if c.Count != 1 || s.keyframe.Part != s.keyframe.Count {
+		return replayfile.ErrOrder
+	}
 	return nil
+}
+
+func (s *scanner) acceptTicks() {
+	s.info.End += kernel.Tick(s.ticks.Left())
+	s.info.Hash, s.info.Ended = s.ticks.LastHash, s.ticks.Ended
 }
 
 func (s *scanner) readFault(c replayfile.Chunk) error {
 	if c.Tick != int64(s.info.End)+s.faults {
-		return errOrder
+		return replayfile.ErrOrder
 	}
 	payload, err := s.file.Payload(c)
 	if err != nil {
 		return err
 	}
-	f, err := replayfile.ParseFault(&s.header, payload)
+	f, err := replayfile.ParseFault(&s.Header, payload)
 	s.faults++
 	if f.Message != "" {
 		s.info.Fault = &Fault{Tick: kernel.Tick(c.Tick), Message: f.Message}

@@ -88,16 +88,9 @@ func describe[S, I any](g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta)
 // Tick records the next confirmed tick. inputs holds, by seat, the encodings of the inputs before Sanitize, and is
 // ignored for absent seats. hash is after.Hash(). No argument is kept.
 func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uint64) error {
-	if r.faults > 0 || int64(after.Tick()) != r.next+1 {
-		r.fail(fmt.Errorf("tick %d came out of order", after.Tick()-1))
+	if err := r.add(inputs, after, hash); err != nil {
+		return err
 	}
-	present := r.checkInputs(step.Of(after).Present, inputs)
-	if r.err != nil {
-		return r.err
-	}
-	r.ticks.Add(present, inputs, hash, after.Ended())
-	r.next++
-
 	interval := keyframeSeconds * r.header.TickRate
 	due := r.next-r.keyframe.Tick >= int64(interval)
 	flush := due || after.Ended() || r.ticks.Count() >= r.header.TickRate || r.ticks.Size() >= replayfile.PartSize
@@ -113,6 +106,33 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 	}
 	if flush {
 		return r.Flush()
+	}
+	return r.err
+}
+
+// Repair is Tick for a tick whose result was replaced: after need not be what the inputs lead to. It writes a whole
+// keyframe at once, since no later tick can be played without it.
+func (r *Recorder[S, I]) Repair(inputs [][]byte, after *kernel.Sim[S, I], hash uint64) error {
+	r.writeTicks()
+	r.writeKeyframe(r.keyframe.Count)
+	if err := r.add(inputs, after, hash); err != nil {
+		return err
+	}
+	r.payload = r.ticks.Finish(r.payload[:0])
+	r.write(replayfile.Label{Kind: replayfile.KindRepair, Tick: r.next - 1, Count: 1}, r.payload)
+	r.beginKeyframe(after)
+	r.writeKeyframe(r.keyframe.Count)
+	return r.Flush()
+}
+
+func (r *Recorder[S, I]) add(inputs [][]byte, after *kernel.Sim[S, I], hash uint64) error {
+	if r.faults > 0 || int64(after.Tick()) != r.next+1 {
+		r.fail(fmt.Errorf("tick %d came out of order", after.Tick()-1))
+	}
+	present := r.checkInputs(step.Of(after).Present, inputs)
+	if r.err == nil {
+		r.ticks.Add(present, inputs, hash, after.Ended())
+		r.next++
 	}
 	return r.err
 }

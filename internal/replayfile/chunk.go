@@ -50,6 +50,9 @@ const (
 	KindKeyframe Kind = 'K'
 	// KindTicks is Count confirmed ticks from Tick on.
 	KindTicks Kind = 'T'
+	// KindRepair is KindTicks for one tick whose result was replaced. Every piece of the keyframe that replaces it
+	// follows at once, and the tick counts only if they are all there.
+	KindRepair Kind = 'R'
 	// KindFault is one tick past the confirmed ones, on the way to a panic.
 	KindFault Kind = 'F'
 	// KindClose says that the recording was not cut.

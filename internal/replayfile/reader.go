@@ -34,6 +34,7 @@ type Chunk struct {
 type Reader struct {
 	src      io.ReaderAt
 	size     int64
+	last     int64
 	buf, out []byte
 	scratch  [13]byte
 	zstd     *zstd.Decoder
@@ -77,8 +78,12 @@ func (r *Reader) bytes(offset int64, n int) ([]byte, error) {
 	return r.buf, nil
 }
 
+// Offset returns where the last Read began, which locates an error.
+func (r *Reader) Offset() int64 { return r.last }
+
 // Read returns the chunk at offset. It is valid until the next Read.
 func (r *Reader) Read(offset int64) (Chunk, error) {
+	r.last = offset
 	head, err := r.bytes(offset, headSize)
 	if err != nil {
 		return Chunk{}, err

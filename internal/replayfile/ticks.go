@@ -22,7 +22,8 @@ import (
 // fixes the size, and is always written on the first tick of the chunk in which its seat is present.
 const summarySize = 13
 
-func fold(chain, hash uint64) uint64 { return bits.RotateLeft64((chain^hash)*0x9e3779b97f4a7c15, 32) }
+// Fold adds a hash to the chain of a chunk, which begins as 0.
+func Fold(chain, hash uint64) uint64 { return bits.RotateLeft64((chain^hash)*0x9e3779b97f4a7c15, 32) }
 
 // TickEncoder builds the payloads of KindTicks.
 type TickEncoder struct {
@@ -64,7 +65,7 @@ func (e *TickEncoder) Add(present uint64, inputs [][]byte, hash uint64, ended bo
 		e.known |= bit
 	}
 	e.hashes = binary.LittleEndian.AppendUint16(e.hashes, uint16(hash))
-	e.hash, e.chain, e.ended = hash, fold(e.chain, hash), ended
+	e.hash, e.chain, e.ended = hash, Fold(e.chain, hash), ended
 }
 
 func (e *TickEncoder) cell(changed bool) bool {
@@ -88,20 +89,20 @@ func (e *TickEncoder) Finish(b []byte) []byte {
 // TickDecoder walks one payload of KindTicks. The zero value has no ticks left.
 type TickDecoder struct {
 	LastHash uint64 // after the chunk's last tick
+	Chain    uint32 // the low bits of all its hashes, folded
 	Ended    bool   // by the chunk's last tick
 
 	// After Next, these describe the tick.
-	Present uint64
-	Changed uint64   // the seats whose input is new
-	Inputs  [][]byte // by seat; they point into the payload
+	HashBits uint16 // the low bits of the hash after it
+	Present  uint64
+	Changed  uint64   // the seats whose input is new
+	Inputs   [][]byte // by seat; they point into the payload
 
-	inputSize   int
-	known, gap  uint64
-	hash        uint16
-	chain       uint64
-	storedChain uint32
-	hashes      []byte
-	changes     wire.Reader
+	inputSize  int
+	known, gap uint64
+	chain      uint64
+	hashes     []byte
+	changes    wire.Reader
 }
 
 // Reset starts on a payload of count ticks, which must stay unchanged while it is read.
@@ -114,7 +115,7 @@ func (d *TickDecoder) Reset(h *Header, count int, payload []byte) error {
 		return Damage("it has an impossible number of ticks")
 	}
 	r := wire.NewReader(payload)
-	d.LastHash, d.storedChain, d.Ended = r.Uint64(), r.Uint32(), r.Count(1) == 1
+	d.LastHash, d.Chain, d.Ended = r.Uint64(), r.Uint32(), r.Count(1) == 1
 	d.hashes = r.Take(2 * count)
 	d.changes = r
 	d.readGap()
@@ -135,7 +136,7 @@ func (d *TickDecoder) readGap() {
 
 // Next reads a tick. Left must be positive.
 func (d *TickDecoder) Next() error {
-	d.hash, d.hashes, d.Changed = binary.LittleEndian.Uint16(d.hashes), d.hashes[2:], 0
+	d.HashBits, d.hashes, d.Changed = binary.LittleEndian.Uint16(d.hashes), d.hashes[2:], 0
 	cells := uint64(len(d.Inputs)) + 1
 	at := uint64(0)
 	for d.gap < cells-at {
@@ -165,9 +166,9 @@ func (d *TickDecoder) Next() error {
 // Agrees takes the hash of a re-run of the tick that Next read. tick is false if that hash is not the recorded one.
 // chunk is false if this is the chunk's last tick, and any of its hashes was not.
 func (d *TickDecoder) Agrees(hash uint64) (tick, chunk bool) {
-	d.chain = fold(d.chain, hash)
+	d.chain = Fold(d.chain, hash)
 	if len(d.hashes) > 0 {
-		return uint16(hash) == d.hash, true
+		return uint16(hash) == d.HashBits, true
 	}
-	return uint16(hash) == d.hash, hash == d.LastHash && uint32(d.chain) == d.storedChain
+	return uint16(hash) == d.HashBits, hash == d.LastHash && uint32(d.chain) == d.Chain
 }

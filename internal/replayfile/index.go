@@ -1,0 +1,99 @@
+package replayfile
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/isotick/isotick/kernel"
+)
+
+// MaxParts is the most pieces of a keyframe. It leaves room for a snapshot's header beside the largest state.
+const MaxParts = (kernel.MaxStateSize+kernel.MaxOptionsSize)/PartSize + 1
+
+// ErrOrder is a sound chunk in the wrong place.
+const ErrOrder = Damage("it is out of order")
+
+// Keyframe locates the first piece of a snapshot.
+type Keyframe struct {
+	Tick   kernel.Tick
+	Offset int64
+}
+
+const maxIndexed = 1024
+
+// Index finds the whole keyframes in bounded memory: each time it fills, it keeps every other one.
+type Index struct {
+	Count int64
+	Last  Keyframe
+
+	kept  []Keyframe
+	shift int // kept has every 2^shift-th keyframe
+}
+
+// Add adds the next keyframe.
+func (x *Index) Add(k Keyframe) {
+	if x.Count == maxIndexed<<x.shift {
+		for i := range maxIndexed / 2 {
+			x.kept[i] = x.kept[2*i]
+		}
+		x.kept = x.kept[:maxIndexed/2]
+		x.shift++
+	}
+	if x.Count&(1<<x.shift-1) == 0 {
+		x.kept = append(x.kept, k)
+	}
+	x.Count++
+	x.Last = k
+}
+
+// First returns the keyframe that the replay begins with.
+func (x *Index) First() Keyframe { return x.kept[0] }
+
+// Find returns the last keyframe that is not after t, which must not be before the first.
+func (x *Index) Find(file *Reader, t kernel.Tick) (Keyframe, error) {
+	if t >= x.Last.Tick {
+		return x.Last, nil
+	}
+	best := x.kept[sort.Search(len(x.kept), func(i int) bool { return x.kept[i].Tick > t })-1]
+	// Look among those that were not kept. The last keyframe is after t, so this ends.
+	for offset := best.Offset; x.shift > 0; {
+		c, err := file.Read(offset)
+		if err != nil {
+			return best, err
+		}
+		if c.Kind == KindKeyframe && c.Part == 0 {
+			if kernel.Tick(c.Tick) > t {
+				break
+			}
+			best = Keyframe{Tick: kernel.Tick(c.Tick), Offset: offset}
+		}
+		offset = c.Next
+	}
+	return best, nil
+}
+
+// Snapshot joins the pieces of a keyframe, in b's memory if they fit.
+func (r *Reader) Snapshot(k Keyframe, b []byte) ([]byte, error) {
+	b = b[:0]
+	for part, offset := 0, k.Offset; ; {
+		c, err := r.Read(offset)
+		if err != nil {
+			return b, err
+		}
+		if c.Kind == KindKeyframe {
+			if c.Part != part || part >= c.Count || c.Count > MaxParts || c.Length > PartSize {
+				return b, ErrOrder // the file has changed since it was opened
+			}
+			piece, err := r.Payload(c)
+			if err != nil {
+				return b, err
+			}
+			// All at once, since growing step by step would hold a large state twice.
+			b = append(slices.Grow(b, (c.Count-part)*len(piece)), piece...)
+			if part++; part == c.Count {
+				return b, nil
+			}
+		}
+		offset = c.Next
+	}
+}
