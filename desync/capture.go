@@ -11,7 +11,8 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// MaxCaptureSize is the most bytes that a capture takes in a file, and unpacked in memory.
+// MaxCaptureSize is the most bytes that a capture takes in a file, and unpacked in memory. A file also unpacks to no
+// more than 16 MiB and 64 times its own size, so a small one cannot take much.
 const MaxCaptureSize = evidence.MaxSize
 
 type handle = evidence.Handle

@@ -11,6 +11,9 @@ import (
 // MaxFields is the most differences that a report lists.
 const MaxFields = 1000
 
+// Unmarked stands for the system of the code before a step's first mark.
+const Unmarked = "(unmarked)"
+
 // Report is what a capture shows. Its text comes from the game and from other peers, so escape it for display, as
 // String does.
 type Report struct {
@@ -28,7 +31,7 @@ type Report struct {
 	// Inputs are the inputs of Tick that differ, with paths such as "Inputs[1].Buttons" and "Present[1]".
 	Inputs []Diff `json:"inputs"`
 
-	// Systems are the marks under which those fields were written. The code before the first mark is named "".
+	// Systems are the marks under which those fields were written. The code before the first mark is [Unmarked].
 	Systems []string `json:"systems"`
 	// Reproduced says that re-runs gave both results, which parted in Systems[0]. When false, Systems are only candidates.
 	Reproduced bool      `json:"reproduced"`

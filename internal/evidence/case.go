@@ -16,6 +16,9 @@ type Case struct {
 	Owners                   []peer.ID // by seat
 	StateSchema, InputSchema []byte    // descriptions, as internal/schema writes them
 
+	// Short says that the sides' hashes are only the low 16 bits, as replays keep them.
+	Short bool
+
 	// The first step whose result differs is from Tick to Last, which are equal unless hashes are lacking.
 	Tick, Last int64
 	// Agreed is the last snapshot on which all agreed, and Earliest the oldest that was kept, if that is another.
@@ -65,6 +68,14 @@ type Rerun struct {
 type Stage struct {
 	System string
 	Hash   uint64
+}
+
+// Cut returns as much of a hash as the sides hold.
+func (c *Case) Cut(hash uint64) uint64 {
+	if c.Short {
+		return hash & 0xffff
+	}
+	return hash
 }
 
 // Lack notes a missing part.

@@ -15,7 +15,7 @@ import (
 // The body of a capture. Numbers are uvarints, hashes are 8 bytes, and text, snapshots and lists have a length before them.
 //
 //	game, version, mode, tick rate, match ID, owners, state schema, input schema
-//	Tick, Last, Earliest, Agreed
+//	Short (a byte), Tick, Last, Earliest, Agreed
 //	inputs    each: tick, present, seats
 //	sides     each: peer, Go, platform, program, First, points (three hashes), inputs, state, reruns (warm, stages)
 //	lacks
@@ -39,7 +39,8 @@ func appendList[T any](b []byte, list []T, each func([]byte, T) []byte) []byte {
 }
 
 func readList[T any](r *wire.Reader, limit int, each func() T) (list []T) {
-	for n := r.Count(limit); n > 0 && r.Err() == nil; n-- {
+	n := r.Count(limit)
+	for list = slices.Grow(list, min(n, r.Len())); n > 0 && r.Err() == nil; n-- {
 		list = append(list, each())
 	}
 	return list
@@ -57,7 +58,7 @@ func (c *Case) appendBody(b []byte) []byte {
 	b = appendText(appendText(appendText(b, c.Game), c.Version), c.Mode)
 	b = appendList(appendNumber(appendNumber(b, c.TickRate), c.MatchID), c.Owners, appendNumber)
 	b = wire.AppendBytes(wire.AppendBytes(b, c.StateSchema), c.InputSchema)
-	b = appendNumber(appendNumber(b, c.Tick), c.Last)
+	b = appendNumber(appendNumber(appendFlag(b, c.Short), c.Tick), c.Last)
 	b = wire.AppendBytes(wire.AppendBytes(b, c.Earliest), c.Agreed)
 	b = appendList(b, c.Inputs, appendInputs)
 	var states [][]byte
@@ -81,11 +82,15 @@ func appendPoint(b []byte, p verify.Point) []byte {
 	return appendHash(appendHash(appendHash(b, p.Hash), p.Chains.State), p.Chains.Inputs)
 }
 
-func appendRerun(b []byte, r Rerun) []byte {
-	if b = append(b, 0); r.Warm {
-		b[len(b)-1] = 1
+func appendFlag(b []byte, on bool) []byte {
+	if on {
+		return append(b, 1)
 	}
-	return appendList(b, r.Stages, func(b []byte, s Stage) []byte { return appendHash(appendText(b, s.System), s.Hash) })
+	return append(b, 0)
+}
+
+func appendRerun(b []byte, r Rerun) []byte {
+	return appendList(appendFlag(b, r.Warm), r.Stages, func(b []byte, s Stage) []byte { return appendHash(appendText(b, s.System), s.Hash) })
 }
 
 // parseBody keeps parts of body.
@@ -104,7 +109,7 @@ func parseBody(body []byte) (*Case, error) {
 	c := &Case{
 		Game: text(), Version: text(), Mode: text(), TickRate: r.Count(kernel.MaxTickRate), MatchID: r.Uvarint(),
 		Owners: readList(r, kernel.MaxSeats, id), StateSchema: blob(), InputSchema: blob(),
-		Tick: r.Tick(), Last: r.Tick(), Earliest: blob(), Agreed: blob(), Inputs: readList(r, MaxTicks, inputs),
+		Short: r.Count(1) == 1, Tick: r.Tick(), Last: r.Tick(), Earliest: blob(), Agreed: blob(), Inputs: readList(r, MaxTicks, inputs),
 	}
 	var states [][]byte
 	c.Sides = readList(r, maxSides, func() Side {

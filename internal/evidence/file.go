@@ -9,12 +9,14 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/squeeze"
+	"github.com/isotick/isotick/internal/wire"
 )
 
 // A capture is:
 //
 //	magic      "ISOTCAPT"
 //	format     u16
+//	padding    a uvarint length and zeros, so that the body is within what a file of this size may unpack to
 //	body       squeezed
 //	checksum   u64   xxhash64 of all that is before it
 const (
@@ -22,6 +24,10 @@ const (
 	Format = 1
 	// MaxSize bounds a file, and what its body unpacks to.
 	MaxSize = 1 << 30
+
+	// A file unpacks to at most Allowance and Ratio times its size. zstd alone would let 200 KB claim MaxSize.
+	Allowance = 16 << 20
+	Ratio     = 64
 
 	headSize = len(Magic) + 2
 )
@@ -32,7 +38,9 @@ func (c *Case) Marshal() ([]byte, error) {
 	if len(body) > MaxSize-MaxSize/64 {
 		return nil, fmt.Errorf("the capture takes %d MiB and the limit is %d", len(body)>>20, MaxSize>>20)
 	}
-	b := squeeze.Append(binary.LittleEndian.AppendUint16([]byte(Magic), Format), body)
+	packed := squeeze.Append(nil, body)
+	padding := make([]byte, max((len(body)-Allowance)/Ratio-len(packed), 0))
+	b := append(wire.AppendBytes(binary.LittleEndian.AppendUint16([]byte(Magic), Format), padding), packed...)
 	return binary.LittleEndian.AppendUint64(b, xxhash.Sum64(b)), nil
 }
 
@@ -57,7 +65,9 @@ func Unmarshal(data []byte, limit int) (*Case, error) {
 	if end < headSize || xxhash.Sum64(data[:end]) != binary.LittleEndian.Uint64(data[end:]) {
 		return nil, errors.New("the capture fails its checksum, so it was damaged or cut short; use another peer's copy")
 	}
-	body, err := squeeze.Expand(data[headSize:end], limit)
+	r := wire.NewReader(data[headSize:end])
+	r.Bytes(r.Len())
+	body, err := squeeze.Expand(r.Rest(), int(min(int64(limit), Allowance+Ratio*int64(len(data)))))
 	if err != nil {
 		return nil, fmt.Errorf("the capture %w", err)
 	}

@@ -6,8 +6,11 @@ import (
 )
 
 // MaxStages bounds a trace, because each stage costs a hash and a game may mark inside a loop. The rest of the tick
-// counts as one stage with no name.
+// counts as one stage, named Overflow.
 const MaxStages = 256
+
+// Overflow names the last stage of a trace that has too many.
+const Overflow = "(later marks)"
 
 // Trace runs one step, with no events, and calls done at the end of each system.
 func Trace[S, I any](sim *kernel.Sim[S, I], inputs []I, done func(system string)) {
@@ -19,7 +22,7 @@ func Trace[S, I any](sim *kernel.Sim[S, I], inputs []I, done func(system string)
 			done(system)
 			system = next
 		} else {
-			system = ""
+			system = Overflow
 		}
 	}
 	sim.Step(inputs)
