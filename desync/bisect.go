@@ -165,9 +165,10 @@ func (t *trial) conclude(writers func([]Diff) []string) (*Report, error) {
 		return nil, err
 	}
 	var order []string
-	if r.FieldsTick != r.Tick {
+	if r.FieldsTick > r.Tick {
 		t.note("the fields are from after tick %s, so they may show what the fault led to", commas(r.FieldsTick))
-	} else if writers != nil {
+	}
+	if writers != nil {
 		order = writers(r.Fields)
 	}
 	t.blame(order)

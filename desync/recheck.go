@@ -1,6 +1,7 @@
 package desync
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -26,8 +27,8 @@ func Recheck[S, I any](g kernel.Game[S, I], c *Capture) error {
 	}
 	g.Version = t.Version
 	l, err := newLab(g, t)
-	if lack, ok := err.(lackError); ok { //nolint:errorlint // newLab does not wrap it
-		return fmt.Errorf("desync: tick %d cannot be run again: %w; use another peer's capture", t.Tick, lack)
+	if errors.As(err, new(lackError)) {
+		return fmt.Errorf("desync: tick %d cannot be run again: %w; use another peer's capture", t.Tick, err)
 	} else if err != nil {
 		return err
 	}
