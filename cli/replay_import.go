@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/script"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+type importResult struct {
+	File    string      `json:"file"`
+	Game    string      `json:"game"`
+	Version string      `json:"version"`
+	Seats   int         `json:"seats"`
+	Seed    uint64      `json:"seed,string"`
+	Start   kernel.Tick `json:"start"`
+	Ticks   int64       `json:"ticks"`
+	Ended   bool        `json:"ended"`
+	Hash    string      `json:"hash"`
+}
+
+func (r importResult) text() string {
+	end := "goes on"
+	if r.Ended {
+		end = "has ended"
+	}
+	return fmt.Sprintf("wrote %d ticks of %s %s to %s\n%d seats, seed %d; the match %s, with hash %s\n",
+		r.Ticks, oneLine(r.Game), oneLine(r.Version), oneLine(r.File), r.Seats, r.Seed, end, r.Hash)
+}
+
+// importJob is one run of the import command.
+type importJob struct {
+	path, out, from string
+	force, trim     bool
+	decimal         rune
+	flags           script.Settings
+}
+
+func (t *tool) importCommand() *cobra.Command {
+	var (
+		job                             importJob
+		game, version, options, decimal string
+		seats                           countFlag
+		seed                            seedFlag
+	)
+	cmd := &cobra.Command{
+		Use:   "import SCRIPT",
+		Short: "Play a script of inputs, and record it as a replay",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			given := cmd.Flags().Changed
+			job.path, job.flags = args[0], script.Settings{
+				Game: onlyIf(given("game"), game), Version: onlyIf(given("game-version"), version),
+				Options: onlyIf(given("options"), options), Seats: onlyIf(seats.set, seats.value), Seed: onlyIf(given("seed"), uint64(seed)),
+			}
+			job.out = cmp.Or(job.out, strings.TrimSuffix(job.path, filepath.Ext(job.path))+".replay")
+			job.decimal = map[string]rune{"point": '.', "comma": ','}[strings.ToLower(decimal)]
+			switch {
+			case decimal != "" && job.decimal == 0:
+				return usageErrorf("--decimal is %q; write point or comma", decimal)
+			case job.out == "-":
+				return usageErrorf("a replay is not text; name a file with --out")
+			}
+			res, err := t.importScript(cmd.Context(), job)
+			if err != nil {
+				return fmt.Errorf("%s: %w", oneLine(job.path), err)
+			}
+			return t.print(res)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVarP(&job.out, "out", "o", "", "the `file` to write (default the script's name with .replay)")
+	f.BoolVar(&job.force, "force", false, "replace the file if it exists")
+	f.StringVar(&job.from, "from", "", "start from this `replay`'s state at the script's first tick")
+	f.BoolVar(&job.trim, "trim", false, "ignore the rows after the match ends")
+	f.StringVar(&decimal, "decimal", "", "the script's decimal `mark`, point or comma")
+	f.StringVar(&game, "game", "", "the game's `name`, in place of the script's")
+	f.StringVar(&version, "game-version", "", "the game's `version`, in place of the script's")
+	f.StringVar(&options, "options", "", "the match's options as `text`, in place of the script's")
+	f.Var(&seats, "seats", "how many seats, in place of the script's")
+	f.Var(&seed, "seed", "the match's seed, in place of the script's")
+	return cmd
+}
+
+func onlyIf[T comparable](given bool, value T) *T {
+	if !given {
+		return nil
+	}
+	return &value
+}
+
+func (t *tool) importScript(ctx context.Context, job importJob) (res importResult, err error) {
+	info, err := os.Stat(job.path) // first, because opening a named pipe would wait for a writer
+	if err != nil {
+		return res, withoutPath(err)
+	} else if !info.Mode().IsRegular() {
+		return res, errors.New("it is not a regular file; name a .csv or .jsonl file")
+	}
+	file, err := os.Open(job.path)
+	if err != nil {
+		return res, withoutPath(err)
+	}
+	defer func() { _ = file.Close() }()
+	in := io.NewSectionReader(cancelableReader{ctx, file}, 0, info.Size())
+	r, err := script.NewReader(in, job.decimal)
+	if err != nil {
+		return res, err
+	}
+	r.Settings = job.flags.Over(r.Settings)
+
+	play := func(from *replays.Replay) error {
+		game, err := t.scriptGame(r.Settings, from)
+		if err != nil {
+			return err
+		}
+		bar := newProgress(t.stderr, info.Size())
+		defer bar.clear()
+		return t.writeOutput(ctx, job.out, job.force, func(w io.Writer) error {
+			run, err := game.playScript(w, r, script.Run{From: from, Trim: job.trim, OnTick: func(tick kernel.Tick) error {
+				done, _ := in.Seek(0, io.SeekCurrent)
+				bar.update(done, func() string { return fmt.Sprintf("tick %d", tick) })
+				return ctx.Err()
+			}})
+			id := game.identity()
+			res = importResult{job.out, id.name, id.version, run.Match.Seats, run.Match.Seed, run.Start, run.Ticks, run.Ended, hashText(run.Hash)}
+			return err
+		})
+	}
+	if job.from == "" {
+		err = play(nil)
+		return res, err
+	}
+	opened := false
+	err = withReplay(ctx, job.from, func(from *replays.Replay) error { opened = true; return play(from) })
+	if err != nil && !opened {
+		err = fmt.Errorf("--from %s: %w", oneLine(job.from), withoutPath(err))
+	}
+	return res, err
+}
+
+// scriptGame returns the game that a script is for.
+func (t *tool) scriptGame(s script.Settings, from *replays.Replay) (Game, error) {
+	if from != nil {
+		s = s.Over(script.Settings{Game: new(from.Info().Game), Version: new(from.Info().Version)})
+	}
+	var named, found []Game
+	for _, g := range t.games {
+		if id := g.identity(); s.Game == nil || strings.EqualFold(id.name, *s.Game) {
+			if named = append(named, g); s.Version == nil || strings.EqualFold(id.version, *s.Version) {
+				found = append(found, g)
+			}
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case s.Game == nil && len(named) != 1:
+		return nil, fmt.Errorf("it names no game, and this tool holds %s; choose one with --game", gameNames(t.games))
+	case len(named) == 0:
+		return nil, fmt.Errorf("it is a script for %.60q, and this tool holds %s; build one around that game with package cli",
+			*s.Game, gameNames(t.games))
+	case len(found) == 0:
+		id := named[0].identity()
+		return nil, fmt.Errorf("it is for version %.60q of %s, and this is %q; to play it anyway, pass --game-version %s",
+			*s.Version, id.name, id.version, id.version)
+	}
+	return nil, errors.New("this tool holds several versions of the game; choose one with --game-version")
+}
+
+func (g GameOf[S, I]) playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error) {
+	return script.Play(w, g.rules, r, run)
+}

@@ -1,0 +1,70 @@
+package script
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// lines reads lines of bounded length as UTF-8, whatever ends them.
+type lines struct {
+	scanner  *bufio.Scanner
+	number   int // of the last one read
+	searched int // bytes of the next one known to hold no end, so that a long line is searched once
+}
+
+func newLines(src io.Reader) *lines {
+	in, unmarked := bufio.NewReader(src), encoding.Nop
+	// A script begins with ASCII, so a zero byte gives away UTF-16 that has no byte-order mark.
+	if first, _ := in.Peek(2); len(first) == 2 && first[1] == 0 {
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	} else if len(first) == 2 && first[0] == 0 {
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(unmarked.NewDecoder())))
+	scanner.Buffer(nil, maxLine)
+	l := &lines{scanner: scanner}
+	scanner.Split(l.split)
+	return l
+}
+
+func (l *lines) split(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	i := bytes.IndexAny(data[l.searched:], "\r\n")
+	if i < 0 && !atEOF {
+		l.searched = len(data)
+		return 0, nil, nil
+	}
+	end := l.searched + i
+	switch l.searched = 0; {
+	case i < 0:
+		return bufio.ScanLines(data, atEOF)
+	case bytes.HasPrefix(data[end:], []byte("\r\n")):
+		return end + 2, data[:end], nil
+	case data[end] == '\r' && end+1 == len(data) && !atEOF:
+		return 0, nil, nil
+	}
+	return end + 1, data[:end], nil
+}
+
+// next returns io.EOF after the last line.
+func (l *lines) next() (string, error) {
+	if l.scanner.Scan() {
+		l.number++
+		// Files that were joined have a mark in the middle, and DOS ends one with Ctrl-Z.
+		return strings.Trim(l.scanner.Text(), "\ufeff\x1a"), nil
+	}
+	switch err := l.scanner.Err(); {
+	case err == nil:
+		return "", io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
+		return "", &Error{Line: l.number + 1, Err: errLong}
+	default:
+		return "", err
+	}
+}

@@ -1,0 +1,147 @@
+package script
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+// Run says how to play a script.
+type Run struct {
+	From   *replays.Replay         // if not nil, it gives the match, and the state at the script's first tick
+	Trim   bool                    // rows after the end of the match are no error
+	OnTick func(kernel.Tick) error // optional; an error stops the run
+}
+
+// Outcome describes the replay that Play wrote.
+type Outcome struct {
+	Match kernel.Match
+	Start kernel.Tick
+	Ticks int64
+	Ended bool
+	Hash  uint64
+}
+
+// Play runs a script and writes its replay.
+func Play[S, I any](w io.Writer, g kernel.Game[S, I], r *Reader, run Run) (out Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = at(r.Line(), "", fmt.Errorf("the game panicked: %v", cause))
+		}
+	}()
+	input, err := schema.For[I]()
+	if err != nil {
+		return out, err
+	}
+	if out.Match, err = matchOf(r, run.From); err != nil {
+		return out, err
+	}
+	if err := r.Bind(input.Description(), out.Match.Seats); err != nil {
+		return out, err
+	}
+	var row Row
+	if run.From != nil {
+		row.Tick = int64(run.From.Start())
+	}
+	if err := r.Next(&row); errors.Is(err, io.EOF) {
+		return out, errors.New("it has no ticks; add a row under the header")
+	} else if err != nil {
+		return out, err
+	}
+	out.Start = kernel.Tick(row.Tick)
+	sim, err := start(g, r, run.From, out)
+	if err != nil {
+		return out, err
+	}
+	recorder, err := record.New(w, g, sim, record.Meta{Mode: "script"})
+	if err != nil {
+		return out, err
+	}
+	inputs := make([]I, out.Match.Seats)
+	for ; err == nil; err = r.Next(&row) {
+		if sim.Ended() && run.Trim {
+			break
+		} else if sim.Ended() {
+			return out, at(r.Line(), "", fmt.Errorf("the match ended on tick %d; delete the rows from here on, or pass --trim", row.Tick-1))
+		}
+		for seat := range inputs {
+			present := row.Present>>seat&1 != 0
+			if sim.SetPresent(kernel.Seat(seat), present); !present {
+				continue
+			}
+			if err := input.Decode(row.Inputs[seat], &inputs[seat]); err != nil {
+				return out, at(r.Line(), fmt.Sprint("seat ", seat), err)
+			}
+		}
+		sim.Step(inputs)
+		out.Ticks, out.Ended, out.Hash = out.Ticks+1, sim.Ended(), sim.Hash()
+		if err = recorder.Tick(row.Inputs, sim, out.Hash); err == nil && run.OnTick != nil {
+			err = run.OnTick(sim.Tick())
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return out, err
+	}
+	return out, recorder.Close()
+}
+
+func matchOf(r *Reader, from *replays.Replay) (kernel.Match, error) {
+	base := kernel.Match{Seats: r.Seats}
+	if from != nil {
+		base = from.Info().Match
+	}
+	s := r.Settings
+	m := kernel.Match{Seats: *cmp.Or(s.Seats, &base.Seats), Seed: *cmp.Or(s.Seed, &base.Seed), Options: base.Options}
+	if s.Options != nil {
+		m.Options = []byte(*s.Options)
+	}
+	switch {
+	case from != nil && (m.Seats != base.Seats || m.Seed != base.Seed || string(m.Options) != string(base.Options)):
+		return m, errors.New("its seats, seed or options differ from those of the --from replay; name the right replay, or remove them")
+	case m.Seats < 1 || m.Seats > kernel.MaxSeats:
+		return m, fmt.Errorf("it has %d seats, and a match has 1 to %d; give each one a column, from seat0 on", m.Seats, kernel.MaxSeats)
+	}
+	return m, nil
+}
+
+// start returns the simulation just before the script's first tick.
+func start[S, I any](g kernel.Game[S, I], r *Reader, from *replays.Replay, o Outcome) (*kernel.Sim[S, I], error) {
+	want := r.Settings.Start
+	switch {
+	case from == nil && want != nil:
+		return nil, errors.New("it begins from a saved state; name the replay that it came from with --from")
+	case from == nil && o.Start != 0:
+		return nil, at(r.Line(), "tick", fmt.Errorf(
+			"it begins at tick %d; number the ticks from 0, or name a replay that reaches that tick with --from", o.Start))
+	case from == nil:
+		return kernel.New(g, o.Match)
+	case o.Start < from.Start() || o.Start > from.End():
+		return nil, at(r.Line(), "tick", fmt.Errorf(
+			"it begins at tick %d, and the --from replay runs from %d to %d", o.Start, from.Start(), from.End()))
+	}
+	player, err := replays.NewPlayer(g, from)
+	if err != nil {
+		return nil, err
+	}
+	if want != nil && !strings.EqualFold(*want, fmt.Sprintf("%016x", player.Hash())) {
+		return nil, errors.New("it came from another replay than the --from one; name that replay, or remove the setting start")
+	}
+	if err := player.Seek(o.Start); err != nil {
+		return nil, err
+	}
+	snapshot, err := player.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return kernel.Load(g, snapshot)
+}

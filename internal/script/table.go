@@ -1,0 +1,206 @@
+package script
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/isotick/isotick/internal/schema"
+)
+
+const (
+	delimiters    = ",;\t|"
+	settingPrefix = "match."
+	maxColumns    = 1 << 14 // as in Excel
+)
+
+var (
+	heading = regexp.MustCompile(`^(?:tick|present\d+|seat(\d{1,2})(?:[.\[].*)?)$`)
+	// A misspelled setting must not pass for a title, so anything with the prefix counts as one.
+	setting = regexp.MustCompile(`(?i)^[\s",;|#]*(?:match\.(\w+)|(` + strings.Join(settingNames, "|") + `))[ "]*([,;\t|:=]|$)`)
+)
+
+// table reads CSV.
+type table struct {
+	lines *lines
+	numbers
+	delimiter  rune
+	header     []string
+	headerLine int
+	buffer     bufio.Reader
+
+	tick             *column
+	fields, presence []column
+}
+
+// openTable takes a title, a setting or the header.
+func (r *Reader) openTable(t *table, line string) error {
+	if m := setting.FindStringSubmatch(line); m != nil {
+		return t.readSetting(&r.Settings, strings.ToLower(m[1]+m[2]), m[3], line)
+	}
+	// The delimiter is the one that finds the most headings, so a sep= line needs no more heed than a title.
+	most := 0
+	for _, delimiter := range delimiters {
+		cells, _ := t.split(line, delimiter) // a title need not be CSV
+		count, seats, filled := 0, 0, 0
+		for _, cell := range cells {
+			if m := heading.FindStringSubmatch(loose(cell)); m != nil {
+				count++
+				if seat, err := strconv.Atoi(m[1]); err == nil {
+					seats = max(seats, seat+1)
+				}
+			}
+			filled += min(len(cell), 1)
+		}
+		if count > most && (seats > 0 || filled > 1) {
+			most, r.Seats, r.rows = count, seats, t
+			t.header, t.headerLine, t.delimiter, t.semicolons = cells, t.lines.number, delimiter, delimiter == ';'
+		}
+	}
+	return nil
+}
+
+func (t *table) readSetting(s *Settings, name, delimiter, line string) error {
+	if delimiter == "" || !strings.Contains(delimiters, delimiter) {
+		return fmt.Errorf("write a setting as two cells: %s%.40s, then its value", settingPrefix, name)
+	}
+	cells, err := t.split(line, rune(delimiter[0]))
+	if err != nil {
+		return err
+	}
+	cells = append(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), "")
+	if len(cells) > 3 {
+		return fmt.Errorf("the setting %.40s has several values; put the whole value in one cell", name)
+	}
+	kind := schema.String
+	if name == "seats" || name == "seed" {
+		kind = schema.Uint64
+	}
+	value, err := t.scalar(kind, cells[1])
+	if err != nil {
+		return at(t.lines.number, name, err)
+	}
+	return s.set(name, value)
+}
+
+// split returns the cells of one record, without the spaces around them.
+func (t *table) split(record string, delimiter rune) ([]string, error) {
+	record, count := unpad(record, byte(delimiter))
+	if count > maxColumns {
+		return nil, fmt.Errorf("there are more than %d columns", maxColumns)
+	}
+	t.buffer.Reset(strings.NewReader(record))
+	in := csv.NewReader(&t.buffer)
+	in.Comma = delimiter
+	cells, err := in.Read()
+	if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+		return nil, at(t.lines.number, t.place(len(cells)),
+			fmt.Errorf("%w; put the cell in quotes, and double the quotes inside it", fault.Err))
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells, nil // the only other error is io.EOF, for an empty record
+}
+
+// unpad drops the spaces outside a cell's quotes, which encoding/csv refuses, and counts the cells.
+func unpad(record string, delimiter byte) (_ string, cells int) {
+	var out strings.Builder
+	from, quoted := 0, false
+	for i := range len(record) {
+		if record[i] == '"' {
+			quoted = !quoted
+		} else if record[i] == delimiter && !quoted {
+			out.WriteString(strings.TrimSpace(record[from:i]))
+			out.WriteByte(delimiter)
+			from, cells = i+1, cells+1
+		}
+	}
+	out.WriteString(strings.TrimSpace(record[from:]))
+	return out.String(), cells + 1
+}
+
+// record returns the cells of the next record, which spans lines while a quote is open.
+func (t *table) record() (cells []string, line int, err error) {
+	var text strings.Builder
+	line = t.lines.number + 1
+	for quotes := 0; ; text.WriteByte('\n') {
+		part, err := t.lines.next()
+		if quotes > 0 && (errors.Is(err, io.EOF) || text.Len()+len(part) > maxLine) {
+			return nil, line, at(line, "", errors.New("a quote is never closed; close it, or see whether the file was cut"))
+		} else if err != nil {
+			return nil, line, err
+		}
+		text.WriteString(part)
+		if quotes += strings.Count(part, `"`); quotes%2 == 0 {
+			cells, err = t.split(text.String(), t.delimiter)
+			return cells, line, at(line, "", err)
+		}
+	}
+}
+
+func (t *table) read(row *Row) (int, error) {
+	for {
+		cells, line, err := t.record()
+		if err != nil {
+			return line, err
+		}
+		empty := true
+		for i, cell := range cells {
+			if cell != "" && (i >= len(t.header) || t.header[i] == "") {
+				return line, at(line, t.place(i),
+					fmt.Errorf("%.40q has no heading; remove it, or quote a cell that holds the delimiter", cell))
+			}
+			empty = empty && (cell == "" || t.header[i][0] == '#')
+		}
+		if empty {
+			continue
+		}
+		cells = append(cells, make([]string, max(len(t.header)-len(cells), 0))...)
+		if index, err := t.parse(cells, row); err != nil {
+			return line, at(line, t.place(index), err)
+		}
+		return line, nil
+	}
+}
+
+// parse returns the column of any error.
+func (t *table) parse(cells []string, row *Row) (index int, err error) {
+	if i := t.tick.index; i >= 0 {
+		text, err := t.scalar(schema.Int64, cells[i])
+		if err == nil {
+			row.Tick, err = parseTick(text)
+		}
+		if err != nil {
+			return i, err
+		}
+	}
+	row.reset(len(t.presence))
+	for _, c := range t.presence {
+		if c.index < 0 {
+			continue
+		}
+		if present, err := truth(cells[c.index]); err != nil {
+			return c.index, err
+		} else if present == "false" {
+			row.Present &^= 1 << c.seat
+		}
+	}
+	for _, c := range t.fields {
+		if row.Present>>c.seat&1 != 0 {
+			row.Inputs[c.seat], err = t.appendCell(row.Inputs[c.seat], c.field, cells[c.index])
+		} else if cells[c.index] != "" {
+			err = fmt.Errorf("an absent seat has no input; empty the cell, or set present%d to true", c.seat)
+		}
+		if err = errors.Join(err, row.checkSize()); err != nil {
+			return c.index, err
+		}
+	}
+	return 0, nil
+}
