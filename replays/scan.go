@@ -110,6 +110,9 @@ func (s *scanner) readTicks(c replayfile.Chunk) error {
 	if c.Tick != int64(s.info.End) || s.Index.Count == 0 || s.faults > 0 || s.info.Ended {
 		return replayfile.ErrOrder
 	}
+	if int64(c.Length) > s.Header.MaxTicksSize() {
+		return replayfile.Damage("it is larger than any ticks of this game")
+	}
 	payload, err := s.file.Payload(c)
 	if err != nil {
 		return err

@@ -22,6 +22,15 @@ import (
 // fixes the size, and is always written on the first tick of the chunk in which its seat is present.
 const summarySize = 13
 
+// MaxTicksSize bounds a payload of KindTicks, which ends with the tick that takes it to PartSize.
+func (h *Header) MaxTicksSize() int64 {
+	if h.InputSize < 0 {
+		return MaxPayload
+	}
+	const cell = 2 * binary.MaxVarintLen64 // room for a gap, and a presence or a hash
+	return PartSize + int64(h.Match.Seats+1)*int64(h.InputSize+cell)
+}
+
 // Fold adds a hash to the chain of a chunk, which begins as 0.
 func Fold(chain, hash uint64) uint64 { return bits.RotateLeft64((chain^hash)*0x9e3779b97f4a7c15, 32) }
 

@@ -45,6 +45,11 @@ type Keyframe struct {
 	State    []byte // the part of Snapshot that View.State describes
 }
 
+// Keyframes returns the number of whole keyframes, and the tick of the last.
+func (v *View) Keyframes() (count int64, last kernel.Tick) {
+	return v.source.Index.Count, v.source.Index.Last.Tick
+}
+
 // Keyframe returns the last keyframe that is not after t, which lies from the replay's Start to its End.
 func (v *View) Keyframe(t kernel.Tick) (Keyframe, error) {
 	file, k, err := v.find(t)

@@ -1,0 +1,70 @@
+package replayview_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestViewShowsWhatWasRecorded(t *testing.T) {
+	g := kernel.Game[uint8, uint8]{
+		Name: "count", TickRate: 3,
+		Init: func(*uint8, kernel.Match) error { return nil }, Step: func(s *uint8, _ *kernel.Frame[uint8]) { *s++ },
+	}
+	const end, repair = 80, 40
+	var file bytes.Buffer
+	var hashes []uint64
+	sim := must(kernel.New(g, kernel.Match{Seats: 2}))
+	rec := must(record.New(&file, g, sim, record.Meta{}))
+	for tick := range end {
+		sim.SetPresent(1, tick%7 != 0)
+		sim.Step(nil)
+		write := rec.Tick
+		if tick == repair {
+			write = rec.Repair
+		}
+		must(0, write([][]byte{{byte(tick / 2)}, {9}}, sim, sim.Hash()))
+		hashes = append(hashes, sim.Hash())
+	}
+	must(0, rec.Close())
+	v := must(replayview.Of(must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))))
+
+	for from := range kernel.Tick(end + 1) {
+		n := from
+		for tick, err := range v.Ticks(from) {
+			must(0, err)
+			present, chain := n%7 != 0, uint64(0)
+			for _, hash := range hashes[tick.First : n+1] {
+				chain = replayfile.Fold(chain, hash)
+			}
+			if tick.Tick != n || tick.Inputs[0][0] != byte(n/2) || (tick.Present == 3) != present || (tick.Inputs[1] != nil) != present ||
+				tick.Repaired != (n == repair) || tick.HashBits != uint16(hashes[n]) || n == end-1 && !tick.Last ||
+				tick.Last && (tick.Hash != hashes[n] || tick.Chain != uint32(chain)) {
+				t.Fatalf("tick %d is %+v", n, tick)
+			}
+			n++
+		}
+		want := from / 30 * 30
+		if from > repair {
+			want = repair + 1 + (from-repair-1)/30*30
+		}
+		if k := must(v.Keyframe(from)); n != end || k.Tick != want || k.State[0] != byte(want) {
+			t.Fatalf("from tick %d, the ticks end at %d and the keyframe is %+v", from, n, k)
+		}
+	}
+	if _, err := v.Keyframe(end + 1); err == nil {
+		t.Error("there is a keyframe past the end")
+	}
+}

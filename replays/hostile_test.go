@@ -1,0 +1,131 @@
+package replays_test
+
+import (
+	"bytes"
+	"errors"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/snapshot"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+// readEveryWay gives a file to each reader. Any may refuse it, but what Verify accepts all must show alike.
+func readEveryWay(t *testing.T, g kernel.Game[state, uint16], data []byte) {
+	r, err := open(data)
+	if err != nil {
+		return
+	}
+	verifyErr := replays.Verify(g, r)
+	if _, panicked := errors.AsType[*replays.PanicError](verifyErr); panicked {
+		t.Fatal(verifyErr)
+	}
+	check := func(err error) bool {
+		if _, panicked := errors.AsType[*replays.PanicError](err); panicked || err != nil && verifyErr == nil {
+			t.Fatalf("Verify gave %v, and then: %v", verifyErr, err)
+		}
+		return err == nil
+	}
+	if p, err := replays.NewPlayer(g, r); check(err) {
+		if check(p.Seek(r.End())) && verifyErr == nil && p.Hash() != r.Info().Hash {
+			t.Error("a verified replay ends on another hash than it states")
+		}
+		check(p.Seek(r.Start() + (r.End()-r.Start())/2))
+	}
+	if v, err := replayview.Of(r); check(err) {
+		for _, err := range v.Ticks(r.Start()) {
+			check(err)
+		}
+		if k, err := v.Keyframe(r.End()); check(err) {
+			check(v.State.Walk(k.State, func(schema.Leaf) bool { return true }))
+		}
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	g := newGame(4, 40, nil)
+	f.Add(play(g, 0, 45, buttons).finish())
+	f.Add(repaired(g, 12, true, 3, 11).finish())
+	f.Fuzz(func(t *testing.T, data []byte) { readEveryWay(t, g, data) })
+}
+
+// FuzzChunks edits one chunk and repairs every checksum, a keyframe's own included.
+func FuzzChunks(f *testing.F) {
+	g := newGame(4, 2, nil)
+	faulty := repaired(g, 45, false, 2, 43)
+	must(0, faulty.Fault(45, 3, [][]byte{{0, 0}, {1, 2}}, "boom"))
+	files := map[bool][]byte{false: play(g, 0, 45, buttons).finish(), true: faulty.finish()}
+	for i := range 240 {
+		f.Add(i%2 == 0, uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
+	}
+	f.Fuzz(func(t *testing.T, file bool, chunk, at uint8, tick, count int8, kind byte, cut uint8, patch []byte) {
+		readEveryWay(t, g, rewrite(files[file], func(n int, l *replayfile.Label, payload []byte) []byte {
+			if n != int(chunk) {
+				return payload
+			}
+			l.Tick, l.Count, l.Kind = l.Tick+int64(tick), l.Count+int(count), l.Kind^replayfile.Kind(kind)
+			from := int(at) % (len(payload) + 1)
+			payload = slices.Replace(payload, from, min(from+int(cut), len(payload)), patch...)
+			if l.Kind == replayfile.KindKeyframe && len(payload) >= 8 {
+				return snapshot.Seal(payload[:len(payload)-8], 0)
+			}
+			return payload
+		}))
+	})
+}
+
+func allocated(run func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	run()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestBombsAreRefusedUnopened(t *testing.T) {
+	data, zeros := play(newGame(4, 0, nil), 0, 9, buttons).finish(), make([]byte, 8<<20)
+	for _, kind := range []replayfile.Kind{replayfile.KindKeyframe, replayfile.KindTicks} {
+		bomb := rewrite(data, func(_ int, l *replayfile.Label, payload []byte) []byte {
+			if l.Kind == kind {
+				return zeros
+			}
+			return payload
+		})
+		var err error
+		used := allocated(func() { _, err = open(bomb) })
+		if _, damaged := errors.AsType[*replays.DamageError](err); !damaged || used > 1<<20 {
+			t.Errorf("kind %c: %d bytes took %d of memory and gave %v", kind, len(bomb), used, err)
+		}
+	}
+}
+
+func TestMemoryDoesNotGrowWithTheFile(t *testing.T) {
+	held := func(ticks int) (live int64, size int) {
+		g := newGame(1, 0, nil)
+		data := bytes.Clone(play(g, 0, ticks, buttons).finish())
+		heap := func() int64 {
+			var m runtime.MemStats
+			runtime.GC()
+			runtime.GC()
+			runtime.ReadMemStats(&m)
+			return int64(m.HeapAlloc)
+		}
+		before := heap()
+		r := must(open(data))
+		p := must(replays.NewPlayer(g, r))
+		for p.Tick() < r.End() {
+			must(0, p.Step())
+		}
+		defer runtime.KeepAlive(p)
+		return heap() - before, len(data)
+	}
+	short, _ := held(11_000)
+	if long, size := held(110_000); long > short+32<<10 {
+		t.Errorf("a player holds %d bytes for a file of %d, and %d for a tenth of that", long, size, short)
+	}
+}
