@@ -78,7 +78,7 @@ type tool struct {
 
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.replayCommand())
+	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.replayCommand(), t.bisectCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")
@@ -136,7 +136,7 @@ func unknownCommand(parent *cobra.Command, name string) error {
 // result is the outcome of a command. Its exported fields are the JSON form.
 type result interface{ text() string }
 
-// print is the only writer to stdout, which keeps --json pure.
+// print writes a result to stdout. Nothing else may go there, which keeps --json pure.
 func (t *tool) print(r result) error {
 	if !t.json {
 		_, err := io.WriteString(t.stdout, printable(r.text()))

@@ -2,8 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"strings"
 
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/script"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -13,6 +16,12 @@ type Game interface {
 	identity() identity
 	// verify re-runs r, calling onTick before each step.
 	verify(r *replays.Replay, onTick func(kernel.Tick)) error
+	capture(a, b *replays.Replay) (*desync.Capture, error)
+	bisect(c *desync.Capture) (*desync.Report, error)
+	// snapshotAt re-runs r up to a tick.
+	snapshotAt(r *replays.Replay, tick kernel.Tick) ([]byte, error)
+	// playScript runs a script of inputs and writes its replay.
+	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
 	// demo returns nil if the game has none.
 	demo() demoGame
 }
@@ -49,6 +58,8 @@ type Demo[S, I any] struct {
 	Mode Mode
 	// Players and Units are what the flags of those names may ask for. With a zero Range the game refuses the flag.
 	Players, Units Range
+	// Bug is optional. It is what --desync plants.
+	Bug Bug[S]
 }
 
 // Mode is a way to play a match.

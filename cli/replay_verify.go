@@ -1,12 +1,19 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,20 +22,27 @@ import (
 )
 
 func (t *tool) verifyCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "verify FILE...",
+	var jobs int
+	cmd := &cobra.Command{
+		Use:   "verify FILE|FOLDER...",
 		Short: "Re-simulate replays and check every tick's hash",
 		Long: `Re-simulate replays and check every tick against the recorded hash.
+A folder stands for every .replay file in it, at any depth.
 
 The exit code is 0 if all agree, 1 if any differs or makes the game panic, and
 otherwise 125 if any could not be checked.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
-				return usageErrorf("name at least one .replay file")
+				return usageErrorf("name at least one .replay file, or a folder of them")
 			}
-			return t.verify(cmd.Context(), paths)
+			if jobs < 1 {
+				return usageErrorf("--jobs is %d; give 1 or more", jobs)
+			}
+			return t.verify(cmd.Context(), paths, jobs)
 		},
 	}
+	cmd.Flags().IntVarP(&jobs, "jobs", "j", runtime.GOMAXPROCS(0), "check `N` replays at once")
+	return cmd
 }
 
 type verdict string
@@ -52,46 +66,127 @@ type verifiedReplay struct {
 	Version string       `json:"version,omitempty"`
 	Ticks   int64        `json:"ticks"`
 	Cut     bool         `json:"cut"`
+	Repairs int64        `json:"repairs,omitempty"`
 	Hash    string       `json:"hash,omitempty"`
 	BadTick *kernel.Tick `json:"badTick,omitempty"`
 	Error   string       `json:"error,omitempty"`
 }
 
-func (t *tool) verify(ctx context.Context, paths []string) error {
-	var res verifyResult
-	count := map[verdict]int{}
-	for _, path := range paths {
-		v := t.verifyFile(ctx, path)
-		if err := ctx.Err(); err != nil {
-			return err
+// verifyJob is one replay to check.
+type verifyJob struct {
+	path string
+	size int64 // its weight in the progress, since its ticks are unknown until it is opened
+	err  error // why there is nothing to open
+}
+
+// findReplays expands folders, in the order of their names.
+func findReplays(ctx context.Context, paths []string) []verifyJob {
+	var jobs []verifyJob
+	add := func(path string, err error) {
+		job := verifyJob{path: path, size: 1, err: err}
+		if info, err := os.Stat(path); err == nil {
+			job.size += info.Size()
 		}
-		res.Replays = append(res.Replays, v)
+		jobs = append(jobs, job)
+	}
+	for _, root := range paths {
+		if info, err := os.Stat(root); err != nil || !info.IsDir() {
+			add(root, err)
+			continue
+		}
+		before := len(jobs)
+		// The separator makes WalkDir follow a root that is a link. Its only error here is the context's.
+		_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".replay") {
+				add(path, err)
+			}
+			return ctx.Err()
+		})
+		if len(jobs) == before {
+			add(root, errors.New("the folder holds no .replay file"))
+		}
+	}
+	return jobs
+}
+
+// verifyAll returns a result for each job, in their order.
+func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int) []verifiedReplay {
+	results := make([]verifiedReplay, len(jobs))
+	// Largest first, so that no core is left alone with a long replay at the end.
+	order, total := make([]int, len(jobs)), int64(0)
+	for i, job := range jobs {
+		order[i], total = i, total+job.size
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(jobs[b].size, jobs[a].size) })
+
+	var taken, finished, done atomic.Int64
+	var running sync.WaitGroup
+	for range min(workers, len(jobs)) {
+		running.Go(func() {
+			for n := taken.Add(1); n <= int64(len(jobs)) && ctx.Err() == nil; n = taken.Add(1) {
+				i, counted := order[n-1], int64(0)
+				report := func(share float64) {
+					now := int64(min(share, 1) * float64(jobs[i].size))
+					done.Add(now - counted)
+					counted = now
+				}
+				results[i] = t.verifyFile(ctx, jobs[i], report)
+				report(1)
+				finished.Add(1)
+			}
+		})
+	}
+	idle := make(chan struct{})
+	go func() {
+		running.Wait()
+		close(idle)
+	}()
+
+	bar := newProgress(t.stderr, total)
+	defer bar.clear()
+	for redraw := time.Tick(time.Second / 8); ; {
+		select {
+		case <-idle:
+			return results
+		case <-redraw:
+			bar.update(done.Load(), func() string { return fmt.Sprintf("%d of %d replays checked", finished.Load(), len(jobs)) })
+		}
+	}
+}
+
+func (t *tool) verify(ctx context.Context, paths []string, workers int) error {
+	res := verifyResult{Replays: t.verifyAll(ctx, findReplays(ctx, paths), workers)}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	count, all := map[verdict]int{}, len(res.Replays)
+	for _, v := range res.Replays {
 		count[v.Verdict]++
 	}
-	res.OK = count[agrees] == len(paths)
+	res.OK = count[agrees] == all
 	if err := t.print(res); err != nil || res.OK {
 		return err
 	}
 	if bad := count[differs] + count[panics]; bad > 0 {
-		return fmt.Errorf("%d of %d replays did not re-run as recorded", bad, len(paths))
+		return fmt.Errorf("%d of %d replays did not re-run as recorded", bad, all)
 	}
-	return exitError{fmt.Errorf("%d of %d replays could not be checked", count[unchecked], len(paths)), exitUnchecked}
+	return exitError{fmt.Errorf("%d of %d replays could not be checked", count[unchecked], all), exitUnchecked}
 }
 
-func (t *tool) verifyFile(ctx context.Context, path string) verifiedReplay {
-	v := verifiedReplay{File: path, Verdict: agrees}
-	err := withReplay(ctx, path, func(r *replays.Replay) error {
+// verifyFile calls report with the share that is done.
+func (t *tool) verifyFile(ctx context.Context, job verifyJob, report func(share float64)) verifiedReplay {
+	v := verifiedReplay{File: job.path, Verdict: agrees}
+	check := func(r *replays.Replay) error {
 		info := r.Info()
 		v.Game, v.Version, v.Ticks, v.Cut = info.Game, info.Version, info.Ticks(), info.Cut
+		v.Repairs = info.RepairCount
 		game, err := t.gameFor(info)
 		if err != nil {
 			return err
 		}
-		bar := newProgress(t.stderr, v.Ticks)
-		defer bar.clear()
 		err = game.verify(r, func(tick kernel.Tick) {
-			if tick%256 == 0 { // reading the clock can cost more than a step
-				bar.update(int64(tick-info.Start), func() string { return filepath.Base(path) })
+			if tick%64 == 0 { // the cores share the counter, which can cost more than a step
+				report(float64(tick-info.Start) / float64(max(v.Ticks, 1)))
 			}
 		})
 		if err != nil {
@@ -102,17 +197,19 @@ func (t *tool) verifyFile(ctx context.Context, path string) verifiedReplay {
 		}
 		v.Hash = hashText(info.Hash)
 		return nil
-	})
+	}
+	err := job.err
+	if err == nil {
+		err = withReplay(ctx, job.path, check)
+	}
 	if err == nil {
 		return v
 	}
-	v.Verdict, v.Error = unchecked, err.Error()
+	v.Verdict, v.Error = unchecked, withoutPath(err).Error()
 	if mismatch, ok := errors.AsType[*replays.MismatchError](err); ok {
 		v.Verdict, v.BadTick = differs, &mismatch.Tick
 	} else if crash, ok := errors.AsType[*replays.PanicError](err); ok {
 		v.Verdict, v.BadTick = panics, &crash.Tick
-	} else if file, ok := errors.AsType[*fs.PathError](err); ok {
-		v.Error = file.Err.Error() // the path is printed anyway
 	}
 	return v
 }
@@ -121,10 +218,13 @@ func (r verifyResult) text() string {
 	var b strings.Builder
 	for _, v := range r.Replays {
 		if v.Verdict != agrees {
-			fmt.Fprintf(&b, "%s: %s: %s\n", v.File, v.Verdict, v.Error)
+			fmt.Fprintf(&b, "%s: %s: %s\n", oneLine(v.File), v.Verdict, v.Error)
 			continue
 		}
-		fmt.Fprintf(&b, "%s: agrees: %s of %s %s, final hash %s", v.File, ticksText(v.Ticks), v.Game, v.Version, v.Hash)
+		fmt.Fprintf(&b, "%s: agrees: %s of %s %s, final hash %s", oneLine(v.File), ticksText(v.Ticks), oneLine(v.Game), oneLine(v.Version), v.Hash)
+		if v.Repairs > 0 {
+			fmt.Fprintf(&b, ", with %s repaired", ticksText(v.Repairs))
+		}
 		if v.Cut {
 			b.WriteString(" (the file was cut short, and is checked as far as it goes)")
 		}

@@ -81,16 +81,14 @@ func TestRepairExcusesOneTick(t *testing.T) {
 }
 
 func TestCutInsideARepair(t *testing.T) {
-	g := newGame(4, 20_000, nil)
-	before := repaired(g, 6, false)
-	must(0, before.Flush())
-	data := repaired(g, 7, false, 6).file.Bytes()
-	for size := len(data); size >= before.file.Len(); size -= 1 + (size-before.file.Len())/2 {
-		for _, size := range []int{size, len(data) - 1 - (size-before.file.Len())/2} {
-			r, end := must(open(data[:size])), kernel.Tick(6)
-			if size == len(data) {
-				end = 7
-			}
+	// A small keyframe is cut at every byte, and one of three pieces here and there.
+	for bulk, stride := range map[int]int{3: 1, 20_000: 9973} {
+		g := newGame(4, bulk, nil)
+		before := repaired(g, 6, false)
+		must(0, before.Flush())
+		data := repaired(g, 7, false, 6).file.Bytes()
+		for size, end := len(data), kernel.Tick(7); size >= before.file.Len(); size, end = size-stride, 6 {
+			r := must(open(data[:size]))
 			if i := r.Info(); i.End != end || i.RepairCount != int64(end-6) || !i.Cut || replays.Verify(g, r) != nil {
 				t.Fatalf("%d of %d bytes: %+v", size, len(data), i)
 			}

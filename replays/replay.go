@@ -47,8 +47,8 @@ func (i Info) Ticks() int64 { return int64(i.End - i.Start) }
 
 // Duration returns the time that the ticks take to play.
 func (i Info) Duration() time.Duration {
-	ticks, rate := time.Duration(i.Ticks()), time.Duration(max(i.TickRate, 1))
-	return ticks/rate*time.Second + ticks%rate*time.Second/rate
+	rate := int64(max(i.TickRate, 1))
+	return time.Duration(i.Ticks()/rate)*time.Second + time.Duration(i.Ticks()%rate*int64(time.Second)/rate)
 }
 
 type fileHandle = replayfile.Handle
@@ -67,8 +67,8 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 		return nil, fmt.Errorf("replays: Open needs a reader and its size, and got %T and %d", r, size)
 	}
 	replay := new(Replay)
-	s := scanner{File: replayfile.Of(replay), info: &replay.info, file: replayfile.NewReader(r, size), offset: replayfile.FirstChunk}
-	s.Src = r
+	s := scanner{File: replayfile.Of(&replay.fileHandle), info: &replay.info, file: replayfile.NewReader(r, size)}
+	s.Src, s.offset = r, replayfile.FirstChunk
 	err := s.file.CheckFormat()
 	for err == nil && s.offset < size {
 		err = s.next()

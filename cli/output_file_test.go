@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestOutputIsAllOrNothing(t *testing.T) {
+	fresh := strings.Repeat("new", 100_000) // more than the buffer holds
+	for name, c := range map[string]struct {
+		old, meanwhile, want   string
+		force, fail, interrupt bool
+	}{
+		"new":             {want: fresh},
+		"exists":          {old: "old", want: "old"},
+		"forced":          {old: "old", force: true, want: fresh},
+		"fails":           {fail: true},
+		"forced, fails":   {old: "old", force: true, fail: true, want: "old"},
+		"interrupted":     {interrupt: true},
+		"taken meanwhile": {meanwhile: "theirs", want: "theirs"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			t.Setenv("TMPDIR", dir)
+			path, stdout := filepath.Join(dir, "out"), new(strings.Builder)
+			plant := func(text string) {
+				if text != "" && os.WriteFile(path, []byte(text), 0o600) != nil {
+					t.Fatal("cannot write the file")
+				}
+			}
+			run := func(path string) error {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				return (&tool{stdout: stdout}).writeOutput(ctx, path, c.force, func(w io.Writer) error {
+					_, err := io.WriteString(w, fresh)
+					if plant(c.meanwhile); c.interrupt {
+						cancel()
+					} else if c.fail {
+						return errors.New("planted")
+					}
+					return err
+				})
+			}
+			plant(c.old)
+			err := run(path)
+			if got, _ := os.ReadFile(path); string(got) != c.want || (err == nil) != (c.want == fresh) {
+				t.Errorf("the file holds %.9q: %v", got, err)
+			}
+			if err := run("-"); (err != nil) != (c.fail || c.interrupt) || err == nil && stdout.String() != fresh || err != nil && stdout.Len() > 0 {
+				t.Errorf("stdout got %d bytes: %v", stdout.Len(), err)
+			}
+			if left, _ := os.ReadDir(dir); len(left) != min(len(c.want), 1) {
+				t.Errorf("the folder holds %v", left)
+			}
+		})
+	}
+}
+
+func TestTextStaysText(t *testing.T) {
+	if plain := `Zoë "名" \o/`; oneLine(plain) != plain {
+		t.Errorf("%s became %s", plain, oneLine(plain))
+	}
+	for _, bad := range []string{"\x1b", "\n", "\r", "\t", "\x7f", "\u009b", "\u202e", "\u2028", "\U000e0001"} {
+		data, err := json.Marshal(bad)
+		safe, back := printableJSON(string(data)), ""
+		if err := errors.Join(err, json.Unmarshal([]byte(safe), &back)); err != nil || back != bad || strings.Contains(safe+oneLine(bad), bad) {
+			t.Errorf("%q became %q and %q: %v", bad, safe, oneLine(bad), err)
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/replays"
+)
+
+// maxSeatChanges bounds the list of drops and joins, so that memory does not grow with the file.
+const maxSeatChanges = 1000
+
+func (t *tool) infoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "info FILE",
+		Short: "Describe a replay, with its drops and joins",
+		Long:  "Describe a replay of any game: its match, length, drops, joins and repairs.\nA damaged one is described as far as it is whole, and the exit code is then 1.",
+		Args:  oneReplay,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return aboutFile(args[0], t.info(cmd.Context(), args[0]))
+		},
+	}
+}
+
+type infoResult struct {
+	File     string      `json:"file"`
+	Format   int         `json:"format"`
+	Game     string      `json:"game"`
+	Version  string      `json:"version"`
+	TickRate int         `json:"tickRate"`
+	Mode     string      `json:"mode"`
+	MatchID  uint64      `json:"matchId,string"`
+	Seats    int         `json:"seats"`
+	Seed     uint64      `json:"seed,string"`
+	Options  []byte      `json:"options"`
+	Self     peer.ID     `json:"self"`
+	Owners   []peer.ID   `json:"owners"`
+	Start    kernel.Tick `json:"start"`
+	End      kernel.Tick `json:"end"`
+	Ticks    int64       `json:"ticks"`
+	Seconds  float64     `json:"seconds"`
+	Hash     string      `json:"hash"`
+	Ended    bool        `json:"ended"`
+	Cut      bool        `json:"cut"`
+
+	Keyframes    int64          `json:"keyframes"`
+	LastKeyframe kernel.Tick    `json:"lastKeyframe"`
+	Present      []int          `json:"present"` // on the first tick
+	Changes      []seatChange   `json:"changes"`
+	ChangeCount  int64          `json:"changeCount"`
+	Repairs      []kernel.Tick  `json:"repairs"`
+	RepairCount  int64          `json:"repairCount"`
+	Panic        *recordedPanic `json:"panic,omitempty"`
+	DamagedAt    int64          `json:"damagedAt,omitempty"`
+}
+
+type seatChange struct {
+	Tick kernel.Tick `json:"tick"`
+	Seat int         `json:"seat"`
+	Kind string      `json:"kind"` // "drop" or "join"
+}
+
+type recordedPanic struct {
+	Tick    kernel.Tick `json:"tick"`
+	Message string      `json:"message"`
+}
+
+func (t *tool) info(ctx context.Context, path string) error {
+	return withFile(ctx, path, func(file cancelableReader, size int64) error {
+		r, openErr := openReplay(file, size)
+		res := infoResult{File: path}
+		if damage, ok := errors.AsType[*replays.DamageError](openErr); ok {
+			r, _ = replays.Open(file, damage.Offset) // if nothing is whole, the damage is all there is to say
+			res.DamagedAt = damage.Offset
+		}
+		if r == nil {
+			return openErr
+		}
+		if err := res.describe(r); err != nil {
+			return err
+		}
+		return errors.Join(t.print(res), openErr)
+	})
+}
+
+func (res *infoResult) describe(r *replays.Replay) error {
+	view, err := replayview.Of(r)
+	if err != nil {
+		return err
+	}
+	i := r.Info()
+	*res = infoResult{
+		File: res.File, DamagedAt: res.DamagedAt, Format: i.Format, Game: i.Game, Version: i.Version, TickRate: i.TickRate,
+		Mode: i.Mode, MatchID: i.MatchID, Seats: i.Match.Seats, Seed: i.Match.Seed, Self: i.Self,
+		Start: i.Start, End: i.End, Ticks: i.Ticks(), Seconds: i.Duration().Seconds(),
+		Hash: hashText(i.Hash), Ended: i.Ended, Cut: i.Cut && res.DamagedAt == 0, RepairCount: i.RepairCount,
+		// None of these is null in JSON.
+		Options: append([]byte{}, i.Match.Options...), Owners: append([]peer.ID{}, i.Owners...),
+		Repairs: append([]kernel.Tick{}, i.Repairs...), Present: []int{}, Changes: []seatChange{},
+	}
+	res.Keyframes, res.LastKeyframe = view.Keyframes()
+	if i.Fault != nil {
+		res.Panic = &recordedPanic{Tick: i.Fault.Tick, Message: i.Fault.Message}
+	}
+	var present uint64
+	for tick, err := range view.Ticks(i.Start) {
+		if err != nil {
+			return err
+		}
+		if tick.Tick == i.Start {
+			present, res.Present = tick.Present, seatList(tick.Present)
+		}
+		for _, seat := range seatList(present ^ tick.Present) {
+			change := seatChange{Tick: tick.Tick, Seat: seat, Kind: "join"}
+			if present>>seat&1 != 0 {
+				change.Kind = "drop"
+			}
+			if res.ChangeCount++; res.ChangeCount <= maxSeatChanges {
+				res.Changes = append(res.Changes, change)
+			}
+		}
+		present = tick.Present
+	}
+	return nil
+}
+
+func seatList(mask uint64) []int {
+	seats := []int{}
+	for ; mask != 0; mask &= mask - 1 {
+		seats = append(seats, bits.TrailingZeros64(mask))
+	}
+	return seats
+}
+
+func numberList[N ~int | ~int64 | ~uint16](numbers []N) string {
+	if len(numbers) == 0 {
+		return "none"
+	}
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
+}
+
+func (res infoResult) text() string {
+	var b strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&b, "%-10s %s\n", name, fmt.Sprintf(format, args...))
+	}
+	row("file", "%s, format %d", oneLine(res.File), res.Format)
+	row("game", "%s %s, %d ticks a second", oneLine(res.Game), oneLine(res.Version), res.TickRate)
+	row("match", "ID %d, seed %d", res.MatchID, res.Seed)
+	if len(res.Options) > 0 {
+		row("options", "%s", brief(string(res.Options)))
+	}
+	if res.Mode != "" {
+		row("mode", "%s", brief(res.Mode))
+	}
+	if res.Self != peer.None {
+		row("recorder", "peer %d", res.Self)
+	}
+	row("seats", "%d; present at the start: %s", res.Seats, numberList(res.Present))
+	if len(res.Owners) > 0 {
+		row("owners", "peers %s", numberList(res.Owners))
+	}
+	length := time.Duration(res.Seconds * float64(time.Second)).Round(time.Millisecond)
+	row("length", "%s, %v, from tick %d up to %d", ticksText(res.Ticks), length, res.Start, res.End)
+	row("keyframes", "%d, the last before tick %d", res.Keyframes, res.LastKeyframe)
+	row("final hash", "%s", res.Hash)
+	for _, c := range res.Changes {
+		row(c.Kind, "seat %d on tick %d", c.Seat, c.Tick)
+	}
+	if more := res.ChangeCount - int64(len(res.Changes)); more > 0 {
+		row("", "and %d more drops and joins", more)
+	}
+	if res.RepairCount > 0 {
+		row("repairs", "%d, after ticks %s", res.RepairCount, brief(numberList(res.Repairs)))
+	}
+	if res.Panic != nil {
+		row("panic", "on tick %d: %s", res.Panic.Tick, brief(res.Panic.Message))
+	}
+	row("ending", "%s", res.ending())
+	return b.String()
+}
+
+func (res infoResult) ending() string {
+	match := "the match had not ended"
+	if res.Ended {
+		match = "the match ended"
+	}
+	switch {
+	case res.DamagedAt > 0:
+		return fmt.Sprintf("the file is damaged from byte %d on, where %s", res.DamagedAt, match)
+	case res.Cut:
+		return "the file was cut short, and " + match
+	}
+	return "the recording was closed, and " + match
+}
+
+// brief is oneLine for text that may be very long.
+func brief(s string) string {
+	const most = 200
+	if len(s) > most {
+		return fmt.Sprintf("%s... (%d bytes)", oneLine(s[:most]), len(s))
+	}
+	return oneLine(s)
+}

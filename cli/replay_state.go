@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/snapshot"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+func (t *tool) stateCommand() *cobra.Command {
+	var tick, field string
+	cmd := &cobra.Command{
+		Use:   "state FILE",
+		Short: "Print the state before a tick, field by field",
+		Long:  "Print the state just before a tick runs, field by field.\nAt a keyframe this needs none of the game's code.",
+		Args:  oneReplay,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			at, err := strconv.ParseInt(tick, 10, 64) // pflag would read 010 as octal
+			if err != nil && tick != "end" {
+				return usageErrorf("--tick is %q; give a whole number, such as 4312, or end", tick)
+			}
+			return aboutFile(args[0], withReplay(cmd.Context(), args[0], func(r *replays.Replay) error {
+				if tick == "end" {
+					at = int64(r.End())
+				}
+				return t.state(cmd.Context(), r, kernel.Tick(at), field)
+			}))
+		},
+	}
+	cmd.Flags().StringVar(&tick, "tick", "end", "show the state just before tick `N`")
+	cmd.Flags().StringVar(&field, "field", "", "show only the field at `PATH` and what it holds, such as Units[12]")
+	return cmd
+}
+
+// stateResult is what comes before the fields.
+type stateResult struct {
+	Game     string      `json:"game"`
+	Version  string      `json:"version"`
+	Tick     kernel.Tick `json:"tick"`
+	Keyframe kernel.Tick `json:"keyframe"` // from which the state was re-run, unless it equals Tick
+	Present  []int       `json:"present"`
+	Ended    bool        `json:"ended"`
+}
+
+type stateField struct {
+	Path  string `json:"path"`
+	Kind  string `json:"kind"`
+	Value string `json:"value"`
+}
+
+func (t *tool) state(ctx context.Context, r *replays.Replay, tick kernel.Tick, field string) error {
+	if tick < r.Start() || tick > r.End() {
+		return usageErrorf("it has no tick %d; give --tick from %d to %d", tick, r.Start(), r.End())
+	}
+	view, err := replayview.Of(r)
+	if err != nil {
+		return err
+	}
+	key, err := view.Keyframe(tick)
+	if err != nil {
+		return err
+	}
+	data := key.Snapshot
+	if key.Tick != tick {
+		game, err := t.gameFor(r.Info())
+		if err == nil {
+			data, err = game.snapshotAt(r, tick)
+		}
+		if err != nil {
+			return fmt.Errorf("%w; --tick %d is a keyframe, which needs no re-run", err, key.Tick)
+		}
+	}
+	h, state, err := snapshot.Parse(data)
+	if err != nil {
+		return err
+	}
+	out := statePrinter{out: bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}), json: t.json, head: stateResult{
+		Game: h.Name, Version: h.Version, Tick: tick, Keyframe: key.Tick, Present: seatList(h.Present), Ended: h.Ended,
+	}}
+	err = view.State.Walk(state, func(leaf schema.Leaf) bool {
+		if pathWithin(leaf.Path, field) {
+			out.field(leaf)
+		}
+		return out.err == nil && ctx.Err() == nil
+	})
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	if !out.begun && field != "" {
+		return usageErrorf("the state has no field %q before tick %d; leave out --field to list them all", field, tick)
+	}
+	return out.finish()
+}
+
+// pathWithin reports whether path is field or a part of it.
+func pathWithin(path, field string) bool {
+	rest, ok := strings.CutPrefix(path, field)
+	return ok && (field == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+}
+
+// statePrinter streams, unlike tool.print, because a state may have millions of fields.
+type statePrinter struct {
+	out         *bufio.Writer
+	head        stateResult
+	json, begun bool
+	err         error
+}
+
+func (p *statePrinter) write(s string) {
+	if p.err == nil {
+		_, p.err = p.out.WriteString(s)
+	}
+}
+
+func (p *statePrinter) encoded(data []byte, err error) string {
+	p.err = errors.Join(p.err, err)
+	return printableJSON(string(data))
+}
+
+func (p *statePrinter) begin() {
+	h := p.head
+	if p.begun = true; p.json {
+		p.write(strings.TrimSuffix(p.encoded(json.MarshalIndent(h, "", "  ")), "\n}") + ",\n  \"fields\": [")
+		return
+	}
+	p.write(fmt.Sprintf("%s %s before tick %d; seats present: %s", oneLine(h.Game), oneLine(h.Version), h.Tick, numberList(h.Present)))
+	if h.Ended {
+		p.write("; the match has ended")
+	}
+	p.write("\n")
+}
+
+func (p *statePrinter) field(leaf schema.Leaf) {
+	if !p.begun {
+		p.begin()
+	} else if p.json {
+		p.write(",")
+	}
+	switch {
+	case p.json:
+		p.write("\n    " + p.encoded(json.Marshal(stateField{Path: leaf.Path, Kind: leaf.Kind.String(), Value: leaf.Text})))
+	case leaf.Path == "":
+		p.write(oneLine(leaf.Text) + "\n")
+	default:
+		p.write(oneLine(leaf.Path) + " = " + oneLine(leaf.Text) + "\n")
+	}
+}
+
+func (p *statePrinter) finish() error {
+	if !p.begun {
+		p.begin()
+	}
+	if p.json {
+		p.write("\n  ]\n}\n")
+	}
+	if p.err != nil {
+		return p.err
+	}
+	return p.out.Flush()
+}
+
+func (g GameOf[S, I]) snapshotAt(r *replays.Replay, tick kernel.Tick) ([]byte, error) {
+	p, err := replays.NewPlayer(g.rules, r)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Seek(tick); err != nil {
+		return nil, err
+	}
+	return p.Snapshot()
+}
