@@ -25,6 +25,7 @@ type demoFlags struct {
 	seed            uint64
 	mode            modeFlag
 	players, units  countFlag
+	desync          bool
 }
 
 func (t *tool) demoCommand() *cobra.Command {
@@ -34,7 +35,10 @@ func (t *tool) demoCommand() *cobra.Command {
 		Short: "Play a match between bots over QUIC on loopback",
 		Long: `Play a match between bots, each on a QUIC endpoint of its own on
 loopback, with added latency and loss. Each peer leaves a replay under a new
-name. The exit code is 0 only if every peer ends on the same hash.`,
+name. The exit code is 0 only if every peer ends on the same hash.
+
+With --desync, peer 2 gets a bug. The demo captures the desync and bisects it,
+and the exit code is 0 only if the report names that bug.`,
 		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return t.demo(cmd.Context(), f) },
@@ -42,7 +46,7 @@ name. The exit code is 0 only if every peer ends on the same hash.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Var(&f.seconds, "seconds", "length of the match")
-	flags.StringVar(&f.out, "out", ".", "`folder` for the replays, made if need be")
+	flags.StringVar(&f.out, "out", ".", "`folder` for the replays and any capture, made if need be")
 	flags.Var(&f.latency, "latency", "added to each packet, one way: the ping is twice this")
 	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
@@ -51,6 +55,7 @@ name. The exit code is 0 only if every peer ends on the same hash.`,
 	flags.Var(&f.mode, "mode", "rollback or lockstep; by default the game's own")
 	flags.Var(&f.players, "players", "bots in the match, if the game lets you choose")
 	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
+	flags.BoolVar(&f.desync, "desync", false, "plant a bug on peer 2, then capture and bisect the desync")
 	return cmd
 }
 
@@ -84,6 +89,7 @@ type demoPlan struct {
 	ask   DemoMatch
 	match kernel.Match
 	link  lossy.Config
+	bug   *planting // nil without --desync
 }
 
 func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
@@ -110,6 +116,11 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 	}
 	if p.match, err = p.game.match(p.ask); err != nil {
 		return p, err
+	}
+	if f.desync {
+		if err := p.plant(); err != nil {
+			return p, err
+		}
 	}
 	return p, p.check()
 }
@@ -139,6 +150,9 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
 	bar.note(fmt.Sprintf("%s: %d bots in %s for %v s over QUIC on loopback, with %v ± %v and %v loss each way",
 		plan.name, plan.match.Seats, plan.mode, &f.seconds, &f.latency, &f.jitter, &f.loss))
+	if plan.bug != nil {
+		bar.note(fmt.Sprintf("peer %d has a planted bug in %q, from tick %d on", buggyPeer, plan.bug.system, plan.bug.from))
+	}
 	res, err := playDemo(ctx, plan, files, bar)
 	bar.clear()
 
@@ -151,6 +165,14 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 	if closeErr := files.close(); closeErr != nil {
 		files.discard()
 		return errors.Join(err, fmt.Errorf("cannot finish the replays: %w", closeErr))
+	}
+	if parted, ok := errors.AsType[*session.DesyncError](err); ok && parted.Capture != nil {
+		if plan.bug != nil {
+			err = nil // it was asked for
+		}
+		err = errors.Join(err, t.investigate(ctx, parted.Capture, plan, &res))
+	} else if err == nil && plan.bug != nil {
+		err = fmt.Errorf("the planted bug changed nothing; play longer, and check that Step marks %q", plan.bug.system)
 	}
 	return errors.Join(err, t.print(res))
 }

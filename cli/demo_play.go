@@ -20,6 +20,7 @@ import (
 type demoGame interface {
 	choices() (mode Mode, players, units Range)
 	match(DemoMatch) (kernel.Match, error)
+	bugSystem() (system string, ok bool)
 	join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error)
 }
 
@@ -76,11 +77,12 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 		Record:    record,
 		Clock:     time.Now,
 	}
+	rules := g.rulesOf(transport.Self(), plan.bug)
 	var err error
 	if plan.mode == Lockstep {
-		s, err = lockstep.New(g.rules, config, lockstep.Options{})
+		s, err = lockstep.New(rules, config, lockstep.Options{})
 	} else {
-		s, err = rollback.New(g.rules, config, rollback.Options{Delay: 1, AutoDelay: true})
+		s, err = rollback.New(rules, config, rollback.Options{Delay: 1, AutoDelay: true})
 	}
 	if err != nil {
 		return nil, err

@@ -20,6 +20,11 @@ type demoResult struct {
 	Ticks kernel.Tick  `json:"ticks"`          // confirmed by every peer
 	Hash  string       `json:"hash,omitempty"` // only if they agree
 	Peers []peerResult `json:"peers"`
+
+	// After a desync.
+	Capture string        `json:"capture,omitempty"`
+	Report  *bisectResult `json:"report,omitempty"`
+	Found   bool          `json:"found,omitempty"` // the report names the planted bug
 }
 
 // peerResult is one peer's side. Figures about its links are those of the worst.
@@ -102,9 +107,15 @@ func (r demoResult) text() string {
 		between = "and"
 	}
 	fmt.Fprintf(&b, "\nReplays: %s %s %s", r.Peers[0].Replay, between, r.Peers[len(r.Peers)-1].Replay)
-	if r.Agree {
+	if r.Report != nil {
+		fmt.Fprintf(&b, "\nCapture: %s\n\n%s", r.Capture, r.Report.text())
+	}
+	switch {
+	case r.Agree:
 		fmt.Fprintf(&b, "\nThe peers agree on all %s.\n", ticksText(int64(r.Ticks)))
-	} else {
+	case r.Found:
+		b.WriteString("\nThat is the planted bug. For a page, give the capture to bisect --html.\n")
+	default:
 		b.WriteString("\nThe match failed. Its replays are kept as evidence.\n")
 	}
 	return b.String()

@@ -24,6 +24,7 @@ var tally = kernel.Game[tallyState, uint8]{
 	Name: "tally", Version: "1", TickRate: 200,
 	Init: func(s *tallyState, m kernel.Match) error { return json.Unmarshal(m.Options, &s.Limit) },
 	Step: func(s *tallyState, f *kernel.Frame[uint8]) {
+		f.Mark("count")
 		for _, in := range f.Inputs {
 			s.Sum = s.Sum*31 + uint64(in)
 		}
@@ -57,6 +58,7 @@ func tallyDemo(seats int) cli.Demo[tallyState, uint8] {
 			return func(*tallyState) uint8 { return uint8(r.IntN(4)) }
 		},
 		Status: func(*tallyState) string { return "counting\x1b[2J" },
+		Bug:    cli.Bug[tallyState]{System: "count", Plant: func(s *tallyState) { s.Sum++ }},
 	}
 }
 

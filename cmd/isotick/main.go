@@ -1,8 +1,10 @@
-// Isotick plays demo matches of the example games and checks their replays. To get the same tool for a game of
-// your own, copy this file and name your game in it.
+// Isotick plays demo matches of the example games, checks their replays and bisects their desyncs. To get the
+// same tool for a game of your own, copy this file and name your game in it.
 package main
 
 import (
+	"slices"
+
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/skirmish"
@@ -17,6 +19,7 @@ var duelDemo = cli.Demo[duel.State, duel.Input]{
 		return duel.NewBot(seat, seed).Input
 	},
 	Status: (*duel.State).Score,
+	Bug:    cli.Bug[duel.State]{System: "combat", Plant: func(s *duel.State) { s.Fighters[1].Health-- }},
 }
 
 var skirmishDemo = cli.Demo[skirmish.State, skirmish.Input]{
@@ -31,6 +34,17 @@ var skirmishDemo = cli.Demo[skirmish.State, skirmish.Input]{
 		return func(s *skirmish.State) skirmish.Input { return bot.Input(s, seat) }
 	},
 	Status: (*skirmish.State).Summary,
+	Bug:    cli.Bug[skirmish.State]{System: "combat", Plant: woundLastUnit},
+}
+
+// woundLastUnit never kills, which would take more than a change to one field.
+func woundLastUnit(s *skirmish.State) {
+	for i := range slices.Backward(s.Units.Items) {
+		if u := &s.Units.Items[i]; u.HP > 1 {
+			u.HP--
+			return
+		}
+	}
 }
 
 func main() {

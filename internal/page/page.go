@@ -51,10 +51,10 @@ type Standing string
 
 // The standings.
 const (
-	Agrees  Standing = "agrees"  // with every peer that has a hash
+	Agrees  Standing = "agrees"  // with the others
 	Differs Standing = "differs" // from some peer, and this one is not cleared
 	Cleared Standing = "cleared" // the peers differ, and others are the suspects
-	Alone   Standing = "alone"   // no other peer has a hash
+	Unsure  Standing = "unsure"  // none differs, but some peer has no hash
 	Missing Standing = "missing"
 )
 

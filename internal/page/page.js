@@ -23,7 +23,7 @@ function showMore() {
   matches.slice(diff.rows.length, diff.rows.length + batch).forEach(addRow);
   const number = (n) => n.toLocaleString("en");
   more.hidden = diff.rows.length === matches.length;
-  count.textContent = `${number(matches.length)} of ${number(fields.length)}` +
+  count.textContent = fields.length === 0 ? "none is known" : `${number(matches.length)} of ${number(fields.length)}` +
     (more.hidden ? "" : `, showing ${number(diff.rows.length)}`);
 }
 

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/replays"
+)
+
+type bisectFlags struct {
+	html  string
+	page  bool // --html was given, even if empty
+	force bool
+}
+
+func (t *tool) bisectCommand() *cobra.Command {
+	var f bisectFlags
+	cmd := &cobra.Command{
+		Use:   "bisect FILE [FILE]",
+		Short: "Name the tick, fields and system of a desync",
+		Long: `Name the tick, fields and system of a desync, from a capture, two captures
+of one desync, or two replays of one match. Without the game's code, a capture
+still gives the tick, the fields and the builds.
+
+The exit code is 0 with a report, 1 if two replays do not differ or the page
+cannot be written, and 125 if the files cannot be read or compared.`,
+		Example: "  isotick bisect duel-1.capture --html report.html\n  isotick bisect duel-1-peer1.replay duel-1-peer2.replay",
+		Args: func(_ *cobra.Command, paths []string) error {
+			if len(paths) < 1 || len(paths) > 2 {
+				return fmt.Errorf("bisect got %d files; name a capture, two captures or two replays", len(paths))
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			f.page = cmd.Flags().Changed("html")
+			return t.bisect(cmd.Context(), paths, f)
+		},
+	}
+	cmd.Flags().StringVar(&f.html, "html", "", "also write the report to `file`, as one self-contained page; - for stdout, in place of the text")
+	cmd.Flags().BoolVar(&f.force, "force", false, "let --html overwrite a file")
+	return cmd
+}
+
+func (t *tool) bisect(ctx context.Context, paths []string, f bisectFlags) error {
+	if f.page {
+		if err := t.checkPage(f, paths); err != nil {
+			return err
+		}
+	}
+	c, notes, err := t.loadEvidence(ctx, paths)
+	var found bisectResult
+	if err == nil {
+		found, err = t.bisectCapture(c)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, desync.ErrAgree):
+		return err
+	case err != nil:
+		return exitError{err, exitUnchecked}
+	}
+	found.Notes = append(found.Notes, notes...)
+	if f.page {
+		if err := t.writeOutput(ctx, f.html, f.force, newPage(evidence.Of(c), found.Report).Write); err != nil || f.html == "-" {
+			return err
+		}
+	}
+	return t.print(found)
+}
+
+func (t *tool) checkPage(f bisectFlags, paths []string) error {
+	if f.html == "-" && t.json {
+		return usageErrorf("--html - and --json both want stdout; give --html a file")
+	}
+	for _, path := range paths {
+		if sameFile(path, f.html) {
+			return usageErrorf("--html would overwrite %s, which is the evidence; choose another name", oneLine(path))
+		}
+	}
+	return checkOutput(f.html, f.force)
+}
+
+type bisectResult struct {
+	*desync.Report
+	Rerun bool `json:"rerun"` // the game's code took part
+}
+
+func (g GameOf[S, I]) bisect(c *desync.Capture) (*desync.Report, error) {
+	return desync.Bisect(g.rules, c)
+}
+
+// bisectCapture falls back on what needs no code, since a capture from the field is often of an older version.
+func (t *tool) bisectCapture(c *desync.Capture) (bisectResult, error) {
+	from := evidence.Of(c)
+	why := fmt.Sprintf("this tool holds %s, and not %q", gameNames(t.games), from.Game)
+	if game, err := t.gameFor(replays.Info{Game: from.Game, Version: from.Version}); err == nil {
+		report, err := game.bisect(c)
+		if err == nil {
+			return bisectResult{report, true}, nil
+		}
+		why = strings.TrimPrefix(err.Error(), "desync: ")
+	}
+	report, err := c.Inspect()
+	if err != nil {
+		return bisectResult{}, err
+	}
+	report.Notes = append(report.Notes, fmt.Sprintf("nothing was re-run here: %s", why),
+		"to check the peers against a re-run, build the tool around that version of the game with package cli")
+	return bisectResult{Report: report}, nil
+}
+
+// text adds the peers' build when it is all the same and nothing was re-run, since it then says which code to fetch.
+func (r bisectResult) text() string {
+	text := r.String() + "\n"
+	if r.Rerun || len(r.Peers) == 0 || r.Peers[0].Go == "" {
+		return text
+	}
+	first := r.Peers[0]
+	for _, p := range r.Peers {
+		if p.Go != first.Go || p.Platform != first.Platform || p.Program != first.Program {
+			return text // which lists them
+		}
+	}
+	return text + oneLine(fmt.Sprintf("every peer runs %s %s %s", first.Go, first.Platform, first.Program)) + "\n"
+}

@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/replays"
+)
+
+// loadEvidence makes one capture of the files, with notes on how. It goes by their content, and not their names.
+func (t *tool) loadEvidence(ctx context.Context, paths []string) (c *desync.Capture, notes []string, err error) {
+	var captures []*desync.Capture
+	for _, path := range paths {
+		c, err := loadCapture(ctx, path)
+		if err == nil {
+			captures = append(captures, c)
+		} else if !errors.Is(err, errIsReplay) {
+			return nil, nil, err
+		}
+	}
+	switch {
+	case len(paths) == 2 && sameFile(paths[0], paths[1]):
+		return nil, nil, fmt.Errorf("%s is named twice; name the files of two peers", oneLine(paths[0]))
+	case len(paths) == 1 && len(captures) == 1:
+		return captures[0], nil, nil
+	case len(paths) == 1:
+		return nil, nil, fmt.Errorf("%s is a replay, and it takes two; add another peer's, or check this one with replay verify", oneLine(paths[0]))
+	case len(captures) == 1:
+		return nil, nil, errors.New("one file is a capture and the other a replay; name the capture alone")
+	case len(captures) == 2:
+		i, err := fuller(evidence.Of(captures[0]), evidence.Of(captures[1]))
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s and %s %w; bisect each alone", oneLine(paths[0]), oneLine(paths[1]), err)
+		}
+		return captures[i], []string{fmt.Sprintf("this report is from %s, which holds at least as much as %s", paths[i], paths[1-i])}, nil
+	}
+	c, err = t.compareReplays(ctx, paths[0], paths[1])
+	return c, nil, err
+}
+
+var errIsReplay = errors.New("it is a replay")
+
+func loadCapture(ctx context.Context, path string) (c *desync.Capture, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("%s: %w", oneLine(path), withoutPath(err))
+		}
+	}()
+	info, err := os.Stat(path) // first, because opening a named pipe would wait for a writer
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file; name a capture or a replay")
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+
+	head := make([]byte, len(evidence.Magic))
+	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	if string(head) == evidence.Magic {
+		return desync.ReadCapture(io.NewSectionReader(cancelableReader{ctx, f}, 0, info.Size()))
+	}
+	if _, err := replays.Open(cancelableReader{ctx, f}, info.Size()); err != nil {
+		return nil, fmt.Errorf("it is not a capture, and it does not open as a replay: %w", err)
+	}
+	return nil, errIsReplay
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// fuller returns which of two captures of one desync holds more: 0 or 1.
+func fuller(a, b *evidence.Case) (int, error) {
+	if a.Game != b.Game || a.Version != b.Version || a.MatchID != b.MatchID || !slices.Equal(a.Owners, b.Owners) {
+		return 0, errors.New("are of different matches")
+	}
+	if a.Last < b.Tick || b.Last < a.Tick {
+		return 0, fmt.Errorf("are of different desyncs, on ticks %d and %d", a.Tick, b.Tick)
+	}
+	// Many games leave MatchID at zero, but one peer has one history.
+	for _, mine := range a.Sides {
+		for _, theirs := range b.Sides {
+			p, known := mine.Point(a.Tick)
+			q, alsoKnown := theirs.Point(a.Tick)
+			if mine.Peer == theirs.Peer && known && alsoKnown && p != q {
+				return 0, errors.New("are of different matches")
+			}
+		}
+	}
+	if slices.Compare(worth(b), worth(a)) > 0 {
+		return 1, nil
+	}
+	return 0, nil
+}
+
+// worth lists what makes a capture useful, weightiest first: an exact tick, the peers' states, and no other gaps.
+func worth(c *evidence.Case) []int64 {
+	var states int64
+	for _, side := range c.Sides {
+		if len(side.State) > 0 {
+			states++
+		}
+	}
+	return []int64{c.Tick - c.Last, states, -int64(len(c.Lacks))}
+}

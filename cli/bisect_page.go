@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/page"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/peer"
+)
+
+// How much of a capture the page shows, in ticks on each side of the first bad one.
+const (
+	hashesBefore, hashesAfter = 40, 20
+	inputsBefore, inputsAfter = 8, 3
+
+	labelEvery = 10 // ticks on the timeline
+	maxLeaves  = 24 // of one seat's input on one tick
+)
+
+// newPage passes foreign text through oneLine. The page escapes markup, but a bidi control would still reorder words.
+func newPage(c *evidence.Case, r *desync.Report) *page.Page {
+	p := &page.Page{
+		Match:    oneLine(fmt.Sprintf("%s, version %s, %s", c.Game, c.Version, c.Mode)),
+		Headline: headline(r),
+		Verdict:  eachLine(append([]string{r.Finding}, r.Notes...)),
+		Lacks:    eachLine(r.Lacks),
+		Systems:  pageSystems(c, r),
+	}
+	if r.MoreFields {
+		p.Verdict = append(p.Verdict, fmt.Sprintf("more fields differ than the %d that are listed", len(r.Fields)))
+	}
+	for _, side := range r.Peers {
+		p.Peers = append(p.Peers, page.Peer{
+			Name: fmt.Sprintf("peer %d", side.ID), Suspect: slices.Contains(r.Suspects, side.ID),
+			Go: oneLine(side.Go), Platform: oneLine(side.Platform), Program: oneLine(side.Program),
+		})
+	}
+	for _, d := range slices.Concat(r.Inputs, r.Fields) {
+		row := page.Field{Path: oneLine(d.Path), Values: make([]string, len(r.Peers))}
+		for _, v := range d.Values {
+			if i := column(r, v.Peer); i >= 0 {
+				row.Values[i] = v.Text
+			}
+		}
+		p.Fields = append(p.Fields, row)
+	}
+	addTimeline(p, c, r)
+	addInputs(p, c, int64(r.Tick))
+	return p
+}
+
+func eachLine(texts []string) (lines []string) {
+	for _, text := range texts {
+		lines = append(lines, oneLine(text))
+	}
+	return lines
+}
+
+func column(r *desync.Report, id peer.ID) int {
+	return slices.IndexFunc(r.Peers, func(p desync.Peer) bool { return p.ID == id })
+}
+
+// tickText groups the digits, as the text report does.
+func tickText(tick int64) string {
+	text := strconv.FormatInt(tick, 10)
+	for i := len(text) - 3; i > 0 && tick > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+func headline(r *desync.Report) string {
+	line, _, _ := strings.Cut(r.String(), "\n")
+	return strings.ToUpper(line[:1]) + line[1:]
+}
+
+// pageSystems lists the systems of the first bad tick in the order that they ran, as far as a peer traced them.
+func pageSystems(c *evidence.Case, r *desync.Report) (systems []page.System) {
+	var names []string
+	for _, side := range c.Sides {
+		if len(side.Reruns) > 0 && len(names) == 0 {
+			for _, stage := range side.Reruns[0].Stages[:min(len(side.Reruns[0].Stages), evidence.MaxStages)] {
+				names = append(names, cmp.Or(stage.System, desync.Unmarked))
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, name := range append(names, r.Systems...) {
+		named := slices.Contains(r.Systems, name)
+		if seen[name] || name == desync.Unmarked && !named {
+			continue
+		}
+		seen[name] = true
+		s := page.System{Name: oneLine(name), Blamed: named}
+		if named && !r.Reproduced {
+			s.Name += " (a candidate)"
+		} else if named && name != r.Systems[0] {
+			s.Name += " (afterwards)"
+		}
+		systems = append(systems, s)
+	}
+	return systems
+}
+
+func addTimeline(p *page.Page, c *evidence.Case, r *desync.Report) {
+	chained := sameHistory(c, r)
+	for offset := int64(-hashesBefore); offset <= hashesAfter; offset++ {
+		tick := int64(r.Tick) + offset
+		hashes, known, distinct := make([]string, len(r.Peers)), 0, map[uint64]bool{}
+		for _, side := range c.Sides {
+			point, ok := side.Point(tick + 1) // the moment after the tick
+			if i := column(r, side.Peer); ok && i >= 0 {
+				hashes[i], distinct[point.Hash] = fmt.Sprintf("%x", point.Hash), true
+				known++
+			}
+		}
+		if tick < 0 || known == 0 && offset > 0 {
+			continue
+		}
+		p.Ticks = append(p.Ticks, page.Tick{Label: tickText(tick), Labeled: offset%labelEvery == 0, FirstBad: offset == 0})
+		for i, hash := range hashes {
+			standing := page.Differs
+			switch {
+			case offset < 0 && chained[i]:
+				standing = page.Agrees
+			case hash == "":
+				standing = page.Missing
+			case len(distinct) == 1 && known < len(hashes):
+				standing = page.Unsure
+			case len(distinct) == 1:
+				standing = page.Agrees
+			case len(r.Suspects) > 0 && !p.Peers[i].Suspect:
+				standing = page.Cleared
+			}
+			p.Peers[i].Hashes = append(p.Peers[i].Hashes, page.Hash{Standing: standing, Text: hash})
+		}
+	}
+}
+
+// sameHistory says, by column, which peers came to the first bad tick with one chain of hashes. That vouches for every
+// tick before it, of which a capture keeps only the last few hashes.
+func sameHistory(c *evidence.Case, r *desync.Report) []bool {
+	same, known, chains := make([]bool, len(r.Peers)), 0, map[uint64]bool{}
+	for _, side := range c.Sides {
+		point, ok := side.Point(int64(r.Tick))
+		if i := column(r, side.Peer); ok && i >= 0 {
+			same[i], chains[point.Chains.State] = true, true
+			known++
+		}
+	}
+	if known < 2 || len(chains) > 1 || c.Short { // a chain made from replays begins with the capture
+		clear(same)
+	}
+	return same
+}
+
+func addInputs(p *page.Page, c *evidence.Case, bad int64) {
+	shape, err := schema.ParseDescription(c.InputSchema)
+	if err != nil {
+		p.Lacks = append(p.Lacks, fmt.Sprintf("the inputs cannot be decoded: %v", err))
+		return
+	}
+	for _, in := range c.Inputs {
+		if in.Tick < bad-inputsBefore || in.Tick > bad+inputsAfter || len(p.Inputs) > inputsBefore+inputsAfter {
+			continue
+		}
+		row := page.Inputs{Label: tickText(in.Tick), FirstBad: in.Tick == bad}
+		for seat, data := range in.Seats {
+			if seat == len(p.Seats) {
+				p.Seats = append(p.Seats, seatName(c, seat))
+			}
+			text := "absent"
+			if in.Present>>seat&1 != 0 {
+				text = inputText(shape, data)
+			}
+			row.Seats = append(row.Seats, text)
+		}
+		p.Inputs = append(p.Inputs, row)
+	}
+}
+
+func seatName(c *evidence.Case, seat int) string {
+	if seat < len(c.Owners) {
+		return fmt.Sprintf("seat %d (peer %d)", seat, c.Owners[seat])
+	}
+	return fmt.Sprintf("seat %d", seat)
+}
+
+func inputText(shape *schema.Description, data []byte) string {
+	var parts []string
+	err := shape.Walk(data, func(leaf schema.Leaf) bool {
+		switch {
+		case len(parts) == maxLeaves:
+			parts = append(parts, "…")
+		case leaf.Path == "":
+			parts = append(parts, leaf.Text)
+		default:
+			parts = append(parts, leaf.Path+"="+leaf.Text)
+		}
+		return len(parts) <= maxLeaves
+	})
+	if err != nil {
+		return "unreadable: " + err.Error()
+	}
+	return oneLine(strings.Join(parts, " "))
+}
