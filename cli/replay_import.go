@@ -148,6 +148,8 @@ func (t *tool) importScript(ctx context.Context, job importJob) (res importResul
 	return res, err
 }
 
+func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
 // scriptGame returns the game that a script is for.
 func (t *tool) scriptGame(s script.Settings, from *replays.Replay) (Game, error) {
 	if from != nil {
@@ -155,8 +157,8 @@ func (t *tool) scriptGame(s script.Settings, from *replays.Replay) (Game, error)
 	}
 	var named, found []Game
 	for _, g := range t.games {
-		if id := g.identity(); s.Game == nil || strings.EqualFold(id.name, *s.Game) {
-			if named = append(named, g); s.Version == nil || strings.EqualFold(id.version, *s.Version) {
+		if id := g.identity(); s.Game == nil || sameName(id.name, *s.Game) {
+			if named = append(named, g); s.Version == nil || sameName(id.version, *s.Version) {
 				found = append(found, g)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -172,9 +173,20 @@ func AppendQuoted(out []byte, s string) []byte {
 	return append(out, '"')
 }
 
+// WholeNumber drops a fraction of zeros, which many programs add to an integer.
+func WholeNumber(text string) string {
+	if whole, fraction, _ := strings.Cut(text, "."); whole != "" && strings.Trim(fraction, "0") == "" {
+		return whole
+	}
+	return text
+}
+
 // AppendScalar appends the encoding of a boolean, number or string that is written as Go would print it.
 func AppendScalar(buf []byte, kind Kind, text string) ([]byte, error) {
 	var raw uint64
+	if kind >= Int8 && kind <= Uint64 {
+		text = WholeNumber(text)
+	}
 	switch bits := 8 * kind.width(); kind {
 	case String:
 		return append(binary.AppendUvarint(buf, uint64(len(text))), text...), nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/big"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -23,8 +24,9 @@ var (
 		'.': regexp.MustCompile(`^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`),
 		',': regexp.MustCompile(`^-?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`),
 	}
-	spaced = regexp.MustCompile(`^-?[1-9]\d{0,2}([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?$`)
-	based  = regexp.MustCompile(`^0([xX][[:xdigit:]]{1,16}|[bB][01]{1,64})$`)
+	spaced     = regexp.MustCompile(`^-?[1-9]\d{0,2}([ '’\x{a0}\x{202f}]\d{3})+([.,]\d*)?$`)
+	scientific = regexp.MustCompile(`^(-?\d)(?:\.(\d+))?[eE]\+?(\d{1,2})$`)
+	based      = regexp.MustCompile(`^0([xX][[:xdigit:]]{1,16}|[bB][01]{1,64})$`)
 )
 
 // plain returns a number with a decimal point and no grouping, or the text unchanged if it is no number.
@@ -76,9 +78,13 @@ func (n numbers) scalar(kind schema.Kind, cell string) (string, error) {
 		return v.String(), nil
 	}
 	text, err := n.plain(cell, true)
-	if whole, fraction, _ := strings.Cut(text, "."); strings.Trim(fraction, "0") == "" {
-		text = whole
+	// Scientific notation is exact only if it shows every digit.
+	if m := scientific.FindStringSubmatch(text); m != nil {
+		if power, _ := strconv.Atoi(m[3]); power <= len(m[2]) {
+			text = m[1] + m[2][:power] + "." + m[2][power:]
+		}
 	}
+	text = schema.WholeNumber(text)
 	digits := strings.TrimLeft(text, "-0")
 	if strings.Contains(strings.ToUpper(text), "E+") ||
 		len(digits) > schema.ExactDigits && strings.Trim(digits[schema.ExactDigits:], "0") == "" {

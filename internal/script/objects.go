@@ -38,6 +38,8 @@ func (r *Reader) openObjects(line string) error {
 		value, err := jsonText(object[name])
 		if name == "options" && object[name][0] == '{' {
 			value, err = string(object[name]), nil
+		} else if string(object[name]) == "null" {
+			err = errors.New("it is null; give it a value, or remove it")
 		}
 		if err == nil {
 			err = r.Settings.set(name, value)
@@ -161,7 +163,7 @@ func (o *objects) markAbsent(array []byte, row *Row) error {
 	}
 	seats, err := bySeat(array)
 	for _, text := range seats {
-		seat, err := strconv.Atoi(string(text))
+		seat, err := strconv.Atoi(schema.WholeNumber(strings.Trim(string(text), `"`)))
 		if err != nil || seat < 0 || seat >= o.seats {
 			return fmt.Errorf("%.40q is not a seat from 0 to %d", text, o.seats-1)
 		}
@@ -171,7 +173,7 @@ func (o *objects) markAbsent(array []byte, row *Row) error {
 }
 
 func parseTick(text string) (int64, error) {
-	tick, err := strconv.ParseInt(text, 10, 64)
+	tick, err := strconv.ParseInt(schema.WholeNumber(text), 10, 64)
 	if err != nil {
 		return 0, fmt.Errorf("%.40q is not a tick; write a whole number", text)
 	}

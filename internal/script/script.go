@@ -41,19 +41,20 @@ func (s *Settings) texts() map[string]**string {
 
 // set takes a name in lower case.
 func (s *Settings) set(name, value string) error {
+	number := schema.WholeNumber(strings.TrimSpace(value))
 	switch text := s.texts()[name]; {
 	case !slices.Contains(settingNames, name):
 		return fmt.Errorf("there is no setting %.40q; the settings are %s", name, strings.Join(settingNames, ", "))
 	case text != nil && *text == nil:
 		*text = &value
 	case name == "seats" && s.Seats == nil:
-		seats, err := strconv.Atoi(value)
+		seats, err := strconv.Atoi(number)
 		if err != nil || seats < 1 || seats > kernel.MaxSeats {
 			return fmt.Errorf("%.40q is not a number of seats from 1 to %d", value, kernel.MaxSeats)
 		}
 		s.Seats = &seats
 	case name == "seed" && s.Seed == nil:
-		seed, err := strconv.ParseUint(value, 10, 64)
+		seed, err := strconv.ParseUint(number, 10, 64)
 		if err != nil {
 			return fmt.Errorf("the seed %.40q is not a whole number from 0 to %d", value, ^uint64(0))
 		}

@@ -165,9 +165,11 @@ func TestAsPeopleSaveIt(t *testing.T) {
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"),
 		"tabs": strings.ReplaceAll(clean, ",", "\t"), "capitals": strings.ToUpper(clean), "spaces": strings.ReplaceAll(clean, ",", " , "),
 		"empty": strings.ReplaceAll(clean, "\n", ",,\n\n,,,\n"), "title": "Seat 1's \"combo, v2\nTick\n" + clean,
-		"German":    "sep=;\nseed;7\nTick;Seat0.X;Seat0.Fire;Seat0.N\n0;-0,5;WAHR;1 234\n1;1,25;FALSCH;0,00",
-		"reordered": "seed,7\nseat0.N,# why,seat0.Fire,seat0.X\n0x4d2,\"a\nb\", \"1\" ,\u22120.5\n0,,no,\"1,25\"\n",
-		"JSON":      "{\"Seed\":\"7\"}\n\n{\"inputs\":[{\"n\":1234,\"FIRE\":true,\"X\":-0.5}]}\r\n {\"tick\":1,\"inputs\":[{\"X\":1.25}]}",
+		"scientific": strings.Replace(clean, "1234", "1.234E+03", 1),
+		"floats":     `{"seed":7.0}` + "\n" + `{"tick":0.0,"inputs":[{"N":1234.0,"Fire":true,"X":-0.5}]}` + "\n" + `{"inputs":[{"X":"1.25"}]}`,
+		"German":     "sep=;\nseed;7\nTick;Seat0.X;Seat0.Fire;Seat0.N\n0;-0,5;WAHR;1 234\n1;1,25;FALSCH;0,00",
+		"reordered":  "seed,7\nseat0.N,# why,seat0.Fire,seat0.X\n0x4d2,\"a\nb\", \"1\" ,\u22120.5\n0,,no,\"1,25\"\n",
+		"JSON":       "{\"Seed\":\"7\"}\n\n{\"inputs\":[{\"n\":1234,\"FIRE\":true,\"X\":-0.5}]}\r\n {\"tick\":1,\"inputs\":[{\"X\":1.25}]}",
 	} {
 		if got, err := play(keeper[pad](), text, 0, script.Run{}); err != nil || !bytes.Equal(got, want) {
 			t.Errorf("%s gives another replay, and the error %v", name, err)

@@ -143,7 +143,8 @@ func (w *Writer) writeObject(row Row) (err error) {
 	if len(absent) > 0 {
 		out = append(append(out, `],"absent":[`...), strings.Join(absent, ",")...)
 	}
-	if w.text = append(out, "]}\n"...); len(w.text) > maxLine {
+	out = append(out, "]}\n"...)
+	if w.text = out; len(w.text) > maxLine {
 		return errLong
 	}
 	_, err = w.out.Write(w.text)
