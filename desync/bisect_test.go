@@ -1,0 +1,184 @@
+package desync_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/kernel"
+)
+
+func TestOnePeerDiffers(t *testing.T) {
+	for want, bug := range map[string]func(*world){
+		"[Units[1].HP] [combat]":             wound,
+		"[Flash] [combat]":                   func(s *world) { s.Flash = 1 },
+		"[Units[0].X] [combat]":              func(s *world) { s.Units[0].X++ }, // "move" writes it too, but earlier
+		"[Units[0].HP Score] [combat score]": func(s *world) { s.Units[0].HP++ },
+	} {
+		everywhere(t, func(t *testing.T, mode string, peers int) {
+			for _, c := range captures(join(newField(t, mode, peers, battle(nil)), battle(bug))) {
+				wantVerdict(t, must(desync.Bisect(battle(nil), c)), "40 peer differs"+want+" true [2]")
+			}
+		})
+	}
+}
+
+func TestReportAsTextAndJSON(t *testing.T) {
+	r := must(desync.Bisect(battle(nil), planted(t, 2, wound)))
+	r.Tick = 4312
+	if want := `first difference on tick 4,312, in "combat"
+  Units[1].HP    peer 1: 37    peer 2: 36
+peer 2 disagrees with a re-run here; the inputs were the same`; r.String() != want {
+		t.Errorf("got:\n%v", r)
+	}
+	var back desync.Report
+	data := must(json.Marshal(r))
+	if err := json.Unmarshal(data, &back); err != nil || !reflect.DeepEqual(&back, r) || strings.Contains(string(data), "null") {
+		t.Errorf("%v: %s", err, data)
+	}
+	wantText(t, string(data), `"kind":"peer differs"`, `"systems":["combat"]}`, `"go":"go1`)
+	r.Peers[1].Program, r.Lacks = "\x1b[2J", []string{"a\nb\u202e"}
+	wantText(t, r, `peer 2 runs go1`, `\x1b[2J`, `lacking: a\nb\u202e`)
+}
+
+func TestMapOrderIsNotRepeatable(t *testing.T) {
+	g := battle(nil)
+	clean := g.Step
+	g.Step = func(s *world, f *frame) {
+		clean(s, f)
+		f.Mark("loot")
+		for k := range map[int32]bool{1: true, 2: true} {
+			s.Flash = k
+		}
+	}
+	everywhere(t, func(t *testing.T, mode string, peers int) {
+		c := captures(join(newField(t, mode, peers, g), g))[0]
+		r := must(desync.Bisect(g, c))
+		r.Tick = 0
+		wantVerdict(t, r, "0 not repeatable[Flash] [loot] true []")
+		wantText(t, desync.Recheck(g, c), "not repeatable", `"loot"`)
+	})
+}
+
+// A counter never gives a recorded result again.
+func TestUnreproducedSystemsAreCandidates(t *testing.T) {
+	n := int32(0)
+	g := battle(func(s *world) { n++; s.Flash = n })
+	r := must(desync.Bisect(g, captures(join(newField(t, "lockstep", 2, g), g))[0]))
+	wantVerdict(t, r, "40 not repeatable[Flash] [combat] false []")
+	wantText(t, r, `perhaps in "combat"`)
+}
+
+func TestScratchIsOutsideTheSnapshot(t *testing.T) {
+	g := battle(func(s *world) { s.Flash = s.Seen })
+	everywhere(t, func(t *testing.T, mode string, peers int) {
+		// The second peer behaves as one that has just loaded a snapshot.
+		c := captures(join(newField(t, mode, peers, g), battle(nil)))[0]
+		want := map[int]string{2: "[1]", 3: "[1 3]"}[peers]
+		for _, r := range []*desync.Report{must(desync.Bisect(g, c)), must(desync.Bisect(battle(nil), c)), must(c.Inspect())} {
+			wantVerdict(t, r, "40 outside the snapshot[Flash] [combat] true "+want)
+		}
+		wantText(t, desync.Recheck(g, c), "outside the snapshot", "scratch")
+	})
+}
+
+func TestCacheIsOutsideTheSnapshot(t *testing.T) {
+	cached := func(filled bool) game {
+		return battle(func(s *world) {
+			if !filled {
+				s.Flash, filled = 1, true
+			}
+		})
+	}
+	c := captures(join(newField(t, "lockstep", 2, cached(true)), cached(false)))[0]
+	r := must(desync.Bisect(cached(false), c))
+	wantVerdict(t, r, "40 outside the snapshot[Flash] [combat] true [2]")
+	wantText(t, r, "cache")
+}
+
+func TestViewWritesBetweenTicks(t *testing.T) {
+	everywhere(t, func(t *testing.T, mode string, peers int) {
+		a := join(newField(t, mode, peers, battle(nil)), battle(nil))
+		a.Reach(20, 3*time.Second)
+		// A rollback would undo a single write.
+		a.Peers[1].After = func() { a.Peers[1].State().Gold = 7 }
+		for _, c := range captures(a) {
+			r := must(desync.Bisect(battle(nil), c))
+			if len(r.Fields) != 1 || r.Fields[0].Path != "Gold" || r.Reproduced || len(r.Systems) > 0 || len(r.Suspects) != 1 || r.Suspects[0] != 2 {
+				t.Errorf("%s\n%v", verdict(r), r)
+			}
+			wantText(t, r, "Config.Audit")
+		}
+	})
+}
+
+func TestUnknownIsNotAGuess(t *testing.T) {
+	other := battle(func(s *world) { s.Flash = 9 })
+	wantVerdict(t, must(desync.Bisect(other, planted(t, 2, wound))), "40 unknown[Units[1].HP] [combat] true []")
+	c := planted(t, 3, wound)
+	wantVerdict(t, must(desync.Bisect(other, c)), "40 unknown[Units[1].HP] [combat] true [2]")
+	wantVerdict(t, must(c.Inspect()), "40 unknown[Units[1].HP] [combat] true [2]")
+	// The majority is not always right.
+	wantVerdict(t, must(desync.Bisect(battle(wound), c)), "40 peer differs[Units[1].HP] [combat] true [1 3]")
+	for i := range 3 {
+		evidence.Of(c).Sides[i].Reruns = nil
+	}
+	wantVerdict(t, must(desync.Bisect(battle(nil), c)), "40 peer differs[Units[1].HP] [combat] false [2]")
+	evidence.Of(c).Agreed, evidence.Of(c).Earliest = nil, nil
+	wantText(t, must(desync.Bisect(battle(nil), c)), "unknown", "no re-run here")
+	wantText(t, desync.Recheck(battle(nil), c), "cannot be run again")
+}
+
+func TestInputsDiffered(t *testing.T) {
+	c := planted(t, 3, wound)
+	seats := evidence.Of(c).Sides[2].Inputs.Seats
+	seats[0] = []byte{seats[0][0] + 1, seats[0][1]}
+	r := must(desync.Bisect(battle(nil), c))
+	if r.Kind != desync.InputsDiffered || len(r.Suspects) != 1 || r.Suspects[0] != evidence.Of(c).Sides[2].Peer || len(r.Inputs) != 1 {
+		t.Errorf("%s\n%v", verdict(r), r)
+	}
+}
+
+func TestPanicIsAFinding(t *testing.T) {
+	c, g := planted(t, 2, wound), battle(func(*world) { panic("no such unit") })
+	wantText(t, must(desync.Bisect(g, c)), "unknown", "panic: no such unit", "Units[1].HP")
+	wantText(t, desync.Recheck(g, c), "panic: no such unit")
+}
+
+func TestOtherGamesAreRefused(t *testing.T) {
+	c, g := planted(t, 2, wound), battle(nil)
+	g.Version = "2"
+	_, err := desync.Bisect(g, c)
+	wantText(t, err, `"battle" version "1"`, `"battle" version "2"`)
+	if err := desync.Recheck(g, c); err != nil {
+		t.Errorf("a fixed game has a new version: %v", err)
+	}
+	_, err = desync.Bisect(kernel.Game[unit, uint16]{Name: "battle", Version: "1"}, c)
+	wantText(t, err, "another state type")
+	_, err = desync.Bisect(g, nil)
+	wantText(t, err, "no capture")
+}
+
+func TestFieldsOfThreeDifferentStates(t *testing.T) {
+	a := newField(t, "lockstep", 3, battle(nil))
+	for i, bug := range []func(*world){
+		func(s *world) { s.Units = append(s.Units, unit{X: 3 << 31}) },
+		func(s *world) { s.Units = append(s.Units, unit{X: 1 << 30}) },
+		nil,
+	} {
+		a.Join(a.Config.Owners[i], func(s *setup) { s.Game = battle(bug) })
+	}
+	wantText(t, must(captures(a)[0].Fields()), "{Units[3].X [{1 1.5} {2 0.25} {3 absent}]", "{Units [{1 length 4} {2 length 4} {3 length 3}]")
+}
+
+func TestManyFieldsAreCapped(t *testing.T) {
+	r := must(desync.Bisect(battle(nil), planted(t, 2, func(s *world) { s.Units = append(s.Units, make([]unit, 2000)...) })))
+	if len(r.Fields) != desync.MaxFields || !r.MoreFields || strings.Count(r.String(), "\n") > 25 {
+		t.Errorf("%d fields:\n%v", len(r.Fields), r)
+	}
+	wantText(t, r, "only the first 1,000")
+}

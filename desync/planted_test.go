@@ -1,0 +1,151 @@
+package desync_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/fixed"
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+type unit struct {
+	X  fixed.Q32
+	HP int32
+}
+
+type world struct {
+	Units []unit
+	Flash int32 // lasts one tick
+	Score int32
+	Gold  int32 // no system writes it
+	Seen  int32 `isotick:"-"`
+}
+
+type (
+	game  = kernel.Game[world, uint16]
+	frame = kernel.Frame[uint16]
+	setup = arena.Setup[world, uint16]
+	field = arena.Arena[world, uint16]
+)
+
+const bad = 40
+
+// battle runs bug, if there is one, inside "combat" on the bad tick.
+func battle(bug func(*world)) game {
+	return game{
+		Name: "battle", Version: "1", TickRate: 60,
+		Init: func(s *world, _ kernel.Match) error { s.Units = []unit{{HP: 78}, {HP: 78}, {HP: 78}}; return nil },
+		Step: func(s *world, f *frame) {
+			f.Mark("move")
+			for seat, in := range f.Inputs {
+				s.Units[seat].X += fixed.Q32(in%4) << 30
+			}
+			f.Mark("combat")
+			s.Units[1].HP--
+			if s.Flash = 0; bug != nil && f.Tick == bad {
+				bug(s)
+			}
+			f.Mark("score")
+			s.Score = s.Units[0].HP + int32(f.Tick)
+			s.Seen = 1
+		},
+	}
+}
+
+func wound(s *world) { s.Units[1].HP-- }
+
+var modes = map[string]arena.Mode[world, uint16]{
+	"rollback": arena.With(rollback.New[world, uint16], rollback.Options{}),
+	"lockstep": arena.With(lockstep.New[world, uint16], lockstep.Options{}),
+}
+
+func newField(t testing.TB, mode string, peers int, g game) *field {
+	a := arena.New(t, 1, g, modes[mode], netsim.Link{Latency: 30 * time.Millisecond}, arena.Owners(peers)...)
+	a.Input = arena.Held(1, 6)
+	return a
+}
+
+func everywhere(t *testing.T, test func(t *testing.T, mode string, peers int)) {
+	for mode := range modes {
+		for peers := 2; peers <= 3; peers++ {
+			t.Run(fmt.Sprint(mode, peers), func(t *testing.T) { test(t, mode, peers) })
+		}
+	}
+}
+
+// join starts all the peers, the second with a game of its own.
+func join(a *field, second game) *field {
+	for _, id := range a.Config.Owners {
+		a.Join(id, func(s *setup) {
+			if id == 2 {
+				s.Game = second
+			}
+		})
+	}
+	return a
+}
+
+// captures plays to the desync, and returns each peer's capture by way of a file.
+func captures(a *field) (all []*desync.Capture) {
+	a.T.Helper()
+	a.Until(10*time.Second, func(p *arena.Peer[world, uint16]) bool { return p.Err != nil })
+	for _, p := range a.Peers {
+		e, ok := errors.AsType[*session.DesyncError](p.Err)
+		if !ok {
+			a.T.Fatal(p.Err)
+		}
+		all = append(all, must(desync.ReadCapture(bytes.NewReader(file(e.Capture)))))
+	}
+	return all
+}
+
+func planted(t testing.TB, peers int, bug func(*world)) *desync.Capture {
+	return captures(join(newField(t, "rollback", peers, battle(nil)), battle(bug)))[0]
+}
+
+func file(c *desync.Capture) []byte {
+	var b bytes.Buffer
+	must(c.WriteTo(&b))
+	return b.Bytes()
+}
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+// verdict is the part of a report that most tests check.
+func verdict(r *desync.Report) string {
+	var paths []string
+	for _, d := range r.Fields {
+		paths = append(paths, d.Path)
+	}
+	return fmt.Sprintf("%d %v%v %v %v %v", r.Tick, r.Kind, paths, r.Systems, r.Reproduced, r.Suspects)
+}
+
+func wantVerdict(t *testing.T, r *desync.Report, want string) {
+	t.Helper()
+	if got := verdict(r); got != want {
+		t.Errorf("got  %s\nwant %s\n%v", got, want, r)
+	}
+}
+
+func wantText(t *testing.T, v any, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !bytes.Contains(fmt.Append(nil, v), []byte(part)) {
+			t.Errorf("%q is not in: %v", part, v)
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package desync_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+// record plays alone up to a tick.
+func record(t *testing.T, g game, to kernel.Tick, change func(*setup)) *replays.Replay {
+	var b bytes.Buffer
+	a := newField(t, "lockstep", 1, g)
+	p := a.Join(1, func(s *setup) {
+		if s.Record = &b; change != nil {
+			change(s)
+		}
+	})
+	a.Reach(to, time.Minute)
+	if err := p.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
+}
+
+func bisectReplays(g game, a, b *replays.Replay) *desync.Report {
+	return must(desync.Bisect(g, must(desync.ReadCapture(bytes.NewReader(file(must(desync.FromReplays(g, a, b))))))))
+}
+
+func resumed(r *replays.Replay, g game, tick kernel.Tick) func(*setup) {
+	p := must(replays.NewPlayer(g, r))
+	must(0, p.Seek(tick))
+	return func(s *setup) { s.Resume = must(p.Snapshot()) }
+}
+
+func TestTwoReplays(t *testing.T) {
+	g := battle(nil)
+	good, wounded := record(t, g, 1300, nil), record(t, battle(wound), 1300, nil)
+	r := bisectReplays(g, good, wounded)
+	wantVerdict(t, r, "40 peer differs[Units[1].HP] [combat] false [2]")
+	wantText(t, r, "next keyframe", "after tick 599")
+
+	later := record(t, battle(wound), 1300, resumed(good, g, 25))
+	wantVerdict(t, bisectReplays(g, later, good), "40 peer differs[Units[1].HP] [combat] false [1]")
+	wantText(t, bisectReplays(g, good, record(t, g, 200, resumed(wounded, battle(wound), 100))), "already differ before tick 100", "Units[1].HP", "unknown")
+
+	r = bisectReplays(g, good, record(t, battle(wound), 100, nil))
+	wantVerdict(t, r, "40 peer differs[] [] false [2]")
+	wantText(t, r, "no later keyframe")
+
+	r = bisectReplays(g, good, record(t, g, 100, func(s *setup) {
+		held := s.Input
+		s.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return held(seat, t) + uint16(t/50) }
+	}))
+	wantVerdict(t, r, "50 inputs differed[Units[0].X] [move] true []")
+	wantText(t, r, "Inputs[0]")
+
+	if _, err := desync.FromReplays(g, good, record(t, g, 100, nil)); !errors.Is(err, desync.ErrAgree) {
+		t.Error(err)
+	}
+	_, err := desync.FromReplays(g, good, record(t, g, 10, func(s *setup) { s.Match.Seed = 9 }))
+	wantText(t, err, "different matches", "seeds 1 and 9")
+	_, err = desync.FromReplays(g, record(t, g, 10, nil), later)
+	wantText(t, err, "no tick in common")
+	_, err = desync.FromReplays(g, good, nil)
+	wantText(t, err, "no replay")
+}
+
+func TestReplaysOfADesyncedMatch(t *testing.T) {
+	var files [2]bytes.Buffer
+	a := newField(t, "rollback", 2, battle(nil))
+	a.Join(1, func(s *setup) { s.Record = &files[0] })
+	a.Join(2, func(s *setup) { s.Record, s.Game = &files[1], battle(func(s *world) { s.Flash = 1 }) })
+	captures(a)
+	open := func(b *bytes.Buffer) *replays.Replay {
+		return must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
+	}
+	r := bisectReplays(battle(nil), open(&files[1]), open(&files[0]))
+	if r.Tick != bad || r.Kind != desync.PeerDiffers || r.Suspects[0] != 2 {
+		t.Error(r)
+	}
+}

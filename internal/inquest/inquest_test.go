@@ -1,0 +1,43 @@
+package inquest
+
+import (
+	"testing"
+
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/verify"
+)
+
+// side has confirmed the ticks from first up to end, and went wrong on bad.
+func side(first, end, bad int64) evidence.Side {
+	s := evidence.Side{First: first}
+	for t := first; t <= end; t++ {
+		var p verify.Point
+		if t > bad {
+			p.Chains.State = uint64(bad) + 1
+		}
+		s.Points = append(s.Points, p)
+	}
+	return s
+}
+
+func TestFirstBad(t *testing.T) {
+	const never, none = 99, -1
+	inputs := side(0, 9, never)
+	inputs.Points[9].Chains.Inputs = 1
+	for name, c := range map[string]struct {
+		sides []evidence.Side
+		want  int64
+	}{
+		"all agree":          {[]evidence.Side{side(0, 9, never), side(3, 12, never)}, none},
+		"the first tick":     {[]evidence.Side{side(0, 9, never), side(0, 9, 0)}, 0},
+		"the last in common": {[]evidence.Side{side(0, 9, never), side(3, 12, 8)}, 8},
+		"past the other":     {[]evidence.Side{side(0, 9, never), side(3, 12, 9)}, none},
+		"the earliest pair":  {[]evidence.Side{side(5, 9, never), side(0, 9, 7), side(0, 4, 2)}, 2},
+		"a silent side":      {[]evidence.Side{{}, side(0, 9, 4)}, none},
+		"inputs alone":       {[]evidence.Side{side(0, 9, never), inputs}, 8},
+	} {
+		if tick, found := FirstBad(c.sides); found != (c.want != none) || found && tick != c.want {
+			t.Errorf("%s: got %d, %v", name, tick, found)
+		}
+	}
+}
