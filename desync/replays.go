@@ -107,7 +107,7 @@ func (p *pair[S, I]) hashBefore(side int, tick kernel.Tick) (uint64, error) {
 			if err != nil {
 				return 0, err
 			}
-			return uint64(t.HashBits), nil //nolint:staticcheck // only the first is wanted
+			return uint64(t.HashBits), nil
 		}
 	}
 	return p.Cut(p.views[side].Header.Hash), nil
