@@ -25,6 +25,9 @@ type Options struct {
 	// AutoDelay makes the delay follow the ping, up and down, so that rollbacks stay about 50 ms deep.
 	AutoDelay bool
 	MaxDelay  int // the most that AutoDelay chooses; 0 means Delay + 8
+	// Stress rolls back this many ticks on every frame, with or without a network, and makes Update fail with ErrDesync,
+	// naming the tick and the fields, if one comes out differently. It is for playing a game in development.
+	Stress int
 }
 
 // New starts a rollback session.
@@ -35,11 +38,13 @@ func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*ses
 		return nil, fmt.Errorf("rollback: Options.Delay is %d; it must be from 0 to %d", o.Delay, session.MaxDelay)
 	case o.Window < 0 || o.Window > MaxWindow:
 		return nil, fmt.Errorf("rollback: Options.Window is %d; it must be from 1 to %d, or 0 for the default", o.Window, MaxWindow)
+	case o.Stress < 0 || o.Stress > MaxWindow:
+		return nil, fmt.Errorf("rollback: Options.Stress is %d; it must be from 0 to %d", o.Stress, MaxWindow)
 	case o.MaxDelay < o.Delay || o.MaxDelay > session.MaxDelay:
 		return nil, fmt.Errorf("rollback: Options.MaxDelay is %d; it must be from Delay, %d, to %d", o.MaxDelay, o.Delay, session.MaxDelay)
 	}
 	return session.New(g, c, policy.Policy{
-		Name: "rollback", MaxPeers: MaxPeers, Window: o.Window, Turn: 1, CatchUp: 3,
+		Name: "rollback", MaxPeers: MaxPeers, Window: o.Window, Turn: 1, CatchUp: 3, Stress: o.Stress,
 		Delay: o.Delay, Auto: o.AutoDelay, Tuner: &tuner{options: o},
 		// Even an offset under half a tick is worked off, slowly, because it makes one player predict deeper than the other.
 		Stretch: pace.Stretch{Near: 0.004, Far: 0.012, Limit: 0.05},

@@ -3,7 +3,6 @@ package session
 import (
 	"bytes"
 	"fmt"
-	"strings"
 
 	"github.com/isotick/isotick/internal/schema"
 )
@@ -28,12 +27,8 @@ func (a *audit[S]) check(tick int64, state, previous *S) error {
 		if err != nil {
 			return err
 		}
-		var fields []string
-		for _, d := range differences {
-			fields = append(fields, fmt.Sprintf("%s from %s to %s", d.Path, d.A, d.B))
-		}
 		return &detailed{ErrWritten, fmt.Sprintf("%s() was written outside Step, before tick %d: %s; only Step may change the state",
-			[...]string{"State", "Previous"}[i], tick, strings.Join(fields, ", "))}
+			[...]string{"State", "Previous"}[i], tick, schema.Summary(differences))}
 	}
 	return nil
 }

@@ -33,6 +33,7 @@ type game interface {
 	Inputs(tick int64, streams []*timeline.Stream) evidence.Inputs
 	Encode(tick int64, hash uint64, streams []*timeline.Stream) (snapshot []byte, exact bool, err error)
 	Rerun(tick int64, warm bool, streams []*timeline.Stream) (evidence.Rerun, error)
+	Stress(ticks int, streams []*timeline.Stream, hash func(tick int64) uint64) (bad int64, differences string)
 	Flush()
 	StopRecording()
 	RecordErr() error

@@ -37,13 +37,23 @@ func (d *driver) play(elapsed time.Duration) {
 		wasStalled, d.ranAt = false, d.now
 		d.ran++
 	}
+	if d.policy.Stress > 0 && d.ran > 0 {
+		d.stress()
+	}
 	if d.head.Ended {
 		if d.thinking = false; d.paused {
 			d.held() // a rollback has found an end before the pause
 		}
 	}
 	if d.compare(); d.hearing == nil {
-		d.game.Release(d.verified())
+		d.game.Release(d.verified() - int64(d.policy.Stress))
+	}
+}
+
+func (d *driver) stress() {
+	tick, differences := d.game.Stress(d.policy.Stress, d.streams, func(tick int64) uint64 { return d.history.At(tick).Hash })
+	if differences != "" {
+		d.fail(&detailed{ErrDesync, fmt.Sprintf("desync: tick %d changed when it was run again, %s", tick, differences)})
 	}
 }
 

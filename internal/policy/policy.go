@@ -27,6 +27,8 @@ type Policy struct {
 	Turn     int // ticks whose inputs are pulled together
 	CatchUp  int // how many ticks one frame may run beyond its usual number
 
+	Stress int // confirmed ticks to run again after each new one
+
 	Slow      Slow
 	DropAfter time.Duration
 }
