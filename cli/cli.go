@@ -37,6 +37,7 @@ func usageErrorf(format string, args ...any) error {
 
 // Main runs the tool on the process's arguments and exits. The first game with a demo is the default one.
 func Main(games ...Game) {
+	serveGoVet(os.Args[1:])
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
 	os.Exit(Run(ctx, os.Args[1:], os.Stdout, os.Stderr, games...))
@@ -78,7 +79,7 @@ type tool struct {
 
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.replayCommand(), t.bisectCommand())
+	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.replayCommand(), t.bisectCommand(), t.vetCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")

@@ -1,0 +1,189 @@
+package vet
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/analysis/passes/inspect"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+const (
+	kernelPath = "github.com/isotick/isotick/kernel"
+	fixedPath  = "github.com/isotick/isotick/fixed"
+)
+
+// Analyzer reports what a game's Init, Step and Sanitize must not do. A diagnostic's Category is its rule.
+var Analyzer = &analysis.Analyzer{
+	Name:      "isotick",
+	Doc:       "report code that can make a game desync\n\nIt follows calls from the Init, Step and Sanitize of each kernel.Game.",
+	Requires:  []*analysis.Analyzer{inspect.Analyzer},
+	FactTypes: []analysis.Fact{new(summary)},
+	Run:       run,
+}
+
+type rule string
+
+const (
+	ruleMap         rule = "map-order"
+	ruleClock       rule = "clock"
+	ruleRandom      rule = "random"
+	ruleOutside     rule = "environment"
+	ruleConcurrency rule = "concurrency"
+	ruleWrite       rule = "outside-state"
+	ruleFloat       rule = "float"
+	ruleSort        rule = "unstable-sort"
+	ruleProduct     rule = "fixed-operator"
+	ruleInteger     rule = "fixed-integer"
+	ruleComment     rule = "ignore"
+)
+
+var remedies = map[rule]string{
+	ruleMap:         "range over slices.Sorted(maps.Keys(m)), or use a slice or kernel.Table",
+	ruleClock:       "count ticks with Frame.Tick",
+	ruleRandom:      "draw from a kernel.Rand in the state, seeded with Match.Seed",
+	ruleOutside:     "embed the data, or pass it in Match.Options or an input",
+	ruleConcurrency: "do the work in order, on one goroutine",
+	ruleWrite:       "move it into the state, where it is saved and rolled back",
+	ruleFloat:       "use fixed.Q32",
+	ruleSort:        "use slices.SortStableFunc or sort.SliceStable",
+	ruleProduct:     "use the Mul or Div method",
+	ruleInteger:     "multiply by fixed.One, or by fixed.Epsilon if raw units are meant",
+}
+
+// checker analyzes one package.
+type checker struct {
+	pass    *analysis.Pass
+	info    *types.Info
+	top     inspector.Cursor
+	bodies  map[*types.Func]inspector.Cursor
+	sources map[types.Object][]source
+	params  map[*types.Var]param
+	effects map[*types.Func]*memory
+	nodes   map[key]*node
+	order   []*node
+	roots   []*node
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	if isStandard(pass) {
+		return nil, nil // stdlib.go describes it: its insides use clocks, pools and floats in ways that never show
+	}
+	c := &checker{
+		pass: pass, info: pass.TypesInfo, top: pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
+		bodies: map[*types.Func]inspector.Cursor{}, sources: map[types.Object][]source{},
+		params: map[*types.Var]param{}, effects: map[*types.Func]*memory{}, nodes: map[key]*node{},
+	}
+	c.index()
+	c.solveMemory()
+	// Package fixed works on raw units, and its floats are guesses that never decide a bit.
+	if !within(pass.Pkg.Path(), fixedPath) {
+		c.findRoots()
+		c.build()
+		c.silence()
+	}
+	c.export(c.report())
+	return nil, nil
+}
+
+func isStandard(pass *analysis.Pass) bool {
+	if m := pass.Module; m != nil && m.Path != "" {
+		return m.Path == "std" || m.Path == "cmd"
+	}
+	first, _, _ := strings.Cut(pass.Pkg.Path(), "/")
+	return !strings.Contains(first, ".") && first != "command-line-arguments"
+}
+
+func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") }
+
+// report emits what the roots reach, and returns the nodes on the way.
+func (c *checker) report() []visit {
+	visits := reach(c.roots...)
+	found := c.collect(visits)
+	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.pos, b.pos) })
+	for _, f := range found {
+		what := f.What
+		if f.foreign {
+			what += " at " + f.Site
+		}
+		c.pass.Report(analysis.Diagnostic{
+			Pos: f.pos, Category: string(f.Rule),
+			Message: fmt.Sprintf("%s (%s); %s", what, strings.Join(f.Chain, " -> "), remedies[f.Rule]),
+		})
+	}
+	return visits
+}
+
+// site names a line for another package. Facts are cached, so it holds no path of this machine.
+func (c *checker) site(pos token.Pos) string {
+	p := c.pass.Fset.Position(pos)
+	return fmt.Sprintf("%s/%s:%d", c.pass.Pkg.Path(), filepath.Base(p.Filename), p.Line)
+}
+
+func (c *checker) name(obj types.Object) string {
+	return obj.Pkg().Name() + "." + memberName(obj)
+}
+
+// object returns what e names, as it was declared, or nil.
+func (c *checker) object(e ast.Expr) types.Object {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return origin(c.info.ObjectOf(e))
+	case *ast.SelectorExpr:
+		return c.object(e.Sel)
+	case *ast.IndexExpr:
+		if fn, ok := c.object(e.X).(*types.Func); ok {
+			return fn
+		}
+	case *ast.IndexListExpr:
+		return c.object(e.X)
+	}
+	return nil
+}
+
+func (c *checker) callee(call *ast.CallExpr) *types.Func {
+	fn, _ := c.object(call.Fun).(*types.Func)
+	return fn
+}
+
+func (c *checker) builtin(call *ast.CallExpr) string {
+	if b, ok := c.object(call.Fun).(*types.Builtin); ok {
+		return b.Name()
+	}
+	return ""
+}
+
+func (c *checker) isConversion(call *ast.CallExpr) bool {
+	return c.info.Types[call.Fun].IsType() && len(call.Args) == 1
+}
+
+// arguments returns a call's receiver, which may be nil, and then its arguments.
+func (c *checker) arguments(call *ast.CallExpr) []ast.Expr {
+	var receiver ast.Expr
+	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && c.info.Selections[sel] != nil {
+		switch c.info.Selections[sel].Kind() {
+		case types.MethodExpr:
+			return call.Args
+		case types.MethodVal:
+			receiver = sel.X
+		}
+	}
+	return append([]ast.Expr{receiver}, call.Args...)
+}
+
+// outward returns the outermost parentheses around cur, or cur.
+func outward(cur inspector.Cursor) inspector.Cursor {
+	for is[*ast.ParenExpr](cur.Parent().Node()) {
+		cur = cur.Parent()
+	}
+	return cur
+}
+
+func contains(n ast.Node, pos token.Pos) bool { return n != nil && n.Pos() <= pos && pos < n.End() }

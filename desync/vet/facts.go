@@ -1,0 +1,71 @@
+package vet
+
+import (
+	"fmt"
+	"go/types"
+	"slices"
+)
+
+// maxHazards bounds a fact, for each rule: a large dependency can reach thousands of floats.
+const maxHazards = 32
+
+// summary is the fact about a function, variable, field or constant. It needs no other fact to be understood, since
+// a driver need not supply those of indirect imports.
+type summary struct {
+	Hazards [aspects][]hazard
+	Memory  memory
+	Roots   []int // the parameters that become part of a game
+}
+
+func (*summary) AFact() {}
+
+func (s *summary) String() string {
+	return fmt.Sprintf("%d hazards", len(s.Hazards[running])+len(s.Hazards[holding]))
+}
+
+func (c *checker) imported(obj types.Object) *summary {
+	var s summary
+	if obj.Pkg() == nil || obj.Pkg() == c.pass.Pkg || !c.pass.ImportObjectFact(obj, &s) {
+		return nil
+	}
+	return &s
+}
+
+func (c *checker) export(reached []visit) {
+	roots := map[types.Object][]int{}
+	for _, v := range reached {
+		if variable, ok := v.to.obj.(*types.Var); ok {
+			if p, ok := c.params[variable]; ok {
+				roots[p.fn] = append(roots[p.fn], p.index)
+			}
+		}
+	}
+	for _, obj := range c.declared() {
+		if !obj.Exported() && isGlobal(obj) {
+			continue
+		}
+		s := &summary{Roots: roots[obj]}
+		if fn, ok := obj.(*types.Func); ok && c.effects[fn] != nil {
+			s.Memory = *c.effects[fn]
+		}
+		for a := range aspects {
+			if n := c.nodes[key{obj: obj, aspect: a}]; n != nil {
+				for _, f := range c.collect(reach(n)) {
+					s.Hazards[a] = append(s.Hazards[a], f.hazard)
+				}
+				s.Hazards[a] = firstOfEachRule(s.Hazards[a], maxHazards)
+			}
+		}
+		if len(s.Hazards[running])+len(s.Hazards[holding])+len(s.Roots)+len(s.Memory.Writes)+len(s.Memory.Returns)+len(s.Memory.Global) > 0 {
+			c.pass.ExportObjectFact(obj, s)
+		}
+	}
+}
+
+func firstOfEachRule(hazards []hazard, most int) []hazard {
+	count := map[rule]int{}
+	return slices.DeleteFunc(slices.Clone(hazards), func(h hazard) bool {
+		count[h.Rule]++
+		return count[h.Rule] > most
+	})
+}

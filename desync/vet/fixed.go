@@ -1,0 +1,131 @@
+package vet
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+func (c *checker) isFixed(e ast.Expr) bool {
+	t := c.info.TypeOf(e)
+	return isNamed(t, fixedPath, "Q32") || isNamed(t, fixedPath, "Q16")
+}
+
+func (w walker) checkFixed(cur inspector.Cursor) {
+	switch n := cur.Node().(type) {
+	case *ast.BinaryExpr:
+		w.checkProduct(n.X, n.Op, n.Y)
+	case *ast.AssignStmt:
+		w.checkProduct(n.Lhs[0], n.Tok, n.Rhs[0])
+	case *ast.IncDecStmt:
+		if w.isFixed(n.X) {
+			w.flag(ruleInteger, n.Pos(), "%s changes a fixed-point number by one raw unit", n.Tok)
+		}
+	}
+	e, ok := cur.Node().(ast.Expr)
+	if !ok {
+		return
+	}
+	if v := w.info.Types[e].Value; v != nil && w.isFixed(e) && constant.Sign(v) != 0 && w.isBare(e) && !w.mayBeRaw(cur) {
+		w.flag(ruleInteger, e.Pos(), "the integer %s is used as a fixed-point number, where it counts raw units", types.ExprString(e))
+	}
+}
+
+func (w walker) checkProduct(x ast.Expr, op token.Token, y ast.Expr) {
+	switch op {
+	case token.MUL, token.QUO, token.MUL_ASSIGN, token.QUO_ASSIGN:
+		if w.isFixed(x) && w.isFixed(y) && !w.isCount(x, 0) && !w.isCount(y, 0) {
+			w.flag(ruleProduct, x.Pos(), "%s between two fixed-point numbers works on their raw units", op)
+		}
+	}
+}
+
+// isBare reports whether a constant is written with no type and no shift, either of which would show that raw units
+// are meant.
+func (c *checker) isBare(e ast.Expr) bool {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BasicLit:
+		return true
+	case *ast.UnaryExpr:
+		return c.isBare(e.X)
+	case *ast.BinaryExpr:
+		return e.Op != token.SHL && e.Op != token.SHR && c.isBare(e.X) && c.isBare(e.Y)
+	}
+	k, ok := c.object(e).(*types.Const)
+	if !ok || !isBasic(k.Type(), types.IsUntyped) || k.Pkg() != nil && k.Pkg().Path() == "math" {
+		return false
+	}
+	for _, s := range c.sources[k] {
+		return c.isBare(s.expr()) || types.ExprString(s.expr()) == "iota"
+	}
+	return true
+}
+
+// mayBeRaw reports whether the integer at cur stands where a plain count or a bit pattern belongs.
+func (w walker) mayBeRaw(cur inspector.Cursor) bool {
+	cur = outward(cur)
+	e := cur.Node().(ast.Expr)
+	switch p := cur.Parent().Node().(type) {
+	case *ast.UnaryExpr:
+		return true // the whole is judged
+	case *ast.BinaryExpr:
+		other := p.X
+		if other == e {
+			other = p.Y
+		}
+		if w.isCount(other, 0) {
+			return true
+		}
+		return takesCount(p.Op) && (p.Op != token.QUO || p.Y == e)
+	case *ast.AssignStmt:
+		return takesCount(p.Tok)
+	case *ast.CallExpr:
+		// fixed.Q32(3) is the same mistake as 3, unless it then scales something. A long number is a raw value.
+		small := constant.BitLen(constant.ToInt(w.info.Types[e].Value)) <= 12
+		return w.isConversion(p) && (!small || w.mayBeRaw(cur.Parent()))
+	}
+	return false
+}
+
+func takesCount(op token.Token) bool {
+	switch op {
+	case token.MUL, token.QUO, token.SHL, token.SHR, token.AND, token.OR, token.XOR, token.AND_NOT,
+		token.MUL_ASSIGN, token.QUO_ASSIGN, token.SHL_ASSIGN, token.SHR_ASSIGN,
+		token.AND_ASSIGN, token.OR_ASSIGN, token.XOR_ASSIGN, token.AND_NOT_ASSIGN:
+		return true
+	}
+	return false
+}
+
+// isCount reports whether e has a fixed-point type only so that it can scale a number: 2, or fixed.Q32(n).
+func (c *checker) isCount(e ast.Expr, depth int) bool {
+	const maxDepth = 8 // variables can be defined in a circle
+	if depth > maxDepth {
+		return false
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BasicLit:
+		return true
+	case *ast.UnaryExpr:
+		return c.isCount(e.X, depth)
+	case *ast.BinaryExpr:
+		return c.isCount(e.X, depth) && (e.Op == token.SHL || e.Op == token.SHR || c.isCount(e.Y, depth))
+	case *ast.CallExpr:
+		return c.isConversion(e) && (!c.isFixed(e.Args[0]) || c.isCount(e.Args[0], depth))
+	}
+	switch obj := c.object(e).(type) {
+	case *types.Const:
+		return isBasic(obj.Type(), types.IsUntyped)
+	case *types.Var:
+		for _, s := range c.sources[obj] {
+			if c.info.Types[s.expr()].Value != nil || !c.isCount(s.expr(), depth+1) {
+				return false
+			}
+		}
+		return obj.Kind() == types.LocalVar && len(c.sources[obj]) > 0
+	}
+	return false
+}

@@ -1,0 +1,188 @@
+package vet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// aspect is one of the ways in which a root can depend on a declaration. They are kept apart so that a constructor,
+// which runs before the match, is not blamed for the closure that it returns.
+type aspect int
+
+const (
+	running aspect = iota // a function's body, or the initializer of a package variable or constant
+	holding               // the functions in a variable, in a field or in a function's results
+	aspects
+)
+
+type key struct {
+	obj    types.Object
+	lit    *ast.FuncLit
+	aspect aspect
+}
+
+// node is a vertex of the package's call graph.
+type node struct {
+	key
+	label    string           // its name in a call chain, or empty
+	code     inspector.Cursor // of a function
+	extent   ast.Node         // variables declared in here last for one run
+	findings []finding
+	links    []link
+}
+
+// timing says when code runs, which decides the rules that apply to it.
+type timing int
+
+const (
+	everyTick timing = iota
+	once             // under a sync.Once, where filling a table is fine
+	startup          // in an initializer, where building a table from a map is fine too
+)
+
+func (t timing) allows(r rule) bool {
+	return t >= once && r == ruleWrite || t == startup && r == ruleMap
+}
+
+type link struct {
+	to   *node
+	when timing
+}
+
+// hazard is a finding as other packages learn of it.
+type hazard struct {
+	Rule  rule
+	What  string
+	Site  string
+	Chain []string
+}
+
+type finding struct {
+	hazard
+	pos     token.Pos
+	foreign bool      // pos is the way into the package that holds Site
+	unless  token.Pos // it concerns memory made here, and is void if the simulation itself runs this
+}
+
+func (c *checker) node(k key) *node {
+	n := c.nodes[k]
+	if n == nil {
+		n = &node{key: k}
+		c.nodes[k], c.order = n, append(c.order, n)
+	}
+	return n
+}
+
+// build fills in a node for every declaration, and for whatever those lead to.
+func (c *checker) build() {
+	for _, obj := range c.declared() {
+		c.node(key{obj: obj, aspect: running})
+		c.node(key{obj: obj, aspect: holding})
+	}
+	for i := 0; i < len(c.order); i++ {
+		if n := c.order[i]; n.obj != nil || n.lit != nil {
+			c.fill(n)
+		}
+	}
+}
+
+// declared returns what another package could mention, in the order of the source.
+func (c *checker) declared() (objects []types.Object) {
+	for cur := range c.top.Preorder((*ast.Ident)(nil)) {
+		switch obj := c.info.Defs[cur.Node().(*ast.Ident)].(type) {
+		case *types.Func:
+			objects = append(objects, obj)
+		case *types.Var:
+			if isGlobal(obj) || obj.IsField() {
+				objects = append(objects, obj)
+			}
+		case *types.Const:
+			if isGlobal(obj) {
+				objects = append(objects, obj)
+			}
+		}
+	}
+	return objects
+}
+
+func (c *checker) fill(n *node) {
+	w := walker{c, n}
+	fn, isFunc := n.obj.(*types.Func)
+	switch {
+	case n.lit != nil:
+		n.extent = n.lit
+		for decl := range n.code.Enclosing((*ast.FuncDecl)(nil)) {
+			n.label = "func in " + c.name(c.info.Defs[decl.Node().(*ast.FuncDecl).Name])
+		}
+		w.run(n.code)
+	case n.aspect == holding:
+		w.holdSources()
+	case isFunc:
+		if body, ok := c.bodies[fn]; ok {
+			n.label, n.extent = c.name(fn), body.Node()
+			w.run(body)
+		}
+	case !is[*types.Signature](core(n.obj.Type())):
+		n.label = c.name(n.obj)
+		for _, s := range c.sources[n.obj] {
+			if is[*ast.ValueSpec](s.value.Parent().Node()) {
+				n.extent = s.value.Node()
+				w.run(s.value)
+			}
+		}
+	}
+}
+
+// visit is a node with the shortest way to it.
+type visit struct {
+	link
+	from int // an index among the visits, or -1
+}
+
+func reach(starts ...*node) (visits []visit) {
+	seen := map[link]bool{}
+	for _, n := range starts {
+		visits = append(visits, visit{link{to: n}, -1})
+	}
+	for i := 0; i < len(visits); i++ {
+		for _, l := range visits[i].to.links {
+			if l.when = max(l.when, visits[i].when); !seen[l] {
+				seen[l], visits = true, append(visits, visit{l, i})
+			}
+		}
+	}
+	return visits
+}
+
+// collect returns each finding among the visits once, with its chain.
+func (c *checker) collect(visits []visit) (found []finding) {
+	type identity struct {
+		rule       rule
+		site, what string
+	}
+	seen := map[identity]bool{}
+	for i, v := range visits {
+		for _, f := range v.to.findings {
+			id := identity{f.Rule, f.Site, f.What}
+			if seen[id] || v.when.allows(f.Rule) || f.unless.IsValid() &&
+				slices.ContainsFunc(visits, func(v visit) bool { return contains(v.to.extent, f.unless) }) {
+				continue
+			}
+			seen[id] = true
+			var chain []string
+			for at := i; at >= 0; at = visits[at].from {
+				if label := visits[at].to.label; label != "" {
+					chain = append(chain, label)
+				}
+			}
+			slices.Reverse(chain)
+			f.Chain = append(chain, f.Chain...)
+			found = append(found, f)
+		}
+	}
+	return found
+}

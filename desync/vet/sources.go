@@ -1,0 +1,130 @@
+package vet
+
+import (
+	"go/ast"
+	"go/types"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// source is an expression whose value goes into a variable, a field or a function's results.
+type source struct {
+	value inspector.Cursor
+	into  ast.Expr // the left side, which may be a part of the variable; nil for a literal's field or an argument
+}
+
+func (s source) expr() ast.Expr { return s.value.Node().(ast.Expr) }
+
+// param places a parameter in its function. The receiver is 0, and the others count from 1.
+type param struct {
+	fn    *types.Func
+	index int
+}
+
+func parameters(fn *types.Func) []*types.Var {
+	vars := []*types.Var{fn.Signature().Recv()}
+	for v := range fn.Signature().Params().Variables() {
+		vars = append(vars, v)
+	}
+	return vars
+}
+
+// index records the package's functions, and where each of its values comes from.
+func (c *checker) index() {
+	for cur := range c.top.Preorder() {
+		switch n := cur.Node().(type) {
+		case *ast.FuncDecl:
+			if fn, ok := c.info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
+				c.bodies[fn] = cur
+				for i, v := range parameters(fn) {
+					c.params[v] = param{fn, i}
+				}
+			}
+		case *ast.AssignStmt:
+			for i, left := range n.Lhs {
+				c.assign(left, cur.ChildAt(edge.AssignStmt_Rhs, min(i, len(n.Rhs)-1)))
+			}
+		case *ast.ValueSpec:
+			for i, left := range n.Names {
+				if len(n.Values) > 0 {
+					c.assign(left, cur.ChildAt(edge.ValueSpec_Values, min(i, len(n.Values)-1)))
+				}
+			}
+		case *ast.RangeStmt:
+			for _, left := range []ast.Expr{n.Key, n.Value} {
+				if left != nil {
+					c.assign(left, cur.ChildAt(edge.RangeStmt_X, -1))
+				}
+			}
+		case *ast.CompositeLit:
+			c.indexLiteral(cur, n)
+		case *ast.ReturnStmt:
+			c.indexReturn(cur)
+		case *ast.CallExpr:
+			if fn := c.callee(n); fn != nil && fn.Pkg() == c.pass.Pkg {
+				vars := parameters(fn)
+				for i, arg := range c.arguments(n) {
+					if v := vars[min(i, len(vars)-1)]; v != nil && arg != nil {
+						c.flow(v, source{value: find(cur, arg)})
+					}
+				}
+			}
+		}
+	}
+}
+
+func find(cur inspector.Cursor, n ast.Node) inspector.Cursor {
+	found, _ := cur.FindNode(n)
+	return found
+}
+
+func (c *checker) flow(obj types.Object, s source) { c.sources[obj] = append(c.sources[obj], s) }
+
+// assign notes value under the innermost field that left names, and under the variable that holds it all.
+func (c *checker) assign(left ast.Expr, value inspector.Cursor) {
+	hasField := false
+	for e := left; ; {
+		switch x := ast.Unparen(e).(type) {
+		case *ast.IndexExpr:
+			e = x.X
+		case *ast.StarExpr:
+			e = x.X
+		case *ast.SelectorExpr:
+			if !hasField {
+				c.flow(c.object(x), source{value, left})
+			}
+			e, hasField = x.X, true
+		default:
+			if obj := c.object(x); obj != nil {
+				c.flow(obj, source{value, left})
+			}
+			return
+		}
+	}
+}
+
+func (c *checker) indexLiteral(cur inspector.Cursor, lit *ast.CompositeLit) {
+	for i, element := range lit.Elts {
+		field := c.fieldOf(lit, i)
+		if field == nil {
+			return
+		}
+		value := cur.ChildAt(edge.CompositeLit_Elts, i)
+		if is[*ast.KeyValueExpr](element) {
+			value = value.ChildAt(edge.KeyValueExpr_Value, -1)
+		}
+		c.flow(field.Origin(), source{value: value})
+	}
+}
+
+func (c *checker) indexReturn(cur inspector.Cursor) {
+	for around := range cur.Enclosing((*ast.FuncLit)(nil), (*ast.FuncDecl)(nil)) {
+		if decl, ok := around.Node().(*ast.FuncDecl); ok {
+			for result := range cur.Children() {
+				c.flow(c.info.Defs[decl.Name], source{value: result})
+			}
+		}
+		return
+	}
+}

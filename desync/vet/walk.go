@@ -1,0 +1,296 @@
+package vet
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
+)
+
+// walker fills in one node.
+type walker struct {
+	*checker
+	n *node
+}
+
+// add keeps one finding for a rule on a line, so that one comment can answer a whole expression.
+func (w walker) add(f finding) {
+	if !slices.ContainsFunc(w.n.findings, func(g finding) bool {
+		return g.Rule == f.Rule && g.Site == f.Site && (!f.foreign || w.site(g.pos) == w.site(f.pos))
+	}) {
+		w.n.findings = append(w.n.findings, f)
+	}
+}
+
+func (w walker) flag(r rule, pos token.Pos, format string, args ...any) {
+	w.add(finding{hazard: hazard{Rule: r, What: fmt.Sprintf(format, args...), Site: w.site(pos)}, pos: pos})
+}
+
+// flagKept reports a write to memory that was made at another place, and may outlast the tick.
+func (w walker) flagKept(pos, made token.Pos, what string) {
+	w.add(finding{hazard: hazard{Rule: ruleWrite, What: what, Site: w.site(pos)}, pos: pos, unless: made})
+}
+
+// follow makes the node depend on obj, which is mentioned at pos.
+func (w walker) follow(obj types.Object, a aspect, pos token.Pos, when timing) {
+	// A game is checked where it is made. What is emitted goes to the view, and never comes back to the state.
+	if obj.Pkg() == nil || isRootField(obj) || isGame(obj.Type()) || obj.Pkg().Path() == kernelPath && obj.Name() == "Emit" {
+		return
+	}
+	if obj.Pkg() == w.pass.Pkg || a == holding && len(w.sources[obj]) > 0 {
+		w.n.links = append(w.n.links, link{w.node(key{obj: obj, aspect: a}), when})
+	}
+	if r, what := standardHazard(obj); r != "" && a == running {
+		w.flag(r, pos, "%s %s", w.name(obj), what)
+	}
+	s := w.imported(obj)
+	if s == nil {
+		return
+	}
+	hazards := s.Hazards[a]
+	if m := w.pass.Module; m != nil && m.Path != "" && !within(obj.Pkg().Path(), m.Path) {
+		hazards = firstOfEachRule(hazards, 1) // the user cannot fix them one by one
+	}
+	for _, h := range hazards {
+		if !when.allows(h.Rule) {
+			w.add(finding{hazard: h, pos: pos, foreign: true})
+		}
+	}
+}
+
+// run walks code that the simulation executes. A function that it mentions counts as called.
+func (w walker) run(code inspector.Cursor) {
+	initializer := w.n.lit == nil && !is[*types.Func](w.n.obj)
+	code.Inspect(nil, func(cur inspector.Cursor) bool {
+		if initializer && isFunctionValue(w.info, cur) {
+			return false // stored for later, which is the other aspect
+		}
+		if w.isOnceArgument(cur) {
+			shared := walker{w.checker, &node{}}
+			w.n.links, w.order = append(w.n.links, link{shared.n, once}), append(w.order, shared.n)
+			shared.hold(cur)
+			return false
+		}
+		if id, ok := cur.Node().(*ast.Ident); ok {
+			w.mention(cur, id)
+		}
+		if is[ast.Expr](cur.Node()) && !initializer {
+			w.methodsGiven(cur)
+		}
+		w.check(cur)
+		return true
+	})
+}
+
+func isFunctionValue(info *types.Info, cur inspector.Cursor) bool {
+	e, ok := cur.Node().(ast.Expr)
+	if !ok || !is[*types.Signature](core(info.Types[e].Type)) {
+		return false
+	}
+	kind, _ := outward(cur).ParentEdge()
+	return kind != edge.CallExpr_Fun && kind != edge.IndexExpr_X && kind != edge.IndexListExpr_X
+}
+
+// isOnceArgument reports whether cur is run by a sync.Once and captures nothing. If it did, the first match of the
+// process would decide what all later ones see.
+func (w walker) isOnceArgument(cur inspector.Cursor) bool {
+	if kind, _ := cur.ParentEdge(); kind != edge.CallExpr_Args || fullName(w.callee(cur.Parent().Node().(*ast.CallExpr))) != "sync.Once.Do" {
+		return false
+	}
+	for id := range cur.Preorder((*ast.Ident)(nil)) {
+		v, ok := w.info.Uses[id.Node().(*ast.Ident)].(*types.Var)
+		if ok && !v.IsField() && !isGlobal(v) && !contains(cur.Node(), v.Pos()) && v.Kind() != types.RecvVar {
+			return false
+		}
+	}
+	return true
+}
+
+func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
+	switch obj := origin(w.info.Uses[id]).(type) {
+	case *types.Func:
+		w.follow(obj, running, id.Pos(), everyTick)
+	case *types.Const:
+		if isGlobal(obj) || !contains(w.n.extent, obj.Pos()) {
+			w.follow(obj, running, id.Pos(), startup)
+		}
+	case *types.Var:
+		if isGlobal(obj) {
+			w.follow(obj, running, id.Pos(), startup)
+		}
+		kind, _ := cur.ParentEdge()
+		local := obj.Pkg() == w.pass.Pkg && !obj.IsField() && contains(w.n.extent, obj.Pos())
+		if !local && !(obj.IsField() && kind == edge.KeyValueExpr_Key) && !w.narrowed(cur) && holdsCode(obj.Type()) {
+			w.follow(obj, holding, id.Pos(), everyTick)
+		}
+	}
+	w.typeArguments(id)
+}
+
+// narrowed reports whether only one field of the variable at cur is used, and that field's own node tells enough.
+func (w walker) narrowed(cur inspector.Cursor) bool {
+	if kind, _ := cur.ParentEdge(); kind == edge.SelectorExpr_Sel {
+		cur = cur.Parent()
+	}
+	for {
+		if kind, _ := cur.ParentEdge(); kind != edge.IndexExpr_X {
+			break
+		}
+		cur = cur.Parent()
+	}
+	sel, ok := cur.Parent().Node().(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	field, ok := w.object(sel).(*types.Var)
+	return ok && (field.Pkg() == w.pass.Pkg || !holdsCode(field.Type()))
+}
+
+// typeArguments follows the methods that a generic function or type may call on its type arguments.
+func (w walker) typeArguments(id *ast.Ident) {
+	instance, ok := w.info.Instances[id]
+	if !ok {
+		return
+	}
+	generic, ok := origin(w.info.Uses[id]).Type().(interface{ TypeParams() *types.TypeParamList })
+	for i := 0; ok && i < generic.TypeParams().Len(); i++ {
+		for _, m := range methodsFor(instance.TypeArgs.At(i), generic.TypeParams().At(i).Constraint()) {
+			w.follow(m, running, id.Pos(), everyTick)
+		}
+	}
+}
+
+func methodsFor(t, want types.Type) (methods []*types.Func) {
+	if iface, ok := want.Underlying().(*types.Interface); ok {
+		for m := range iface.Methods() {
+			if fn := method(t, m.Pkg(), m.Name()); fn != nil {
+				methods = append(methods, fn)
+			}
+		}
+	}
+	return methods
+}
+
+// hooks are the methods that fmt and encoding/json look for in an empty interface.
+var hooks = map[string][]string{
+	"fmt":           {"String", "Format"},
+	"encoding/json": {"MarshalJSON", "UnmarshalJSON", "MarshalText", "UnmarshalText"},
+}
+
+// methodsGiven follows the methods of a value that is put in an interface at cur, and returns them. Following these,
+// rather than every type that fits the interface, leaves out the view's own implementations.
+func (w walker) methodsGiven(cur inspector.Cursor) []*types.Func {
+	e := cur.Node().(ast.Expr)
+	t, want := w.info.Types[e].Type, w.wanted(cur)
+	if t == nil || want == nil || types.IsInterface(t) || !types.IsInterface(want) {
+		return nil
+	}
+	methods := methodsFor(t, want)
+	if call, ok := cur.Parent().Node().(*ast.CallExpr); ok && w.callee(call) != nil && w.callee(call).Pkg() != nil {
+		for _, name := range hooks[w.callee(call).Pkg().Path()] {
+			if fn := method(t, nil, name); fn != nil {
+				methods = append(methods, fn)
+			}
+		}
+	}
+	for _, m := range methods {
+		w.follow(m, running, e.Pos(), everyTick)
+	}
+	return methods
+}
+
+func (w walker) holdSources() {
+	obj := w.n.obj
+	t := obj.Type()
+	if fn, ok := obj.(*types.Func); ok {
+		t = fn.Signature().Results()
+		for result := range fn.Signature().Results().Variables() {
+			if result.Name() != "" {
+				w.follow(result, holding, result.Pos(), everyTick)
+			}
+		}
+	} else if isGlobal(obj) {
+		w.n.label = w.name(obj)
+	}
+	if holdsCode(t) {
+		for _, s := range w.sources[obj] {
+			w.hold(s.value)
+		}
+	}
+}
+
+// hold walks an expression that may be evaluated before the match, for the functions that its value holds.
+func (w walker) hold(value inspector.Cursor) {
+	value.Inspect(nil, func(cur inspector.Cursor) bool {
+		e, ok := cur.Node().(ast.Expr)
+		if !ok || is[*ast.KeyValueExpr](e) {
+			return true
+		}
+		for _, m := range w.methodsGiven(cur) {
+			w.keptReceiver(e, m)
+		}
+		if tv := w.info.Types[e]; !tv.IsValue() || !holdsCode(tv.Type) || isGame(tv.Type) {
+			return false
+		}
+		switch e := e.(type) {
+		case *ast.FuncLit:
+			n := w.node(key{lit: e})
+			n.code, w.n.links = cur, append(w.n.links, link{to: n})
+			return false
+		case *ast.CallExpr:
+			w.holdResult(cur, e)
+			return false
+		case *ast.Ident:
+			w.mentionHeld(e)
+		case *ast.SelectorExpr:
+			w.mentionHeld(e.Sel)
+			if sel := w.info.Selections[e]; sel != nil && sel.Kind() == types.MethodVal {
+				w.keptReceiver(e, sel.Obj().(*types.Func).Origin())
+				return true
+			}
+			return w.object(e).Pkg() != w.pass.Pkg && !isRootField(w.object(e))
+		}
+		return true
+	})
+}
+
+func (w walker) mentionHeld(id *ast.Ident) {
+	switch obj := origin(w.info.Uses[id]).(type) {
+	case *types.Func:
+		w.follow(obj, running, id.Pos(), everyTick)
+	case *types.Var:
+		w.follow(obj, holding, id.Pos(), everyTick)
+	}
+	w.typeArguments(id)
+}
+
+func (w walker) holdResult(cur inspector.Cursor, call *ast.CallExpr) {
+	if fn := w.callee(call); fn != nil {
+		w.follow(fn, holding, call.Pos(), everyTick)
+	} else if lit, ok := ast.Unparen(call.Fun).(*ast.FuncLit); ok {
+		find(cur, lit.Body).Inspect(nil, func(inner inspector.Cursor) bool {
+			if kind, _ := inner.ParentEdge(); kind == edge.ReturnStmt_Results {
+				w.hold(inner)
+			}
+			return !is[ast.Expr](inner.Node())
+		})
+	} else {
+		w.hold(find(cur, call.Fun))
+	}
+	for _, arg := range w.arguments(call) {
+		if arg != nil {
+			w.hold(find(cur, arg))
+		}
+	}
+}
+
+// keptReceiver reports a method that is bound to its receiver before the match, and writes to it.
+func (w walker) keptReceiver(e ast.Expr, m *types.Func) {
+	if slices.Contains(w.memoryOf(m).Writes, 0) {
+		w.flagKept(e.Pos(), e.Pos(), w.name(m)+" writes to its receiver, which is outside the state")
+	}
+}
