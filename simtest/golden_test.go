@@ -1,0 +1,97 @@
+package simtest_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/simtest"
+)
+
+// goldenGame adds up its inputs, and adds one too many on the tick that is given.
+func goldenGame(slip kernel.Tick) kernel.Game[int64, int8] {
+	return kernel.Game[int64, int8]{
+		Name: "sum/total", Version: "1", TickRate: 10,
+		Init: func(*int64, kernel.Match) error { return nil },
+		Step: func(s *int64, f *kernel.Frame[int8]) {
+			if *s += int64(f.Inputs[0]); f.Tick == slip {
+				*s++
+			}
+		},
+	}
+}
+
+// goldenT collects failures in place of a test.
+type goldenT struct {
+	testing.TB
+	failures string
+}
+
+func (g *goldenT) Errorf(format string, args ...any) { g.failures += fmt.Sprintf(format+"\n", args...) }
+func (g *goldenT) Fatalf(format string, args ...any) { g.Errorf(format, args...); runtime.Goexit() }
+
+// wantGolden expects failures that hold all the parts, or none if there are no parts.
+func wantGolden(t *testing.T, g kernel.Game[int64, int8], path string, parts ...string) {
+	t.Helper()
+	spy, done := &goldenT{TB: t}, make(chan struct{})
+	go func() {
+		defer close(done)
+		simtest.Golden(spy, g, path)
+	}()
+	<-done
+	if len(parts) == 0 && spy.failures != "" {
+		t.Errorf("unexpected failure: %s", spy.failures)
+	}
+	for _, part := range parts {
+		if !strings.Contains(spy.failures, part) {
+			t.Errorf("%q is not in %q", part, spy.failures)
+		}
+	}
+}
+
+func TestGolden(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	sound, changed, dir := goldenGame(-1), goldenGame(417), t.TempDir()
+	first, second := filepath.Join(dir, "sum-total.replay"), filepath.Join(dir, "more", "second.replay")
+
+	t.Setenv("ISOTICK_RECORD", "")
+	wantGolden(t, sound, dir, "no golden replay", "ISOTICK_RECORD=1")
+	wantGolden(t, sound, second, "no golden replay", second)
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Fatalf("%v was recorded unasked", left)
+	}
+
+	t.Setenv("ISOTICK_RECORD", "1")
+	panics := sound
+	panics.Step = func(*int64, *kernel.Frame[int8]) { panic("boom") }
+	wantGolden(t, panics, dir, "boom")
+	wantGolden(t, sound, dir)
+	wantGolden(t, sound, second)
+	recorded, err := os.ReadFile(first)
+	check(err)
+
+	wantGolden(t, changed, dir, first, second, "tick 417")
+	wantGolden(t, panics, first, "boom", "golden_test.go")
+	if now, _ := os.ReadFile(first); !bytes.Equal(now, recorded) {
+		t.Error("a replay that differs was overwritten")
+	}
+
+	deaf := sound
+	deaf.Step = func(*int64, *kernel.Frame[int8]) {}
+	wantGolden(t, deaf, first, "first differs")
+
+	check(os.WriteFile(first, recorded[:len(recorded)/2], 0o644))
+	wantGolden(t, sound, dir, first, "cut short")
+	check(os.WriteFile(first, []byte("something else entirely"), 0o644))
+	wantGolden(t, sound, first, "not a replay")
+}
