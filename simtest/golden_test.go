@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
 )
 
@@ -94,4 +95,29 @@ func TestGolden(t *testing.T) {
 	wantGolden(t, sound, dir, first, "cut short")
 	check(os.WriteFile(first, []byte("something else entirely"), 0o644))
 	wantGolden(t, sound, first, "not a replay")
+}
+
+func TestGoldenRecordsTheBot(t *testing.T) {
+	t.Setenv("ISOTICK_RECORD", "1")
+	g, path := goldenGame(-1), filepath.Join(t.TempDir(), "bot.replay")
+	suite := simtest.New(g)
+	suite.Ticks = 50
+	suite.Bot = func(kernel.Seat, uint64) func(*int64) int8 { return func(*int64) int8 { return 7 } }
+	suite.Golden(t, path)
+
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := replays.Open(bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := replays.NewPlayer(g, r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := p.Seek(r.End()); err != nil || *p.State() != 350 {
+		t.Errorf("the sum is %d after %d ticks, want 350 after 50; error %v", *p.State(), r.End(), err)
+	}
 }

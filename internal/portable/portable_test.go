@@ -3,6 +3,7 @@ package portable
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/simtest"
 )
 
 func TestDuel(t *testing.T) {
@@ -37,8 +39,8 @@ func TestEveryKindOfType(t *testing.T) {
 func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match, ticks kernel.Tick, bot func(*S, kernel.Seat, kernel.Tick) I) {
 	file := golden(t, g.Name+".replay", func() []byte { return play(g, m, ticks, bot) })
 	replay := must(replays.Open(bytes.NewReader(file), int64(len(file))))
-	if err := replays.Verify(g, replay); err != nil {
-		t.Fatal(err)
+	if simtest.Golden(t, g, filepath.Join("testdata", g.Name+".replay")); t.Failed() {
+		return
 	}
 	if info := replay.Info(); info.Cut || info.End != ticks {
 		t.Fatalf("the replay has %d ticks (cut: %t), want %d", info.End, info.Cut, ticks)
