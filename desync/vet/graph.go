@@ -169,7 +169,7 @@ func (c *checker) collect(visits []visit) (found []finding) {
 		for _, f := range v.to.findings {
 			id := identity{f.Rule, f.Site, f.What}
 			if seen[id] || v.when.allows(f.Rule) || f.unless.IsValid() &&
-				slices.ContainsFunc(visits, func(v visit) bool { return contains(v.to.extent, f.unless) }) {
+				slices.ContainsFunc(visits, func(v visit) bool { return v.when == everyTick && contains(v.to.extent, f.unless) }) {
 				continue
 			}
 			seen[id] = true
