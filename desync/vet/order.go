@@ -44,7 +44,7 @@ func (w walker) checkOrder(cur inspector.Cursor, call *ast.CallExpr) {
 }
 
 func (w walker) checkMapRange(cur inspector.Cursor, loop *ast.RangeStmt) {
-	if !(isBlank(loop.Key) && isBlank(loop.Value)) && !w.collectsThenSorts(cur, loop) {
+	if (!isBlank(loop.Key) || !isBlank(loop.Value)) && !w.collectsThenSorts(cur, loop) {
 		w.flag(ruleMap, loop.Pos(), "range over %s %s", types.ExprString(loop.X), mapOrder)
 	}
 }

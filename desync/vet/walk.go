@@ -290,7 +290,8 @@ func (w walker) holdResult(cur inspector.Cursor, call *ast.CallExpr) {
 
 // keptReceiver reports a method that is bound to its receiver before the match, and writes to it.
 func (w walker) keptReceiver(e ast.Expr, m *types.Func) {
-	if slices.Contains(w.memoryOf(m).Writes, 0) {
+	// A standard type, such as a generator, is reported where it is used.
+	if (m.Pkg() == w.pass.Pkg || w.imported(m) != nil) && slices.Contains(w.memoryOf(m).Writes, 0) {
 		w.flagKept(e.Pos(), e.Pos(), w.name(m)+" writes to its receiver, which is outside the state")
 	}
 }

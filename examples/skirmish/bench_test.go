@@ -16,9 +16,9 @@ import (
 )
 
 func timed(f func()) time.Duration {
-	start := time.Now()
+	start := time.Now() //isotick:ignore the time goes to the benchmark, never to the state
 	f()
-	return time.Since(start)
+	return time.Since(start) //isotick:ignore the time goes to the benchmark, never to the state
 }
 
 func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
@@ -125,6 +125,7 @@ func libraryCost(b *testing.B, units int) (ns, memory float64) {
 	const warmUp, ticks = 30, 130
 	var stepping time.Duration
 	g := melee()
+	//isotick:ignore the benchmark reads this total, and the game does not
 	g.Step = func(s *State, f *frame) { stepping += timed(func() { step(s, f) }) }
 	link := netsim.Link{Latency: 100 * time.Millisecond, Jitter: 30 * time.Millisecond, Loss: 0.05}
 	a := arena.New(b, 1, g, arena.With(lockstep.New[State, Input], lockstep.Options{}), link, 1, 2, 1, 2, 1, 2, 1, 2)
