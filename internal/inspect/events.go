@@ -1,0 +1,73 @@
+package inspect
+
+import (
+	"math"
+	"reflect"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/isotick/isotick/internal/events"
+	"github.com/isotick/isotick/internal/verify"
+)
+
+// A journal is read by event type, and a test knows none of a game's, so these fields are reached by reflection.
+var (
+	logsField  = fieldIndex[events.Journal]("logs")
+	valueField = fieldIndex[events.Entry[int]]("Value")
+)
+
+func fieldIndex[T any](name string) int {
+	f, _ := reflect.TypeFor[T]().FieldByName(name)
+	return f.Index[0]
+}
+
+// Emitted sums up the events of one type, in order.
+type Emitted struct {
+	Type reflect.Type
+	Sum  uint64
+}
+
+// Events appends a sum for each type of event that the last step emitted. Nothing may have read the journal since.
+func Events(list []Emitted, j *events.Journal) []Emitted {
+	logs := reflect.ValueOf(j).Elem().Field(logsField)
+	for i := range logs.Len() {
+		fresh := logs.Index(i).Elem().Elem().Field(0)
+		if fresh.Len() == 0 {
+			continue
+		}
+		var e Emitted
+		for k := range fresh.Len() {
+			v := fresh.Index(k).Field(valueField)
+			e = Emitted{v.Type(), sum(verify.Link(e.Sum, 1), v)}
+		}
+		list = append(list, e)
+	}
+	return list
+}
+
+// sum leaves out pointers and channels, whose addresses differ between runs of a correct game.
+func sum(h uint64, v reflect.Value) uint64 {
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		return verify.Link(h, uint64(v.Int()))
+	case v.CanUint():
+		return verify.Link(h, v.Uint())
+	case v.CanFloat():
+		return verify.Link(h, math.Float64bits(v.Float()))
+	case kind == reflect.String:
+		return verify.Link(h, xxhash.Sum64String(v.String()))
+	case kind == reflect.Bool && v.Bool():
+		return verify.Link(h, 1)
+	case kind == reflect.Interface && !v.IsNil():
+		return sum(h, v.Elem())
+	case kind == reflect.Struct:
+		for i := range v.NumField() {
+			h = sum(h, v.Field(i))
+		}
+	case kind == reflect.Array:
+		for i := range v.Len() {
+			h = sum(h, v.Index(i))
+		}
+	}
+	return verify.Link(h, 0)
+}

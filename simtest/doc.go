@@ -1,0 +1,13 @@
+// Package simtest finds desyncs in a game's own tests:
+//
+//	func TestDeterminism(t *testing.T) { simtest.Check(t, Game) }
+//
+// It makes up inputs from the input type, plays matches with them, and plays each again in every way that must give
+// the same result: see [Property]. A [Failure] names the property, tick, field and system. It is shrunk, saved as a
+// replay and printed with the seed that repeats it.
+//
+// A [Suite] takes a game's own match settings, invariant, generator or bot, and [Fuzz] is the entry for go test -fuzz.
+// ISOTICK_SEED chooses other matches. ISOTICK_SOAK=1 plays for a minute, and ISOTICK_SOAK=10m for ten.
+//
+// Import this package only from tests, since it links package testing and gopter.
+package simtest

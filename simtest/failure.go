@@ -1,0 +1,97 @@
+package simtest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/isotick/isotick/kernel"
+)
+
+// Property is something that must hold for every game.
+type Property string
+
+// The properties.
+const (
+	Repeat      Property = "repeated runs agree"
+	SecondMatch Property = "a second match equals the first"
+	Rollback    Property = "rollback equals the forward run"
+	Restore     Property = "a copy restored from bytes stays equal"
+	Scratch     Property = "scratch can be zeroed"
+	Const       Property = "const data is not written"
+	Sharing     Property = "no two parts of the state share memory"
+	ReadOnly    Property = "only Step writes to the state"
+	Network     Property = "peers agree over a bad network"
+	NoPanic     Property = "no input causes a panic"
+	Invariant   Property = "the invariant holds"
+)
+
+var remedies = map[Property]string{
+	Repeat: "look for a range over a map, a sort of what came from one, the clock, global random numbers, goroutines, " +
+		"or a variable outside the state",
+	SecondMatch: "move package variables, closure variables and caches into the state, and read neither the clock nor " +
+		"global random numbers",
+	Rollback: "something outlives a restore; move it into the state, or have LoadState replace it",
+	Restore: "something is not in the snapshot; look for a cache outside the state, a field that AppendState leaves out, " +
+		"or a test of capacity or of nil against empty",
+	Scratch:  `rebuild the scratch field on each tick before it is read, or remove its isotick:"-" tag`,
+	Const:    `copy the data before changing it, or remove its isotick:"const" tag`,
+	Sharing:  "give each its own copy, or store an index",
+	ReadOnly: "read the state without changing it, and draw random numbers from a generator outside it",
+	Network:  "look for anything that tells Step which peer runs it, or that two matches in one process share",
+	NoPanic:  "any peer can send any value of the input type; reject or correct it in Sanitize or Step",
+}
+
+// Failure is the error for a property that does not hold.
+type Failure struct {
+	Property Property
+	Tick     kernel.Tick // the step that went wrong; 0 for Init
+	Field    string      // the first that differs, such as "Units[12].Pos.X"; empty if the fault is in no field
+	System   string      // the last Frame.Mark, or "Init", "Step", "Predict" or "Bot"; several, with commas, are candidates
+	Detail   string      // what was seen
+	Err      error       // what the invariant returned
+	Stack    string      // of a panic
+
+	Match  kernel.Match
+	Inputs []string // the shrunk match, one line for each run of equal ticks
+	Seed   uint64   // repeats the run, as ISOTICK_SEED or Suite.Seed
+	Replay string   // the path of the shrunk match's replay; empty if it could not be saved
+
+	game    string
+	saveErr error
+	fuzzed  bool
+}
+
+// maxLines is how many lines of inputs an error shows. The replay has them all.
+const maxLines = 12
+
+func (f *Failure) Error() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "simtest: %s fails %q at tick %d", f.game, f.Property, f.Tick)
+	line := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "\n  %-7s %s", label, strings.ReplaceAll(text, "\n", "\n          "))
+		}
+	}
+	line("field", f.Field)
+	line("system", f.System)
+	line("seen", f.Detail)
+	line("remedy", remedies[f.Property])
+	line("match", fmt.Sprintf("Seats %d, Seed %d", f.Match.Seats, f.Match.Seed))
+	inputs := f.Inputs
+	if extra := len(inputs) - maxLines; extra > 0 {
+		inputs = append([]string{fmt.Sprintf("(%d earlier lines)", extra)}, inputs[extra:]...)
+	}
+	line("inputs", strings.Join(inputs, "\n"))
+	line("replay", f.Replay)
+	if f.saveErr != nil {
+		line("replay", "not saved: "+f.saveErr.Error())
+	}
+	if !f.fuzzed {
+		line("repeat", fmt.Sprintf("with the seed ISOTICK_SEED=%d", f.Seed))
+	}
+	line("stack", f.Stack)
+	return b.String()
+}
+
+// Unwrap returns Err.
+func (f *Failure) Unwrap() error { return f.Err }

@@ -1,0 +1,114 @@
+package simtest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/leanovate/gopter"
+
+	"github.com/isotick/isotick/internal/inputgen"
+	"github.com/isotick/isotick/kernel"
+)
+
+// Suite tests one game. Make it with [New]; every field is optional.
+type Suite[S, I any] struct {
+	// Match is the match to play. With Seats 0 it has two seats, or else the fewest that Init accepts. With Seed 0
+	// each match gets another seed.
+	Match kernel.Match
+	// Invariant is called after Init and after each tick, and returns what is wrong with the state.
+	Invariant func(state *S) error
+
+	// Inputs generates values of I, in place of [Inputs]. The suite still holds, repeats and releases them.
+	Inputs gopter.Gen
+	// Bot makes a player for one seat of one match. Bots play every other match, to reach what random inputs do not.
+	Bot func(seat kernel.Seat, seed uint64) func(state *S) I
+
+	// Runs is the number of matches. With 0 they go on until a fixed amount of work is done.
+	Runs int
+	// Ticks is the length of each match that does not end sooner. With 0 the lengths vary.
+	Ticks int
+	// Seed chooses the matches. 0 means 1, and ISOTICK_SEED overrides it.
+	Seed uint64
+	// AllowSharing accepts parts of the state that share memory, until a write to it changes a result.
+	AllowSharing bool
+	// ShrinkTime limits the search for a shorter failing match. 0 means one second, and a negative time no search.
+	ShrinkTime time.Duration
+	// Dir is where a failure's replay goes. Empty means the system's temporary directory.
+	Dir string
+
+	game kernel.Game[S, I]
+}
+
+// Check fails the test unless the game has every [Property]. It is New(g).Check(t).
+func Check[S, I any](t testing.TB, g kernel.Game[S, I]) {
+	t.Helper()
+	New(g).Check(t)
+}
+
+// New returns a suite with the defaults.
+func New[S, I any](g kernel.Game[S, I]) *Suite[S, I] { return &Suite[S, I]{game: g} }
+
+// Inputs returns the default generator for an input type. It favours zero, small numbers, single bits and the limits of
+// each type, and leaves a type that saves itself at its zero value.
+func Inputs[I any]() gopter.Gen {
+	return func(p *gopter.GenParameters) *gopter.GenResult {
+		return gopter.NewGenResult(inputgen.Draw[I](&inputgen.Values{Rand: p.Rng}), gopter.NoShrinker)
+	}
+}
+
+// Check is Run for a test: it logs how much was played, or stops the test with the error.
+func (s *Suite[S, I]) Check(t testing.TB) {
+	t.Helper()
+	summary, err := s.run()
+	if err != nil {
+		t.Fatalf("%v", err)
+		return
+	}
+	t.Logf("%s", summary)
+}
+
+// Run plays matches until one fails, and returns a [*Failure] for it. Any other error says that the game or the suite
+// is set up wrongly.
+func (s *Suite[S, I]) Run() error {
+	_, err := s.run()
+	return err
+}
+
+func (s *Suite[S, I]) run() (summary string, err error) {
+	seed, soak, err := environment(s.Seed)
+	if err != nil {
+		return "", err
+	}
+	c, err := newChecker(s, seed)
+	if err != nil {
+		return "", err
+	}
+	return c.explore(soak)
+}
+
+// defaultSoak is what ISOTICK_SOAK=1 means.
+const defaultSoak = time.Minute
+
+func environment(seed uint64) (_ uint64, soak time.Duration, err error) {
+	switch text := os.Getenv("ISOTICK_SOAK"); text {
+	case "", "0":
+	case "1":
+		soak = defaultSoak
+	default:
+		if soak, err = time.ParseDuration(text); err != nil || soak <= 0 {
+			return 0, 0, fmt.Errorf("simtest: ISOTICK_SOAK is %q; use 1, or a time such as 10m", text)
+		}
+	}
+	if text := os.Getenv("ISOTICK_SEED"); text != "" {
+		if seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return 0, 0, fmt.Errorf("simtest: ISOTICK_SEED is %q; use the whole number that a failure printed", text)
+		}
+	} else if seed == 0 && soak > 0 {
+		seed = uint64(time.Now().UnixNano()) // so that each night's soak plays other matches
+	}
+	return cmp.Or(seed, 1), soak, nil
+}
