@@ -124,7 +124,8 @@ func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
 		}
 		kind, _ := cur.ParentEdge()
 		local := obj.Pkg() == w.pass.Pkg && !obj.IsField() && contains(w.n.extent, obj.Pos())
-		if !local && !(obj.IsField() && kind == edge.KeyValueExpr_Key) && !w.narrowed(cur) && holdsCode(obj.Type()) {
+		onlySet := obj.IsField() && kind == edge.KeyValueExpr_Key
+		if !local && !onlySet && !w.narrowed(cur) && holdsCode(obj.Type()) {
 			w.follow(obj, holding, id.Pos(), everyTick)
 		}
 	}
