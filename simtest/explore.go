@@ -19,9 +19,11 @@ import (
 const (
 	totalWork = 1_500_000_000
 	stepWork  = 250
-	blockWork = 60  // each slice, map and pointer
-	entryWork = 150 // each entry of a map
-	initWork  = 20  // in steps
+	blockWork = 60   // each slice, map and pointer
+	entryWork = 150  // each entry of a map
+	constWork = 100  // hashing each value of the const data
+	smallSize = 1024 // bytes past these count three times, since a large state has many entities to move
+	initWork  = 20   // in steps
 
 	minTicks = 64 // however heavy the game
 	// timeLimit cuts a run short when steps cost far more than the size of the state suggests.

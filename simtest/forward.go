@@ -121,7 +121,7 @@ func (t *trial[S, I]) recordConst(state *S) {
 func (t *trial[S, I]) checkConst(state *S) { t.sameConst(Const, state) }
 
 func (t *trial[S, I]) sameConst(p Property, state *S) {
-	t.work += 20 * int64(t.constants.Size)
+	t.work += constWork * int64(t.constants.Size)
 	if t.stateType.ConstHash(state) == t.wantConst {
 		return
 	}

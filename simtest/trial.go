@@ -119,7 +119,10 @@ func (t *trial[S, I]) charge(steps int) {
 	}
 }
 
-func (t *trial[S, I]) stepCost() int64 { return t.overhead + int64(len(t.got.state)) }
+func (t *trial[S, I]) stepCost() int64 {
+	size := int64(len(t.got.state))
+	return t.overhead + size + 2*max(size-smallSize, 0)
+}
 
 // start runs Init again, and checks that it gives what it gave the forward run.
 func (t *trial[S, I]) start() *kernel.Sim[S, I] {
