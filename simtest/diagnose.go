@@ -108,6 +108,18 @@ func (t *trial[S, I]) findCause(f *Failure) {
 		return
 	}
 	t.traced = false
+	if t.hasScratch && !t.stateType.SelfSaving() {
+		// Fresh copies all agree, so if a used one does not, its scratch is the difference.
+		used := t.load(tick)
+		for range 4 {
+			t.step(used, t.ticks[tick])
+			if !t.got.equal(&first) {
+				f.Property = Scratch
+				return
+			}
+			used.CopyFrom(t.load(tick))
+		}
+	}
 	sim := t.start()
 	for range tick {
 		t.follow(sim)

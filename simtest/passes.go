@@ -55,7 +55,7 @@ func (t *trial[S, I]) checkSharing(sim *kernel.Sim[S, I], twin **kernel.Sim[S, I
 		t.follow(*twin)
 	}
 	t.charge(20 + t.constants.Size/8)
-	tables := append(inspect.Survey((*twin).State(), false).Blocks, inspect.SurveyConst(sim.State(), false).Blocks...)
+	tables := slices.Concat(inspect.Survey((*twin).State(), false).Blocks, inspect.SurveyConst(sim.State(), false).Blocks)
 	for _, o := range inspect.Survey(sim.State(), true).Overlaps(false) {
 		if !inspect.Holds(tables, o.At) {
 			if t.tick, t.system = tick, system; sim.Tick() > 0 {

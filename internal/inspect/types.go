@@ -24,7 +24,7 @@ var known sync.Map // reflect.Type to *facts
 
 func about(t reflect.Type) *facts {
 	if f, ok := known.Load(t); ok {
-		return f.(*facts) //nolint:errcheck // nothing else is stored
+		return f.(*facts)
 	}
 	f := &facts{savesItself: reflect.PointerTo(t).Implements(reflect.TypeFor[interface{ AppendState([]byte) []byte }]())}
 	switch t.Kind() {
