@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,19 +17,33 @@ import (
 
 // The limits and defaults of a session.
 const (
-	DefaultTimeout     = 5 * time.Second
-	DefaultMaxInput    = 64 << 10
-	DefaultMaxEvidence = 256 << 20
-	MaxDelay           = policy.MaxDelay // in ticks
+	DefaultTimeout       = 5 * time.Second
+	DefaultMaxInput      = 64 << 10
+	DefaultMaxEvidence   = 256 << 20
+	DefaultMaxSpectators = 8
+	MaxDelay             = policy.MaxDelay // in ticks
 )
 
-// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget and Resume must be the same on all peers.
+// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget, Repairs and Resume must be the same on all peers.
 type Config[S, I any] struct {
 	Match kernel.Match
 	// MatchID tells a rematch from the match before it on the same transport.
 	MatchID uint64
-	// Owners is by seat. A peer may own several seats, and peer.None leaves one empty.
+	// Owners is by seat. A peer may own several seats, and peer.None leaves one empty. A peer that owns none is a
+	// spectator. A new session of an owner, with the same settings, rejoins the running match.
 	Owners []peer.ID
+	// Claim makes a peer that is not in Owners join the running match in these empty seats, if a player's Admit agrees.
+	Claim []kernel.Seat
+	// Admit optionally decides whether a peer may take empty seats or, with no seats, watch through this peer. With nil
+	// anyone that the transport knows may watch, and nobody may take a seat. An owner's return is not asked about.
+	Admit func(id peer.ID, seats []kernel.Seat) bool
+	// Sources optionally are the only peers that a spectator asks for the match, along with the spectators that they point
+	// to when they are full. By default it asks the players. A peer that joins asks these as well as the owners.
+	Sources []peer.ID
+	// WatchDelay holds back what a spectator shows, and what it passes on.
+	WatchDelay time.Duration
+	// MaxSpectators is how many this peer feeds itself. 0 means DefaultMaxSpectators, negative none.
+	MaxSpectators int
 	// Transport carries the messages. With nil every seat is local, and Owners is ignored.
 	Transport peer.Transport
 	// Input is called once for each local seat and tick, in order, and never during re-simulation. The session copies
@@ -58,6 +73,9 @@ type Config[S, I any] struct {
 	// OnDesync optionally gets the evidence of a desync, from every peer that could be reached, just before Update returns
 	// ErrDesync. The peers exchange it for a few round trips, and the match stands still meanwhile.
 	OnDesync func(c *desync.Capture)
+	// Repairs is how many desyncs the match survives. After the capture, all go on from the state of the largest group
+	// that agrees; of equal groups, from that with the lowest peer ID. OnConfirm is not called again for the ticks that change.
+	Repairs int
 	// MaxEvidence caps the bytes of snapshots. Past it, those that are kept only as evidence are let go, and a capture may
 	// lack a state. The window's snapshots and four more are always kept. 0 means DefaultMaxEvidence.
 	MaxEvidence int
@@ -85,6 +103,8 @@ func (c *Config[S, I]) start(g kernel.Game[S, I]) (*kernel.Sim[S, I], error) {
 	return sim, nil
 }
 
+const maxRepairs = 1 << 20
+
 // local stands for this peer when there is no transport.
 const local peer.ID = 1
 
@@ -99,9 +119,7 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 	if c.MaxInput == 0 {
 		c.MaxInput = DefaultMaxInput
 	}
-	if c.MaxEvidence == 0 {
-		c.MaxEvidence = DefaultMaxEvidence
-	}
+	c.MaxEvidence, c.MaxSpectators = cmp.Or(c.MaxEvidence, DefaultMaxEvidence), cmp.Or(c.MaxSpectators, DefaultMaxSpectators)
 	if c.Transport == nil {
 		self, c.Owners = local, slices.Repeat([]peer.ID{local}, seats)
 	} else {
@@ -117,20 +135,26 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 		return 0, errors.New("session: Config.Owners gives no seat to any peer")
 	case len(players) > p.MaxPeers:
 		return 0, fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
-	case !slices.Contains(players, self):
-		return 0, fmt.Errorf("session: Config.Owners gives no seat to this peer, %d", self)
+	case len(c.Claim) > 0 && slices.Contains(players, self):
+		return 0, fmt.Errorf("session: Config.Claim is for a peer that is not in Config.Owners, and this peer, %d, is", self)
+	case slices.ContainsFunc(c.Claim, func(s kernel.Seat) bool { return s < 0 || int(s) >= seats }):
+		return 0, fmt.Errorf("session: Config.Claim is %v and the match has seats 0 to %d", c.Claim, seats-1)
+	case c.Repairs < 0 || c.Repairs > maxRepairs:
+		return 0, fmt.Errorf("session: Config.Repairs is %d; it must be from 0 to %d", c.Repairs, maxRepairs)
+	case c.WatchDelay < 0 || c.WatchDelay > time.Hour:
+		return 0, fmt.Errorf("session: Config.WatchDelay is %v; it must be from 0 to an hour", c.WatchDelay)
 	case c.MaxEvidence < 0:
 		return 0, fmt.Errorf("session: Config.MaxEvidence is %d; it must be positive, or 0 for the default", c.MaxEvidence)
 	case c.Budget < 0:
 		return 0, fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
-	case c.Input == nil:
+	case c.Input == nil && (len(c.Claim) > 0 || slices.Contains(players, self)):
 		return 0, errors.New("session: Config.Input is nil; it must return the input of each local seat")
 	}
 	return self, c.checkMaxInput()
 }
 
 func (c *Config[S, I]) checkMaxInput() error {
-	var most int // seats on one peer, whose inputs travel as one message
+	most := len(c.Claim) // seats on one peer, whose inputs travel as one message
 	for _, id := range playersOf(c.Owners) {
 		most = max(most, len(seatList(seatsOf(c.Owners, id))))
 	}
@@ -162,6 +186,13 @@ func seatsOf(owners []peer.ID, id peer.ID) (seats uint64) {
 		if owner == id {
 			seats |= 1 << seat
 		}
+	}
+	return seats
+}
+
+func seatMask(list []kernel.Seat) (seats uint64) {
+	for _, seat := range list {
+		seats |= 1 << seat
 	}
 	return seats
 }

@@ -25,6 +25,8 @@ const (
 	inquestPatience = 5 * time.Second
 	// reruns is how often a peer runs the bad tick again, half of them warm. They take an Update each.
 	reruns = 8
+	// leadUp is how many ticks of inputs before the fault a capture shows.
+	leadUp = 60
 )
 
 type stage uint8
@@ -133,7 +135,7 @@ func (d *driver) heard(done func(*remote) bool) bool {
 		// A player that answers may be waiting for a third, or running a slow tick again.
 		silent := min(r.watch.Quiet(), d.now-r.post[bulk].movedAt)
 		switch {
-		case done(r):
+		case done(r), r.member.terms.Since > d.hearing.Tick && r.positionAt == 0: // it may not know that it was admitted
 		case silent > inquestPatience || d.now-r.post[bulk].movedAt > 6*inquestPatience:
 			d.suspect(r, membership.Silent)
 		default:
@@ -157,7 +159,7 @@ func (d *driver) testify(kind byte, side evidence.Side) {
 }
 
 func (d *driver) testifyHashes() {
-	own := evidence.Side{Peer: d.self, Build: evidence.ThisBuild(), First: d.game.Oldest()}
+	own := evidence.Side{Peer: d.self, Build: evidence.ThisBuild(), First: max(min(d.game.Oldest(), d.hearing.Tick-leadUp), d.history.Oldest())}
 	for t := own.First; t <= d.history.Confirmed() && len(own.Points) < evidence.MaxTicks; t++ {
 		own.Points = append(own.Points, d.history.At(t))
 	}
@@ -186,18 +188,19 @@ func (d *driver) locate() {
 			own.Inputs = h.Inputs[len(h.Inputs)-1]
 		}
 	}
-	agreed := min(max(h.Tick, own.First), own.End())
-	if agreed > own.First {
-		h.Earliest, _ = d.encode(own.First)
+	oldest := d.game.Oldest()
+	agreed := min(max(h.Tick, oldest), own.End())
+	if agreed > oldest {
+		h.Earliest, _ = d.encode(oldest)
 	}
 	var exact bool
 	h.Agreed, exact = d.encode(agreed)
-	if _, confirmed := own.Point(h.Tick + 1); confirmed {
+	if _, confirmed := own.Point(h.Tick + 1); confirmed && h.Tick+1 >= oldest {
 		if state, exact := d.encode(h.Tick + 1); exact {
 			own.State = state
 		}
 	}
-	if h.stage++; !exact || own.Inputs.Seats == nil {
+	if h.stage++; !exact || agreed != h.Tick || own.Inputs.Seats == nil {
 		d.testifyState()
 	}
 }
@@ -249,7 +252,9 @@ func (d *driver) closeInquest() {
 	}
 	capture := new(desync.Capture)
 	*evidence.Of(capture), d.hearing = h.Case, nil
-	d.fail(&DesyncError{Tick: kernel.Tick(h.Tick), Capture: capture})
+	if !d.repair(&h.Case) {
+		d.fail(&DesyncError{Tick: kernel.Tick(h.Tick), Capture: capture})
+	}
 	if d.onDesync != nil {
 		d.onDesync(capture)
 	}

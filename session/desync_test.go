@@ -140,7 +140,7 @@ func TestEvidenceAtTheMemoryCap(t *testing.T) {
 			} else if stateOf(t, a, c.Sides[1].State).State().Ticks != 1000 {
 				t.Errorf("tick %d: the state is not the one that peer 2 had", bad)
 			}
-			if c.Tick != int64(bad) || len(c.Inputs) > 40 {
+			if c.Tick != int64(bad) || c.Inputs[0].Tick > c.Tick-60 || len(c.Inputs) > 100 {
 				t.Errorf("tick %d was placed at %d, with %d ticks kept", bad, c.Tick, len(c.Inputs))
 			}
 		}

@@ -1,10 +1,12 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/feed"
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/pace"
@@ -13,6 +15,7 @@ import (
 	"github.com/isotick/isotick/internal/tempo"
 	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -25,7 +28,9 @@ type game interface {
 	FirstWrong(s *timeline.Stream) int64
 	Rewind(tick int64)
 	Confirm(tick int64, streams []*timeline.Stream) timeline.Confirmation
-	Announce(tick int64)
+	Announce(tick int64, streams []*timeline.Stream)
+	Load(snapshot []byte, tick int64, hash uint64) error
+	Reopen(tick int64)
 	Release(tick int64)
 	Oldest() int64
 	StateSize() int
@@ -34,8 +39,10 @@ type game interface {
 	Encode(tick int64, hash uint64, streams []*timeline.Stream) (snapshot []byte, exact bool, err error)
 	Rerun(tick int64, warm bool, streams []*timeline.Stream) (evidence.Rerun, error)
 	Stress(ticks int, streams []*timeline.Stream, hash func(tick int64) uint64) (bad int64, differences string)
+	StartRecording(owners []peer.ID) bool
+	Write(tick int64, hash uint64, streams []*timeline.Stream, repaired bool)
 	Flush()
-	StopRecording()
+	StopRecording(why error)
 	RecordErr() error
 }
 
@@ -50,12 +57,12 @@ type driver struct {
 	timeout, startTimeout time.Duration
 	onDemand              bool // the game has a Ready
 
-	matchID uint64
-	owners  []peer.ID
-	key     packet.Key
-	nonce   uint64        // 0 before the first Update
-	last    time.Time     // of the last Update
-	now     time.Duration // since the first; it never goes back
+	matchID       uint64
+	owners        []peer.ID
+	key, termsKey packet.Key
+	nonce         uint64        // 0 before the first Update
+	last          time.Time     // of the last Update
+	now           time.Duration // since the first; it never goes back
 
 	choresAt time.Duration
 
@@ -70,6 +77,23 @@ type driver struct {
 	table   membership.Table
 	voteAt  time.Duration
 	history verify.History
+	obeyed  int64 // ticks before this one have had their orders obeyed and their callback, which a repair does not repeat
+
+	// For spectators and joiners, and for those who serve them.
+	follower      *follower // nil for a player
+	entrant       *follower // what it was, until the ticks that it was fed are checked
+	sources       []peer.ID
+	watchDelay    time.Duration
+	fed, allowed  int64 // a feed has brought the ticks before fed, and those before allowed may be run
+	firstCall     int64 // of OnConfirm
+	hurrying      bool  // it has been admitted, and has yet to reach the others
+	guests        []*guest
+	departure     *departure
+	snapshotAt    time.Duration
+	maxSpectators int
+	admits        func(peer.ID, []kernel.Seat) bool
+	admitting     *admission // for the next record
+	banned        []peer.ID
 
 	hearing  *hearing
 	inquests int64 // that are over
@@ -89,39 +113,38 @@ type driver struct {
 	cost                      pace.Load
 	own                       load
 
-	flushAt      time.Duration
-	recordFailed bool
+	flushAt                 time.Duration
+	recording, recordFailed bool
+	written                 int64
 
 	notices  []Notice
 	messages []Message
 	setbacks Setbacks
 	rejected int64
 	buffer   []byte // of the message or record being built
+	envelope []byte
 }
 
-// member is one stay of a player in the match.
-type member struct {
-	*timeline.Stream
-	key    membership.Key
-	remote *remote // nil for the local player
-}
-
-func (d *driver) begin(matchID uint64, owners []peer.ID) {
+func (d *driver) begin(matchID uint64, owners []peer.ID, claim uint64) {
 	start := d.head.Tick
 	d.matchID, d.owners = matchID, owners
 	d.key, d.delay, d.clock = packet.MatchKey(matchID), d.policy.Delay, pace.NewClock(float64(d.terms.TickRate))
 	d.speed, d.own.pace = 1, 1
 	d.history.Reset(start, verify.Point{Hash: d.terms.First})
+	d.termsKey, d.allowed, d.obeyed, d.fed = d.key.Link(d.terms.Hash(), 0), timeline.Open, start, start
+	if !slices.Contains(owners, d.self) {
+		d.beginFollowing(claim)
+		return
+	}
 	for _, id := range playersOf(owners) {
-		m := &member{Stream: d.game.NewStream(seatsOf(owners, id), start), key: membership.Key{Peer: id, Start: start}}
-		d.members, d.streams = append(d.members, m), append(d.streams, m.Stream)
-		if id == d.self {
-			d.local = m
-			continue
+		if m := d.addMember(membership.Key{Peer: id, Start: start}, feed.Terms{Since: start, Seats: seatsOf(owners, id)}); id == d.self {
+			d.local, m.terms.Window = m, uint8(d.policy.Window)
 		}
-		m.remote = &remote{id: id, member: m, acked: start, witness: verify.NewWitness(start), load: load{pace: 1}}
-		d.remotes, d.players = append(d.remotes, m.remote), append(d.players, m.remote)
-		d.table.Add(m.key)
+	}
+	for _, m := range d.members {
+		if m != d.local {
+			d.connect(m, start)
+		}
 	}
 }
 
@@ -148,8 +171,12 @@ func (d *driver) update(now time.Time) {
 		d.judgeLinks()
 		d.adapt()
 	}
-	if !d.started && d.err == nil {
-		d.greet()
+	switch {
+	case d.err != nil:
+	case d.follower != nil:
+		d.seek()
+	case !d.started:
+		d.greet(chores)
 	}
 	if d.accused {
 		d.joinInquest()
@@ -158,11 +185,15 @@ func (d *driver) update(now time.Time) {
 	case !d.started || d.err != nil:
 	case d.hearing != nil:
 		d.inquire()
+	case d.follower != nil:
+		d.follow()
 	default:
 		d.play(elapsed)
 	}
 	if d.err == nil {
-		d.send()
+		if d.send(); len(d.guests) > 0 || d.departure != nil {
+			d.host(chores || d.ended)
+		}
 	}
 	if chores {
 		d.trim()
@@ -183,23 +214,13 @@ func (d *driver) pass(now time.Time) time.Duration {
 	return elapsed
 }
 
-func (d *driver) tendRecording() {
-	if d.now >= d.flushAt {
-		d.flushAt = d.now + time.Second - choresEvery
-		d.game.Flush()
-	}
-	if err := d.game.RecordErr(); err != nil && !d.recordFailed {
-		d.recordFailed = true
-		d.notify(Notice{Kind: RecordFailed, Err: err})
-	}
-}
-
 func (d *driver) notify(n Notice) { d.notices = append(d.notices, n) }
 
 // fail ends the session with its first error.
 func (d *driver) fail(err error) {
 	if d.err == nil {
 		d.err = err
+		d.write(d.history.Confirmed())
 		d.game.Flush()
 	}
 }
@@ -229,6 +250,17 @@ func (d *driver) close() {
 			d.sendLast(r, true)
 		}
 	}
-	d.game.StopRecording()
+	for _, g := range d.guests {
+		d.feed(g, true)
+		d.sendPost(g.remote)
+	}
+	if d.follower != nil {
+		d.leaveSource()
+	}
+	if !d.started {
+		d.game.StartRecording(d.owners) // an empty replay is still a replay
+	}
+	d.write(d.history.Confirmed())
+	d.game.StopRecording(nil)
 	d.fail(ErrClosed)
 }

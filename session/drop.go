@@ -8,20 +8,10 @@ import (
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/packet"
 	"github.com/isotick/isotick/internal/timeline"
-	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
 const voteEvery = 50 * time.Millisecond
-
-func (d *driver) member(k membership.Key) *member {
-	for _, m := range d.members {
-		if m.key == k {
-			return m
-		}
-	}
-	return nil
-}
 
 func (d *driver) logLength(k membership.Key) int64 { return d.member(k).Log.End() }
 
@@ -30,9 +20,12 @@ func (d *driver) suspect(r *remote, why membership.Reason) {
 	if r.gone != 0 {
 		return
 	}
-	r.gone, d.voteAt = why, 0
+	r.gone, r.member.reason, d.voteAt = why, why, 0
 	d.table.Suspect(r.member.key, why)
 	d.players = slices.DeleteFunc(d.players, func(p *remote) bool { return p == r })
+	if len(d.players) == 0 && why != membership.Left && d.joining() {
+		d.fail(&detailed{ErrUnreachable, "the players went out of reach before this peer's first tick"})
+	}
 }
 
 func (d *driver) sendVotes() {
@@ -66,7 +59,7 @@ func (d *driver) onVote(voter *remote, body []byte) bool {
 		if s.Key != d.local.key {
 			continue
 		}
-		if s.Reason == membership.Removed || s.Reason == membership.Slow {
+		if s.Reason == membership.Removed || s.Reason == membership.Slow || d.joining() {
 			d.fail(&detailed{ErrRemoved, fmt.Sprintf("this peer %v, says peer %d, and the match goes on without it", DropReason(s.Reason), voter.id)})
 		}
 		d.suspect(voter, membership.Parted)
@@ -77,7 +70,7 @@ func (d *driver) onVote(voter *remote, body []byte) bool {
 		if m == nil {
 			continue
 		}
-		if d.table.Reason(m.key) == 0 {
+		if m.End == timeline.Open && m.reason == 0 {
 			if d.doubts(voter, m.remote, s.Reason) {
 				d.suspect(voter, membership.Silent)
 				return true
@@ -119,17 +112,6 @@ func (d *driver) drop(tick int64) bool {
 	if tick < d.head.Tick {
 		d.rollBack(tick, m.remote)
 	}
-	d.notify(Notice{Kind: PeerDropped, Tick: kernel.Tick(tick), Peer: key.Peer, Seats: seatList(m.Seats), Reason: DropReason(d.table.Reason(key))})
+	d.notifyDrop(m)
 	return true
-}
-
-// forget lets go of the members that were dropped before a tick that everyone has confirmed.
-func (d *driver) forget(before int64) {
-	d.members = slices.DeleteFunc(d.members, func(m *member) bool {
-		if m.End < before {
-			d.table.Forget(m.key)
-		}
-		return m.End < before
-	})
-	d.streams = slices.DeleteFunc(d.streams, func(s *timeline.Stream) bool { return s.End < before })
 }

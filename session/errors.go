@@ -10,11 +10,12 @@ import (
 
 // The errors that end a session, for [errors.Is].
 var (
-	ErrDesync   = errors.New("session: the peers' simulations differ")
-	ErrMismatch = errors.New("session: the peers are not set up for the same match")
-	ErrRemoved  = errors.New("session: this peer is not in the match")
-	ErrWritten  = errors.New("session: the state was written outside Step")
-	ErrClosed   = errors.New("session: the session is closed")
+	ErrDesync      = errors.New("session: the peers' simulations differ")
+	ErrMismatch    = errors.New("session: the peers are not set up for the same match")
+	ErrRemoved     = errors.New("session: this peer is not in the match")
+	ErrUnreachable = errors.New("session: the match is out of reach")
+	ErrWritten     = errors.New("session: the state was written outside Step")
+	ErrClosed      = errors.New("session: the session is closed")
 )
 
 // detailed is one of the errors above in more exact words.

@@ -1,6 +1,10 @@
 package session
 
-import "github.com/isotick/isotick/peer"
+import (
+	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
 
 // Seal frames a message as this session would for a peer, so that a test's nonsense gets past the check.
 func (s *Session[S, I]) Seal(to peer.ID, message []byte) []byte {
@@ -16,4 +20,54 @@ func (s *Session[S, I]) Order(orders []byte) {
 	if record, err := d.game.Pull(nil, d.local.Stream); err == nil {
 		d.local.Log.Append(append(record, orders...))
 	}
+}
+
+// DropWithoutAsking breaks the agreement on drops: it takes every other player to have voted as this one does.
+func (s *Session[S, I]) DropWithoutAsking() {
+	d := &s.driver
+	for _, r := range d.players {
+		d.table.Count(r.member.key, d.table.Vote(d.logLength))
+	}
+}
+
+type spoiled struct {
+	game
+	encode func(snapshot []byte) []byte
+}
+
+func (s spoiled) Encode(tick int64, hash uint64, streams []*timeline.Stream) ([]byte, bool, error) {
+	snapshot, exact, err := s.game.Encode(tick, hash, streams)
+	return s.encode(snapshot), exact, err
+}
+
+// SpoilSnapshots makes this session send snapshots that are well formed and wrong.
+func (s *Session[S, I]) SpoilSnapshots(g kernel.Game[S, I], change func(*S)) {
+	s.driver.game = spoiled{s.driver.game, func(snapshot []byte) []byte {
+		sim, _ := kernel.Load(g, snapshot)
+		change(sim.State())
+		snapshot, _ = sim.MarshalBinary()
+		return snapshot
+	}}
+}
+
+type followed struct {
+	game
+	d      *driver
+	loaded func()
+}
+
+func (f followed) Advance(streams []*timeline.Stream) {
+	f.d.firstCall = 0
+	f.game.Advance(streams)
+}
+
+func (f followed) Reopen(tick int64) {
+	if f.game.Reopen(tick); f.d.follower != nil {
+		f.loaded()
+	}
+}
+
+// Follow makes OnConfirm see the ticks before a joiner's first too, and reports each snapshot that a feed brings.
+func (s *Session[S, I]) Follow(loaded func()) {
+	s.driver.game = followed{s.driver.game, &s.driver, loaded}
 }

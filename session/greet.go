@@ -2,22 +2,29 @@ package session
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
 // greet repeats the hellos until the match starts. To a peer that has started, they also show that this one is alive.
-func (d *driver) greet() {
+func (d *driver) greet(chores bool) {
 	if d.start(); d.started {
 		return
 	}
 	for _, r := range d.players {
 		if r.shake.Due(d.now) {
-			d.sendHello(r, peer.Datagram, r.shake.Nonce(), false)
+			r.watch.Ask()
+			d.sendHello(r, peer.Datagram, handshake.Hello{Echo: r.shake.Nonce()})
+		}
+	}
+	// The match may be going on among latecomers alone, of whom Config.Owners knows nothing.
+	for _, id := range d.sources {
+		if chores && id != d.self && d.remote(id) == nil {
+			d.sendHello(&remote{id: id}, peer.Datagram, handshake.Hello{})
 		}
 	}
 }
@@ -29,18 +36,15 @@ func (d *driver) start() {
 			return
 		}
 	}
-	d.started = true
 	for _, r := range d.players {
 		r.watch.Answer()
 	}
-	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.head.Tick)})
+	d.local.terms.Nonce = d.nonce
+	d.begun()
 }
 
-func (d *driver) sendHello(r *remote, lane peer.Lane, echo uint64, satisfied bool) {
-	h := handshake.Hello{
-		Nonce: d.nonce, Echo: echo, Satisfied: satisfied, Late: r.late && echo != 0,
-		Window: uint8(d.policy.Window), Terms: d.terms,
-	}
+func (d *driver) sendHello(r *remote, lane peer.Lane, h handshake.Hello) {
+	h.Nonce, h.Depth, h.Window, h.Terms = d.nonce, d.depth(), uint8(d.policy.Window), d.terms
 	d.transmit(r, lane, d.key, h.Append(d.message(packet.KindHello)))
 }
 
@@ -53,56 +57,66 @@ func (d *driver) onHello(from peer.ID, r *remote, data []byte) bool {
 		return false
 	}
 	h, err := handshake.Parse(body)
-	if err != nil {
+	if err != nil || from == d.self {
 		return false
 	}
-	if r == nil {
-		// It may think that it plays here. The terms will tell it otherwise.
-		if !h.Satisfied && from != d.self {
-			d.sendHello(&remote{id: from}, peer.Datagram, 0, true)
-		}
-		return false
-	}
-	if difference := d.terms.Differ(&h.Terms); difference != "" {
-		return d.mismatch(r, &h, difference)
-	}
-	outcome := r.shake.Receive(&h, d.nonce)
-	switch outcome {
-	case handshake.Stale:
-		return false
-	case handshake.Stranger:
-		d.sendHello(r, peer.Datagram, 0, false)
+	if d.toldLate(from, r, &h) {
+		// Some may have accepted this session as a player from the start, so it comes in under another name.
+		d.nonce += 2
+		d.beginFollowing(d.local.Seats)
 		return true
-	case handshake.First, handshake.Replaced:
-		if r.late = d.started || r.gone != 0; r.late {
-			d.suspect(r, membership.Restarted)
-		}
-		r.window = h.Window
-		r.out, r.in = d.key.Link(d.nonce, h.Nonce), d.key.Link(h.Nonce, d.nonce)
-	case handshake.Same:
 	}
-	if h.Echo == d.nonce {
-		if r.watch.Answer(); h.Late && !d.started {
-			d.fail(&detailed{ErrRemoved, fmt.Sprintf("peer %d has begun the match without this session", r.id)})
-		}
+	if d.follower != nil {
+		d.onAnswer(from, &h)
+	} else if r != nil && !d.started && h.Depth > 0 {
+		d.suspect(r, membership.Restarted) // another player has told it that it is late
 	}
+	if r != nil && r.gone == 0 && h.Depth == 0 && (!d.started || h.Nonce == r.shake.Nonce()) {
+		return d.shakeHands(r, &h)
+	}
+	// Anyone else gets the terms and leaves no trace, so a newcomer's mistake cannot end a match.
 	if !h.Satisfied {
-		d.sendHello(r, peer.Datagram, h.Nonce, r.shake.Bound())
+		if r == nil {
+			r = &remote{id: from}
+		}
+		d.sendHello(r, peer.Datagram, handshake.Hello{Echo: h.Nonce, Satisfied: true, Late: d.follower == nil && (d.started || r.gone != 0)})
 	}
 	return true
 }
 
-func (d *driver) mismatch(r *remote, h *handshake.Hello, difference string) bool {
-	if d.started || r.gone != 0 { // a newcomer's mistake does not end a running match
-		if !h.Satisfied {
-			d.sendHello(r, peer.Datagram, 0, true)
+// toldLate reports whether a hello says that the match is running without this session.
+func (d *driver) toldLate(from peer.ID, r *remote, h *handshake.Hello) bool {
+	return h.Late && h.Echo == d.nonce && !d.started && d.follower == nil && (r != nil || slices.Contains(d.sources, from)) && h.Terms == d.terms
+}
+
+func (d *driver) shakeHands(r *remote, h *handshake.Hello) bool {
+	if difference := d.terms.Differ(&h.Terms); difference != "" {
+		if d.started {
+			return false
 		}
+		// There will be no repeats, and everyone should learn the cause rather than time out.
+		for _, other := range d.players {
+			d.sendHello(other, peer.Reliable, handshake.Hello{Satisfied: true})
+		}
+		d.fail(&detailed{ErrMismatch, fmt.Sprintf("peer %d %s", r.id, difference)})
+		return true
+	}
+	switch r.shake.Receive(h, d.nonce) {
+	case handshake.Stale:
 		return false
+	case handshake.Stranger:
+		d.sendHello(r, peer.Datagram, handshake.Hello{})
+		return true
+	case handshake.First, handshake.Replaced:
+		r.member.terms.Nonce, r.member.terms.Window = h.Nonce, h.Window
+		d.deriveKeys(r)
+	case handshake.Same:
 	}
-	// There will be no repeats, and everyone should learn the cause rather than time out.
-	for _, other := range d.players {
-		d.sendHello(other, peer.Reliable, 0, true)
+	if h.Echo == d.nonce {
+		r.watch.Answer()
 	}
-	d.fail(&detailed{ErrMismatch, fmt.Sprintf("peer %d %s", r.id, difference)})
+	if !h.Satisfied {
+		d.sendHello(r, peer.Datagram, handshake.Hello{Echo: h.Nonce, Satisfied: r.shake.Bound()})
+	}
 	return true
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/isotick/isotick/internal/mail"
@@ -28,6 +29,9 @@ func (s *Session[S, I]) Send(to peer.ID, data []byte) error {
 	d := &s.driver
 	if d.err != nil {
 		return d.err
+	}
+	if d.follower != nil {
+		return errors.New("session: only players can send messages")
 	}
 	if len(data) > MaxMessage {
 		return fmt.Errorf("session: a message of %d bytes; the limit is %d", len(data), MaxMessage)

@@ -13,7 +13,7 @@ type NoticeKind uint8
 
 // The kinds of notice.
 const (
-	Started         NoticeKind = iota + 1 // the handshake is over, and Tick is the first tick
+	Started         NoticeKind = iota + 1 // this peer has the match as it stands before Tick; a spectator that must skip gets it again
 	LinkInterrupted                       // Peer has stopped answering
 	LinkResumed                           // Peer answers again
 	PeerDropped                           // Peer's Seats are absent from Tick on, for Reason
@@ -22,6 +22,8 @@ const (
 	Resumed                               // Peer has ended the pause; peer.None if a rollback has ended the match
 	SpeedChanged                          // Peer has set Speed, from Tick on
 	OverBudget                            // the input of Seats on Tick was past Config.Budget, and was not played
+	PeerJoined                            // Peer, which may be this one, plays Seats from Tick on
+	Repaired                              // after a desync on Tick, the match goes on from the state of Peer
 )
 
 // DropReason says why a peer was dropped.
@@ -89,6 +91,10 @@ func (n Notice) String() string {
 		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)
 	case OverBudget:
 		return fmt.Sprintf("the input of seat %v on tick %d is past the budget, and was not played", n.Seats, n.Tick)
+	case PeerJoined:
+		return fmt.Sprintf("peer %d plays seats %v from tick %d", n.Peer, n.Seats, n.Tick)
+	case Repaired:
+		return fmt.Sprintf("after a desync on tick %d, the match goes on from the state of peer %d", n.Tick, n.Peer)
 	case RecordFailed:
 		return fmt.Sprintf("the recording has stopped: %v", n.Err)
 	}

@@ -9,12 +9,16 @@ import (
 // Orders follow the inputs in a player's record, so all peers obey them on one tick and in one order. Each is a byte for
 // its kind and then its body.
 const (
-	orderTempo = 1
+	orderTempo = iota + 1
+	orderAdmit
 )
 
 func (d *driver) appendOrders(record []byte) []byte {
 	if d.tempo.Wishes() {
 		record = d.tempo.Take(d.lead()).Append(append(record, orderTempo))
+	}
+	if d.admitting != nil {
+		record, d.admitting = d.admitting.append(append(record, orderAdmit)), nil
 	}
 	return record
 }
@@ -31,6 +35,10 @@ func (d *driver) obey(tick int64) {
 				if o := tempo.ReadOrder(&r); r.Err() == nil {
 					d.tempo.Apply(tick, m.key.Peer, d.self, o)
 				}
+			case orderAdmit:
+				if a := readAdmission(&r); r.Err() == nil {
+					d.admit(a, tick)
+				}
 			default:
 				r.Fail(wire.ErrRange)
 			}
@@ -41,8 +49,8 @@ func (d *driver) obey(tick int64) {
 	}
 }
 
-// audit removes the players whose inputs on a confirmed tick are past the budget, which no session of this library sends.
-func (d *driver) audit(tick int64) {
+// enforceBudget removes the players whose inputs on a confirmed tick are past the budget, which no session of this library sends.
+func (d *driver) enforceBudget(tick int64) {
 	for _, m := range d.members {
 		if m.remote != nil && m.Plays(tick) && !m.Afford(tick) {
 			d.suspect(m.remote, membership.Removed)

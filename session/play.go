@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/isotick/isotick/internal/policy"
 	"github.com/isotick/isotick/internal/timeline"
 )
 
@@ -18,7 +17,13 @@ func (d *driver) play(elapsed time.Duration) {
 	d.confirm()
 	wasStalled := d.stalled
 	d.stalled = false
-	for due := d.clock.Due(d.policy.CatchUp); d.err == nil && !d.head.Ended; due-- {
+	due := d.clock.Due(d.policy.CatchUp)
+	if d.hurrying {
+		behind := d.hurry()
+		due, d.hurrying = max(behind, min(due, 1)), behind > 1 || d.head.Tick < d.local.Start
+		defer d.clock.Forgive()
+	}
+	for ; d.err == nil && !d.head.Ended; due-- {
 		if (d.paused || d.tempo.Busy()) && d.held() || due <= 0 {
 			break
 		}
@@ -45,8 +50,11 @@ func (d *driver) play(elapsed time.Duration) {
 			d.held() // a rollback has found an end before the pause
 		}
 	}
+	if d.entrant != nil {
+		d.checkEntry()
+	}
 	if d.compare(); d.hearing == nil {
-		d.game.Release(d.verified() - int64(d.policy.Stress))
+		d.release()
 	}
 }
 
@@ -79,7 +87,7 @@ func (d *driver) pull() {
 
 // known returns the first tick for which some player's record is missing.
 func (d *driver) known() int64 {
-	known := int64(timeline.Open)
+	known := d.allowed
 	for _, s := range d.streams {
 		if s.End == timeline.Open {
 			known = min(known, s.Log.End())
@@ -111,92 +119,5 @@ func (d *driver) rollBack(to int64, cause *remote) {
 	cause.stats.rolledBack(tick - to)
 	for d.game.Rewind(to); d.head.Tick < tick && !d.head.Ended; {
 		d.game.Advance(d.streams)
-	}
-}
-
-// confirm makes final each tick that has been run on every player's true record. The timeline must be corrected.
-func (d *driver) confirm() {
-	for known := d.known(); !d.ended; {
-		tick := d.history.Confirmed()
-		if tick >= known {
-			if !d.table.Busy() || !d.drop(tick) {
-				return
-			}
-			known = d.known()
-			continue
-		}
-		if tick >= d.head.Tick {
-			return
-		}
-		c := d.game.Confirm(tick, d.streams)
-		d.history.Add(c.State, c.Inputs)
-		if d.ended = c.Ended; c.Orders {
-			d.obey(tick)
-		}
-		for i := 0; c.Ended && i < len(d.players); i++ {
-			d.players[i].flush = true
-		}
-		if d.terms.Budget > 0 {
-			d.audit(tick)
-		}
-		d.game.Announce(tick)
-	}
-}
-
-// verified returns the first tick that some player has yet to agree with.
-func (d *driver) verified() int64 {
-	tick := d.history.Confirmed()
-	for _, r := range d.players {
-		tick = min(tick, r.witness.Verified())
-	}
-	return tick
-}
-
-// trim frees the hashes and records from before the oldest snapshot.
-func (d *driver) trim() {
-	keep := d.game.Oldest()
-	d.history.Trim(keep)
-	for _, s := range d.streams {
-		s.Log.Trim(keep)
-	}
-	if d.table.Busy() {
-		d.forget(keep)
-	}
-}
-
-func (d *driver) adapt() {
-	if d.steer(); d.policy.Auto {
-		d.tune()
-	}
-}
-
-// steer sets how fast time should pass to keep this peer abreast of the others.
-func (d *driver) steer() {
-	var sum, n float64
-	for _, r := range d.players {
-		if ahead, ok := r.skew.Ahead(); ok && !r.stats.Interrupted {
-			sum += ahead
-			n++
-		}
-	}
-	d.speed = d.policy.Stretch.Speed(sum/max(n, 1)) * d.suitSlowest()
-}
-
-// tune lets the policy choose the delay.
-func (d *driver) tune() {
-	d.links = d.links[:0]
-	for _, r := range d.players {
-		if rtt, ok := r.meter.RoundTrip(); ok {
-			jitter, _ := r.meter.Jitter()
-			loss, _ := r.meter.Loss()
-			d.links = append(d.links, policy.Link{RoundTrip: rtt, Jitter: jitter, Loss: loss})
-		}
-	}
-	if len(d.links) > 0 {
-		period := d.clock.Period()
-		delay := d.policy.Tuner.Delay(policy.Conditions{
-			Now: d.now, Period: period, Repeat: min(period*time.Duration(d.policy.Turn), slowRepeat), Delay: d.delay, Links: d.links,
-		})
-		d.delay = min(max(delay, 0), MaxDelay)
 	}
 }

@@ -21,6 +21,8 @@ const (
 const (
 	parcelHashes = iota + 1
 	parcelState
+	parcelStart
+	parcelBatch
 )
 
 type post struct {
@@ -56,24 +58,39 @@ func (d *driver) onPost(r *remote, kind packet.Kind, body []byte) bool {
 	if len(body) == 0 || body[0] >= streams {
 		return false
 	}
-	stream, p := body[0], &r.post[body[0]]
-	defer func() {
-		if p.Moved() != p.moved {
-			p.moved, p.movedAt = p.Moved(), d.now
-		}
-	}()
-	if kind == packet.KindReceipt {
+	if p := &r.post[body[0]]; kind == packet.KindReceipt {
+		defer p.note(d.now)
 		return p.Acknowledge(body[1:]) == nil
 	}
-	letter, whole, err := p.Open(body[1:], [streams]int{chat: MaxMessage, bulk: d.parcelLimit()}[stream])
-	switch {
-	case !whole:
-		return err == nil
-	case stream == chat:
-		d.messages = append(d.messages, Message{r.id, letter})
-		return true
-	case len(letter) > 0 && (letter[0] == parcelHashes || letter[0] == parcelState):
-		return d.onEvidence(r, letter[0], letter[1:])
+	if body[0] == chat {
+		letter, ok := d.open(r, chat, body, MaxMessage)
+		if letter != nil {
+			d.messages = append(d.messages, Message{r.id, letter})
+		}
+		return ok
 	}
-	return false
+	letter, ok := d.open(r, bulk, body, d.parcelLimit())
+	if len(letter) == 0 {
+		return ok
+	}
+	return (letter[0] == parcelHashes || letter[0] == parcelState) && d.onEvidence(r, letter[0], letter[1:])
+}
+
+// open reads a piece of a stream, and returns the letter that it completes, or nil.
+func (d *driver) open(r *remote, stream byte, body []byte, limit int) (letter []byte, ok bool) {
+	if len(body) == 0 || body[0] != stream {
+		return nil, false
+	}
+	p := &r.post[stream]
+	letter, whole, err := p.Open(body[1:], limit)
+	if p.note(d.now); whole && letter == nil {
+		letter = []byte{}
+	}
+	return letter, err == nil
+}
+
+func (p *post) note(now time.Duration) {
+	if p.Moved() != p.moved {
+		p.moved, p.movedAt = p.Moved(), now
+	}
 }

@@ -30,7 +30,7 @@ func (d *driver) receive() {
 		if !ok {
 			return
 		}
-		if !d.dispatch(m.From, m.Data) {
+		if !d.dispatch(m, peer.None) {
 			d.rejected++
 		}
 		if d.err != nil {
@@ -39,22 +39,31 @@ func (d *driver) receive() {
 	}
 }
 
-// dispatch handles one message. Like each handler, it reports false for a message that should not have come.
-func (d *driver) dispatch(from peer.ID, data []byte) bool {
-	r, kind := d.remote(from), packet.KindOf(data)
-	if r != nil {
-		r.stats.Received.add(data)
+// dispatch handles one message, which came direct or was first handed to via. Like each handler, it reports false for a
+// message that should not have come.
+func (d *driver) dispatch(m peer.Message, via peer.ID) bool {
+	r, kind := d.remote(m.From), packet.KindOf(m.Data)
+	if r != nil && via == peer.None {
+		r.stats.Received.add(m.Data)
 	}
-	if kind == packet.KindHello {
-		return d.onHello(from, r, data)
+	switch kind {
+	case packet.KindHello:
+		if r != nil {
+			r.route.Heard(via, d.now)
+		}
+		return d.onHello(m.From, r, m.Data)
+	case packet.KindRequest:
+		return d.onRequest(m.From, m.Data)
 	}
-	if r == nil || r.shake.Nonce() == 0 {
-		return false
+	var body []byte
+	ok := r != nil && r.shake.Nonce() != 0
+	if ok {
+		body, ok = r.in.Open(m.Data)
 	}
-	body, ok := r.in.Open(data)
 	if !ok {
-		return false
+		return d.onVisit(m, kind)
 	}
+	r.route.Heard(via, d.now)
 	if r.gone != 0 && (r.gone != membership.Left || kind != packet.KindPiece) { // a goodbye may overtake last words
 		d.turnAway(r)
 		return true
@@ -64,15 +73,33 @@ func (d *driver) dispatch(from peer.ID, data []byte) bool {
 	}
 	switch kind {
 	case packet.KindSync:
-		return d.onSync(r, data[0], body)
+		return d.onSync(r, m.Data[0], body)
 	case packet.KindRecords:
 		return d.onRecords(body)
 	case packet.KindVote:
 		return d.onVote(r, body)
+	case packet.KindRelay:
+		return d.onRelay(r, m.Lane, body)
+	case packet.KindAdvice:
+		return d.onAdvice(r, body)
 	case packet.KindResume:
 		return d.onResume(body)
 	case packet.KindPiece, packet.KindReceipt:
 		return d.onPost(r, kind, body)
+	}
+	return false
+}
+
+// onVisit handles the messages between a follower and its source.
+func (d *driver) onVisit(m peer.Message, kind packet.Kind) bool {
+	if f := d.follower; f != nil && f.source != nil && f.source.id == m.From {
+		if body, ok := f.source.in.Open(m.Data); ok {
+			return d.fromSource(kind, body)
+		}
+	}
+	if g := d.guest(m.From); g != nil && kind == packet.KindReceipt {
+		body, ok := g.in.Open(m.Data)
+		return ok && d.onPost(g.remote, kind, body)
 	}
 	return false
 }
@@ -94,7 +121,12 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 	}
 	r.acked = max(r.acked, p.Ack, p.Confirmed)
 	r.owed = r.owed || p.Ask
-	r.witness.Claim(p.Confirmed, p.Chains)
+	if p.Epoch == uint8(d.inquests) {
+		r.witness.Claim(p.Confirmed, p.Chains)
+		r.otherSince = 0
+	} else if r.otherSince == 0 {
+		r.otherSince = d.now
+	}
 	if d.meterSync(r, &p); p.Bye && r.member.Log.End() >= p.End {
 		d.suspect(r, membership.Left)
 	}
@@ -118,6 +150,7 @@ func (d *driver) meterSync(r *remote, p *packet.Sync) {
 	if t.HasLead {
 		r.skew.Told(float64(t.Lead) / sixteenths)
 	}
+	r.position, r.positionAt = t.Position/sixteenths, d.now
 	r.load.set(max(1-float64(t.Load)/255, 1.0/16), d.now)
 	r.stats.Delay = measured(int(t.Delay), true)
 }

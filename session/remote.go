@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/pace"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/route"
 	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/peer"
 )
@@ -20,13 +21,16 @@ type remote struct {
 
 	shake   handshake.State
 	out, in packet.Key
-	window  uint8 // the most ticks that it predicts
-	late    bool  // its present session came after the match began
+	route   route.State
 
-	meter   link.Meter
-	watch   link.Watch
-	skew    pace.Skew
-	witness verify.Witness
+	meter      link.Meter
+	watch      link.Watch
+	skew       pace.Skew
+	witness    verify.Witness
+	otherSince time.Duration // since when it has claimed another number of repairs, or 0
+
+	position   int64 // the tick that it was on at positionAt
+	positionAt time.Duration
 
 	acked   int64 // it holds the local records before this tick
 	backlog link.Backlog
@@ -56,6 +60,14 @@ func (d *driver) remote(id peer.ID) *remote {
 	return nil
 }
 
+// player returns a remote that is trusted, or nil.
+func (d *driver) player(id peer.ID) *remote {
+	if r := d.remote(id); r != nil && r.gone == 0 {
+		return r
+	}
+	return nil
+}
+
 // interruptAfter is how long, beyond the round trip, an answer may take before the game is told.
 const interruptAfter = 400 * time.Millisecond
 
@@ -81,7 +93,10 @@ func (d *driver) judgeLinks() {
 	for i := len(d.players) - 1; i >= 0; i-- { // backwards, because a suspect leaves the list
 		r := d.players[i]
 		rtt, _ := r.meter.RoundTrip()
-		if out := r.watch.Unanswered() > interruptAfter+rtt && !d.finished(r); out != r.stats.Interrupted {
+		r.route.Judge(r.watch.Unanswered(), rtt, d.now)
+		d.advise(r)
+		expected := d.started && r.member.Start <= d.head.Tick && !d.finished(r)
+		if out := r.watch.Unanswered() > interruptAfter+rtt && expected; out != r.stats.Interrupted {
 			r.stats.Interrupted = out
 			kind := LinkResumed
 			if out {
@@ -89,7 +104,7 @@ func (d *driver) judgeLinks() {
 			}
 			d.notify(Notice{Kind: kind, Peer: r.id})
 		}
-		if limit > 0 && !d.paused && r.watch.Quiet() >= limit {
+		if limit > 0 && !d.paused && r.watch.Quiet() >= limit || r.otherSince > 0 && d.now-r.otherSince > 8*inquestPatience {
 			d.suspect(r, membership.Silent)
 		}
 	}

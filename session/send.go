@@ -89,7 +89,7 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 	var p packet.Sync // a literal would be built aside and then copied
 	p.Seq, p.Ack, p.From, p.End = r.meter.Send(d.now), r.member.Log.End(), r.acked, log.End()
 	p.Confirmed, p.Chains, p.Ask, p.Bye = d.history.Confirmed(), d.history.Last().Chains.Fold(), d.wantsAnswer(r), bye
-	p.Thinking = d.thinking
+	p.Thinking, p.Epoch = d.thinking, uint8(d.inquests)
 	if p.HasTiming = d.now >= r.timingAt || r.sentEnd == p.End; p.HasTiming {
 		r.timingAt, p.Timing = d.now+timingEvery, d.timing(r)
 	}
@@ -140,10 +140,18 @@ func (d *driver) message(kind packet.Kind) []byte { return append(d.buffer[:0], 
 // transmit seals and sends a message that was built in the buffer, and reports whether the transport took it.
 func (d *driver) transmit(r *remote, lane peer.Lane, key packet.Key, message []byte) bool {
 	d.buffer = key.Seal(message)
-	if d.transport.Send(r.id, lane, d.buffer) != nil {
+	if !r.route.Direct() {
+		return d.relay(r, lane, d.buffer)
+	}
+	return d.hand(r, lane, d.buffer)
+}
+
+// hand gives a sealed message to the transport.
+func (d *driver) hand(r *remote, lane peer.Lane, message []byte) bool {
+	if d.transport.Send(r.id, lane, message) != nil {
 		r.stats.SendFailures++
 		return false
 	}
-	r.stats.Sent.add(d.buffer)
+	r.stats.Sent.add(message)
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -51,6 +52,7 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	s := new(Session[S, I])
 	line, err := timeline.New(g, sim, timeline.Config[S, I]{
 		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget, MaxMemory: c.MaxEvidence,
+		Record: c.Record, Meta: record.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name},
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
 			if s.driver.notify(Notice{Kind: OverBudget, Tick: t, Peer: self, Seats: []kernel.Seat{seat}}); c.OnOverBudget != nil {
 				c.OnOverBudget(seat, t, input)
@@ -60,16 +62,14 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	if err != nil {
 		return nil, err
 	}
-	if c.Record != nil {
-		line.Record(c.Record, record.Meta{MatchID: c.MatchID, Self: self, Owners: c.Owners, Mode: p.Name})
-	}
 	s.timeline = line
 	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
 		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
 		timeout: c.Timeout, startTimeout: c.StartTimeout, onDemand: c.Ready != nil, onDesync: c.OnDesync,
+		sources: slices.Clone(c.Sources), watchDelay: c.WatchDelay, maxSpectators: c.MaxSpectators, admits: c.Admit,
 	}
-	s.driver.begin(c.MatchID, c.Owners)
+	s.driver.begin(c.MatchID, c.Owners, seatMask(c.Claim))
 	if c.Audit {
 		s.audit = &audit[S]{stateType: line.StateType()}
 		s.audit.remember(s.State(), s.Previous())
@@ -92,7 +92,7 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 		Protocol: handshake.Protocol, Game: g.Name, Version: g.Version, Mode: p.Name, TickRate: uint64(g.TickRate),
 		State: stateType.Description().Hash(), Input: inputType.Description().Hash(),
 		Seats: uint64(m.Seats), Seed: m.Seed, Options: xxhash.Sum64(m.Options), Owners: xxhash.Sum64(owners),
-		MaxInput: uint64(c.MaxInput), Budget: uint64(c.Budget),
+		MaxInput: uint64(c.MaxInput), Budget: uint64(c.Budget), Repairs: uint64(c.Repairs),
 		Start: uint64(sim.Tick()), Const: stateType.ConstHash(sim.State()), First: sim.Hash(),
 	}, nil
 }
@@ -101,7 +101,7 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 // Callbacks run only inside it.
 //
 // An error ends the session, and every later call returns it again. It is [ErrMismatch], [ErrDesync], [ErrRemoved],
-// [ErrWritten], [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
+// [ErrUnreachable], [ErrWritten], [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
 func (s *Session[S, I]) Update(now time.Time) (err error) {
 	if s.updating {
 		return errors.New("session: Update was called from inside one of its callbacks")
@@ -132,6 +132,7 @@ func (s *Session[S, I]) Update(now time.Time) (err error) {
 func (s *Session[S, I]) panicked(value any) {
 	d := &s.driver
 	e := &PanicError{Value: value, Stack: string(debug.Stack())}
+	d.write(d.history.Confirmed())
 	tick, inputs := s.timeline.Fault(d.history.Confirmed(), d.streams, fmt.Sprint(value))
 	e.Tick, e.Inputs, e.Predicted = kernel.Tick(tick), inputs, tick >= d.known()
 	d.fail(e)
@@ -178,7 +179,7 @@ func (s *Session[S, I]) SetDelay(ticks int) error {
 // SetAutoDelay lets the input delay follow the network, until the next SetDelay.
 func (s *Session[S, I]) SetAutoDelay() { s.driver.policy.Auto = true }
 
-// Started reports whether the handshake is over.
+// Started reports whether the handshake is over, or a spectator or a joiner has the match.
 func (s *Session[S, I]) Started() bool { return s.driver.started }
 
 // Done reports whether the match has ended, and the others know it or have timed out.

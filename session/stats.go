@@ -86,7 +86,8 @@ type PeerStats struct {
 	Ahead     Measured[float64]       // how many ticks this peer runs ahead of it
 
 	Sent, Received Traffic
-	SendFailures   int64 // messages that the transport refused; what they held is sent again
+	SendFailures   int64   // messages that the transport refused; what they held is sent again
+	Via            peer.ID // the player that relays for it, or None
 	Interrupted    bool
 	Dropped        bool
 }
@@ -114,6 +115,7 @@ func (s *Session[S, I]) Stats() Stats {
 		p := r.stats
 		p.Setbacks, p.Peer, p.Dropped = p.clone(), r.id, r.gone != 0
 		p.RoundTrip, p.Jitter, p.Loss = measured(r.meter.RoundTrip()), measured(r.meter.Jitter()), measured(r.meter.Loss())
+		p.Via, _ = r.route.Via()
 		p.Ahead = measured(r.skew.Ahead())
 		stats.Peers = append(stats.Peers, p)
 	}

@@ -45,7 +45,7 @@ func (s *Session[S, I]) Speed() float64 { return float64(s.driver.tempo.Speed())
 func (d *driver) lead() uint8 {
 	lead := uint8(d.policy.Window)
 	for _, r := range d.players {
-		lead = max(lead, r.window)
+		lead = max(lead, r.member.terms.Window)
 	}
 	return lead
 }
@@ -56,6 +56,9 @@ func (d *driver) held() bool {
 		speed := float64(c.Speed) / tempo.Normal
 		d.clock.SetRate(float64(d.terms.TickRate) * speed)
 		d.notify(Notice{Kind: SpeedChanged, Tick: kernel.Tick(c.Tick), Peer: c.By, Speed: speed})
+	}
+	if d.head.Tick < d.fed && d.tempo.Holds(d.head.Tick) {
+		d.tempo.EndPause()
 	}
 	holds := d.tempo.Holds(d.head.Tick) && !d.head.Ended
 	if holds {

@@ -39,7 +39,7 @@ func (a *Arena[S, I]) Verify(peers ...*Peer[S, I]) error {
 	}
 	var ticks [][]Confirmed[I]
 	for _, p := range peers {
-		if err := p.verifyCalls(); err != nil {
+		if err := p.VerifyCalls(); err != nil {
 			return fmt.Errorf("peer %d: %w", p.ID, err)
 		}
 		ticks = append(ticks, p.Ticks)
@@ -85,7 +85,8 @@ func (a *Arena[S, I]) first() (*kernel.Sim[S, I], error) {
 	return kernel.New(a.Game, a.Config.Match)
 }
 
-func (p *Peer[S, I]) verifyCalls() error {
+// VerifyCalls checks that the peer has no error, and that its callbacks came in order.
+func (p *Peer[S, I]) VerifyCalls() error {
 	if p.Err != nil {
 		return p.Err
 	}
@@ -96,7 +97,7 @@ func (p *Peer[S, I]) verifyCalls() error {
 			}
 		}
 	}
-	if n := len(p.Ticks); n > 0 && p.Ticks[n-1].Tick+1 != p.Confirmed() {
+	if n := len(p.Ticks); n > 0 && p.Ticks[n-1].Tick+1 != p.Confirmed() && len(p.Told(session.Started)) == 1 {
 		return fmt.Errorf("OnConfirm stopped at tick %d, and Confirmed is %d", p.Ticks[n-1].Tick, p.Confirmed())
 	}
 	return nil

@@ -58,6 +58,12 @@ func (j *Journal) rewind(t int64) {
 // Confirm says that ticks before t are final. They must have been run already.
 func (j *Journal) Confirm(t int64) { j.confirmed = max(j.confirmed, t) }
 
+// Reopen says that only the ticks before t are final, and that the rest will be run again from another state.
+func (j *Journal) Reopen(t int64) {
+	j.confirmed = t
+	j.Rewind(t)
+}
+
 // Finish says that nothing from t on will ever run: what is before t is confirmed, and the rest is cancelled.
 func (j *Journal) Finish(t int64) {
 	j.Rewind(t)

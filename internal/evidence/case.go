@@ -23,7 +23,7 @@ type Case struct {
 	Tick, Last int64
 	// Agreed is the last snapshot on which all agreed, and Earliest the oldest that was kept, if that is another.
 	Earliest, Agreed []byte
-	// Inputs is what the first side confirmed, tick by tick from its oldest snapshot on.
+	// Inputs is what the first side confirmed, tick by tick, from its oldest snapshot or before.
 	Inputs []Inputs
 	Sides  []Side   // the first is that of the peer that made the capture
 	Lacks  []string // a sentence for each missing part

@@ -18,13 +18,14 @@ import (
 //	byte      1: Satisfied, 2: Late. Every protocol begins so, which keeps two of them from refusing each other for ever.
 //	uint64    Nonce
 //	uint64    Echo
-//	byte      Window
+//	2 byte    Window, Depth
 //	...       the terms
 type Hello struct {
 	Nonce     uint64
 	Echo      uint64 // the receiver's nonce, or 0
 	Satisfied bool   // the sender needs no answer
 	Late      bool   // the match began without the session that Echo names
+	Depth     uint8  // 0 for a player; otherwise how far the sender is from one
 	Window    uint8  // the most ticks that the sender predicts
 	Terms     Terms
 }
@@ -41,7 +42,7 @@ func (h *Hello) Append(b []byte) []byte {
 	b = append(binary.AppendUvarint(b, h.Terms.Protocol), flags)
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
 	b = binary.LittleEndian.AppendUint64(b, h.Echo)
-	return h.Terms.append(append(b, h.Window))
+	return h.Terms.append(append(b, h.Window, h.Depth))
 }
 
 // Parse reads what Append wrote. Of a hello in another protocol it reads the version and the flags alone.
@@ -53,7 +54,7 @@ func Parse(body []byte) (Hello, error) {
 	if h.Terms.Protocol != Protocol {
 		return h, r.Err()
 	}
-	h.Nonce, h.Echo, h.Window = r.Uint64(), r.Uint64(), r.Byte()
+	h.Nonce, h.Echo, h.Window, h.Depth = r.Uint64(), r.Uint64(), r.Byte(), r.Byte()
 	if h.Terms.parse(&r); h.Nonce == 0 {
 		r.Fail(wire.ErrRange)
 	}
@@ -78,6 +79,9 @@ func (s *State) Bound() bool { return s.bound }
 
 // Bind notes such proof from outside the handshake: a message sealed under both nonces.
 func (s *State) Bind() { s.bound = true }
+
+// Adopt takes a session that has been introduced by another way.
+func (s *State) Adopt(nonce uint64) { s.nonce, s.bound = nonce, true }
 
 // Due reports whether it is time to repeat the hello.
 func (s *State) Due(now time.Duration) bool {

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/isotick/isotick/internal/wire"
 )
 
@@ -26,6 +28,7 @@ type Terms struct {
 	Owners        Digest
 	MaxInput      uint64
 	Budget        uint64
+	Repairs       uint64
 	Start         uint64 // the first tick
 	Const         Digest
 	First         Digest // the state before it
@@ -34,8 +37,8 @@ type Terms struct {
 // Digest is a hash.
 type Digest = uint64
 
-func (t *Terms) numbers() [12]*uint64 {
-	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput, &t.Budget,
+func (t *Terms) numbers() [13]*uint64 {
+	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput, &t.Budget, &t.Repairs,
 		&t.Start, &t.Const, &t.First}
 }
 
@@ -48,6 +51,9 @@ func (t *Terms) append(b []byte) []byte {
 	}
 	return b
 }
+
+// Hash is the same for equal terms.
+func (t *Terms) Hash() uint64 { return xxhash.Sum64(t.append(nil)) }
 
 func (t *Terms) parse(r *wire.Reader) {
 	t.Game, t.Version, t.Mode = r.Text(maxText), r.Text(maxText), r.Text(maxText)
@@ -88,6 +94,8 @@ func (t *Terms) Differ(o *Terms) string {
 		return fmt.Sprintf("has other match settings: Config.MaxInput is %d there and %d here", o.MaxInput, t.MaxInput)
 	case o.Budget != t.Budget:
 		return fmt.Sprintf("has other match settings: Config.Budget is %d there and %d here", o.Budget, t.Budget)
+	case o.Repairs != t.Repairs:
+		return fmt.Sprintf("has other match settings: Config.Repairs is %d there and %d here", o.Repairs, t.Repairs)
 	case o.Start != t.Start:
 		return fmt.Sprintf("has another first state: it starts on tick %d and this on tick %d; give both the same Config.Resume", o.Start, t.Start)
 	case o.Const != t.Const:

@@ -2,6 +2,9 @@
 package inquest
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/verify"
 )
@@ -24,4 +27,35 @@ func FirstBad(sides []evidence.Side) (tick int64, found bool) {
 func after(s *evidence.Side, tick int64) verify.Chains {
 	p, _ := s.Point(tick + 1)
 	return p.Chains
+}
+
+// Source chooses the side that a repair goes on from: one of the largest group that agrees after the tick, and of equal
+// groups that with the lowest peer ID. split says whether there is more than one group. There is no source if the
+// inputs differed, or if nobody in that group still has the state.
+func Source(sides []evidence.Side, tick int64) (source *evidence.Side, split, ok bool) {
+	groups := map[verify.Chains][]*evidence.Side{}
+	var best []*evidence.Side
+	sides = slices.SortedFunc(slices.Values(sides), func(a, b evidence.Side) int { return cmp.Compare(a.Peer, b.Peer) })
+	for i := range sides {
+		p, confirmed := sides[i].Point(tick + 1)
+		if !confirmed {
+			continue
+		}
+		if best != nil && p.Chains.Inputs != after(best[0], tick).Inputs {
+			return nil, true, false
+		}
+		group := append(groups[p.Chains], &sides[i])
+		if groups[p.Chains] = group; len(group) > len(best) || len(group) == len(best) && group[0].Peer < best[0].Peer {
+			best = group
+		}
+	}
+	if len(groups) < 2 {
+		return nil, false, true
+	}
+	for _, s := range best {
+		if len(s.State) > 0 {
+			return s, true, true
+		}
+	}
+	return nil, true, false
 }

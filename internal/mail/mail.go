@@ -37,8 +37,11 @@ type Box struct {
 	owed     bool
 }
 
+// Queued returns the bytes that are not acknowledged.
+func (b *Box) Queued() int64 { return b.posted - b.settled }
+
 // Fits reports whether a letter could set out at once.
-func (b *Box) Fits(size int) bool { return b.posted-b.settled+int64(size)+postage <= window }
+func (b *Box) Fits(size int) bool { return b.Queued()+int64(size)+postage <= window }
 
 // Post queues a letter, which must not change afterwards.
 func (b *Box) Post(letter []byte) {

@@ -7,7 +7,8 @@
 //
 // No one can then hold or get that record: whoever had it before voting said so, and after voting takes it only from
 // those who voted. A further death widens the set of suspects, which voids the votes that lack it. Deciding no sooner
-// than on the tick itself means that everyone who joined before it is known, and is asked.
+// than on the tick itself means that everyone who was admitted before it is known. They are asked even if they have yet
+// to play, because they take records from their admission on.
 package membership
 
 import (
@@ -36,6 +37,9 @@ const (
 	lastReason = Slow
 )
 
+// Valid reports whether r is zero or one of the reasons.
+func (r Reason) Valid() bool { return r <= lastReason }
+
 type member struct {
 	key     Key
 	reason  Reason // zero while it is trusted
@@ -48,6 +52,9 @@ type Table struct {
 	members  []member // the other players
 	suspects int
 }
+
+// Reset empties the table.
+func (t *Table) Reset() { *t = Table{} }
 
 // Add enters a member.
 func (t *Table) Add(k Key) { t.members = append(t.members, member{key: k}) }
@@ -113,7 +120,7 @@ func (t *Table) Count(from Key, v Vote) {
 func (t *Table) Decide(tick int64, length func(Key) int64) (Key, bool) {
 	for i := range t.members {
 		m := &t.members[i]
-		if m.open(tick) && length(m.key) <= tick && t.agreed(m.key, tick) {
+		if m.open() && length(m.key) <= tick && t.agreed(m.key, tick) {
 			m.dropped = true
 			return m.key, true
 		}
@@ -121,16 +128,16 @@ func (t *Table) Decide(tick int64, length func(Key) int64) (Key, bool) {
 	return Key{}, false
 }
 
-// open reports whether m is a suspect that still counts as playing on tick.
-func (m *member) open(tick int64) bool { return m.reason != 0 && !m.dropped && m.key.Start <= tick }
+// open reports whether m is a suspect that has yet to be dropped.
+func (m *member) open() bool { return m.reason != 0 && !m.dropped }
 
 func (t *Table) agreed(leaver Key, tick int64) bool {
 	for _, voter := range t.members {
-		if voter.reason != 0 || voter.key.Start > tick {
+		if voter.reason != 0 {
 			continue
 		}
 		for _, m := range t.members {
-			if !m.open(tick) {
+			if !m.open() {
 				continue
 			}
 			if s := voter.vote.find(m.key); s == nil || m.key == leaver && s.Length > tick {

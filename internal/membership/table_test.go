@@ -145,8 +145,9 @@ func TestWhoMustVote(t *testing.T) {
 	table.Count(voter, membership.Vote{{Key: leaver, Length: 10}, {Key: second, Length: 11}})
 	table.Count(voter, membership.Vote{{Key: leaver, Length: 9}, {Key: second, Length: 9}}) // an old vote, late
 	expect("this peer has the record", 9)
-	expect("the voter has more of the second, and the joiner is not in yet", 10, leaver)
-	expect("the joiner is in", 11)
+	expect("the joiner has yet to play, but may hold records", 10)
+	table.Count(joiner, membership.Vote{{Key: leaver, Length: 10}, {Key: second, Length: 10}})
+	expect("the voter has more of the second", 10, leaver)
 	table.Forget(leaver)
 	if table.Forget(second); table.Busy() || table.Reason(leaver) != 0 {
 		t.Error("the leavers are not forgotten")

@@ -49,7 +49,7 @@ func ParseVote(body []byte) (Vote, error) {
 	r := wire.NewReader(body)
 	for r.Len() > 0 {
 		s := Suspect{Key{peer.ID(r.Uint16()), r.Tick()}, r.Tick(), Reason(r.Byte())}
-		if s.Reason == 0 || s.Reason > lastReason || s.Length < s.Start || len(v) == maxSuspects {
+		if s.Reason == 0 || !s.Reason.Valid() || s.Length < s.Start || len(v) == maxSuspects {
 			r.Fail(wire.ErrRange)
 		}
 		v = append(v, s)

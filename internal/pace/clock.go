@@ -77,6 +77,9 @@ func (c *Clock) Due(catchUp int) int {
 // Ran pays one tick.
 func (c *Clock) Ran() { c.owed-- }
 
+// Forgive makes the ticks that were run ahead of the clock free.
+func (c *Clock) Forgive() { c.owed = max(c.owed, rest) }
+
 // Hold forgets the debt, all but the one tick that could not run. That tick is due on the next frame.
 func (c *Clock) Hold() {
 	if c.inStep {

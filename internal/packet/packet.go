@@ -26,6 +26,10 @@ const (
 	KindResume  Kind = 5
 	KindPiece   Kind = 6
 	KindReceipt Kind = 7
+	KindRelay   Kind = 8
+	KindAdvice  Kind = 9
+	KindRequest Kind = 10
+	KindRefusal Kind = 4
 	KindSync    Kind = 0x80
 )
 

@@ -14,6 +14,7 @@ import (
 //	3 int8    End - Ack, End - From, End - Confirmed
 //	uint32    the hash chains at Confirmed
 //	3 int8    with the wide flag: 256 times these are added to the three above
+//	byte      likewise: Epoch
 //	          with the timing flag, about 15 times a second:
 //	uint16      Echo
 //	uvarint     Held
@@ -46,9 +47,10 @@ type Sync struct {
 	From, End int64
 	Confirmed int64
 	Chains    uint32
-	Ask       bool // the sender wants an answer
-	Bye       bool // the sender leaves, and End is the end of its log
-	Thinking  bool // the sender waits for its player
+	Epoch     uint8 // counts the repairs, each of which begins the chains anew
+	Ask       bool  // the sender wants an answer
+	Bye       bool  // the sender leaves, and End is the end of its log
+	Thinking  bool  // the sender waits for its player
 	HasTiming bool
 	Timing    Timing
 	Span      []byte
@@ -81,9 +83,9 @@ func (p *Sync) AppendHead(b []byte) []byte {
 	b = append(b, byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye)|flag(p.Thinking, flagThinking),
 		byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8),
 		byte(ack), byte(from), byte(confirmed), byte(p.Chains), byte(p.Chains>>8), byte(p.Chains>>16), byte(p.Chains>>24))
-	if uint64((ack+128)|(from+128)|(confirmed+128)) > 255 {
+	if uint64((ack+128)|(from+128)|(confirmed+128)) > 255 || p.Epoch != 0 {
 		b[first] |= flagWide
-		b = append(b, upper(ack), upper(from), upper(confirmed))
+		b = append(b, upper(ack), upper(from), upper(confirmed), p.Epoch)
 	}
 	if p.HasTiming {
 		b[first] |= flagTiming | flag(t.HasEcho, flagEcho) | flag(t.HasLead, flagLead)
@@ -110,12 +112,12 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 	p.Seq, p.Chains, p.Timing = binary.LittleEndian.Uint16(body), binary.LittleEndian.Uint32(body[7:]), Timing{}
 	p.Ack = sent - int64(uint16(sent)-binary.LittleEndian.Uint16(body[2:]))
 	ack, from, confirmed := int64(int8(body[4])), int64(int8(body[5])), int64(int8(body[6]))
-	if p.Span = body[head:]; first&flagWide != 0 {
-		if len(p.Span) < 3 {
+	if p.Epoch, p.Span = 0, body[head:]; first&flagWide != 0 {
+		if len(p.Span) < 4 {
 			return wire.ErrShort
 		}
 		ack, from, confirmed = ack+int64(int8(p.Span[0]))<<8, from+int64(int8(p.Span[1]))<<8, confirmed+int64(int8(p.Span[2]))<<8
-		if p.Span = p.Span[3:]; max(ack, -ack, from, confirmed, -confirmed) > maxOffset {
+		if p.Epoch, p.Span = p.Span[3], p.Span[4:]; max(ack, -ack, from, confirmed, -confirmed) > maxOffset {
 			return wire.ErrRange
 		}
 	}

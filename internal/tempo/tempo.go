@@ -7,6 +7,7 @@ package tempo
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/peer"
@@ -117,6 +118,9 @@ func (s *Schedule) Resume(pauses int64, by peer.ID) {
 	}
 }
 
+// EndPause is for a peer that knows that the match went on.
+func (s *Schedule) EndPause() { s.resumed = max(s.resumed, s.pauses) }
+
 // Passed reports whether a peer that has confirmed the ticks before this one is past every pause that has ended.
 func (s *Schedule) Passed(confirmed int64) bool {
 	if s.resumed < s.pauses {
@@ -153,4 +157,34 @@ func (s *Schedule) Speed() int {
 		return Normal
 	}
 	return s.speed
+}
+
+// Append appends what a peer that joins must know, as uvarints: the pauses and how many have ended, the speed, and then
+// the tick, peer and speed of the last pause and of each change to come.
+func (s *Schedule) Append(b []byte) []byte {
+	numbers := []int64{s.pauses, s.resumed, int64(s.Speed())}
+	for _, c := range append([]Change{s.pause}, s.speeds...) {
+		numbers = append(numbers, c.Tick, int64(c.By), int64(c.Speed))
+	}
+	for _, n := range numbers {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return b
+}
+
+// Parse reads what Append wrote.
+func Parse(data []byte) (Schedule, error) {
+	r := wire.NewReader(data)
+	change := func() Change { return Change{r.Tick(), peer.ID(r.Count(math.MaxUint16)), r.Count(MaxSpeed)} }
+	s := Schedule{pauses: r.Tick(), resumed: r.Tick(), speed: r.Count(MaxSpeed), pause: change()}
+	for slowest := s.speed; r.Err() == nil; slowest = s.speeds[len(s.speeds)-1].Speed {
+		if slowest < MinSpeed || len(s.speeds) > 1024 {
+			r.Fail(wire.ErrRange)
+		}
+		if r.Len() == 0 {
+			break
+		}
+		s.speeds = append(s.speeds, change())
+	}
+	return s, r.Err()
 }

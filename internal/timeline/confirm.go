@@ -1,8 +1,6 @@
 package timeline
 
 import (
-	"fmt"
-	"io"
 	"math/bits"
 
 	"github.com/isotick/isotick/internal/record"
@@ -16,6 +14,7 @@ import (
 type confirming[S, I any] struct {
 	recorder  *record.Recorder[S, I]
 	recordErr error
+	written   int64
 	parts     [][]byte // by seat: the encoded inputs of one tick
 
 	// OnConfirm may keep its frame, so frames are cut from blocks that are never used again.
@@ -30,7 +29,7 @@ type Confirmation struct {
 	Orders        bool // whether any record may hold orders
 }
 
-// Confirm hashes and records a tick that was run on the true records.
+// Confirm hashes a tick that was run on the true records.
 func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 	after := t.Before(tick + 1)
 	c := Confirmation{Ended: after.Ended()}
@@ -56,12 +55,6 @@ func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 	} else {
 		t.journal.Confirm(tick + 1)
 	}
-	if t.recorder != nil || t.config.OnConfirm != nil {
-		t.split(tick, streams)
-	}
-	if t.recorder != nil {
-		t.recorded(t.recorder.Tick(t.parts, after, c.State))
-	}
 	return c
 }
 
@@ -86,8 +79,9 @@ func (t *Timeline[S, I]) split(tick int64, streams []*Stream) (present uint64) {
 }
 
 // Announce calls OnConfirm for the tick that Confirm has just been given.
-func (t *Timeline[S, I]) Announce(tick int64) {
+func (t *Timeline[S, I]) Announce(tick int64, streams []*Stream) {
 	if t.config.OnConfirm != nil {
+		t.split(tick, streams)
 		after := t.Before(tick + 1)
 		t.config.OnConfirm(t.frame(tick, step.Of(after).Present), after.State())
 	}
@@ -114,55 +108,3 @@ func (t *Timeline[S, I]) frame(tick int64, present uint64) *kernel.Frame[I] {
 
 // Running reports whether a panic that is unwinding came from the game's rules, rather than from a callback.
 func (t *Timeline[S, I]) Running() bool { return t.running }
-
-// Fault notes that the game panicked. It writes the ticks from confirmed up to the panic into the replay, and returns
-// the tick and its inputs as text.
-func (t *Timeline[S, I]) Fault(confirmed int64, streams []*Stream, message string) (tick int64, inputs string) {
-	t.running = false
-	tick = t.Tick()
-	for at := confirmed; at <= tick && t.recorder != nil; at++ {
-		text := ""
-		if at == tick {
-			text = message
-		}
-		t.recorded(t.recorder.Fault(kernel.Tick(at), t.split(at, streams), t.parts, text))
-	}
-	values := make([]I, len(t.parts))
-	t.split(tick, streams)
-	for seat, input := range t.parts {
-		_ = t.inputType.Decode(input, &values[seat]) // an absent seat stays zero
-	}
-	return tick, fmt.Sprintf("%+v", values)
-}
-
-// Record starts the replay at the present tick.
-func (t *Timeline[S, I]) Record(w io.Writer, meta record.Meta) {
-	var err error
-	t.recorder, err = record.New(w, t.game, t.sim, meta)
-	t.recorded(err)
-}
-
-// recorded stops the recording at its first failure.
-func (t *Timeline[S, I]) recorded(err error) {
-	if err != nil {
-		t.recorder, t.recordErr = nil, err
-	}
-}
-
-// Flush writes out what has been recorded.
-func (t *Timeline[S, I]) Flush() {
-	if t.recorder != nil {
-		t.recorded(t.recorder.Flush())
-	}
-}
-
-// StopRecording completes the replay.
-func (t *Timeline[S, I]) StopRecording() {
-	if t.recorder != nil {
-		t.recorded(t.recorder.Close())
-		t.recorder = nil
-	}
-}
-
-// RecordErr returns why the recording stopped early.
-func (t *Timeline[S, I]) RecordErr() error { return t.recordErr }

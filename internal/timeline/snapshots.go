@@ -49,11 +49,14 @@ func (t *Timeline[S, I]) measure() {
 func (t *Timeline[S, I]) StateSize() int { return t.size }
 
 func (t *Timeline[S, I]) makeHole() bool {
-	held := 0
-	for i := range int(min(t.confirmed, t.head.Tick-1) - t.oldest) {
+	held, end := 0, min(t.confirmed, t.head.Tick-1)
+	if t.recorder != nil {
+		end = min(end, t.written)
+	}
+	for i := range int(end - t.oldest) {
 		if slot := t.snapshots.At(i); *slot != nil {
 			if held++; held > 2 {
-				t.spare, *slot = append(t.spare, *slot), nil
+				t.recycle(slot)
 				return true
 			}
 		}
@@ -61,14 +64,18 @@ func (t *Timeline[S, I]) makeHole() bool {
 	return false
 }
 
+func (t *Timeline[S, I]) recycle(slot **kernel.Sim[S, I]) {
+	if *slot != nil {
+		t.spare, *slot = append(t.spare, *slot), nil
+	}
+}
+
 // Release frees the snapshots that only ticks before this one need. The one for Previous always stays.
 func (t *Timeline[S, I]) Release(tick int64) {
 	for tick = min(tick, t.Tick()-1); tick > t.oldest && t.Before(tick) == nil; tick-- {
 	}
 	for ; t.oldest < tick; t.oldest++ {
-		if s := *t.snapshots.At(0); s != nil {
-			t.spare, *t.snapshots.At(0) = append(t.spare, s), nil
-		}
+		t.recycle(t.snapshots.At(0))
 		t.snapshots.DropFront(1)
 	}
 }

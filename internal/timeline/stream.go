@@ -101,3 +101,9 @@ func (s *Stream) Afford(tick int64) bool {
 	}
 	return true
 }
+
+// Skip begins the log at a later tick, given the record before it, and reports whether that is valid.
+func (s *Stream) Skip(tick int64, before []byte) bool {
+	s.Log, s.checked = inputlog.New(tick, before, len(s.Log.At(s.Start).Record)), tick
+	return s.Valid(before)
+}

@@ -4,11 +4,14 @@ package timeline
 
 import (
 	"errors"
+	"io"
+	"reflect"
 	"time"
 
 	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/deque"
 	"github.com/isotick/isotick/internal/events"
+	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/step"
 	"github.com/isotick/isotick/kernel"
@@ -24,6 +27,8 @@ type Config[S, I any] struct {
 	Budget     int
 	OverBudget func(seat kernel.Seat, t kernel.Tick, input I)
 	OnConfirm  func(f *kernel.Frame[I], after *S)
+	Record     io.Writer
+	Meta       record.Meta
 	Clock      func() time.Time
 }
 
@@ -137,6 +142,27 @@ func (t *Timeline[S, I]) Rewind(tick int64) {
 	t.head, t.running = Head{tick, t.control.Ended}, false
 	t.journal.Rewind(tick)
 }
+
+// Load puts another peer's snapshot in the place of the whole timeline, if it is of that tick and has that hash.
+func (t *Timeline[S, I]) Load(snapshot []byte, tick int64, hash uint64) error {
+	sim, err := kernel.Load(t.game, snapshot)
+	if err != nil {
+		return err
+	}
+	if int64(sim.Tick()) != tick || sim.Hash() != hash || !reflect.DeepEqual(sim.Match(), t.sim.Match()) {
+		return errors.New("the snapshot is not the one that was agreed on")
+	}
+	for ; t.snapshots.Len() > 0; t.snapshots.DropFront(1) {
+		t.recycle(t.snapshots.At(0))
+	}
+	t.sim.CopyFrom(sim)
+	t.head, t.oldest, t.confirmed, t.measureAt = Head{tick, sim.Ended()}, tick, tick, tick
+	t.save()
+	return nil
+}
+
+// Reopen makes the events from a tick on open again, after a Load.
+func (t *Timeline[S, I]) Reopen(tick int64) { t.journal.Reopen(tick) }
 
 // Timer adds up the time of one kind of work.
 type Timer struct {

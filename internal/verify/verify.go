@@ -39,6 +39,12 @@ func (h *History) Reset(t int64, p Point) {
 	*h.points.Push(), h.oldest = p, t
 }
 
+// Replace makes p the moment before tick t, and forgets the later ones.
+func (h *History) Replace(t int64, p Point) {
+	h.points.Truncate(int(t - h.oldest))
+	*h.points.Push() = p
+}
+
 // Add confirms one tick, given the hash of the state after it and of its inputs.
 func (h *History) Add(state, inputs uint64) {
 	last := h.points.Back().Chains

@@ -1,0 +1,79 @@
+package timeline
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// StartRecording begins the replay at the present tick, and reports whether there is one.
+func (t *Timeline[S, I]) StartRecording(owners []peer.ID) bool {
+	if t.config.Record != nil {
+		var err error
+		t.config.Meta.Owners, t.written = owners, t.head.Tick
+		t.recorder, err = record.New(t.config.Record, t.game, t.sim, t.config.Meta)
+		t.recorded(err)
+	}
+	return t.recorder != nil
+}
+
+// Write records the next confirmed tick. With repaired, the state after it is stored, since a re-run may not give it.
+func (t *Timeline[S, I]) Write(tick int64, hash uint64, streams []*Stream, repaired bool) {
+	if t.recorder == nil {
+		return
+	}
+	t.split(tick, streams)
+	if t.written = tick + 1; repaired {
+		t.recorded(t.recorder.Repair(t.parts, t.Before(tick+1), hash))
+	} else {
+		t.recorded(t.recorder.Tick(t.parts, t.Before(tick+1), hash))
+	}
+}
+
+// recorded stops the recording at its first failure.
+func (t *Timeline[S, I]) recorded(err error) {
+	if err != nil {
+		t.recorder, t.recordErr = nil, err
+	}
+}
+
+// Flush writes out what has been recorded.
+func (t *Timeline[S, I]) Flush() {
+	if t.recorder != nil {
+		t.recorded(t.recorder.Flush())
+	}
+}
+
+// StopRecording completes the replay. why is nil, or the reason that it ends before the match.
+func (t *Timeline[S, I]) StopRecording(why error) {
+	if t.recorder != nil {
+		t.recorded(errors.Join(t.recorder.Close(), why))
+		t.recorder = nil
+	}
+}
+
+// RecordErr returns why the recording stopped early.
+func (t *Timeline[S, I]) RecordErr() error { return t.recordErr }
+
+// Fault notes that the game panicked. It writes the ticks from confirmed up to the panic into the replay, and returns
+// the tick and its inputs as text.
+func (t *Timeline[S, I]) Fault(confirmed int64, streams []*Stream, message string) (tick int64, inputs string) {
+	t.running = false
+	tick = t.Tick()
+	for at := confirmed; at <= tick && t.recorder != nil; at++ {
+		text := ""
+		if at == tick {
+			text = message
+		}
+		t.recorded(t.recorder.Fault(kernel.Tick(at), t.split(at, streams), t.parts, text))
+	}
+	values := make([]I, len(t.parts))
+	t.split(tick, streams)
+	for seat, input := range t.parts {
+		_ = t.inputType.Decode(input, &values[seat]) // an absent seat stays zero
+	}
+	return tick, fmt.Sprintf("%+v", values)
+}

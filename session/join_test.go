@@ -1,0 +1,206 @@
+package session_test
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+func playing(p *player) bool { return p.Progress().Phase == session.Playing }
+
+func verifies(t *testing.T, a *field, p *player, file *bytes.Buffer) *replays.Replay {
+	t.Helper()
+	if err := p.Close(); err != nil {
+		t.Fatal(err)
+	}
+	r := open(t, file)
+	if err := replays.Verify(a.Game, r); err != nil || r.End() != p.Confirmed() || r.Info().Hash != p.Hash() {
+		t.Errorf("peer %d's replay ends on tick %d of %d: %v", p.ID, r.End(), p.Confirmed(), err)
+	}
+	return r
+}
+
+func recording(file *bytes.Buffer) func(*setup) { return func(s *setup) { s.Record = file } }
+
+func TestRestartedPeerGetsItsSeatsBack(t *testing.T) {
+	inBothModes(t, 6, rough, 3, func(t *testing.T, a *field) {
+		a.Config.Owners, a.Config.Match.Seats = []peer.ID{1, 2, 3, 3}, 4
+		var files [2]bytes.Buffer
+		one, two, three := a.Join(1, recording(&files[0])), a.Join(2), a.Join(3)
+		_ = one.SetSpeed(1.5)
+		a.Run(3 * time.Second)
+		three.Stopped = true
+		a.Run(time.Duration(a.Config.Match.Seed) * 1500 * ms) // before the timeout, and after it
+		again := a.Join(3, recording(&files[1]))
+		a.Until(8*time.Second, playing)
+		a.Run(2 * time.Second)
+		dropped, joined := dropOf(t, 3, one, two), again.Told(session.PeerJoined)[0]
+		for _, p := range []*player{one, two} {
+			if told := p.Told(session.PeerJoined); len(told) != 1 || told[0].String() != joined.String() || joined.Tick <= dropped {
+				t.Errorf("peer %d was told %v, and the joiner %v", p.ID, told, joined)
+			}
+		}
+		if again.Pulled[2][0] != joined.Tick || again.Ticks[0].Tick != joined.Tick || again.Speed() != 1.5 ||
+			one.Ticks[joined.Tick-1].Present != 0b0011 || one.Ticks[joined.Tick].Present != 0b1111 {
+			t.Errorf("it joined on tick %d; its inputs begin on %d and its ticks on %d", joined.Tick, again.Pulled[2][0], again.Ticks[0].Tick)
+		}
+		a.Check()
+		verifies(t, a, one, &files[0])
+		verifies(t, a, again, &files[1])
+	})
+}
+
+type heavy struct {
+	Tally arena.Tally
+	Map   []byte
+}
+
+// heavyMatch has a state of 1 MiB that does not compress.
+func heavyMatch(t *testing.T, rolls bool, l netsim.Link) *arena.Arena[heavy, uint16] {
+	counting, mode := arena.Counting(0), arena.With(lockstep.New[heavy, uint16], lockstep.Options{})
+	if rolls {
+		mode = arena.With(rollback.New[heavy, uint16], rollback.Options{Delay: 1})
+	}
+	terrain := noise(0, 0, 1<<20)
+	a := arena.New(t, 1, kernel.Game[heavy, uint16]{
+		Name: "heavy", Version: "1", TickRate: 20,
+		Init: func(s *heavy, _ kernel.Match) error { s.Map = bytes.Clone(terrain); return nil },
+		Step: func(s *heavy, f *kernel.Frame[uint16]) { counting.Step(&s.Tally, f) },
+	}, mode, l, 1, 2, 3)
+	a.Input = arena.Held(1, 6)
+	return a
+}
+
+func TestM6ReturnWithALargeState(t *testing.T) {
+	for _, rolls := range []bool{false, true} {
+		a := heavyMatch(t, rolls, netsim.Link{Latency: 50 * ms, Loss: 0.05, Bandwidth: 500_000})
+		ps := a.JoinAll()
+		a.Run(time.Second)
+		ps[2].Stopped = true
+		a.Run(10 * time.Second)
+		a.Net.Restart(3)
+		again, before := a.Join(3), ps[0].Stats().StallTime
+		var seen []session.Progress
+		again.After = func() { seen = append(seen, again.Progress()) }
+		a.Until(8*time.Second, func(p *arena.Peer[heavy, uint16]) bool { return p.Progress().Phase == session.Playing })
+		a.Run(time.Second)
+		halfway := slices.ContainsFunc(seen, func(p session.Progress) bool {
+			return p.Phase == session.Loading && p.Size > 1<<20 && p.Received > p.Size/3 && p.Received < p.Size*2/3
+		})
+		if stalled := ps[0].Stats().StallTime - before; !halfway || stalled > 250*ms || len(again.Pulled[2]) < 20 {
+			t.Errorf("progress was shown: %v; the others stalled for %v", halfway, stalled)
+		}
+		a.Check()
+	}
+}
+
+func TestAnotherSenderTakesOver(t *testing.T) {
+	a := heavyMatch(t, false, netsim.Link{Latency: 30 * ms, Bandwidth: 500_000})
+	ps := a.JoinAll()
+	a.Run(time.Second)
+	ps[2].Stopped = true
+	again := a.Join(3)
+	a.Try(5*time.Second, func() bool { return again.Progress().Received > 300_000 })
+	ps[again.Progress().Source-1].Stopped = true
+	a.Until(12*time.Second, func(p *arena.Peer[heavy, uint16]) bool { return p.Progress().Phase == session.Playing })
+	a.Run(time.Second)
+	a.Check()
+}
+
+func TestSnapshotIsCheckedBeforeUse(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2, 3)
+	ps := a.JoinAll()
+	a.Run(time.Second)
+	ps[2].Stopped = true
+	ps[0].SpoilSnapshots(a.Game, func(s *tally) { s.Sum++ })
+	heal := cut(a, 2, 3)
+	again, pieces := a.Join(3), 0
+	a.Net.Filter(func(_, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
+		if packet.KindOf(data) == packet.KindPiece && bytes.Contains(data, []byte("tally")) {
+			pieces++
+		}
+		return netsim.Deliver
+	})
+	if a.Run(2 * time.Second); pieces == 0 || again.Started() || again.Stats().Rejected == 0 {
+		t.Errorf("%d snapshots were sent, and it has started: %v", pieces, again.Started())
+	}
+	heal()
+	a.Until(5*time.Second, playing)
+	a.Check()
+}
+
+func TestJoiningTakesNoLongerInAnOldMatch(t *testing.T) {
+	var took []time.Duration
+	for _, age := range []time.Duration{time.Second, 10 * time.Minute} {
+		a := arena.NewTally(t, 1, plain, near, 1, 2)
+		two := a.JoinAll()[1]
+		a.Run(age)
+		two.Stopped = true
+		start := a.Net.Now()
+		a.Join(2)
+		a.Until(3*time.Second, playing)
+		took = append(took, a.Net.Now().Sub(start))
+	}
+	if (took[1] - took[0]).Abs() > 300*ms {
+		t.Errorf("after a second and after ten minutes, it took %v", took)
+	}
+}
+
+func TestLateJoin(t *testing.T) {
+	inBothModes(t, 3, near, 2, func(t *testing.T, a *field) {
+		a.Config.Owners, a.Config.Match.Seats = []peer.ID{1, peer.None, 2}, 3
+		a.Config.Admit = func(id peer.ID, seats []kernel.Seat) bool { return id != 5 && len(seats) == 1 }
+		one := a.JoinAll()[0]
+		a.Run(time.Second)
+		claim := func(id peer.ID, seat kernel.Seat) *player {
+			return a.Join(id, func(s *setup) { s.Claim = []kernel.Seat{seat} })
+		}
+		unwanted, usurper, watcher, rivals := claim(5, 1), claim(6, 0), a.Join(7), []*player{claim(3, 1), claim(4, 1)}
+		a.Run(5 * time.Second)
+		winner := int(one.Owners()[1]) - 3
+		for p, why := range map[*player]string{unwanted: "Admit", watcher: "Admit", usurper: "holds its seats", rivals[1-winner]: "holds its seats"} {
+			if wantError(t, p.Err, why); !errors.Is(p.Err, session.ErrRemoved) {
+				t.Errorf("peer %d has the error %v", p.ID, p.Err)
+			}
+			p.Stopped = true
+		}
+		if joined := one.Told(session.PeerJoined); len(joined) != 1 || !playing(rivals[winner]) || one.Ticks[0].Present != 0b101 {
+			t.Errorf("told %v", joined)
+		}
+		a.CheckWhole()
+	})
+}
+
+func TestNobodyTakesASeatByDefault(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, peer.None)
+	a.Join(1)
+	late := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} })
+	a.Run(time.Second)
+	wantError(t, late.Err, "Config.Admit")
+}
+
+func TestOwnerReturnsToALatecomer(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, peer.None, 3)
+	a.Config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
+	owners := a.JoinAll()
+	late := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} })
+	a.Until(3*time.Second, playing)
+	owners[0].Stopped, owners[1].Stopped = true, true
+	a.Run(time.Second)
+	a.Join(1, func(s *setup) { s.Sources = []peer.ID{2} })
+	if a.Until(10*time.Second, playing); len(late.Told(session.PeerJoined)) != 2 {
+		t.Errorf("the latecomer was told %v", late.Seen)
+	}
+}

@@ -1,0 +1,166 @@
+package session_test
+
+import (
+	"bytes"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/session"
+)
+
+func behind(p, live *player) int { return int(live.Confirmed() - p.Confirmed()) }
+
+func TestSpectatorSeesTheWholeMatch(t *testing.T) {
+	inBothModes(t, 3, netsim.Link{Latency: 40 * ms, Jitter: 10 * ms, Loss: 0.02}, 2, func(t *testing.T, a *field) {
+		a.Game = arena.Counting(600)
+		var file bytes.Buffer
+		watcher := a.Join(9, recording(&file), func(s *setup) { s.Input = nil })
+		a.Run(time.Second)
+		for _, p := range a.JoinAll()[1:] {
+			p.After = func() {
+				if p.Stopped = p.Done(); p.Stopped {
+					_ = p.Close()
+				}
+			}
+		}
+		a.Run(4 * time.Second)
+		counts := ticksPerUpdate(watcher)
+		if a.Run(5 * time.Second); counts[1] < 270 {
+			t.Errorf("its updates by their ticks: %v", counts)
+		}
+		a.Until(5*time.Second, done)
+		if a.Check(a.Peers...); len(watcher.Ticks) != 600 {
+			t.Errorf("it saw %d ticks", len(watcher.Ticks))
+		}
+		verifies(t, a, watcher, &file)
+	})
+}
+
+func TestM3DelayedSpectatorDropsOnTheSameTick(t *testing.T) {
+	inBothModes(t, 3, near, 3, func(t *testing.T, a *field) {
+		ps := a.JoinAll()
+		watcher := a.Join(9, func(s *setup) { s.WatchDelay = 2 * time.Second })
+		a.Run(5 * time.Second)
+		if lag := behind(watcher, ps[0]); lag < 120 || lag > 160 {
+			t.Errorf("it is %d ticks behind", lag)
+		}
+		leaver := watcher.Progress().Source // its own source, at that
+		ps[leaver-1].Stopped = true
+		a.Reach(600, 15*time.Second)
+		dropOf(t, leaver, watcher, ps[leaver%3], ps[(leaver+1)%3])
+		if a.Check(); len(watcher.Ticks) != int(watcher.Confirmed()) {
+			t.Errorf("it saw %d of %d ticks", len(watcher.Ticks), watcher.Confirmed())
+		}
+	})
+}
+
+func TestM4SilentSpectatorStallsNobody(t *testing.T) {
+	for _, silence := range []time.Duration{time.Minute, 3 * time.Minute} {
+		inBothModes(t, 1, netsim.Link{Latency: 30 * ms, Queue: 2000}, 2, func(t *testing.T, a *field) {
+			var file bytes.Buffer
+			one, watcher := a.JoinAll()[0], a.Join(9, recording(&file))
+			a.Run(3 * time.Second)
+			stalls, counts := one.Stats().Stalls, ticksPerUpdate(watcher)
+			watcher.Sleep(silence)
+			a.Run(silence + 30*time.Second)
+			if one.Stats().Stalls != stalls || behind(watcher, one) > 40 {
+				t.Errorf("%d stalls; the spectator is %d ticks behind", one.Stats().Stalls-stalls, behind(watcher, one))
+			}
+			// After a minute it misses nothing. After three it has to skip, and its replay ends there, whole.
+			skipped := len(watcher.Ticks) != int(watcher.Confirmed())
+			if skipped != (silence > time.Minute) || skipped != (len(watcher.Told(session.RecordFailed)) == 1) || open(t, &file).Info().Cut == skipped {
+				t.Errorf("it saw %d of %d ticks, and was told %v", len(watcher.Ticks), watcher.Confirmed(), watcher.Seen)
+			}
+			for ticks := range counts {
+				if ticks > 4 && !skipped {
+					t.Errorf("one update ran %d ticks", ticks)
+				}
+			}
+			a.CheckWhole()
+		})
+	}
+}
+
+func TestM5SpectatorJoinsAtTick5000(t *testing.T) {
+	inBothModes(t, 1, rough, 2, func(t *testing.T, a *field) {
+		one := a.JoinAll()[0]
+		a.Reach(5000, 100*time.Second)
+		watcher := a.Join(9)
+		if a.Run(5 * time.Second); behind(watcher, one) > 70 || watcher.Ticks[0].Tick < 5000 {
+			t.Errorf("it is %d ticks behind: %+v", behind(watcher, one), watcher.Progress())
+		}
+		a.CheckWhole()
+	})
+}
+
+func TestAudienceFeedsItself(t *testing.T) {
+	inBothModes(t, 2, near, 2, func(t *testing.T, a *field) {
+		a.Config.MaxSpectators = 2
+		one, two := a.Join(1), a.Join(2, func(s *setup) { s.MaxSpectators = -1 })
+		for id := range peer.ID(20) {
+			a.Join(10 + id)
+		}
+		a.Run(10 * time.Second)
+		if len(one.Spectators()) != 2 || len(two.Spectators()) != 0 {
+			t.Fatalf("the players feed %v and %v", one.Spectators(), two.Spectators())
+		}
+		for _, id := range one.Spectators() {
+			a.Peers[id-8].Stopped = true // the roots of the tree
+		}
+		a.Run(25 * time.Second)
+		for _, p := range a.Peers {
+			if !p.Stopped && behind(p, one) > 200 {
+				t.Errorf("peer %d is %d ticks behind: %+v", p.ID, behind(p, one), p.Progress())
+			}
+		}
+		a.CheckWhole()
+	})
+}
+
+func TestSpectatorAsksOnlyItsSources(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2)
+	a.JoinAll()
+	relay, fan := a.Join(8), a.Join(9, func(s *setup) { s.Sources = []peer.ID{8} })
+	a.Reach(200, 6*time.Second)
+	a.CheckWhole()
+	relay.Stopped = true
+	a.Run(25 * time.Second)
+	if !errors.Is(fan.Err, session.ErrUnreachable) || a.Net.Traffic(9, 1).Total().Messages > 0 {
+		t.Errorf("with its source gone it has the error %v", fan.Err)
+	}
+}
+
+func TestBrokenSpectatorFailsAlone(t *testing.T) {
+	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
+		ps := a.JoinAll()
+		other, wrong := a.Join(8, func(s *setup) { s.Game.Version = "2" }), a.Join(9, plant(50))
+		a.Run(3 * time.Second)
+		var e *session.DesyncError
+		if !errors.Is(other.Err, session.ErrMismatch) || !errors.As(wrong.Err, &e) || e.Tick > 50 || e.Tick < 40 || len(e.Capture.Lacks()) == 0 {
+			t.Errorf("the errors are %v and %v", other.Err, wrong.Err)
+		}
+		a.Check(ps[:2]...)
+	})
+}
+
+func TestSpectatorFollowsAPause(t *testing.T) {
+	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
+		one := a.JoinAll()[0]
+		a.Run(12 * time.Second)
+		early := a.Join(8)
+		one.Pause()
+		a.Run(2 * time.Second)
+		late := a.Join(9)
+		if a.Run(time.Minute); !paused(early) || !paused(late) || late.Hash() != one.Hash() || early.Hash() != one.Hash() {
+			t.Errorf("the players stand at tick %d, and the spectators at %d and %d", one.Tick(), early.Tick(), late.Tick())
+		}
+		one.Resume()
+		a.Reach(one.Tick()+kernel.Tick(100), 3*time.Second)
+		a.CheckWhole()
+	})
+}
