@@ -38,6 +38,13 @@ type Options struct {
 	// MinDelay and MaxDelay bound a delay that adapts. A MaxDelay of 0 means two seconds' worth.
 	MinDelay, MaxDelay int
 
+	// Sparse saves a snapshot on every 32nd tick only. That spares a copy of the state on the others, unless the
+	// game calls Previous.
+	Sparse bool
+	// RunAhead hides up to this many ticks of input delay: State and Previous show a copy that has been run on, with the
+	// local inputs and guesses for the rest. It costs a copy and that many steps on each tick. Events are not run ahead.
+	RunAhead int
+
 	Slow      Slow
 	DropAfter time.Duration // 0 means 10 s
 }
@@ -54,6 +61,7 @@ func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*ses
 	}
 	return session.New(g, c, policy.Policy{
 		Name: "lockstep", MaxPeers: MaxPeers, Turn: o.Turn, CatchUp: 1, Slow: policy.Slow(o.Slow), DropAfter: o.DropAfter,
+		Sparse: o.Sparse, RunAhead: o.RunAhead,
 		Delay: cmp.Or(o.Delay, o.MinDelay), Auto: o.Delay == 0 && c.Ready == nil, Tuner: &tuner{options: o},
 		// An offset under half a tick costs nothing here, and working it off could cross into a stall.
 		Stretch: pace.Stretch{Far: 0.7 / float64(max(g.TickRate, 10)), Limit: 0.2},

@@ -109,9 +109,10 @@ func (c *chaos) start(id peer.ID) {
 	}
 	p := new(process)
 	p.player = c.Join(id, func(s *setup) {
-		s.Mode = arena.With(lockstep.New[tally, uint16], lockstep.Options{Turn: 1 + c.r.IntN(3), Delay: c.r.IntN(2) * (8 + c.r.IntN(8))})
+		sparse, ahead := arena.Noise(c.Config.Match.Seed, 0, kernel.Tick(len(c.all)))%3 == 0, int(id)%3
+		s.Mode = arena.With(lockstep.New[tally, uint16], lockstep.Options{Turn: 1 + c.r.IntN(3), Delay: c.r.IntN(2) * (8 + c.r.IntN(8)), Sparse: sparse, RunAhead: ahead})
 		if c.rollback {
-			s.Mode = rolling(rollback.Options{Delay: c.r.IntN(4), Window: 6 + c.r.IntN(8), AutoDelay: c.chance(2)})
+			s.Mode = rolling(rollback.Options{Delay: c.r.IntN(4), Window: 6 + c.r.IntN(8), AutoDelay: c.chance(2), Sparse: sparse, RunAhead: ahead})
 		}
 		confirm := s.OnConfirm
 		if s.MaxSpectators = 1 + c.r.IntN(2); c.chance(5) {

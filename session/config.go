@@ -145,6 +145,8 @@ func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err e
 		return 0, fmt.Errorf("session: Config.WatchDelay is %v; it must be from 0 to an hour", c.WatchDelay)
 	case c.MaxEvidence < 0:
 		return 0, fmt.Errorf("session: Config.MaxEvidence is %d; it must be positive, or 0 for the default", c.MaxEvidence)
+	case p.RunAhead < 0 || p.RunAhead > policy.MaxRunAhead:
+		return 0, fmt.Errorf("%s: Options.RunAhead is %d; it must be from 0 to %d", p.Name, p.RunAhead, policy.MaxRunAhead)
 	case c.Budget < 0:
 		return 0, fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
 	case c.Input == nil && (len(c.Claim) > 0 || slices.Contains(players, self)):

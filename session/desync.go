@@ -247,7 +247,7 @@ func (d *driver) closeInquest() {
 		if _, confirmed := s.Point(h.Tick + 1); !confirmed {
 			h.Lack("peer %d had not confirmed tick %d", s.Peer, h.Tick)
 		} else if len(s.State) == 0 {
-			h.Lack("peer %d had let go of its state on tick %d at the memory cap, and a re-run there came out differently", s.Peer, h.Tick)
+			h.Lack("peer %d had let go of its state on tick %d at the memory cap or by sparse saving, and a re-run there came out differently", s.Peer, h.Tick)
 		}
 	}
 	capture := new(desync.Capture)

@@ -25,6 +25,8 @@ type game interface {
 	Ready(s *timeline.Stream) bool
 	Pull(record []byte, s *timeline.Stream) ([]byte, error)
 	Advance(streams []*timeline.Stream)
+	Keep()
+	RunAhead(ticks int, streams []*timeline.Stream)
 	FirstWrong(s *timeline.Stream) int64
 	Rewind(tick int64)
 	Confirm(tick int64, streams []*timeline.Stream) timeline.Confirmation
@@ -109,6 +111,7 @@ type driver struct {
 	ranAt                     time.Duration // when a tick was last run
 	ran                       int           // ticks in the last Update
 	stalled, thinking, paused bool
+	viewed                    viewed
 	tempo                     tempo.Schedule
 	cost                      pace.Load
 	own                       load
@@ -189,6 +192,9 @@ func (d *driver) update(now time.Time) {
 		d.follow()
 	default:
 		d.play(elapsed)
+	}
+	if d.policy.RunAhead > 0 && d.err == nil {
+		d.runAhead()
 	}
 	if d.err == nil {
 		if d.send(); len(d.guests) > 0 || d.departure != nil {

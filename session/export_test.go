@@ -71,3 +71,6 @@ func (f followed) Reopen(tick int64) {
 func (s *Session[S, I]) Follow(loaded func()) {
 	s.driver.game = followed{s.driver.game, &s.driver, loaded}
 }
+
+// Saves returns how many snapshots have been timed.
+func (s *Session[S, I]) Saves() int { return int(s.timeline.Timers().Save.Count) }

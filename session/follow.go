@@ -148,7 +148,7 @@ func (d *driver) follow() {
 			d.clock.Hold()
 			break
 		}
-		d.game.Advance(d.streams)
+		d.step()
 		d.clock.Ran()
 		d.confirm()
 		d.ranAt = d.now

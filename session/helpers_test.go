@@ -24,14 +24,19 @@ type (
 const ms = time.Millisecond
 
 var (
-	plain = rolling(rollback.Options{})
-	modes = map[string]arena.Mode[tally, uint16]{"rollback": plain, "lockstep": arena.With(lockstep.New[tally, uint16], lockstep.Options{})}
-	rough = netsim.Link{Latency: 50 * ms, Jitter: 25 * ms, Loss: 0.15, Duplicate: 0.05, Reorder: 0.05}
-	near  = netsim.Link{Latency: 30 * ms}
+	plain  = rolling(rollback.Options{})
+	modes  = map[string]arena.Mode[tally, uint16]{"rollback": plain, "lockstep": turns(lockstep.Options{})}
+	sparse = map[string]arena.Mode[tally, uint16]{"rollback": rolling(rollback.Options{Sparse: true}), "lockstep": turns(lockstep.Options{Sparse: true})}
+	rough  = netsim.Link{Latency: 50 * ms, Jitter: 25 * ms, Loss: 0.15, Duplicate: 0.05, Reorder: 0.05}
+	near   = netsim.Link{Latency: 30 * ms}
 )
 
 func rolling(o rollback.Options) arena.Mode[tally, uint16] {
 	return arena.With(rollback.New[tally, uint16], o)
+}
+
+func turns(o lockstep.Options) arena.Mode[tally, uint16] {
+	return arena.With(lockstep.New[tally, uint16], o)
 }
 
 func done(p *player) bool { return p.Done() }
@@ -66,10 +71,11 @@ func plant(tick kernel.Tick) func(*setup) {
 	}
 }
 
-// inBothModes runs a test in rollback and in lockstep, with so many seeds.
+// inBothModes runs a test in rollback and in lockstep, with so many seeds. Every other seed saves sparsely.
 func inBothModes(t *testing.T, seeds uint64, l netsim.Link, peers int, test func(t *testing.T, a *field)) {
 	for name, mode := range modes {
 		for seed := range seeds {
+			mode := []arena.Mode[tally, uint16]{mode, sparse[name]}[seed%2]
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) { test(t, arena.NewTally(t, seed, mode, l, arena.Owners(peers)...)) })
 		}
 	}

@@ -35,7 +35,7 @@ func (d *driver) play(elapsed time.Duration) {
 			d.stall(wasStalled, elapsed)
 			break
 		}
-		d.game.Advance(d.streams)
+		d.step()
 		if d.clock.Ran(); known > d.history.Confirmed() {
 			d.confirm()
 		}
@@ -55,6 +55,31 @@ func (d *driver) play(elapsed time.Duration) {
 	}
 	if d.compare(); d.hearing == nil {
 		d.release()
+	}
+}
+
+// step runs a tick for the first time.
+func (d *driver) step() {
+	if d.policy.Sparse {
+		d.game.Keep()
+	}
+	d.game.Advance(d.streams)
+}
+
+// viewed is what the view was last run ahead from.
+type viewed struct {
+	tick, known, rollbacks, inquests int64
+	depth                            int
+}
+
+func (d *driver) runAhead() {
+	v := viewed{tick: d.head.Tick, known: d.known(), rollbacks: d.setbacks.Rollbacks, inquests: d.inquests}
+	if d.local != nil && d.head.Tick >= d.local.Start && !d.paused && d.hearing == nil {
+		v.depth = int(min(int64(d.policy.RunAhead), d.local.Log.End()-d.head.Tick))
+	}
+	if v != d.viewed {
+		d.viewed = v
+		d.game.RunAhead(v.depth, d.streams)
 	}
 }
 
@@ -118,6 +143,9 @@ func (d *driver) rollBack(to int64, cause *remote) {
 	d.setbacks.rolledBack(tick - to)
 	cause.stats.rolledBack(tick - to)
 	for d.game.Rewind(to); d.head.Tick < tick && !d.head.Ended; {
+		if d.policy.Sparse && d.head.Tick == tick-1 {
+			d.game.Keep()
+		}
 		d.game.Advance(d.streams)
 	}
 }

@@ -47,7 +47,7 @@ func (d *driver) adopt(source *evidence.Side, tick int64) bool {
 	d.correct()
 	d.write(tick)
 	head := d.head.Tick
-	if point, _ := source.Point(tick + 1); point != d.history.At(tick+1) {
+	if point, _ := source.Point(tick + 1); point != d.history.At(tick+1) || d.policy.Sparse { // a sparse timeline may lack its own copy
 		if d.game.Load(source.State, tick+1, point.Hash) != nil {
 			return false
 		}

@@ -51,7 +51,8 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	}
 	s := new(Session[S, I])
 	line, err := timeline.New(g, sim, timeline.Config[S, I]{
-		Window: p.Window, MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget, MaxMemory: c.MaxEvidence,
+		Window: p.Window, Sparse: p.Sparse, RunAhead: p.RunAhead, Lagging: c.Repairs > 0,
+		MaxInput: c.MaxInput, Input: c.Input, OnConfirm: c.OnConfirm, Clock: c.Clock, Ready: c.Ready, Budget: c.Budget, MaxMemory: c.MaxEvidence,
 		Record: c.Record, Meta: record.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name},
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
 			if s.driver.notify(Notice{Kind: OverBudget, Tick: t, Peer: self, Seats: []kernel.Seat{seat}}); c.OnOverBudget != nil {
@@ -139,16 +140,16 @@ func (s *Session[S, I]) panicked(value any) {
 }
 
 // State returns the newest state, which may be predicted. It is read only, and valid until the next Update.
-func (s *Session[S, I]) State() *S { return s.timeline.Sim().State() }
+func (s *Session[S, I]) State() *S { return s.timeline.State() }
 
 // Previous returns the state one tick before State on the same timeline, to interpolate from. Its scratch fields are empty.
-func (s *Session[S, I]) Previous() *S { return s.timeline.Before(s.timeline.Tick() - 1).State() }
+func (s *Session[S, I]) Previous() *S { return s.timeline.Previous() }
 
 // Alpha returns how far the view stands between Previous and State, from 0 to 1.
 func (s *Session[S, I]) Alpha() float64 { return s.driver.clock.Alpha() }
 
 // Tick returns the next tick to run.
-func (s *Session[S, I]) Tick() kernel.Tick { return s.timeline.Sim().Tick() }
+func (s *Session[S, I]) Tick() kernel.Tick { return kernel.Tick(s.timeline.Tick()) }
 
 // Confirmed returns the first tick that is not final.
 func (s *Session[S, I]) Confirmed() kernel.Tick { return kernel.Tick(s.driver.history.Confirmed()) }
@@ -158,7 +159,7 @@ func (s *Session[S, I]) Hash() uint64 { return s.driver.history.Last().Hash }
 
 // Snapshot returns the confirmed state: a saved game, for Config.Resume.
 func (s *Session[S, I]) Snapshot() ([]byte, error) {
-	return s.timeline.Before(s.driver.history.Confirmed()).MarshalBinary()
+	return s.timeline.Final().MarshalBinary()
 }
 
 // Notices returns what happened to the session in the last Update. The slice is valid until the next.

@@ -10,9 +10,10 @@ import (
 
 // The limits of every policy, in ticks.
 const (
-	MaxDelay  = 240
-	MaxWindow = 240
-	MaxTurn   = 120
+	MaxDelay    = 240
+	MaxWindow   = 240
+	MaxRunAhead = 8
+	MaxTurn     = 120
 )
 
 // Policy says how a session treats inputs that have not come.
@@ -27,7 +28,9 @@ type Policy struct {
 	Turn     int // ticks whose inputs are pulled together
 	CatchUp  int // how many ticks one frame may run beyond its usual number
 
-	Stress int // confirmed ticks to run again after each new one
+	Sparse   bool // whether to save snapshots only now and then
+	RunAhead int  // ticks by which the view leads the simulation
+	Stress   int  // confirmed ticks to run again after each new one
 
 	Slow      Slow
 	DropAfter time.Duration

@@ -31,10 +31,12 @@ type Confirmation struct {
 
 // Confirm hashes a tick that was run on the true records.
 func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
-	after := t.Before(tick + 1)
-	c := Confirmation{Ended: after.Ended()}
+	if t.running = true; t.final != nil {
+		t.settle(tick, streams)
+	}
 	t.confirmed = tick + 1
-	t.running = true
+	after := t.Final()
+	c := Confirmation{Ended: after.Ended()}
 	if clock := t.config.Clock; clock == nil {
 		c.State = after.Hash()
 	} else {
@@ -82,7 +84,7 @@ func (t *Timeline[S, I]) split(tick int64, streams []*Stream) (present uint64) {
 func (t *Timeline[S, I]) Announce(tick int64, streams []*Stream) {
 	if t.config.OnConfirm != nil {
 		t.split(tick, streams)
-		after := t.Before(tick + 1)
+		after := t.Final()
 		t.config.OnConfirm(t.frame(tick, step.Of(after).Present), after.State())
 	}
 }

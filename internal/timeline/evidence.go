@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 
 	"github.com/isotick/isotick/internal/evidence"
@@ -31,20 +32,31 @@ func (t *Timeline[S, I]) held(tick int64) int64 {
 	return tick
 }
 
+const maxTries = 48
+
 // recall returns the moment before a confirmed tick, whose hash is known. It fills a hole by running up to it again,
 // and returns nil if that comes out differently.
 func (t *Timeline[S, I]) recall(tick int64, hash uint64, streams []*Stream) *kernel.Sim[S, I] {
 	from := t.held(tick)
-	if from == tick {
+	switch {
+	case from == tick:
 		return t.Before(tick)
+	case tick == t.confirmed:
+		return t.Final()
 	}
 	sim := t.Before(from).Clone()
-	for ; from < tick; from++ {
-		step.Of(sim).Present = t.load(from, streams)
-		sim.Step(t.inputs)
-	}
-	if sim.Hash() != hash {
-		return nil
+	for tries := 1; ; tries++ {
+		for int64(sim.Tick()) < tick && !sim.Ended() {
+			t.run(sim, streams)
+		}
+		if sim.Hash() == hash {
+			break
+		}
+		// A step that is not repeatable may yet come out that way.
+		if from < tick-1 || tries == maxTries {
+			return nil
+		}
+		sim.CopyFrom(t.Before(from))
 	}
 	*t.snapshots.At(int(tick - t.oldest)) = sim
 	t.made++
@@ -74,13 +86,15 @@ func (t *Timeline[S, I]) Encode(tick int64, hash uint64, streams []*Stream) (sna
 // the scratch that play has left there.
 func (t *Timeline[S, I]) Rerun(tick int64, warm bool, streams []*Stream) (run evidence.Rerun, err error) {
 	defer catch(&err)
-	sim := t.sim
+	from := t.Before(tick)
+	sim := from.Clone()
 	if warm {
-		defer sim.CopyFrom(t.Before(t.head.Tick))
-		sim.CopyFrom(t.Before(tick))
-	} else {
-		sim = t.Before(tick).Clone()
+		live := cmp.Or(t.final, t.sim) // the one whose results are hashed
+		sim.CopyFrom(live)
+		defer live.CopyFrom(sim)
+		sim = live
+		sim.CopyFrom(from)
 	}
-	step.Of(sim).Present = t.load(tick, streams)
+	step.Of(sim).Present = t.load(sim, streams)
 	return evidence.Rerun{Warm: warm, Stages: evidence.Stages(sim, t.inputs)}, nil
 }

@@ -57,8 +57,10 @@ func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
 	return record, nil
 }
 
-// load fills t.inputs for a tick, and returns the seats that are present.
-func (t *Timeline[S, I]) load(tick int64, streams []*Stream) (present uint64) {
+// load fills t.inputs for the next tick of a simulation, and returns the seats that are present.
+func (t *Timeline[S, I]) load(sim *kernel.Sim[S, I], streams []*Stream) (present uint64) {
+	tick := int64(sim.Tick())
+	t.stepping = tick
 	for _, s := range streams {
 		if !s.Plays(tick) {
 			continue
@@ -68,7 +70,7 @@ func (t *Timeline[S, I]) load(tick int64, streams []*Stream) (present uint64) {
 			present |= s.Seats
 		}
 		if t.game.Predict != nil && tick >= s.Log.End() {
-			t.predict(tick, s, e.Record)
+			t.predict(sim, s, e.Record)
 		} else if s.loaded != e.Tick {
 			t.decode(s, e.Record)
 			s.loaded = e.Tick
@@ -92,9 +94,10 @@ func (t *Timeline[S, I]) mustDecode(err error) {
 }
 
 // predict applies the game's own rule, and remembers the answer to compare with the truth.
-func (t *Timeline[S, I]) predict(tick int64, s *Stream, last []byte) {
+func (t *Timeline[S, I]) predict(sim *kernel.Sim[S, I], s *Stream, last []byte) {
+	tick := int64(sim.Tick())
 	if s.guesses == nil {
-		s.guesses = make([][]byte, t.config.Window+1)
+		s.guesses = make([][]byte, t.config.Window+t.config.RunAhead+1)
 	}
 	guess := s.guess(tick)
 	*guess = (*guess)[:0]
@@ -102,7 +105,7 @@ func (t *Timeline[S, I]) predict(tick int64, s *Stream, last []byte) {
 	for seats := s.Seats; seats != 0 && len(last) > 0; seats &= seats - 1 {
 		seat := bits.TrailingZeros64(seats)
 		own := t.inputs[seat]
-		t.inputs[seat] = t.game.Predict(t.sim.State(), kernel.Seat(seat), own, int(tick-s.Log.End())+1)
+		t.inputs[seat] = t.game.Predict(sim.State(), kernel.Seat(seat), own, int(tick-s.Log.End())+1)
 		t.encoded = t.inputType.Append(t.encoded[:0], &t.inputs[seat])
 		t.inputs[seat] = own
 		*guess = t.format.append(*guess, t.encoded)

@@ -15,7 +15,9 @@ func (t *Timeline[S, I]) StartRecording(owners []peer.ID) bool {
 		var err error
 		t.config.Meta.Owners, t.written = owners, t.head.Tick
 		t.recorder, err = record.New(t.config.Record, t.game, t.sim, t.config.Meta)
-		t.recorded(err)
+		if t.recorded(err); t.config.Sparse && t.config.Lagging {
+			t.scribe = t.sim.Clone()
+		}
 	}
 	return t.recorder != nil
 }
@@ -25,11 +27,12 @@ func (t *Timeline[S, I]) Write(tick int64, hash uint64, streams []*Stream, repai
 	if t.recorder == nil {
 		return
 	}
+	after := t.afterWritten(streams)
 	t.split(tick, streams)
 	if t.written = tick + 1; repaired {
-		t.recorded(t.recorder.Repair(t.parts, t.Before(tick+1), hash))
+		t.recorded(t.recorder.Repair(t.parts, after, hash))
 	} else {
-		t.recorded(t.recorder.Tick(t.parts, t.Before(tick+1), hash))
+		t.recorded(t.recorder.Tick(t.parts, after, hash))
 	}
 }
 
@@ -62,7 +65,7 @@ func (t *Timeline[S, I]) RecordErr() error { return t.recordErr }
 // the tick and its inputs as text.
 func (t *Timeline[S, I]) Fault(confirmed int64, streams []*Stream, message string) (tick int64, inputs string) {
 	t.running = false
-	tick = t.Tick()
+	tick = t.stepping
 	for at := confirmed; at <= tick && t.recorder != nil; at++ {
 		text := ""
 		if at == tick {

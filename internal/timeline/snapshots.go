@@ -17,20 +17,20 @@ func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
 // Oldest returns the first tick that can be run again.
 func (t *Timeline[S, I]) Oldest() int64 { return t.oldest }
 
-func (t *Timeline[S, I]) save() {
+// save fills an empty slot.
+func (t *Timeline[S, I]) save(slot **kernel.Sim[S, I], from *kernel.Sim[S, I]) {
+	*slot = from // stands in, should the copy panic
 	if t.head.Tick >= t.measureAt {
 		t.measure()
 	}
 	if len(t.spare) == 0 && t.made >= t.most {
 		t.makeHole()
 	}
-	slot := t.snapshots.Push()
 	if n := len(t.spare) - 1; n >= 0 {
 		*slot, t.spare = t.spare[n], t.spare[:n]
-		(*slot).CopyFrom(t.sim)
+		(*slot).CopyFrom(from)
 	} else {
-		*slot = t.sim // stands in, should the copy panic
-		*slot = t.sim.Clone()
+		*slot = from.Clone()
 		t.made++
 	}
 }
@@ -50,7 +50,7 @@ func (t *Timeline[S, I]) StateSize() int { return t.size }
 
 func (t *Timeline[S, I]) makeHole() bool {
 	held, end := 0, min(t.confirmed, t.head.Tick-1)
-	if t.recorder != nil {
+	if t.recorder != nil && t.final == nil {
 		end = min(end, t.written)
 	}
 	for i := range int(end - t.oldest) {

@@ -15,7 +15,7 @@ func (t *Timeline[S, I]) Stress(ticks int, streams []*Stream, hash func(tick int
 	t.running = true
 	t.sim.CopyFrom(t.Before(from))
 	for bad = from; bad < t.confirmed; bad++ {
-		t.control.Present = t.load(bad, streams)
+		t.control.Present = t.load(t.sim, streams)
 		if t.sim.Step(t.inputs); t.sim.Hash() != hash(bad+1) {
 			differences = t.describe(bad, streams)
 			break
@@ -44,7 +44,7 @@ func (t *Timeline[S, I]) describe(tick int64, streams []*Stream) string {
 	text := schema.Summary(differences)
 	if before := t.Before(tick); before != nil {
 		t.sim.CopyFrom(before)
-		t.control.Present = t.load(tick, streams)
+		t.control.Present = t.load(t.sim, streams)
 		last := t.stateType.Append(nil, t.sim.State())
 		evidence.Trace(t.sim, t.inputs, func(system string) {
 			for _, d := range diff(last, t.sim, 0) {

@@ -21,6 +21,9 @@ import (
 type Config[S, I any] struct {
 	Window     int
 	MaxMemory  int // for snapshots
+	Sparse     bool
+	RunAhead   int
+	Lagging    bool // ticks are recorded some time after they are confirmed
 	MaxInput   int
 	Input      func(seat kernel.Seat, t kernel.Tick) I
 	Ready      func(seat kernel.Seat, t kernel.Tick) bool
@@ -58,8 +61,11 @@ type Timeline[S, I any] struct {
 	encoded []byte
 
 	confirming[S, I]
-	timers  Timers
-	running bool // game code is on the stack
+	sparse[S, I]
+	view[S, I]
+	timers   Timers
+	stepping int64 // the tick that was last begun, on any simulation
+	running  bool  // game code is on the stack
 }
 
 // New starts a timeline at sim, which it takes over.
@@ -71,7 +77,8 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 	}
 	seats := sim.Match().Seats
 	t := &Timeline[S, I]{
-		game: g, config: c, stateType: stateType, inputType: inputType, sim: sim, control: step.Of(sim), head: Head{Tick: int64(sim.Tick())}, journal: step.Of(sim).Journal,
+		game: g, config: c, stateType: stateType, inputType: inputType,
+		sim: sim, control: step.Of(sim), head: Head{Tick: int64(sim.Tick())}, journal: step.Of(sim).Journal,
 		oldest: int64(sim.Tick()), inputs: make([]I, seats),
 	}
 	t.parts = make([][]byte, seats)
@@ -84,12 +91,12 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 		t.format.size = size
 	}
 	t.journal.Manual = true
-	t.save()
+	t.confirmed = t.oldest
+	if t.save(t.snapshots.Push(), sim); c.Sparse {
+		t.restartSparse()
+	}
 	return t, nil
 }
-
-// Sim returns the live simulation.
-func (t *Timeline[S, I]) Sim() *kernel.Sim[S, I] { return t.sim }
 
 // StateType returns the plan of the state.
 func (t *Timeline[S, I]) StateType() *schema.Type[S] { return t.stateType }
@@ -109,36 +116,44 @@ func (t *Timeline[S, I]) Head() *Head { return &t.head }
 // Advance runs one tick.
 func (t *Timeline[S, I]) Advance(streams []*Stream) {
 	t.running = true
-	t.control.Present = t.load(t.Tick(), streams)
-	if clock := t.config.Clock; clock == nil {
+	t.control.Present = t.load(t.sim, streams)
+	switch clock := t.config.Clock; {
+	case t.final != nil:
+		at := t.now()
 		t.sim.Step(t.inputs)
-		t.save()
-	} else {
+		t.timers.Step.add(at, t.now())
+		*t.snapshots.Push() = nil
+	case clock == nil:
+		t.sim.Step(t.inputs)
+		t.save(t.snapshots.Push(), t.sim)
+	default:
 		at := clock()
 		t.sim.Step(t.inputs)
 		at = t.timers.Step.add(at, clock())
-		t.save()
+		t.save(t.snapshots.Push(), t.sim)
 		t.timers.Save.add(at, clock())
 	}
 	t.head = Head{t.head.Tick + 1, t.control.Ended}
 	t.running = false
 }
 
-// Rewind goes back to the moment before a tick that has been run and is not confirmed.
+// Rewind goes back to the moment before a tick that has been run and is not confirmed, or if it is sparse to the first such.
 func (t *Timeline[S, I]) Rewind(tick int64) {
+	from := t.final
+	if from == nil {
+		from = t.Before(tick)
+	} else {
+		tick = t.confirmed
+	}
 	keep := int(tick-t.oldest) + 1
 	for i := t.snapshots.Len() - 1; i >= keep; i-- {
-		t.spare = append(t.spare, *t.snapshots.At(i))
+		t.recycle(t.snapshots.At(i))
 	}
 	t.snapshots.Truncate(keep)
 	t.running = true
-	if clock := t.config.Clock; clock == nil {
-		t.sim.CopyFrom(t.Before(tick))
-	} else {
-		at := clock()
-		t.sim.CopyFrom(t.Before(tick))
-		t.timers.Restore.add(at, clock())
-	}
+	at := t.now()
+	t.sim.CopyFrom(from)
+	t.timers.Restore.add(at, t.now())
 	t.head, t.running = Head{tick, t.control.Ended}, false
 	t.journal.Rewind(tick)
 }
@@ -157,7 +172,9 @@ func (t *Timeline[S, I]) Load(snapshot []byte, tick int64, hash uint64) error {
 	}
 	t.sim.CopyFrom(sim)
 	t.head, t.oldest, t.confirmed, t.measureAt = Head{tick, sim.Ended()}, tick, tick, tick
-	t.save()
+	if t.save(t.snapshots.Push(), t.sim); t.config.Sparse {
+		t.restartSparse()
+	}
 	return nil
 }
 
@@ -171,9 +188,19 @@ type Timer struct {
 }
 
 func (t *Timer) add(from, to time.Time) time.Time {
-	t.Total += to.Sub(from)
-	t.Count++
+	if !to.IsZero() {
+		t.Total += to.Sub(from)
+		t.Count++
+	}
 	return to
+}
+
+// now returns the zero time if there is no clock.
+func (t *Timeline[S, I]) now() (now time.Time) {
+	if t.config.Clock != nil {
+		now = t.config.Clock()
+	}
+	return now
 }
 
 // Timers count only if there is a clock.

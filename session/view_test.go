@@ -1,0 +1,93 @@
+package session_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+func TestSparseSavesRarelyAndKeepsTheView(t *testing.T) {
+	for name, mode := range sparse {
+		a := arena.NewTally(t, 1, mode, rough, 1, 2)
+		var clock time.Time
+		shown, step := 0, a.Game.Step
+		a.Config.Clock = func() time.Time { clock = clock.Add(time.Microsecond); return clock }
+		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { step(s, f); kernel.Emit(f, f.Tick) }
+		one := a.JoinAll()[0]
+		one.After = func() {
+			if shown += len(kernel.Events[kernel.Tick](one)); one.Previous().Ticks != max(one.State().Ticks-1, 0) {
+				t.Fatalf("%s: the view is between ticks %d and %d", name, one.Previous().Ticks, one.State().Ticks)
+			}
+		}
+		a.Reach(640, 20*time.Second)
+		if saves := one.Saves(); saves != 20 || shown != int(one.Tick()) || !one.Stats().Save.Known {
+			t.Errorf("%s: %d saves and %d events in %d ticks", name, saves, shown, one.Tick())
+		}
+		a.CheckWhole()
+	}
+}
+
+func TestSparseCaptureRepeatsAChanceResult(t *testing.T) {
+	for name, mode := range sparse {
+		a := arena.NewTally(t, 1, mode, near, 1, 2)
+		one, runs := a.Join(1), 0
+		a.Join(2, func(s *setup) {
+			s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+				if a.Game.Step(s, f); f.Tick == 50 {
+					// It is wrong until it has been confirmed, and then on one run in eight.
+					if runs++; a.Peers[1].Confirmed() <= 50 || runs%8 == 0 {
+						s.Ticks = 1000
+					}
+				}
+			}
+		})
+		a.Until(5*time.Second, failed)
+		if c := captured(t, one); c.Lacks != nil || stateOf(t, a, c.Sides[1].State).State().Ticks != 1000 {
+			t.Errorf("%s: it lacks %q", name, c.Lacks)
+		}
+	}
+}
+
+func TestRunAheadShowsLocalInputsSooner(t *testing.T) {
+	for ahead := range 4 {
+		for _, mode := range []arena.Mode[tally, uint16]{
+			rolling(rollback.Options{Delay: 5, RunAhead: ahead}), turns(lockstep.Options{Delay: 5, RunAhead: ahead, Sparse: true}),
+		} {
+			a := arena.NewTally(t, 1, mode, near, 1, 2)
+			a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(t) + 1 }
+			a.Game.Predict = func(_ *tally, _ kernel.Seat, last uint16, age int) uint16 { return last + uint16(age) }
+			a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { s.Ticks, s.Sum = int64(f.Inputs[0]), uint64(f.Inputs[1]) }
+			a.Config.Audit = true
+			one := a.JoinAll()[0]
+			a.Run(time.Second)
+			one.After = func() {
+				want := int64(one.Tick()) + int64(ahead)
+				if s := one.State(); !one.Paused() && (s.Ticks != want || s.Sum != uint64(want) || one.Previous().Ticks != want-1) {
+					t.Fatalf("%d ahead of tick %d, it shows %+v after %+v", ahead, one.Tick(), s, one.Previous())
+				}
+			}
+			a.Run(2 * time.Second)
+			one.Pause()
+			if a.Until(time.Second, paused); one.State().Ticks != int64(one.Tick()) {
+				t.Errorf("paused before tick %d, it shows %+v", one.Tick(), one.State())
+			}
+			a.CheckWhole()
+		}
+	}
+}
+
+func TestPanicInTheViewsRunIsAnError(t *testing.T) {
+	a := arena.NewTally(t, 1, rolling(rollback.Options{Delay: 2, RunAhead: 2}), near, 1)
+	a.Game.Step = func(_ *tally, f *kernel.Frame[uint16]) { _ = 1 / (f.Tick - 30) }
+	p := a.Join(1)
+	var e *session.PanicError
+	if a.Run(time.Second); !errors.As(p.Err, &e) || e.Tick != 30 {
+		t.Errorf("the error is %v", p.Err)
+	}
+}
