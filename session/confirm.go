@@ -46,7 +46,7 @@ func (d *driver) confirm() {
 		if d.terms.Budget > 0 {
 			d.enforceBudget(tick)
 		}
-		if tick >= d.firstCall {
+		if d.announces && tick >= d.firstCall {
 			d.game.Announce(tick, d.streams)
 		}
 	}
@@ -96,5 +96,7 @@ func (d *driver) trim() {
 	for _, m := range d.members {
 		m.Log.Trim(keep)
 	}
-	d.forget()
+	if len(d.members) > len(d.players)+1 || d.follower != nil {
+		d.forget()
+	}
 }

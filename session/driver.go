@@ -57,6 +57,7 @@ type driver struct {
 	game                  game
 	head                  *timeline.Head
 	timeout, startTimeout time.Duration
+	announces             bool // the game has an OnConfirm
 	onDemand              bool // the game has a Ready
 
 	matchID       uint64
@@ -67,6 +68,7 @@ type driver struct {
 	now           time.Duration // since the first; it never goes back
 
 	choresAt time.Duration
+	large    bool // the state is
 
 	started, ended, closed bool
 	err                    error
@@ -171,6 +173,7 @@ func (d *driver) update(now time.Time) {
 	chores := d.now >= d.choresAt
 	if chores {
 		d.choresAt = d.now + choresEvery
+		d.large = d.game.StateSize() > 4<<10
 		d.judgeLinks()
 		d.adapt()
 	}
@@ -191,7 +194,7 @@ func (d *driver) update(now time.Time) {
 	case d.follower != nil:
 		d.follow()
 	default:
-		d.play(elapsed)
+		d.play(elapsed, chores)
 	}
 	if d.policy.RunAhead > 0 && d.err == nil {
 		d.runAhead()

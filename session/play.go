@@ -12,7 +12,7 @@ import (
 const minDebt = 8
 
 // play corrects the past, and then runs the ticks that are due.
-func (d *driver) play(elapsed time.Duration) {
+func (d *driver) play(elapsed time.Duration, chores bool) {
 	d.correct()
 	d.confirm()
 	wasStalled := d.stalled
@@ -21,7 +21,7 @@ func (d *driver) play(elapsed time.Duration) {
 	if d.hurrying {
 		behind := d.hurry()
 		due, d.hurrying = max(behind, min(due, 1)), behind > 1 || d.head.Tick < d.local.Start
-		defer d.clock.Forgive()
+		d.clock.Grant(due)
 	}
 	for ; d.err == nil && !d.head.Ended; due-- {
 		if (d.paused || d.tempo.Busy()) && d.held() || due <= 0 {
@@ -53,8 +53,11 @@ func (d *driver) play(elapsed time.Duration) {
 	if d.entrant != nil {
 		d.checkEntry()
 	}
-	if d.compare(); d.hearing == nil {
-		d.release()
+	// Snapshots of a small state may as well wait for the chores.
+	if chores || d.large || d.ended {
+		if d.compare(); d.hearing == nil {
+			d.release()
+		}
 	}
 }
 
@@ -105,8 +108,11 @@ func (d *driver) pull() {
 			d.fail(fmt.Errorf("session: %w", err))
 			return
 		}
-		d.buffer, d.pulledAt = d.appendOrders(record), d.now
-		d.local.Log.Append(d.buffer)
+		if d.admitting != nil || d.tempo.Wishes() {
+			record = d.appendOrders(record)
+		}
+		d.buffer, d.pulledAt = record, d.now
+		d.local.Log.Append(record)
 	}
 }
 

@@ -67,7 +67,7 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
 		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
-		timeout: c.Timeout, startTimeout: c.StartTimeout, onDemand: c.Ready != nil, onDesync: c.OnDesync,
+		timeout: c.Timeout, startTimeout: c.StartTimeout, announces: c.OnConfirm != nil, onDemand: c.Ready != nil, onDesync: c.OnDesync,
 		sources: slices.Clone(c.Sources), watchDelay: c.WatchDelay, maxSpectators: c.MaxSpectators, admits: c.Admit,
 	}
 	s.driver.begin(c.MatchID, c.Owners, seatMask(c.Claim))

@@ -72,6 +72,27 @@ func (l *Log) At(t int64) *Entry {
 //go:noinline
 func (l *Log) find(t int64) *Entry { return l.entries.At(l.index(t)) }
 
+// Cursor remembers for which ticks one entry holds, so that the next question need not search. The zero value holds none.
+type Cursor struct {
+	from, end int64
+	set       bool
+}
+
+// Holds reports whether the entry that Seek last gave is that of tick t.
+func (l *Log) Holds(c *Cursor, t int64) bool {
+	return c.set && t >= c.from && (t < c.end || l.last.Tick == c.from)
+}
+
+// Seek is At that sets a cursor.
+func (l *Log) Seek(c *Cursor, t int64) *Entry {
+	i := l.index(t)
+	e := l.entries.At(i)
+	if c.from, c.end, c.set = e.Tick, l.end, true; e != l.last {
+		c.end = l.entries.At(i + 1).Tick
+	}
+	return e
+}
+
 func (l *Log) index(t int64) int {
 	lo, hi := 0, l.entries.Len()-1
 	for near := max(hi-3, 0); hi > near; hi-- { // most questions are about the last few ticks

@@ -77,8 +77,8 @@ func (c *Clock) Due(catchUp int) int {
 // Ran pays one tick.
 func (c *Clock) Ran() { c.owed-- }
 
-// Forgive makes the ticks that were run ahead of the clock free.
-func (c *Clock) Forgive() { c.owed = max(c.owed, rest) }
+// Grant makes at least so many ticks owed.
+func (c *Clock) Grant(ticks int) { c.owed = max(c.owed, float64(ticks)) }
 
 // Hold forgets the debt, all but the one tick that could not run. That tick is due on the next frame.
 func (c *Clock) Hold() {

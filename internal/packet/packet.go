@@ -3,14 +3,14 @@ package packet
 
 import (
 	"encoding/binary"
-	"hash/crc32"
+	"math/bits"
 )
 
 // Every message is framed alike:
 //
 //	byte     kind; a sync packet sets the top bit and keeps flags in the others
 //	...      body
-//	uint32   CRC-32C of all before it, begun from a key
+//	uint32   check over all before it, under a key
 //
 // The key is the match's for a hello and the link's for all else, so one comparison turns away damage, packets of
 // another match and packets of a peer's earlier process. It is no defence against a peer that lies.
@@ -51,10 +51,23 @@ func mix(x uint64) uint64 {
 	return x ^ x>>32
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
+// check is written out because, on a packet of 20 bytes, the calls into a library's hash take longer than this does.
 func (k Key) check(message []byte) uint32 {
-	return crc32.Update(uint32(k), castagnoli, message)
+	const odd = 0x9e3779b97f4a7c15
+	h, rest := uint64(k)+uint64(len(message)), message
+	for ; len(rest) > 8; rest = rest[8:] {
+		h = bits.RotateLeft64((h^binary.LittleEndian.Uint64(rest))*odd, 29)
+	}
+	var last uint64
+	if len(message) >= 8 {
+		last = binary.LittleEndian.Uint64(message[len(message)-8:])
+	} else {
+		for _, b := range rest {
+			last = last<<8 | uint64(b)
+		}
+	}
+	h = (h ^ last) * odd
+	return uint32((h ^ h>>32) * odd >> 32)
 }
 
 // Seal appends the check to a kind and body.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/step"
-	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/kernel"
 )
@@ -26,7 +25,7 @@ type confirming[S, I any] struct {
 type Confirmation struct {
 	State, Inputs uint64 // hashes
 	Ended         bool
-	Orders        bool // whether any record may hold orders
+	Orders        bool // whether any record holds orders
 }
 
 // Confirm hashes a tick that was run on the true records.
@@ -45,13 +44,7 @@ func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 		t.timers.Hash.add(at, clock())
 	}
 	t.running = false
-	for _, s := range streams {
-		if s.Plays(tick) {
-			e := s.Log.At(tick)
-			c.Inputs += verify.Link(s.Seats, e.Hash) // a sum, so that the order of the streams does not matter
-			c.Orders = c.Orders || len(e.Record) > t.format.size*bits.OnesCount64(s.Seats)
-		}
-	}
+	c.Inputs, c.Orders = digest(streams, tick)
 	if c.Ended {
 		t.journal.Finish(tick + 1)
 	} else {
@@ -82,11 +75,7 @@ func (t *Timeline[S, I]) split(tick int64, streams []*Stream) (present uint64) {
 
 // Announce calls OnConfirm for the tick that Confirm has just been given.
 func (t *Timeline[S, I]) Announce(tick int64, streams []*Stream) {
-	if t.config.OnConfirm != nil {
-		t.split(tick, streams)
-		after := t.Final()
-		t.config.OnConfirm(t.frame(tick, step.Of(after).Present), after.State())
-	}
+	t.config.OnConfirm(t.frame(tick, t.split(tick, streams)), t.Final().State())
 }
 
 // frame decodes t.parts into fresh memory.

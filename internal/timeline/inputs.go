@@ -19,7 +19,7 @@ func (t *Timeline[S, I]) NewStream(seats uint64, start int64) *Stream {
 	}
 	s := &Stream{
 		Log: inputlog.New(start, idle, len(idle)), Seats: seats, Start: start, End: Open,
-		format: &t.format, checked: start, loaded: notLoaded,
+		format: &t.format, checked: start,
 	}
 	if t.format.budget.PerSecond > 0 {
 		s.accounts = make([]budget.Account, bits.OnesCount64(seats))
@@ -43,6 +43,10 @@ func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
 	for seats := s.Seats; seats != 0; seats &= seats - 1 {
 		seat := kernel.Seat(bits.TrailingZeros64(seats))
 		t.pulled = t.config.Input(seat, tick)
+		if t.format.size > 0 { // it is within the limit, and costs nothing of a budget
+			record = t.inputType.Append(record, &t.pulled)
+			continue
+		}
 		t.encoded = t.inputType.Append(t.encoded[:0], &t.pulled)
 		if len(t.encoded) > t.config.MaxInput {
 			return nil, fmt.Errorf("the input of seat %d on tick %d takes %d bytes and Config.MaxInput is %d; send less on one tick, or raise the limit",
@@ -60,23 +64,33 @@ func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
 // load fills t.inputs for the next tick of a simulation, and returns the seats that are present.
 func (t *Timeline[S, I]) load(sim *kernel.Sim[S, I], streams []*Stream) (present uint64) {
 	tick := int64(sim.Tick())
-	t.stepping = tick
+	if t.stepping = tick; t.game.Predict == nil {
+		if present, ok := loaded(streams, tick); ok {
+			return present
+		}
+	}
 	for _, s := range streams {
 		if !s.Plays(tick) {
 			continue
 		}
-		e := s.Log.At(tick)
-		if len(e.Record) > 0 {
-			present |= s.Seats
+		if guess := t.game.Predict != nil && tick >= s.Log.End(); guess || !s.Log.Holds(&s.loaded, tick) {
+			t.reload(sim, s, guess)
 		}
-		if t.game.Predict != nil && tick >= s.Log.End() {
-			t.predict(sim, s, e.Record)
-		} else if s.loaded != e.Tick {
-			t.decode(s, e.Record)
-			s.loaded = e.Tick
-		}
+		present |= s.present
 	}
 	return present
+}
+
+func (t *Timeline[S, I]) reload(sim *kernel.Sim[S, I], s *Stream, guess bool) {
+	record := s.Log.Seek(&s.loaded, int64(sim.Tick())).Record
+	if s.present = 0; len(record) > 0 {
+		s.present = s.Seats
+	}
+	if guess {
+		t.predict(sim, s, record)
+	} else {
+		t.decode(s, record)
+	}
 }
 
 func (t *Timeline[S, I]) decode(s *Stream, record []byte) {
@@ -111,7 +125,7 @@ func (t *Timeline[S, I]) predict(sim *kernel.Sim[S, I], s *Stream, last []byte) 
 		*guess = t.format.append(*guess, t.encoded)
 		t.mustDecode(t.inputType.DecodeInto(t.encoded, &t.inputs[seat]))
 	}
-	s.loaded = notLoaded
+	s.loaded = inputlog.Cursor{}
 }
 
 func (s *Stream) guess(tick int64) *[]byte { return &s.guesses[tick%int64(len(s.guesses))] }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/inputlog"
+	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/internal/wire"
 )
 
@@ -21,15 +22,18 @@ type Stream struct {
 	Seats      uint64 // one bit for each seat
 	Start, End int64
 
-	format   *format
-	accounts []budget.Account // by seat of the stream
-	checked  int64            // the records before this tick have been compared with what was simulated
-	loaded   int64            // the entry whose inputs are decoded at present
-	guesses  [][]byte         // by tick, in a ring: the records that the game's own rule predicted
+	format     *format
+	accounts   []budget.Account // by seat of the stream
+	checked    int64            // the records before this tick have been compared with what was simulated
+	confirming inputlog.Cursor
+	link       uint64          // of that entry: its part in the hash of the inputs
+	orders     bool            // and whether it holds any
+	present    uint64          // the seats that the loaded entry fills
+	loaded     inputlog.Cursor // the entry whose inputs are decoded at present
+	guesses    [][]byte        // by tick, in a ring: the records that the game's own rule predicted
 }
 
 const (
-	notLoaded = math.MinInt64
 	// MaxOrders is the most bytes of orders in one record.
 	MaxOrders = 256
 )
@@ -106,4 +110,36 @@ func (s *Stream) Afford(tick int64) bool {
 func (s *Stream) Skip(tick int64, before []byte) bool {
 	s.Log, s.checked = inputlog.New(tick, before, len(s.Log.At(s.Start).Record)), tick
 	return s.Valid(before)
+}
+
+// The loops over streams are not methods of Timeline, because generic code is compiled in the game's package, where
+// the small functions that they call are not inlined.
+
+// loaded returns the seats that are present on a tick, if every stream has its inputs for it decoded.
+func loaded(streams []*Stream, tick int64) (present uint64, ok bool) {
+	for _, s := range streams {
+		if s.Plays(tick) {
+			if !s.Log.Holds(&s.loaded, tick) {
+				return 0, false
+			}
+			present |= s.present
+		}
+	}
+	return present, true
+}
+
+// digest returns the hash of a tick's records, and whether any holds orders.
+func digest(streams []*Stream, tick int64) (hash uint64, orders bool) {
+	for _, s := range streams {
+		if !s.Plays(tick) {
+			continue
+		}
+		if !s.Log.Holds(&s.confirming, tick) {
+			e := s.Log.Seek(&s.confirming, tick)
+			s.link = verify.Link(s.Seats, e.Hash)
+			s.orders = len(e.Record) > s.format.size*bits.OnesCount64(s.Seats) && len(s.Orders(e.Record)) > 0
+		}
+		hash, orders = hash+s.link, orders || s.orders // a sum, so that the order of the streams does not matter
+	}
+	return hash, orders
 }
