@@ -9,6 +9,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/bench"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
@@ -48,6 +49,7 @@ type pipe struct {
 	id         peer.ID
 	other      *pipe
 	frame      *int
+	latency    int
 	head, tail uint
 	queue      [64]struct {
 		due  int
@@ -59,7 +61,7 @@ func (p *pipe) Self() peer.ID { return p.id }
 
 func (p *pipe) Send(_ peer.ID, _ peer.Lane, data []byte) error {
 	slot := &p.other.queue[p.other.tail%64]
-	slot.due, slot.data = *p.frame+4, append(slot.data[:0], data...)
+	slot.due, slot.data = *p.frame+p.latency, append(slot.data[:0], data...)
 	p.other.tail++
 	return nil
 }
@@ -73,35 +75,38 @@ func (p *pipe) Receive() (peer.Message, bool) {
 	return peer.Message{From: p.other.id, Data: slot.data}, true
 }
 
-type pair struct {
+type pair[S any] struct {
 	tb       testing.TB
 	frame    int
 	now      time.Time
-	sessions [2]*session.Session[pairState, uint16]
+	sessions [2]*session.Session[S, uint16]
 }
 
-func newPair(tb testing.TB) *pair {
-	p := &pair{tb: tb, now: time.Now()}
-	ends := [2]*pipe{{id: 1, frame: &p.frame}, {id: 2, frame: &p.frame}}
-	game := kernel.Game[pairState, uint16]{
+func newPair(tb testing.TB) *pair[pairState] {
+	p := connect(tb, kernel.Game[pairState, uint16]{
 		Name: "pair", Version: "1", TickRate: 60, Init: func(*pairState, kernel.Match) error { return nil },
 		Step: func(s *pairState, f *kernel.Frame[uint16]) { pairStep(s, int64(f.Tick), f.Inputs[0], f.Inputs[1]) },
-	}
-	for i, end := range ends {
-		end.other = ends[1-i]
-		var err error
-		p.sessions[i], err = rollback.New(game, session.Config[pairState, uint16]{
-			Match: kernel.Match{Seats: 2}, Owners: []peer.ID{1, 2}, Transport: end, Input: pairInput,
-		}, rollback.Options{})
-		if err != nil {
-			tb.Fatal(err)
-		}
-	}
+	}, pairInput, 4, rollback.Options{})
 	p.run(2000)
 	return p
 }
 
-func (p *pair) run(frames int) {
+// connect starts two sessions on a link of so many ticks each way.
+func connect[S any](tb testing.TB, g kernel.Game[S, uint16], input func(kernel.Seat, kernel.Tick) uint16, latency int, o rollback.Options) *pair[S] {
+	p := &pair[S]{tb: tb, now: time.Now()}
+	ends := [2]*pipe{{id: 1, frame: &p.frame, latency: latency}, {id: 2, frame: &p.frame, latency: latency}}
+	for i, end := range ends {
+		end.other = ends[1-i]
+		var err error
+		p.sessions[i], err = rollback.New(g, session.Config[S, uint16]{Match: kernel.Match{Seats: 2}, Owners: []peer.ID{1, 2}, Transport: end, Input: input}, o)
+		if err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return p
+}
+
+func (p *pair[S]) run(frames int) {
 	for range frames {
 		p.frame++
 		p.now = p.now.Add(arena.Frame)
@@ -114,7 +119,7 @@ func (p *pair) run(frames int) {
 }
 
 // traffic returns packets and payload bytes for each tick.
-func (p *pair) traffic() (packets, bytes float64) {
+func (p *pair[S]) traffic() (packets, bytes float64) {
 	sent, ticks := p.sessions[0].Stats().Peers[0].Sent, float64(p.sessions[0].Tick())
 	return float64(sent.Messages) / ticks, float64(sent.Bytes) / ticks
 }
@@ -147,24 +152,12 @@ func (b *bare) run(ticks int) {
 	}
 }
 
-// BenchmarkPair gives figures for one tick of one peer. It alternates with the bare loop, so that both see the same machine.
+// BenchmarkPair gives figures for one tick of one peer.
 func BenchmarkPair(b *testing.B) {
 	const batch = 1000
 	p, loop := newPair(b), new(bare)
-	var ours, theirs time.Duration
-	b.ReportAllocs()
-	for b.Loop() {
-		start := time.Now()
-		p.run(batch)
-		middle := time.Now()
-		loop.run(2 * batch)
-		ours, theirs = ours+middle.Sub(start), theirs+time.Since(middle)
-	}
+	bench.Ratio(b, "x-bare", 2*batch, func() { p.run(batch) }, func() { loop.run(2 * batch) })
 	packets, bytes := p.traffic()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(ours)/float64(2*batch*b.N), "ns/tick")
-	b.ReportMetric(float64(theirs)/float64(2*batch*b.N), "bare-ns/tick")
-	b.ReportMetric(float64(ours)/float64(theirs), "x-bare")
 	b.ReportMetric(packets, "packets/tick")
 	b.ReportMetric(bytes, "bytes/tick")
 }
