@@ -43,7 +43,7 @@ type EventSource interface{ step.Source }
 // When a tick is re-run, an event that is == to one already shown, on the same tick or within two, is that same event.
 // So an event should hold plain values, not pointers, and leave out what a small correction would change.
 func Emit[E comparable, I any](f *Frame[I], event E) {
-	if j := step.In(&f.handle).Journal; j != nil {
+	if j := control(&f.handle).Journal; j != nil {
 		events.Emit(j, int64(f.Tick), event)
 	}
 }

@@ -14,17 +14,20 @@ type Frame[I any] struct {
 }
 
 // Present reports whether a player holds seat s on this tick.
-func (f *Frame[I]) Present(s Seat) bool { return present(step.In(&f.handle).Present, s) }
+func (f *Frame[I]) Present(s Seat) bool { return present(control(&f.handle).Present, s) }
 
 // Mark names the code that follows, for desync reports. It is near free in play.
 func (f *Frame[I]) Mark(system string) {
-	if on := step.In(&f.handle).OnMark; on != nil {
+	if on := control(&f.handle).OnMark; on != nil {
 		on(system)
 	}
 }
 
 // End makes this tick the last of the match, if the tick is confirmed.
-func (f *Frame[I]) End() { step.In(&f.handle).Ended = true }
+func (f *Frame[I]) End() { control(&f.handle).Ended = true }
+
+// control exists because generic code, which is compiled in the game's package, inlines only from packages that the game imports.
+func control(h *handle) *step.Control { return step.In(h) }
 
 // A negative seat becomes a huge shift, which gives zero.
 func present(mask uint64, s Seat) bool { return mask>>uint(s)&1 != 0 }

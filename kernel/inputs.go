@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/step"
 )
 
 // inputRules says how inputs reach Step.
@@ -10,6 +9,7 @@ type inputRules[I any] struct {
 	typ      *schema.Type[I]
 	sanitize func(I) I
 	plain    bool // assignment is a deep copy
+	direct   bool // plain, not retained, and with no Sanitize
 	retained bool // the state could keep a reference into Frame.Inputs, so each tick needs new memory
 }
 
@@ -35,12 +35,6 @@ func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64
 		clear(st.copies)
 	}
 	out := st.inputs
-	if r.plain && r.sanitize == nil && len(inputs) == len(out) && mask == step.AllSeats(seats) {
-		for i := range out { // for a few small inputs, a call of memmove costs more
-			out[i] = inputs[i]
-		}
-		return out
-	}
 	for i := range out {
 		var zero I
 		here := present(mask, Seat(i))

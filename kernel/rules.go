@@ -40,6 +40,7 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	}
 	r.stateSchema, r.inputSchema = r.stateType.Description().Hash(), r.input.typ.Description().Hash()
 	r.input.sanitize, r.input.plain, r.input.retained = g.Sanitize, r.input.typ.Plain(), schema.CanRetain[S, I]()
+	r.input.direct = r.input.plain && !r.input.retained && g.Sanitize == nil
 	return r, nil
 }
 

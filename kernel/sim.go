@@ -33,14 +33,14 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 		}
 	}
 	s := &Sim[S, I]{rules: r, state: state}
-	*step.In(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
+	*control(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
 	return s, nil
 }
 
 // Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
 // The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
 func (s *Sim[S, I]) Step(inputs []I) {
-	c := step.In(&s.handle)
+	c := control(&s.handle)
 	automatic := c.Journal != nil && !c.Journal.Manual
 	if automatic {
 		c.Journal.Clear()
@@ -51,9 +51,16 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	if s.stage == nil {
 		s.stage = new(stage[I])
 	}
-	f := &s.stage.frame
-	f.Tick, f.Inputs = s.tick, s.stage.prepare(&s.rules.input, s.rules.match.Seats, inputs, c.Present)
-	fc := step.In(&f.handle)
+	f, out := &s.stage.frame, s.stage.inputs
+	if seats := s.rules.match.Seats; s.rules.input.direct && len(out) == seats && len(inputs) == seats && c.Present+1 == 1<<uint(seats) {
+		for i := range out { // for a few small inputs, a call of memmove costs more
+			out[i] = inputs[i]
+		}
+	} else {
+		out = s.stage.prepare(&s.rules.input, seats, inputs, c.Present)
+	}
+	f.Tick, f.Inputs = s.tick, out
+	fc := control(&f.handle)
 	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
 	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
 	s.rules.game.Step(s.state, f)
@@ -69,7 +76,7 @@ func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
 	if seat < 0 || int(seat) >= s.rules.match.Seats {
 		panic(fmt.Sprintf("kernel: SetPresent of seat %d in a match with seats 0 to %d", seat, s.rules.match.Seats-1))
 	}
-	c := step.In(&s.handle)
+	c := control(&s.handle)
 	c.Present &^= 1 << seat
 	if present {
 		c.Present |= 1 << seat
@@ -77,7 +84,7 @@ func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
 }
 
 // Present reports whether a player holds seat.
-func (s *Sim[S, I]) Present(seat Seat) bool { return present(step.In(&s.handle).Present, seat) }
+func (s *Sim[S, I]) Present(seat Seat) bool { return present(control(&s.handle).Present, seat) }
 
 // State returns the live state, not a copy. The pointer is the same for the life of the Sim.
 func (s *Sim[S, I]) State() *S { return s.state }
@@ -86,14 +93,14 @@ func (s *Sim[S, I]) State() *S { return s.state }
 func (s *Sim[S, I]) Tick() Tick { return s.tick }
 
 // Ended reports whether a tick has called [Frame.End].
-func (s *Sim[S, I]) Ended() bool { return step.In(&s.handle).Ended }
+func (s *Sim[S, I]) Ended() bool { return control(&s.handle).Ended }
 
 // Match returns a copy of the match's settings.
 func (s *Sim[S, I]) Match() Match { return s.rules.match.clone() }
 
 // Hash returns a hash of the state, the tick, the presence and the end. It is the same on every platform.
 func (s *Sim[S, I]) Hash() uint64 {
-	c := step.In(&s.handle)
+	c := control(&s.handle)
 	clock := uint64(s.tick) << 1
 	if c.Ended {
 		clock |= 1
@@ -123,7 +130,7 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	}
 	s.rules.stateType.Copy(s.state, o.state)
 	s.tick = o.tick
-	dst, src := step.In(&s.handle), step.In(&o.handle)
+	dst, src := control(&s.handle), control(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended
 }
 

@@ -15,7 +15,7 @@ func (s *Sim[S, I]) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil)
 
 // AppendBinary appends what [Sim.MarshalBinary] returns to b.
 func (s *Sim[S, I]) AppendBinary(b []byte) ([]byte, error) {
-	r, c := s.rules, step.In(&s.handle)
+	r, c := s.rules, control(&s.handle)
 	h := snapshot.Header{
 		Name: r.game.Name, Version: r.game.Version,
 		StateSchema: r.stateSchema, InputSchema: r.inputSchema, ConstHash: r.constHash,
@@ -56,7 +56,7 @@ func Load[S, I any](g Game[S, I], data []byte) (*Sim[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	step.In(&s.handle).Journal = new(events.Journal)
+	control(&s.handle).Journal = new(events.Journal)
 	return s, nil
 }
 
@@ -94,7 +94,7 @@ func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
 		return nil, fmt.Errorf("kernel: the snapshot's state is malformed: %w", err)
 	}
 	s = &Sim[S, I]{rules: next, state: state, tick: Tick(h.Tick)}
-	*step.In(&s.handle) = step.Control{Present: h.Present, Ended: h.Ended}
+	*control(&s.handle) = step.Control{Present: h.Present, Ended: h.Ended}
 	return s, nil
 }
 

@@ -132,7 +132,7 @@ func (d *driver) correct() {
 	tick := d.head.Tick
 	first, cause := tick, (*remote)(nil)
 	for _, m := range d.members {
-		if m.remote == nil {
+		if m.remote == nil || !m.Unchecked() {
 			continue
 		}
 		if wrong := d.game.FirstWrong(m.Stream); wrong < first {

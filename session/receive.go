@@ -30,7 +30,7 @@ func (d *driver) receive() {
 		if !ok {
 			return
 		}
-		if !d.dispatch(m, peer.None) {
+		if !d.dispatch(&m, peer.None) {
 			d.rejected++
 		}
 		if d.err != nil {
@@ -41,7 +41,7 @@ func (d *driver) receive() {
 
 // dispatch handles one message, which came direct or was first handed to via. Like each handler, it reports false for a
 // message that should not have come.
-func (d *driver) dispatch(m peer.Message, via peer.ID) bool {
+func (d *driver) dispatch(m *peer.Message, via peer.ID) bool {
 	r, kind := d.remote(m.From), packet.KindOf(m.Data)
 	if r != nil && via == peer.None {
 		r.stats.Received.add(m.Data)
@@ -91,7 +91,7 @@ func (d *driver) dispatch(m peer.Message, via peer.ID) bool {
 }
 
 // onVisit handles the messages between a follower and its source.
-func (d *driver) onVisit(m peer.Message, kind packet.Kind) bool {
+func (d *driver) onVisit(m *peer.Message, kind packet.Kind) bool {
 	if f := d.follower; f != nil && f.source != nil && f.source.id == m.From {
 		if body, ok := f.source.in.Open(m.Data); ok {
 			return d.fromSource(kind, body)
@@ -116,7 +116,7 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 		}
 		return true
 	}
-	if !d.merge(r.member, p.From, p.End, p.Span) {
+	if p.End > d.history.Confirmed()+horizon || !merged(r.member.Log.MergeSealed(p.From, p.End, p.Span, r.member.Stream)) {
 		return false
 	}
 	r.acked = max(r.acked, p.Ack, p.Confirmed)
@@ -164,14 +164,8 @@ func (d *driver) onRecords(body []byte) bool {
 	if m == nil || m.End != timeline.Open {
 		return true // a copy of what a leaver played, too late to matter
 	}
-	return m != d.local && d.merge(m, p.From, p.End, p.Span)
+	return m != d.local && p.End <= d.history.Confirmed()+horizon && merged(m.Log.Merge(p.From, p.End, p.Span, m.Stream))
 }
 
-func (d *driver) merge(m *member, from, end int64, span []byte) bool {
-	if end > d.history.Confirmed()+horizon {
-		return false
-	}
-	// A gap is no fault: what is missing is on the reliable lane.
-	err := m.Log.Merge(from, end, span, m.Stream)
-	return err == nil || errors.Is(err, inputlog.ErrGap)
-}
+// merged reports whether a span was in order. A gap is no fault: what is missing is on the reliable lane.
+func merged(err error) bool { return err == nil || errors.Is(err, inputlog.ErrGap) }

@@ -37,7 +37,7 @@ func (d *driver) onRelay(r *remote, lane peer.Lane, body []byte) bool {
 		return false
 	}
 	if e.Target == d.self {
-		return d.remote(e.Origin) != nil && d.dispatch(peer.Message{From: e.Origin, Lane: lane, Data: e.Message}, e.First)
+		return d.remote(e.Origin) != nil && d.dispatch(&peer.Message{From: e.Origin, Lane: lane, Data: e.Message}, e.First)
 	}
 	next := d.player(e.Target)
 	if next != nil {

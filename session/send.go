@@ -98,7 +98,7 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 	}
 	r.sentEnd, r.sentConfirmed, r.sentThinking, r.sentAt, r.owed = p.End, p.Confirmed, p.Thinking, d.now, false
 
-	const room = packet.MaxSync - packet.Overhead + 1
+	const room = packet.MaxSync - packet.Overhead // with the kind, and without the seal
 	head := p.AppendHead(d.buffer[:0])
 	message, fits := log.AppendSpanWithin(head, p.From, p.End, room)
 	if !fits {
@@ -110,7 +110,7 @@ func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
 		}
 		message = log.AppendSpan(p.AppendHead(d.buffer[:0]), p.From, p.End)
 	}
-	d.transmit(r, lane, r.out, message)
+	d.transmit(r, lane, r.out, log.Seal(message, p.From))
 }
 
 func (d *driver) timing(r *remote) packet.Timing {

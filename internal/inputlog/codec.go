@@ -138,8 +138,11 @@ func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, 
 	if l.last.Tick < from {
 		return dst, true
 	}
-	size := l.usual
-	for i := l.index(from-1) + 1; i < l.entries.Len(); i++ {
+	size, i := l.usual, l.entries.Len()-1
+	if i > 0 && l.entries.At(i-1).Tick >= from {
+		i = l.index(from-1) + 1
+	}
+	for ; i < l.entries.Len(); i++ {
 		e := l.entries.At(i)
 		if e.Tick >= end {
 			break
@@ -153,10 +156,35 @@ func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, 
 		if len(e.delta) > limit-len(dst) {
 			return dst, false
 		}
-		dst = append(dst, e.delta...)
+		if len(e.delta) > 4 {
+			dst = append(dst, e.delta...)
+		} else {
+			for _, b := range e.delta { // a call of memmove costs more
+				dst = append(dst, b)
+			}
+		}
 		from = e.Tick + 1
 	}
 	return dst, true
+}
+
+// Seal ends a span that runs to the end of the log, if it is not empty, with the number of last ticks that hold no change.
+// A receiver that has had the rest then need not read it.
+func (l *Log) Seal(dst []byte, from int64) []byte {
+	if l.last.Tick < from {
+		return dst
+	}
+	return append(dst, byte(min(l.end-1-l.last.Tick, 255)))
+}
+
+// MergeSealed is Merge for such a span.
+func (l *Log) MergeSealed(from, end int64, span []byte, rules Rules) error {
+	n := len(span) - 1
+	if from <= l.end && (n < 0 || end-int64(span[n]) <= l.end) {
+		l.end = max(l.end, end)
+		return nil
+	}
+	return l.Merge(from, end, span[:max(n, 0)], rules)
 }
 
 // Rules say which records a log accepts from the network.
@@ -172,10 +200,6 @@ func (l *Log) Merge(from, end int64, span []byte, rules Rules) error {
 	}
 	if from > l.end {
 		return ErrGap
-	}
-	if len(span) == 0 {
-		l.end = end
-		return nil
 	}
 	count, size := l.entries.Len(), l.size
 	if err := l.merge(from, end, span, rules); err != nil {

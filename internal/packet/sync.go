@@ -23,6 +23,7 @@ import (
 //	byte        Delay
 //	byte        Load
 //	...       the span of the sender's input log from From to End
+//	byte      after a span that is not empty: how many ticks at the end hold no change, up to 255
 const (
 	flagTiming = 1 << iota
 	flagEcho
@@ -79,10 +80,10 @@ func flag(set bool, bit byte) byte {
 func (p *Sync) AppendHead(b []byte) []byte {
 	t := &p.Timing
 	ack, from, confirmed := p.End-p.Ack, p.End-p.From, p.End-p.Confirmed
-	first := len(b)
-	b = append(b, byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye)|flag(p.Thinking, flagThinking),
-		byte(p.Seq), byte(p.Seq>>8), byte(p.Ack), byte(p.Ack>>8),
-		byte(ack), byte(from), byte(confirmed), byte(p.Chains), byte(p.Chains>>8), byte(p.Chains>>16), byte(p.Chains>>24))
+	first, flags := len(b), byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye)|flag(p.Thinking, flagThinking)
+	b = binary.LittleEndian.AppendUint64(b, uint64(flags)|uint64(p.Seq)<<8|uint64(uint16(p.Ack))<<24|
+		uint64(byte(ack))<<40|uint64(byte(from))<<48|uint64(byte(confirmed))<<56)
+	b = binary.LittleEndian.AppendUint32(b, p.Chains)
 	if uint64((ack+128)|(from+128)|(confirmed+128)) > 255 || p.Epoch != 0 {
 		b[first] |= flagWide
 		b = append(b, upper(ack), upper(from), upper(confirmed), p.Epoch)

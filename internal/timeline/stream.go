@@ -143,3 +143,11 @@ func digest(streams []*Stream, tick int64) (hash uint64, orders bool) {
 	}
 	return hash, orders
 }
+
+// Unchecked reports whether records have come that may differ from what was run in their place.
+func (s *Stream) Unchecked() bool {
+	if s.guesses == nil && s.Log.NextChange(s.checked) == s.Log.End() {
+		s.checked = s.Log.End()
+	}
+	return s.checked < s.Log.End()
+}

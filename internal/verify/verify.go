@@ -114,18 +114,20 @@ func (w *Witness) Forget() { w.claims.Truncate(0) }
 // Check compares the reports that the history has reached. If one differs, it returns that report's tick: the fault
 // lies between Verified and it.
 func (w *Witness) Check(h *History) (tick int64, differs bool) {
-	for confirmed := h.Confirmed(); w.claims.Len() > 0; w.claims.DropFront(1) {
-		c := w.claims.At(0)
-		if c.tick > confirmed {
+	n := w.claims.Len()
+	for confirmed := h.Confirmed(); n > 0 && w.claims.At(n-1).tick > confirmed; n-- {
+	}
+	// The newest stands for the others, unless it differs.
+	for i := n - 1; i >= 0 && w.claims.At(i).tick >= h.oldest; i-- {
+		c := w.claims.At(i)
+		if h.At(c.tick).Chains.Fold() == c.fold {
+			w.verified = c.tick
 			break
 		}
-		if c.tick < h.oldest {
-			continue
-		}
-		if h.At(c.tick).Chains.Fold() != c.fold {
-			return c.tick, true
-		}
-		w.verified = c.tick
+		tick, differs = c.tick, true
 	}
-	return 0, false
+	if !differs {
+		w.claims.DropFront(n)
+	}
+	return tick, differs
 }
