@@ -1,0 +1,31 @@
+package signal
+
+// Code is the kind of an [Error], for programs.
+type Code string
+
+// The codes.
+const (
+	Malformed     Code = "malformed"
+	WrongProtocol Code = "protocol"
+	BadProof      Code = "proof"
+	WrongGame     Code = "version" // another game, or another version of it
+	NoRoom        Code = "no_room"
+	RoomFull      Code = "room_full" // every seat is bound to another key, or there is no place for a spectator
+	NotAllowed    Code = "not_allowed"
+	Replaced      Code = "replaced" // the same key joined the room again
+	Expired       Code = "expired"
+	TooLarge      Code = "too_large"
+	TooFast       Code = "too_fast"
+	TooSlow       Code = "too_slow" // the client does not read
+	ServerFull    Code = "server_full"
+	Stopping      Code = "stopping"
+)
+
+// Error is a refusal.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+	Fatal   bool   `json:"fatal,omitempty"` // the connection closes
+}
+
+func (e *Error) Error() string { return "lobby: " + e.Message }
