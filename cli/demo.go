@@ -13,6 +13,7 @@ import (
 	"github.com/isotick/isotick/internal/lossy"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
@@ -84,18 +85,17 @@ func (t *tool) pickDemo(name string) (Game, error) {
 // demoPlan is a demo, checked and ready to play.
 type demoPlan struct {
 	identity
-	game  demoGame
-	mode  Mode
-	ask   DemoMatch
-	match kernel.Match
-	link  lossy.Config
-	bug   *planting // nil without --desync
+	game    demoGame
+	mode    Mode
+	ask     DemoMatch
+	match   kernel.Match
+	matchID uint64
+	owners  []peer.ID
+	link    lossy.Config
+	bug     *planting // nil without --desync
 }
 
 func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
-	if f.out == "" {
-		return demoPlan{}, usageErrorf("--out is empty; name a folder, or . for this one")
-	}
 	game, err := t.pickDemo(f.game)
 	if err != nil {
 		return demoPlan{}, err
@@ -116,6 +116,9 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 	}
 	if p.match, err = p.game.match(p.ask); err != nil {
 		return p, err
+	}
+	for seat := range p.match.Seats {
+		p.owners = append(p.owners, peer.ID(seat+1))
 	}
 	if f.desync {
 		if err := p.plant(); err != nil {
@@ -138,11 +141,14 @@ func (p demoPlan) check() error {
 }
 
 func (t *tool) demo(ctx context.Context, f demoFlags) error {
+	if f.out == "" {
+		return usageErrorf("--out is empty; name a folder, or . for this one")
+	}
 	plan, err := t.planDemo(f)
 	if err != nil {
 		return err
 	}
-	files, err := createReplays(f.out, plan.name, plan.match.Seats)
+	files, err := createReplays(f.out, plan.name, plan.owners...)
 	if err != nil {
 		return err
 	}

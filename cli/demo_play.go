@@ -61,17 +61,14 @@ func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
 	return m, err
 }
 
-// join starts the session of one peer. Peer n owns seat n-1.
+// join starts the session of one peer, which owns one seat or none.
 func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error) {
-	owners := make([]peer.ID, plan.match.Seats)
-	for seat := range owners {
-		owners[seat] = peer.ID(seat + 1)
-	}
-	bot := g.setup.Bot(kernel.Seat(transport.Self()-1), plan.ask.Seed)
+	bot := g.setup.Bot(kernel.Seat(max(slices.Index(plan.owners, transport.Self()), 0)), plan.match.Seed)
 	var s *session.Session[S, I]
 	config := session.Config[S, I]{
 		Match:     plan.match,
-		Owners:    owners,
+		MatchID:   plan.matchID,
+		Owners:    plan.owners,
 		Transport: transport,
 		Input:     func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
 		Record:    record,

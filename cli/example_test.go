@@ -14,6 +14,6 @@ func ExampleRun() {
 	code := cli.Run(context.Background(), args, os.Stdout, os.Stderr, cli.NewGame(tally))
 	fmt.Println("exit code", code)
 	// Output:
-	// .: unchecked: it is not a regular file; name a .replay file
+	// .: unchecked: the folder holds no .replay file
 	// exit code 125
 }

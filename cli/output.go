@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"github.com/isotick/isotick/peer"
 )
 
 // replayFiles are the replays of one match, by peer. They are written under their final names, since a replay that
@@ -15,7 +17,7 @@ import (
 type replayFiles []*os.File
 
 // createReplays makes GAME-N-peerK.replay in dir for each peer, with the first N that overwrites nothing.
-func createReplays(dir, game string, peers int) (replayFiles, error) {
+func createReplays(dir, game string, peers ...peer.ID) (replayFiles, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot make the folder for replays: %w; choose another with --out", err)
 	}
@@ -30,10 +32,10 @@ func createReplays(dir, game string, peers int) (replayFiles, error) {
 	}
 }
 
-func createRun(prefix string, peers int) (replayFiles, error) {
+func createRun(prefix string, peers []peer.ID) (replayFiles, error) {
 	var files replayFiles
-	for i := range peers {
-		f, err := os.OpenFile(fmt.Sprintf("%s-peer%d.replay", prefix, i+1), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	for _, id := range peers {
+		f, err := os.OpenFile(fmt.Sprintf("%s-peer%d.replay", prefix, id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		if err != nil {
 			files.discard()
 			return nil, err

@@ -2,6 +2,7 @@ package arena
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
@@ -92,7 +93,8 @@ func (p *Peer[S, I]) VerifyCalls() error {
 	}
 	for seat, ticks := range p.Pulled {
 		for i, t := range ticks {
-			if t != ticks[0]+kernel.Tick(i) {
+			readmitted := func(n session.Notice) bool { return n.Kind == session.PeerJoined && n.Peer == p.ID && n.Tick == t }
+			if i > 0 && t != ticks[i-1]+1 && (t <= ticks[i-1] || !slices.ContainsFunc(p.Seen, readmitted)) {
 				return fmt.Errorf("the input was pulled for seat %d and tick %d after tick %d", seat, t, ticks[i-1])
 			}
 		}

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/session"
+)
+
+type playFlags struct {
+	demoFlags
+	lobby, room, name, identity string
+	relayOnly, spectate         bool
+}
+
+func (t *tool) playCommand() *cobra.Command {
+	f := playFlags{demoFlags: demoFlags{seconds: 10, seed: 1}}
+	cmd := &cobra.Command{
+		Use:   "play",
+		Short: "Play a bot in a room of a lobby server",
+		Long: `Play a bot in a room. The first to arrive creates the room and chooses the
+length and size of the match, which starts when the room is full.`,
+		Example: "  isotick play --lobby ws://127.0.0.1:7777 --room FRIDAY",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return t.play(cmd.Context(), f) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.lobby, "lobby", "", "`URL` of the server, as ws://HOST:PORT or wss://HOST:PORT")
+	flags.StringVar(&f.room, "room", "", "`code` of the room; without it the server makes one")
+	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
+	flags.BoolVar(&f.relayOnly, "relay-only", false, "use the relay even where there is a direct path")
+	flags.Var(&f.seconds, "seconds", "length of the match")
+	flags.Var(&f.players, "players", "seats in the room, if the game lets you choose (default 2)")
+	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
+	flags.Var(&f.mode, "mode", "rollback or lockstep, the same for all; by default the game's own")
+	flags.StringVar(&f.name, "name", "bot", "shown to the other players")
+	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one a restarted player gets its seat back")
+	flags.BoolVar(&f.spectate, "spectate", false, "watch a match instead")
+	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
+	return cmd
+}
+
+type playResult struct {
+	Game    string             `json:"game"`
+	Room    string             `json:"room"`
+	Peer    peer.ID            `json:"peer"`
+	Ticks   int64              `json:"ticks"`
+	Hash    string             `json:"hash"`
+	Paths   map[peer.ID]string `json:"paths"`
+	Dropped []peer.ID          `json:"dropped"` // those who were absent at the end
+	Replay  string             `json:"replay,omitempty"`
+}
+
+func (r playResult) text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s in room %s, as peer %d: %s, final hash %s\n", r.Game, r.Room, r.Peer, ticksText(r.Ticks), r.Hash)
+	for _, id := range slices.Sorted(maps.Keys(r.Paths)) {
+		verdict := "agrees"
+		if slices.Contains(r.Dropped, id) {
+			verdict = "was dropped"
+		}
+		fmt.Fprintf(&b, "peer %d %s (path: %s)\n", id, verdict, r.Paths[id])
+	}
+	if r.Replay != "" {
+		fmt.Fprintf(&b, "Replay: %s\n", r.Replay)
+	}
+	return b.String()
+}
+
+func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
+	if f.lobby == "" {
+		return demoPlan{}, lobby.Config{}, usageErrorf("--lobby is missing; start a server with the serve command, and give its ws:// address")
+	}
+	game, err := t.pickDemo(f.game)
+	if err != nil {
+		return demoPlan{}, lobby.Config{}, err
+	}
+	if _, players, _ := game.demo().choices(); !f.players.set && players.Min <= 2 && players.Max >= 2 {
+		f.players = countFlag{2, true}
+	}
+	plan, err := t.planDemo(f.demoFlags)
+	c := lobby.Config{
+		Server: f.lobby, Room: f.room, Game: plan.name, Version: plan.version, Name: f.name,
+		Seats: plan.match.Seats, Options: plan.match.Options, Spectate: f.spectate, RelayOnly: f.relayOnly,
+	}
+	if err == nil && f.identity != "" {
+		c.Identity, err = quicnet.LoadOrCreateIdentity(f.identity)
+	}
+	return plan, c, err
+}
+
+func (t *tool) play(ctx context.Context, f playFlags) (err error) {
+	plan, config, err := t.planPlay(f)
+	if err != nil {
+		return err
+	}
+	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
+	defer bar.clear()
+	config.OnProgress = func(p lobby.Progress) {
+		if p.Need > 0 {
+			bar.note(fmt.Sprintf("room %s: %v, %d of %d", p.Room, p.Stage, p.Have, p.Need))
+		}
+	}
+	conn, err := lobby.Join(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }() // the match has its result by then
+	plan.match, plan.matchID, plan.owners = conn.Match, conn.MatchID, conn.Owners
+	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}, Dropped: []peer.ID{}}
+
+	var record io.Writer
+	if f.out != "" {
+		files, err := createReplays(f.out, plan.name, res.Peer)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = files.close() }() // each write has been checked
+		record, res.Replay = files[0], files[0].Name()
+	}
+	bot, err := plan.game.join(plan, conn.Transport, record)
+	if err != nil {
+		return err
+	}
+	err = playOnline(ctx, plan, bot, bar, func() {
+		for _, id := range conn.Owners {
+			// The last path that was seen, since a peer that is done takes its own away.
+			if path := conn.Path(id); id != res.Peer && (path != lobby.NoPath || res.Paths[id] == "") {
+				res.Paths[id] = path.String()
+			}
+		}
+	}, &res.Dropped)
+	if err = errors.Join(err, bot.Close()); err != nil {
+		return err
+	}
+	bar.clear()
+	res.Ticks, res.Hash = int64(bot.Confirmed()), hashText(bot.Hash())
+	return t.print(res)
+}
+
+// playOnline is one peer's game loop. It plays on through what would end a demo.
+func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, each func(), dropped *[]peer.ID) error {
+	frames := time.NewTicker(time.Second / time.Duration(max(plan.tickRate, 60)))
+	defer frames.Stop()
+	for each(); !bot.Done(); each() {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-frames.C:
+		}
+		if err := bot.Update(time.Now()); err != nil {
+			return err
+		}
+		for _, n := range bot.Notices() {
+			switch bar.note(n.String()); n.Kind {
+			case session.PeerDropped:
+				*dropped = append(*dropped, n.Peer)
+			case session.PeerJoined:
+				*dropped = slices.DeleteFunc(*dropped, func(id peer.ID) bool { return id == n.Peer })
+			}
+		}
+		bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
+	}
+	return nil
+}
