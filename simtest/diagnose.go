@@ -1,9 +1,11 @@
 package simtest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/inspect"
@@ -30,7 +32,7 @@ func (t *trial[S, I]) difference(want, got []byte) (field, detail string) {
 // describes it: any of them may trip over a map's order.
 func (t *trial[S, I]) diagnose() *Failure {
 	got, want := t.got.clone(), &t.want[t.tick+1]
-	f := t.failure(t.property, "", "")
+	f, last := t.failure(t.property, "", ""), t.system
 	event, odd := got.oddEvent(want)
 	switch {
 	case !slices.Equal(got.state, want.state):
@@ -42,6 +44,9 @@ func (t *trial[S, I]) diagnose() *Failure {
 	}
 	if f.System = parting(want.stages, got.stages); f.System == "" {
 		f.System = t.writers(f.Field)
+	}
+	if f.System == "" && last == inStep {
+		f.System = inStep // the game has no marks
 	}
 	attempt(func() { t.findCause(f) })
 	return f
@@ -83,13 +88,20 @@ func (t *trial[S, I]) load(tick int) *kernel.Sim[S, I] {
 	return sim
 }
 
+const diagnosisTime = 200 * time.Millisecond
+
 func (t *trial[S, I]) findCause(f *Failure) {
 	tick, traced := int(f.Tick), t.traced
 	defer func() { t.traced = traced }()
 	t.traced = true
 	var first outcome
 	varies, recurs := false, false
-	for i := 0; i < manyRepeats && (!varies || !recurs); i++ {
+	// Goroutines keep their order far more often than maps do, so the first diagnosis tries harder.
+	patience := time.Now().Add(diagnosisTime)
+	more := func(i int) bool {
+		return i < manyRepeats || !t.shrinking && !varies && i < 32*manyRepeats && time.Now().Before(patience)
+	}
+	for i := 0; more(i) && (!varies || !recurs); i++ {
 		t.step(t.load(tick), t.ticks[tick])
 		if i == 0 {
 			first = t.got.clone()
@@ -129,6 +141,13 @@ func (t *trial[S, I]) findCause(f *Failure) {
 			f.Property, f.Detail = Sharing, shares(o)+"\n"+f.Detail
 			return
 		}
+	}
+	// Repeats copy the state on every tick, so they also trip over faults too brief for the passes that look for them.
+	var twin *kernel.Sim[S, I]
+	if brief := (*Failure)(nil); errors.As(t.guard(func() { t.checkSharing(sim, &twin) }), &brief) && brief.Property == Sharing {
+		*f = *brief
+	} else if f.Property == Repeat && t.stateType.SelfSaving() {
+		f.Property = Restore
 	}
 }
 

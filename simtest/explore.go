@@ -25,9 +25,11 @@ const (
 	smallSize = 1024 // bytes past these count three times, since a large state has many entities to move
 	initWork  = 20   // in steps
 
-	minTicks = 64 // however heavy the game
+	crowdSeats = 4
+	minTicks   = 64 // however heavy the game
 	// timeLimit cuts a run short when steps cost far more than the size of the state suggests.
-	timeLimit = 20 * time.Second
+	timeLimit   = 20 * time.Second
+	enoughTicks = 300 // for a run that was cut short to pass
 )
 
 // checker is one run of a suite.
@@ -38,8 +40,11 @@ type checker[S, I any] struct {
 	hasScratch bool
 
 	first     *kernel.Sim[S, I] // the process's first Init may differ from later ones, so the first match uses it
+	crowd     int               // seats in some of the matches; 0 for no more than usual
 	work      int64
-	deadline  time.Time // zero for none
+	deadline  time.Time     // zero for none
+	hurry     time.Time     // past this, a slow game gets fewer repeats and networks, to reach more ticks; zero for never
+	soak      time.Duration // set if only the soak reached the failure
 	changes   [4096]uint8
 	constants *inspect.Constants
 	constHash uint64 // of constants
@@ -61,7 +66,7 @@ func newChecker[S, I any](s *Suite[S, I], seed uint64) (*checker[S, I], error) {
 	return c, err
 }
 
-// findSeats settles on one number of seats. A game that accepts two is not tried with others, since many assume two.
+// findSeats settles on the usual number of seats, and on whether to try more.
 func (c *checker[S, I]) findSeats() error {
 	given := c.Match.Seats != 0
 	c.Match.Seats = cmp.Or(c.Match.Seats, 2)
@@ -76,6 +81,9 @@ func (c *checker[S, I]) findSeats() error {
 	}
 	err := try(c.Match)
 	if err == nil {
+		if !given {
+			c.crowd = crowdSeats
+		}
 		return nil
 	}
 	for c.Match.Seats = 1; !given && c.Match.Seats <= kernel.MaxSeats; c.Match.Seats++ {
@@ -114,28 +122,88 @@ func (c *checker[S, I]) planFor(index int) plan {
 	return p
 }
 
-func (c *checker[S, I]) explore(soak time.Duration) (summary string, err error) {
-	if soak > 0 || c.Runs == 0 {
-		c.deadline = time.Now().Add(cmp.Or(soak, timeLimit))
+func (c *checker[S, I]) playMatch(index int) (*trial[S, I], error) {
+	t := c.newTrial(script[I]{match: c.Match, seed: verify.Link(c.Seed, uint64(index))}, c.planFor(index))
+	if c.Match.Seed == 0 && index > 0 {
+		t.match.Seed = t.seed
 	}
+	crowded := c.crowd > 0 && index > 1 && index%5 == 1
+	if crowded {
+		t.match.Seats = c.crowd
+	}
+	err := t.guard(func() { t.source = t.players() })
+	if err == nil {
+		err = t.run(t.passes()...)
+	}
+	// Many games assume two seats without saying so. A desync with more is still a fault, but a refusal is not.
+	if f := (*Failure)(nil); crowded && errors.As(err, &f) &&
+		(t.want == nil || f.Stack != "" || f.Property == Invariant || f.Property == Network) {
+		c.crowd = 0
+		return c.playMatch(index)
+	}
+	return t, err
+}
+
+// explore plays the usual matches, and more for as long as a soak lasts. Without Runs, limit cuts a slow game short.
+func (c *checker[S, I]) explore(soak, limit time.Duration) (summary string, err error) {
+	began := time.Now()
+	if c.Runs == 0 {
+		limit = max(limit, soak)
+		c.hurry, c.deadline = began.Add(limit/8), began.Add(limit)
+	}
+	if soak > 0 {
+		c.hurry = time.Time{}
+	}
+	var opening *trial[S, I]
 	runs, ticks, note := 0, 0, ""
-	for ; soak > 0 || runs < c.Runs || c.Runs == 0 && c.work < totalWork; runs++ {
-		p := c.planFor(runs)
-		t := c.newTrial(script[I]{match: c.Match, seed: verify.Link(c.Seed, uint64(runs))}, p)
-		if c.Match.Seed == 0 && runs > 0 {
-			t.match.Seed = t.seed
+	for ; ; runs++ {
+		usual := runs < c.Runs || c.Runs == 0 && c.work < totalWork
+		if !usual && time.Since(began) >= soak {
+			break
 		}
-		t.source = t.players()
-		err := t.run(t.passes()...)
-		ticks += len(t.ticks)
-		if f := (*Failure)(nil); errors.As(err, &f) {
-			return "", t.report(f)
-		} else if errors.Is(err, errLate) {
+		t, err := c.playMatch(runs)
+		if errors.Is(err, errLate) {
 			note = ", stopped by the clock"
 			break
 		} else if err != nil {
-			return "", err
+			if !usual {
+				c.soak = soak
+			}
+			return "", t.explain(err)
 		}
+		opening, ticks = cmp.Or(opening, t), ticks+len(t.ticks)
+	}
+	if note != "" && ticks < enoughTicks {
+		return "", fmt.Errorf("simtest: %s is too slow to judge: %d ticks were checked in %v, and a pass takes %d; "+
+			"set Suite.Runs, which has no time limit, or a smaller Suite.Match", c.game.Name, ticks, limit, enoughTicks)
+	}
+	c.deadline = time.Time{}
+	if err := opening.encore(); err != nil {
+		return "", opening.explain(err)
 	}
 	return fmt.Sprintf("simtest: %s passed %d matches and %d ticks with seed %d%s", c.game.Name, runs, ticks, c.Seed, note), nil
+}
+
+// hurried reports whether steps are so slow that the time limit is near with little done.
+func (c *checker[S, I]) hurried() bool {
+	return !c.hurry.IsZero() && c.work < totalWork/64 && time.Now().After(c.hurry)
+}
+
+// encore plays a match again after all the others, for what drifts slowly: a clock in seconds, a record kept in a
+// package variable.
+func (t *trial[S, I]) encore() error {
+	return t.guard(func() {
+		t.property = SecondMatch
+		sim := t.start()
+		for range t.ticks {
+			t.follow(sim)
+		}
+	})
+}
+
+func (t *trial[S, I]) explain(err error) error {
+	if f := (*Failure)(nil); errors.As(err, &f) {
+		return t.report(f)
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package simtest
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/kernel"
 )
@@ -59,6 +60,7 @@ type Failure struct {
 	game    string
 	saveErr error
 	fuzzed  bool
+	soak    time.Duration
 }
 
 // maxLines is how many lines of inputs an error shows. The replay has them all.
@@ -86,7 +88,9 @@ func (f *Failure) Error() string {
 	if f.saveErr != nil {
 		line("replay", "not saved: "+f.saveErr.Error())
 	}
-	if !f.fuzzed {
+	if f.soak > 0 { // twice as long, for a slower machine
+		line("repeat", fmt.Sprintf("with the seed ISOTICK_SEED=%d ISOTICK_SOAK=%v", f.Seed, 2*f.soak))
+	} else if !f.fuzzed {
 		line("repeat", fmt.Sprintf("with the seed ISOTICK_SEED=%d", f.Seed))
 	}
 	line("stack", f.Stack)

@@ -30,8 +30,11 @@ func (t *trial[S, I]) network() {
 	if t.index > 1 && t.index%48 != 0 && !t.shrinking {
 		return
 	}
-	n := 0
-	for n < min(len(t.ticks), networkTicks) && t.ticks[n].present == step.AllSeats(t.match.Seats) {
+	n, most := 0, networkTicks
+	if t.hurried() && !t.shrinking {
+		most /= 10
+	}
+	for n < min(len(t.ticks), most) && t.ticks[n].present == step.AllSeats(t.match.Seats) {
 		n++
 	}
 	t.play("rollback", n, func(c session.Config[S, I]) (*session.Session[S, I], error) {

@@ -26,12 +26,14 @@ func (t *trial[S, I]) secondMatch() {
 	var sim, twin *kernel.Sim[S, I]
 	for range inits {
 		sim = t.start()
-		t.sameConst(SecondMatch, sim.State())
+		if t.sameConst(SecondMatch, sim.State()); t.hurried() {
+			break
+		}
 	}
 	t.checkSharing(sim, &twin)
 	for n := range t.ticks {
 		t.follow(sim)
-		if n < 32 || n%8 == 0 || t.shrinking {
+		if n < 32 || n%8 == 0 || t.shrinking && n >= len(t.ticks)-16 {
 			t.checkSharing(sim, &twin)
 		}
 	}
@@ -54,7 +56,7 @@ func (t *trial[S, I]) checkSharing(sim *kernel.Sim[S, I], twin **kernel.Sim[S, I
 	for (*twin).Tick() < sim.Tick() {
 		t.follow(*twin)
 	}
-	t.charge(20 + t.constants.Size/8)
+	t.charge(100 + t.constants.Size/8)
 	tables := slices.Concat(inspect.Survey((*twin).State(), false).Blocks, inspect.SurveyConst(sim.State(), false).Blocks)
 	for _, o := range inspect.Survey(sim.State(), true).Overlaps(false) {
 		if !inspect.Holds(tables, o.At) {
@@ -111,16 +113,25 @@ const maxDepth = 12
 func (t *trial[S, I]) rollBack() {
 	sim, n := t.start(), len(t.ticks)
 	ring := kernel.NewRing(sim, maxDepth+1)
+	var ahead []tick[I]
+	defer func() {
+		if t.property == NoPanic && t.system != "Predict" { // the guesses panicked, so they are the match to report
+			t.ticks = slices.Concat(t.ticks[:t.tick+1-len(ahead)], ahead)
+		}
+	}()
 	for i := range n {
 		if t.rand.IntN(8) == 0 || t.shrinking && i >= n-16 {
 			late := t.rand.Uint64()
+			ahead = ahead[:0]
 			for age := range min(1+t.rand.IntN(maxDepth), n-i) {
 				if sim.Ended() {
 					break
 				}
 				ring.Save()
-				t.property = NoPanic // these inputs are new
-				t.step(sim, t.guess(sim, late, i, age))
+				t.property, t.tick = NoPanic, i+age // these inputs are new
+				ahead = append(ahead, t.ticks[i+age])
+				ahead[age] = t.guess(sim, late, i, age)
+				t.step(sim, ahead[age])
 				t.property = Rollback
 			}
 			if err := ring.Restore(kernel.Tick(i)); err != nil {
@@ -168,6 +179,9 @@ func (t *trial[S, I]) repeat() {
 	extra := 2 + n/32
 	for i := range n {
 		repeats := t.repeats
+		if t.hurried() {
+			repeats = min(repeats, 2)
+		}
 		if t.shrinking && i == n-1 || !t.shrinking && extra > 0 && t.unusual(i) {
 			repeats, extra = manyRepeats, extra-1
 		}

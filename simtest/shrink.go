@@ -27,6 +27,7 @@ func (t *trial[S, I]) report(f *Failure) *Failure {
 	s.try(s.best, true)
 	f = s.failure
 	f.game, f.Seed, f.Match, f.Inputs = t.game.Name, t.Seed, s.best.match, s.best.describe()
+	f.soak = t.soak
 	f.Replay, f.saveErr = t.save(s.best)
 	return f
 }
@@ -60,6 +61,18 @@ func (s *shrinker[S, I]) try(c script[I], traced bool) bool {
 }
 
 func (s *shrinker[S, I]) shrink() {
+	// A fault on a late tick leaves time for few tries, and seldom needs what came long before.
+	for _, keep := range []int{0, 1, 16} {
+		c := s.best
+		for seat := range c.match.Seats {
+			if calmed := s.calm(c.ticks, 0, len(c.ticks)-keep, seat); calmed != nil {
+				c.ticks = calmed
+			}
+		}
+		if s.try(c, false) {
+			break
+		}
+	}
 	for progress := true; progress; {
 		progress = s.sweep(func(ticks []tick[I], from, to int) []tick[I] { return slices.Concat(ticks[:from], ticks[to:]) })
 		for seat := range s.best.match.Seats {

@@ -16,8 +16,8 @@ import (
 
 // Suite tests one game. Make it with [New]; every field is optional.
 type Suite[S, I any] struct {
-	// Match is the match to play. With Seats 0 it has two seats, or else the fewest that Init accepts. With Seed 0
-	// each match gets another seed.
+	// Match is the match to play. With Seats 0 it has two seats, or else the fewest that Init accepts; a few matches
+	// have four, if the game can run them. With Seed 0 each match gets another seed.
 	Match kernel.Match
 	// Invariant is called after Init and after each tick, and returns what is wrong with the state.
 	Invariant func(state *S) error
@@ -72,7 +72,7 @@ func (s *Suite[S, I]) Check(t testing.TB) {
 }
 
 // Run plays matches until one fails, and returns a [*Failure] for it. Any other error says that the game or the suite
-// is set up wrongly.
+// is set up wrongly, or that the game is too slow for the defaults.
 func (s *Suite[S, I]) Run() error {
 	_, err := s.run()
 	return err
@@ -87,7 +87,7 @@ func (s *Suite[S, I]) run() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return c.explore(soak)
+	return c.explore(soak, timeLimit)
 }
 
 // defaultSoak is what ISOTICK_SOAK=1 means.

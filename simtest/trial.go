@@ -71,7 +71,18 @@ type pass struct {
 }
 
 // run returns nil, a *Failure, errLate or a fault in the suite's settings.
-func (t *trial[S, I]) run(passes ...pass) (err error) {
+func (t *trial[S, I]) run(passes ...pass) error {
+	return t.guard(func() {
+		t.property = NoPanic
+		t.forward()
+		for _, p := range passes {
+			t.property = p.property
+			p.run()
+		}
+	})
+}
+
+func (t *trial[S, I]) guard(play func()) (err error) {
 	defer func() {
 		switch p := recover().(type) {
 		case nil:
@@ -81,12 +92,7 @@ func (t *trial[S, I]) run(passes ...pass) (err error) {
 			err = t.panicked(p, string(debug.Stack()))
 		}
 	}()
-	t.property = NoPanic
-	t.forward()
-	for _, p := range passes {
-		t.property = p.property
-		p.run()
-	}
+	play()
 	return nil
 }
 

@@ -22,6 +22,7 @@ type Journal struct {
 
 type anyLog interface {
 	rewind(t int64)
+	unread(i int) any
 	// nextBatch settles, forgets the batch, and reports whether any event is still open.
 	nextBatch(confirmed int64) bool
 }
@@ -97,6 +98,13 @@ func Read[E comparable](j *Journal) *Batch[E] {
 	l.settle(j.confirmed)
 	return &l.batch
 }
+
+// Types returns how many types of event the journal has met.
+func (j *Journal) Types() int { return len(j.logs) }
+
+// Unread returns a pointer to the value of the ith event of one of those types that is yet to be read, or nil past the
+// last. It is for tools, which know none of a game's types.
+func (j *Journal) Unread(typ, i int) any { return j.logs[typ].unread(i) }
 
 func find[E comparable](j *Journal) *log[E] {
 	for _, l := range j.logs {

@@ -34,6 +34,13 @@ func from[E comparable](list []Entry[E], t int64) int {
 	return i
 }
 
+func (l *log[E]) unread(i int) any {
+	if i >= len(l.fresh) {
+		return nil
+	}
+	return &l.fresh[i].Value
+}
+
 func (l *log[E]) rewind(t int64) {
 	l.fresh = l.fresh[:from(l.fresh, t)]
 	i := from(l.live, t)

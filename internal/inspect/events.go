@@ -10,17 +10,6 @@ import (
 	"github.com/isotick/isotick/internal/verify"
 )
 
-// A journal is read by event type, and a test knows none of a game's, so these fields are reached by reflection.
-var (
-	logsField  = fieldIndex[events.Journal]("logs")
-	valueField = fieldIndex[events.Entry[int]]("Value")
-)
-
-func fieldIndex[T any](name string) int {
-	f, _ := reflect.TypeFor[T]().FieldByName(name)
-	return f.Index[0]
-}
-
 // Emitted sums up the events of one type, in order.
 type Emitted struct {
 	Type reflect.Type
@@ -29,18 +18,15 @@ type Emitted struct {
 
 // Events appends a sum for each type of event that the last step emitted. Nothing may have read the journal since.
 func Events(list []Emitted, j *events.Journal) []Emitted {
-	logs := reflect.ValueOf(j).Elem().Field(logsField)
-	for i := range logs.Len() {
-		fresh := logs.Index(i).Elem().Elem().Field(0)
-		if fresh.Len() == 0 {
-			continue
-		}
+	for typ := range j.Types() {
 		var e Emitted
-		for k := range fresh.Len() {
-			v := fresh.Index(k).Field(valueField)
+		for i := 0; j.Unread(typ, i) != nil; i++ {
+			v := reflect.ValueOf(j.Unread(typ, i)).Elem()
 			e = Emitted{v.Type(), sum(verify.Link(e.Sum, 1), v)}
 		}
-		list = append(list, e)
+		if e.Type != nil {
+			list = append(list, e)
+		}
 	}
 	return list
 }
