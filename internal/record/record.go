@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/isotick/isotick/internal/replayfile"
 	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/snapshot"
 	"github.com/isotick/isotick/internal/step"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -154,6 +156,27 @@ func (r *Recorder[S, I]) Fault(tick kernel.Tick, present uint64, inputs [][]byte
 	return r.Flush()
 }
 
+// Evidence records a snapshot from after a tick that is already recorded: the first bad one of a desync. A snapshot
+// that it refuses does not stop the recording.
+func (r *Recorder[S, I]) Evidence(state []byte) error {
+	h, _, err := snapshot.Parse(state)
+	if err != nil {
+		return fmt.Errorf("replays: the evidence is not a snapshot: %w", err)
+	}
+	if h.Tick > r.next {
+		return fmt.Errorf("replays: the evidence is from after tick %d, which is not recorded yet; record that first", h.Tick-1)
+	}
+	r.writeTicks()
+	l := replayfile.Label{Kind: replayfile.KindEvidence, Tick: h.Tick, Count: parts(state)}
+	for piece := range slices.Chunk(state, replayfile.PartSize) {
+		r.write(l, piece)
+		l.Part++
+	}
+	return r.Flush()
+}
+
+func parts(state []byte) int { return (len(state) + replayfile.PartSize - 1) / replayfile.PartSize }
+
 // Flush writes the pending ticks, and flushes the writer if it has a Flush method.
 func (r *Recorder[S, I]) Flush() error {
 	r.writeTicks()
@@ -200,8 +223,7 @@ func (r *Recorder[S, I]) beginKeyframe(s *kernel.Sim[S, I]) {
 	var err error
 	r.snapshot, err = s.AppendBinary(r.snapshot[:0])
 	r.fail(err)
-	count := (len(r.snapshot) + replayfile.PartSize - 1) / replayfile.PartSize
-	r.keyframe = replayfile.Label{Kind: replayfile.KindKeyframe, Tick: r.next, Count: count}
+	r.keyframe = replayfile.Label{Kind: replayfile.KindKeyframe, Tick: r.next, Count: parts(r.snapshot)}
 }
 
 // writeKeyframe writes up to n more pieces.

@@ -55,6 +55,9 @@ const (
 	KindRepair Kind = 'R'
 	// KindFault is one tick past the confirmed ones, on the way to a panic.
 	KindFault Kind = 'F'
+	// KindEvidence is piece Part of Count of a snapshot from just before Tick, which follows the first bad tick of a
+	// desync. The pieces come together, after the ticks before Tick. Play does not need them.
+	KindEvidence Kind = 'e'
 	// KindClose says that the recording was not cut.
 	KindClose Kind = 'Z'
 )

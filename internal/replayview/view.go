@@ -60,6 +60,26 @@ func (v *View) Keyframe(t kernel.Tick) (Keyframe, error) {
 	if err != nil {
 		return Keyframe{}, failed(err, file, k.Tick)
 	}
+	return v.parse(data, k)
+}
+
+// Evidence returns the state that the recorder kept from just before t, because the tick before that was a desync's
+// first. Its Snapshot is nil if there is none. t lies from the replay's Start to its End.
+func (v *View) Evidence(t kernel.Tick) (Keyframe, error) {
+	file, k, err := v.find(t)
+	if err != nil {
+		return Keyframe{}, err
+	}
+	data, err := file.Evidence(k.Offset, t)
+	if err != nil {
+		return Keyframe{}, failed(err, file, v.replay.End())
+	} else if data == nil {
+		return Keyframe{}, nil
+	}
+	return v.parse(data, replayfile.Keyframe{Tick: t, Offset: file.Offset()})
+}
+
+func (v *View) parse(data []byte, k replayfile.Keyframe) (Keyframe, error) {
 	h, state, err := snapshot.Parse(data)
 	if err != nil {
 		return Keyframe{}, damaged(k.Offset, k.Tick, err.Error())

@@ -68,3 +68,41 @@ func TestViewShowsWhatWasRecorded(t *testing.T) {
 		t.Error("there is a keyframe past the end")
 	}
 }
+
+func TestEvidenceIsWholeOrAbsent(t *testing.T) {
+	type state [replayfile.PartSize + 9]uint8
+	g := kernel.Game[state, uint8]{
+		Name: "count", TickRate: 3,
+		Init: func(*state, kernel.Match) error { return nil }, Step: func(s *state, _ *kernel.Frame[uint8]) { s[len(s)-1]++ },
+	}
+	var file bytes.Buffer
+	var kept []byte
+	sim := must(kernel.New(g, kernel.Match{Seats: 1}))
+	rec := must(record.New(&file, g, sim, record.Meta{}))
+	for range 30 { // the last leaves a keyframe half written
+		sim.Step(nil)
+		if sim.Tick() == 28 {
+			if kept = must(sim.MarshalBinary()); rec.Evidence(kept) == nil || rec.Evidence(nil) == nil {
+				t.Error("it took evidence of a tick to come, or of nothing")
+			}
+		}
+		must(0, rec.Tick([][]byte{{0}}, sim, sim.Hash()))
+	}
+	from := file.Len()
+	must(0, rec.Evidence(kept))
+	whole := file.Len()
+	must(0, rec.Close())
+	for size := from; size <= file.Len(); size++ {
+		r := must(replays.Open(bytes.NewReader(file.Bytes()), int64(size)))
+		v, want := must(replayview.Of(r)), kept
+		if size < whole {
+			want = nil
+		}
+		if !bytes.Equal(must(v.Evidence(28)).Snapshot, want) || must(v.Evidence(27)).Snapshot != nil {
+			t.Fatalf("the evidence is wrong at %d of %d bytes", size, file.Len())
+		}
+		if size == file.Len() && must(v.Keyframe(30)).State[len(state{})-1] != 30 {
+			t.Error("the keyframe around the evidence is wrong")
+		}
+	}
+}
