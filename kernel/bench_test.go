@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 	"unsafe"
@@ -11,7 +12,7 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// padded has 11 bytes of padding in 40.
+// padded takes 48 bytes, of which 19 are padding.
 type padded struct {
 	Kind   uint8
 	X, Y   int64
@@ -21,57 +22,53 @@ type padded struct {
 	Team   uint8
 }
 
-// snapshots times a ring of four, and a hash, against copy and xxhash of as many bytes as the state takes in memory.
-func snapshots[T any](b *testing.B, size int, fill func(i int) T) {
-	const slots = 4
-	count := size / int(unsafe.Sizeof(*new(T)))
-	sim, err := kernel.New(kernel.Game[[]T, bool]{
-		Name: "snapshots", Version: "1", TickRate: 60, Step: func(*[]T, *kernel.Frame[bool]) {},
-		Init: func(s *[]T, _ kernel.Match) error {
-			for *s = make([]T, 0, count); len(*s) < count; {
-				*s = append(*s, fill(len(*s)))
-			}
-			return nil
-		},
+// snapshots times a ring and a hash against copy and xxhash of as many bytes as the state takes in memory.
+func snapshots[S any](b *testing.B, name string, size int, init func(*S)) {
+	sim, err := kernel.New(kernel.Game[S, bool]{
+		Name: "snapshots", Version: "1", TickRate: 60, Step: func(*S, *kernel.Frame[bool]) {},
+		Init: func(s *S, _ kernel.Match) error { init(s); return nil },
 	}, kernel.Match{Seats: 1})
 	if err != nil {
 		b.Fatal(err)
 	}
-	ring, next := kernel.NewRing(sim, slots), 0
-	var raw [slots + 1][]byte
-	for i := range raw {
-		raw[i] = make([]byte, size)
-		for j := range raw[i] {
-			raw[i][j] = byte(j)
-		}
-		sim.Step(nil)
-		ring.Save()
-	}
-	n := max(4<<20/size, slots)
+	ring, live, saved := kernel.NewRing(sim, 1), bytes.Repeat([]byte{1}, size), bytes.Repeat([]byte{2}, size)
+	n := max(4<<20/size, 2)
 	for _, c := range []struct {
 		name       string
 		ours, bare func()
 	}{
-		{"save", func() { sim.Step(nil); ring.Save() }, func() { next++; copy(raw[next%slots], raw[slots]) }},
-		{"restore", func() { _ = ring.Restore(sim.Tick()) }, func() { copy(raw[slots], raw[0]) }},
-		{"hash", func() { sim.Hash() }, func() { xxhash.Sum64(raw[slots]) }},
+		{"save", ring.Save, func() { copy(saved, live) }},
+		{"restore", func() { _ = ring.Restore(0) }, func() { copy(live, saved) }},
+		{"hash", func() { sim.Hash() }, func() { xxhash.Sum64(live) }},
 	} {
-		b.Run(fmt.Sprintf("%dKiB/%s", size>>10, c.name), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%s/%dKiB/%s", name, size>>10, c.name), func(b *testing.B) {
+			ring.Save()
 			bench.Ratio(b, "x-raw", n, bench.Times(n, c.ours), bench.Times(n, c.bare))
 		})
 	}
 }
 
-var sizes = []int{4 << 10, 64 << 10, 1 << 20, 16 << 20}
-
-func BenchmarkPlainState(b *testing.B) {
-	for _, size := range sizes {
-		snapshots(b, size, func(i int) uint32 { return uint32(i) })
+// array is a state that is an array of T, or a slice of it.
+func array[S, T any](b *testing.B, name string, elements func(*S) []T, fill T) {
+	size := int(unsafe.Sizeof(*new(S)))
+	set := func(list []T) []T {
+		for i := range list {
+			list[i] = fill
+		}
+		return list
 	}
+	snapshots(b, name+"-array", size, func(s *S) { set(elements(s)) })
+	snapshots(b, name+"-slice", size, func(s *[]T) { *s = set(elements(new(S))) })
 }
 
-func BenchmarkPaddedState(b *testing.B) {
-	for _, size := range sizes {
-		snapshots(b, size, func(i int) padded { return padded{X: int64(i), HP: int16(i), Alive: true} })
-	}
+func BenchmarkState(b *testing.B) {
+	array(b, "plain", func(s *[1 << 10]uint32) []uint32 { return s[:] }, 7)
+	array(b, "plain", func(s *[16 << 10]uint32) []uint32 { return s[:] }, 7)
+	array(b, "plain", func(s *[256 << 10]uint32) []uint32 { return s[:] }, 7)
+	array(b, "plain", func(s *[4 << 20]uint32) []uint32 { return s[:] }, 7)
+	unit := padded{X: 1, HP: 2, Alive: true}
+	array(b, "padded", func(s *[86]padded) []padded { return s[:] }, unit)
+	array(b, "padded", func(s *[1366]padded) []padded { return s[:] }, unit)
+	array(b, "padded", func(s *[21_846]padded) []padded { return s[:] }, unit)
+	array(b, "padded", func(s *[349_526]padded) []padded { return s[:] }, unit)
 }

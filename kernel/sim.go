@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/isotick/isotick/internal/events"
+	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/step"
 )
 
@@ -13,6 +14,7 @@ type Sim[S, I any] struct {
 	handle
 	rules *rules[S, I]
 	state *S
+	memo  schema.Memo // of state
 	tick  Tick
 	stage *stage[I] // nil until the first Step, which most clones never take
 }
@@ -128,7 +130,7 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	if s.rules != o.rules {
 		s.adopt(o.rules)
 	}
-	s.rules.stateType.Copy(s.state, o.state)
+	s.rules.stateType.CopyWith(&s.memo, s.state, o.state)
 	s.tick = o.tick
 	dst, src := control(&s.handle), control(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended

@@ -8,29 +8,39 @@ import (
 
 // Copy makes dst a deep copy of src, down to which slices and maps are nil. It leaves dst's scratch alone and shares
 // src's const data. It reuses dst's memory as the package comment describes, and panics on a value past the limits.
-func (t *Type[T]) Copy(dst, src *T) {
+func (t *Type[T]) Copy(dst, src *T) { t.CopyWith(new(Memo), dst, src) }
+
+// Memo spares the search for what was allocated for one destination, and must be used with no other.
+type Memo struct{ ledger *ledger }
+
+// CopyWith is Copy for a destination that is copied to again and again.
+func (t *Type[T]) CopyWith(m *Memo, dst, src *T) {
 	switch size := int(unsafe.Sizeof(*dst)); {
 	case size >= memmoveSize && t.root.flat:
 		copy(bytesAt(unsafe.Pointer(dst), size), bytesAt(unsafe.Pointer(src), size))
 	case t.root.plain:
 		*dst = *src
 	default:
-		t.root.copyRoot(&t.ledgers, unsafe.Pointer(dst), unsafe.Pointer(src))
+		t.root.copyRoot(&t.ledgers, m, unsafe.Pointer(dst), unsafe.Pointer(src))
 	}
 }
 
 // memmoveSize is about where memmove, which has wider registers, overtakes an assignment.
 const memmoveSize = 256
 
-func (n *node) copyRoot(ls *ledgers, dst, src unsafe.Pointer) {
+func (n *node) copyRoot(ls *ledgers, m *Memo, dst, src unsafe.Pointer) {
 	switch {
 	case dst == src:
 	case !n.holds || n.size == 0:
 		new(ledger).copy(n, dst, src, 1)
 	default:
-		l := ls.begin(dst)
-		l.copy(n, dst, src, 1)
-		l.end()
+		if m.ledger == nil {
+			m.ledger = ls.begin(dst)
+		} else {
+			m.ledger.restart()
+		}
+		m.ledger.copy(n, dst, src, 1)
+		m.ledger.end()
 	}
 }
 
@@ -57,6 +67,10 @@ func (l *ledger) copy(n *node, dst, src unsafe.Pointer, count int) {
 				share(o.typ, d, s)
 			case opOpaque:
 				l.copyOpaque(o.node, d, s)
+			case opSlice:
+				if !l.refill(o.node, (*sliceHeader)(d), (*sliceHeader)(s)) {
+					l.copyReference(o.node, d, s)
+				}
 			default:
 				l.copyReference(o.node, d, s)
 			}
@@ -80,6 +94,23 @@ func (l *ledger) copyOpaque(n *node, dst, src unsafe.Pointer) {
 	if err := n.saver(dst).LoadState(l.saved); err != nil {
 		panic(fmt.Errorf("%s: LoadState refused what AppendState wrote: %w", n.path, err))
 	}
+}
+
+// refill is the usual case of a slice: flat elements, as many as on the last pass, in the block that was next then.
+func (l *ledger) refill(n *node, dst, src *sliceHeader) bool {
+	b := l.last.next
+	if !n.elem.flat || dst.len != src.len || src.len == 0 || dst.data == src.data ||
+		b == nil || b.at != dst.data || b.node != n || b.spare || b.pass == l.pass {
+		return false
+	}
+	size := src.len * int(n.stride)
+	if l.memory += int64(size); l.memory > MaxMemory || l.depth >= MaxDepth {
+		return false // the general way reports it
+	}
+	b.pass, b.cap, l.last = l.pass, dst.cap, b
+	l.live += b.bytes()
+	copy(bytesAt(dst.data, size), bytesAt(src.data, size))
+	return true
 }
 
 // copyReference copies a slice, map or pointer. Each begins with the address of what it holds.

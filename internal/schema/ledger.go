@@ -64,9 +64,13 @@ func (ls *ledgers) begin(dst unsafe.Pointer) *ledger {
 		ls.mu.Unlock()
 		runtime.AddCleanup((*byte)(dst), ls.forget, uintptr(dst))
 	}
+	l.restart()
+	return l
+}
+
+func (l *ledger) restart() {
 	l.pass++
 	l.usage, l.last, l.live, l.slack = usage{}, &l.first, 0, passSlack
-	return l
 }
 
 // forget runs some time after a destination is collected, when another may have taken its address.
