@@ -1,9 +1,19 @@
 package lobby
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
+	"github.com/pion/transport/v5"
+
+	"github.com/isotick/isotick/internal/signal"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -15,6 +25,8 @@ type Config struct {
 	Server string // ws://HOST:PORT or wss://HOST:PORT
 	// Room is the code to enter. The first to arrive creates the room. With none, the server picks a new code.
 	Room string
+	// Existing makes a code that names no room an error, so that a mistyped one does not leave the player waiting alone.
+	Existing bool
 	// Quick takes the place of Room: the server finds the other players.
 	Quick *Quick
 
@@ -38,6 +50,49 @@ type Config struct {
 	HTTPClient *http.Client
 	// OnProgress is optionally called with each step, on the goroutine that calls Join, Enter or Room.Wait.
 	OnProgress func(Progress)
+
+	network transport.Net // a virtual one, in tests
+}
+
+// complete checks what the server does not, and fills in the defaults.
+func (c Config) complete() (Config, error) {
+	switch u, err := url.Parse(c.Server); {
+	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "":
+		return c, fmt.Errorf("lobby: the server's address is %.100q; write it as ws://HOST:PORT or wss://HOST:PORT", c.Server)
+	case c.Game == "":
+		return c, errors.New("lobby: Config.Game is empty; give the game's name")
+	case c.Timeout < 0:
+		return c, fmt.Errorf("lobby: Config.Timeout is %v; use a positive time, or 0 for the default", c.Timeout)
+	case c.Quick != nil && (c.Quick.Rating < math.MinInt32 || c.Quick.Rating > math.MaxInt32):
+		return c, fmt.Errorf("lobby: Quick.Rating is %d; use one that fits in 32 bits", c.Quick.Rating)
+	}
+	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	if c.Identity == (quicnet.Identity{}) {
+		c.Identity = quicnet.NewIdentity()
+	}
+	return c, nil
+}
+
+func (c Config) join(ready bool) signal.Request {
+	join := &signal.Join{
+		Protocol: signal.Protocol, Game: c.Game, Version: c.Version, Name: c.Name, Room: strings.TrimSpace(c.Room),
+		Spectator: c.Spectate, Existing: c.Existing, Ready: ready && !c.Spectate, Seats: c.Seats, Options: c.Options,
+	}
+	if c.Quick != nil {
+		join.Quick = &signal.Quick{Mode: c.Quick.Mode, Rating: int32(c.Quick.Rating)}
+	}
+	return signal.Request{Join: join}
+}
+
+// loopback reports whether the server is on this machine's loopback, where the match then stays.
+func (c Config) loopback() bool {
+	u, err := url.Parse(c.Server)
+	if err != nil || c.network != nil {
+		return false
+	}
+	host := "." + strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
+	ip := net.ParseIP(u.Hostname())
+	return strings.HasSuffix(host, ".localhost") || ip.IsLoopback() || ip.IsUnspecified()
 }
 
 // Quick asks for a match with players of the same game, version, mode and number of seats.
@@ -75,4 +130,12 @@ type Progress struct {
 	Room  string // the code, once it is known
 	// Have of Need players are in the room or, from Connecting on, peers are linked.
 	Have, Need int
+}
+
+// String describes the progress, as in "waiting in room K7QD, 1 of 2".
+func (p Progress) String() string {
+	if p.Room == "" {
+		return p.Stage.String()
+	}
+	return fmt.Sprintf("%v in room %s, %d of %d", p.Stage, p.Room, p.Have, p.Need)
 }

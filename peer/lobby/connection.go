@@ -1,0 +1,158 @@
+package lobby
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/quicnet"
+)
+
+const (
+	pollEvery = 10 * time.Millisecond
+	// lateWait is how long a latecomer who has reached one player waits for the rest. They may have gone.
+	lateWait = 3 * time.Second
+)
+
+// Path is how packets get to a peer.
+type Path uint8
+
+// The paths.
+const (
+	NoPath Path = iota // none was found yet, or it has gone silent
+	Direct
+	Relay
+)
+
+// String returns "none", "direct" or "relay".
+func (p Path) String() string {
+	switch p {
+	case Direct:
+		return "direct"
+	case Relay:
+		return "relay"
+	}
+	return "none"
+}
+
+// Connection is a match that has started. Its first four fields go into session.Config.
+type Connection struct {
+	Transport peer.Transport // takes in returning players and spectators by itself
+	Match     kernel.Match
+	MatchID   uint64
+	Owners    []peer.ID
+
+	Late bool  // the match was running before this member came
+	Room *Room // for the code, and the members' names
+}
+
+// Path returns the path to a peer.
+func (c *Connection) Path(id peer.ID) Path {
+	switch up, relayed := c.Room.links.mesh.Path(id); {
+	case !up:
+		return NoPath
+	case relayed:
+		return Relay
+	}
+	return Direct
+}
+
+// Status returns the state of the link to a peer, or false if it is no member.
+func (c *Connection) Status(id peer.ID) (quicnet.Status, bool) {
+	return c.Room.links.endpoint.Status(id)
+}
+
+// Close is [Room.Close]. Close the session first, so that its goodbye gets out.
+func (c *Connection) Close() error { return c.Room.Close() }
+
+// Wait returns once the match has started and there is a link to each other player. In a match that was already running,
+// those who are gone are not waited for. After an error the room must still be closed.
+func (r *Room) Wait(ctx context.Context) (*Connection, error) {
+	if err := r.await(ctx, true, func() bool { return r.links != nil }); err != nil {
+		return nil, err
+	}
+	// links and start are set once, so from here on they need no lock.
+	if err := r.link(ctx); err != nil {
+		return nil, err
+	}
+	return &Connection{
+		Transport: r.links, MatchID: r.start.MatchID, Owners: slices.Clone(r.start.Owners), Late: r.start.Late, Room: r,
+		Match: kernel.Match{Seats: len(r.start.Owners), Seed: r.start.Seed, Options: slices.Clone(r.start.Options)},
+	}, nil
+}
+
+func (r *Room) link(ctx context.Context) error {
+	poll := time.NewTicker(pollEvery)
+	defer poll.Stop()
+	deadline := time.Now().Add(r.config.Timeout)
+	var first time.Time
+	for {
+		r.mu.Lock()
+		linked, missing := r.tally()
+		progress, closed := Progress{Connecting, r.welcome.Room, linked, linked + len(missing)}, r.closed
+		r.mu.Unlock()
+		if closed {
+			return ErrClosed
+		}
+		r.report(progress)
+		if linked > 0 && first.IsZero() {
+			first = time.Now()
+		}
+		overdue := time.Now().After(deadline)
+		online := slices.ContainsFunc(missing, func(m signal.Member) bool { return m.Online })
+		if len(missing) == 0 || r.start.Late && linked > 0 && (!online || overdue || time.Since(first) > lateWait) {
+			r.change(func() { r.connected = true })
+			progress.Stage = Connected
+			r.report(progress)
+			return nil
+		}
+		if overdue {
+			return r.explain(missing)
+		}
+		select {
+		case <-poll.C:
+		case <-ctx.Done():
+			return errors.Join(fmt.Errorf("lobby: stopped while %v: %w", progress, ctx.Err()), r.explain(missing))
+		}
+	}
+}
+
+// tally counts the other players that have been reached, and lists the rest.
+func (r *Room) tally() (linked int, missing []signal.Member) {
+	for _, m := range r.room.Members {
+		if m.Peer == r.welcome.Self || m.Seat == signal.Spectating {
+			continue
+		}
+		if status, _ := r.links.endpoint.Status(m.Peer); status.Connections > 0 {
+			linked++
+		} else {
+			missing = append(missing, m)
+		}
+	}
+	return linked, missing
+}
+
+func (r *Room) explain(missing []signal.Member) error {
+	var problems []error
+	for _, m := range missing {
+		status, _ := r.links.endpoint.Status(m.Peer)
+		var cause error
+		switch up, _ := r.links.mesh.Path(m.Peer); {
+		case !m.Online:
+			cause = errors.New("it has left the room")
+		case !up:
+			cause = errors.New(r.links.mesh.Trouble(m.Peer))
+		case status.Err != nil:
+			cause = status.Err
+		default:
+			cause = errors.New("packets pass, but no QUIC handshake was completed")
+		}
+		problems = append(problems, fmt.Errorf("lobby: %w to peer %d (%q): %w", ErrNoPath, m.Peer, m.Name, cause))
+	}
+	return errors.Join(append(problems, r.State().Err)...)
+}

@@ -1,0 +1,161 @@
+package lobby
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/isotick/isotick/internal/signal"
+)
+
+// Room is a member's place in a room. It is safe for concurrent use.
+type Room struct {
+	config   Config
+	cancel   context.CancelFunc
+	done     chan struct{} // closed when follow has returned
+	close    func() error
+	reported atomic.Pointer[Progress]
+
+	mu        sync.Mutex
+	changed   chan struct{} // closed and replaced on each change to what follows
+	socket    *socket       // nil while the server is out of reach
+	welcome   signal.Welcome
+	room      signal.Room
+	startsAt  time.Time
+	start     signal.Start
+	links     *links // from the start on
+	connected bool
+	ice       signal.ICE
+	iceAt     time.Time
+	iceAsked  time.Time
+	trouble   error
+	ended     error // why the server will not be heard again
+	closed    bool
+}
+
+// Join enters a room, says that it is ready, and waits until the match has started and its links are up. As with a dial,
+// ctx ends the joining and frees all that it holds, but has no effect once Join has returned.
+func Join(ctx context.Context, config Config) (*Connection, error) {
+	room, err := enter(ctx, config, true)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := room.Wait(ctx)
+	if err != nil {
+		_ = room.Close()
+	}
+	return connection, err
+}
+
+// Enter returns once the member is in a room, which in a quick match may take long. A player is not ready until
+// [Room.SetReady]. The caller must close the room.
+func Enter(ctx context.Context, config Config) (*Room, error) { return enter(ctx, config, false) }
+
+func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	join := config.join(ready)
+	if err := join.Check(); err != nil {
+		return nil, err
+	}
+	r := &Room{config: config, done: make(chan struct{}), changed: make(chan struct{})}
+	r.report(Progress{Stage: Dialing})
+	socket, err := dial(ctx, config, *join.Join)
+	if err != nil {
+		return nil, err
+	}
+	life, cancel := context.WithCancel(context.Background())
+	r.cancel, r.close = cancel, sync.OnceValue(r.shutDown)
+	go r.follow(life, socket)
+	if err := r.await(ctx, true, func() bool { return r.room.Code != "" }); err != nil {
+		_ = r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// await returns once done, which is called under the lock, is true.
+func (r *Room) await(ctx context.Context, report bool, done func() bool) error {
+	for {
+		r.mu.Lock()
+		ok, progress, ended, closed, changed := done(), r.progress(), r.ended, r.closed, r.changed
+		r.mu.Unlock()
+		if report && progress.Stage < Connecting {
+			r.report(progress)
+		}
+		switch {
+		case closed:
+			return ErrClosed
+		case ok:
+			return nil
+		case ended != nil:
+			return ended
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return fmt.Errorf("lobby: stopped while %v: %w", progress, ctx.Err())
+		}
+	}
+}
+
+// change runs f under the lock, and wakes those who wait.
+func (r *Room) change(f func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	f()
+	close(r.changed)
+	r.changed = make(chan struct{})
+}
+
+// SetReady says whether the player is ready. The countdown runs while the room is full and all are.
+// It does not wait for the server, whose answer shows in [Room.State].
+func (r *Room) SetReady(ctx context.Context, ready bool) error {
+	return r.send(ctx, signal.Request{Ready: &ready})
+}
+
+// SetOptions changes the match's options, and takes back the other players' ready flags. Only the owner may.
+// It does not wait for the server, whose answer shows in [Room.State].
+func (r *Room) SetOptions(ctx context.Context, options []byte) error {
+	if s := r.State(); s.Owner != s.Self {
+		return fmt.Errorf("lobby: %w: only the room's owner, peer %d, may set the options", ErrRefused, s.Owner)
+	}
+	if options == nil {
+		options = []byte{} // JSON's null would read as no request
+	}
+	return r.send(ctx, signal.Request{Options: &options})
+}
+
+func (r *Room) send(ctx context.Context, request signal.Request) error {
+	r.mu.Lock()
+	socket, trouble, closed := r.socket, r.trouble, r.closed
+	stale := request.Signal != nil && request.Signal.FromGeneration != r.welcome.Generation
+	r.mu.Unlock()
+	switch {
+	case closed:
+		return ErrClosed
+	case socket == nil:
+		return trouble
+	case stale: // the server would pass it off as the new generation's
+		return nil
+	}
+	return socket.send(ctx, request)
+}
+
+// Close leaves the room and ends its links, after up to a second for reliable messages to arrive.
+// In a running match the seat stays bound to the identity.
+func (r *Room) Close() error { return r.close() }
+
+func (r *Room) shutDown() error {
+	r.change(func() { r.closed = true })
+	r.cancel()
+	<-r.done
+	if r.links == nil {
+		return nil
+	}
+	return r.links.endpoint.Close()
+}
