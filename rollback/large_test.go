@@ -1,6 +1,7 @@
 package rollback_test
 
 import (
+	"bytes"
 	"fmt"
 	"testing"
 
@@ -71,11 +72,31 @@ func BenchmarkSparse(b *testing.B) {
 	}
 }
 
+// rawTick returns the two copies and the hash that a tick of the pair workload needs, over the memory that two peers keep.
+func rawTick(size int) func() {
+	var ring [22][]byte
+	for i := range ring {
+		ring[i] = bytes.Repeat([]byte{1}, size)
+	}
+	next := 0
+	return func() {
+		for range 2 {
+			next = next%(len(ring)-1) + 1
+			copy(ring[next], ring[0])
+		}
+		xxhash.Sum64(ring[(next+11)%len(ring)])
+	}
+}
+
 func BenchmarkTenTimesTheState(b *testing.B) {
 	for _, size := range []int{10 << 10, 100 << 10, 1 << 20} {
 		b.Run(fmt.Sprint(size>>10, "KiB"), func(b *testing.B) {
 			large, small := largePair(b, 10*size, pairInput, 4, rollback.Options{}), largePair(b, size, pairInput, 4, rollback.Options{})
 			bench.Ratio(b, "x-time", 2*64, func() { large.run(64) }, func() { small.run(64) })
+		})
+		// A larger state falls out of a cache, whoever copies it.
+		b.Run(fmt.Sprint(size>>10, "KiB-raw"), func(b *testing.B) {
+			bench.Ratio(b, "x-time", 2*64, bench.Times(2*64, rawTick(10*size)), bench.Times(2*64, rawTick(size)))
 		})
 	}
 }

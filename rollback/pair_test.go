@@ -82,11 +82,13 @@ type pair[S any] struct {
 	sessions [2]*session.Session[S, uint16]
 }
 
+var pairGame = kernel.Game[pairState, uint16]{
+	Name: "pair", Version: "1", TickRate: 60, Init: func(*pairState, kernel.Match) error { return nil },
+	Step: func(s *pairState, f *kernel.Frame[uint16]) { pairStep(s, int64(f.Tick), f.Inputs[0], f.Inputs[1]) },
+}
+
 func newPair(tb testing.TB) *pair[pairState] {
-	p := connect(tb, kernel.Game[pairState, uint16]{
-		Name: "pair", Version: "1", TickRate: 60, Init: func(*pairState, kernel.Match) error { return nil },
-		Step: func(s *pairState, f *kernel.Frame[uint16]) { pairStep(s, int64(f.Tick), f.Inputs[0], f.Inputs[1]) },
-	}, pairInput, 4, rollback.Options{})
+	p := connect(tb, pairGame, pairInput, 4, rollback.Options{})
 	p.run(2000)
 	return p
 }
