@@ -25,7 +25,7 @@ var Analyzer = &analysis.Analyzer{
 	Name:      "isotick",
 	Doc:       "report code that can make a game desync\n\nIt follows calls from the Init, Step and Sanitize of each kernel.Game.",
 	Requires:  []*analysis.Analyzer{inspect.Analyzer},
-	FactTypes: []analysis.Fact{new(summary)},
+	FactTypes: []analysis.Fact{new(summary), new(exposed)},
 	Run:       run,
 }
 
@@ -38,11 +38,15 @@ const (
 	ruleOutside     rule = "environment"
 	ruleConcurrency rule = "concurrency"
 	ruleWrite       rule = "outside-state"
+	ruleRead        rule = "outside-read"
+	ruleAddress     rule = "address"
 	ruleFloat       rule = "float"
 	ruleSort        rule = "unstable-sort"
 	ruleProduct     rule = "fixed-operator"
 	ruleInteger     rule = "fixed-integer"
 	ruleComment     rule = "ignore"
+	// ruleExposed is never reported. It carries the read of an exported variable to the packages that may assign it.
+	ruleExposed rule = "exposed"
 )
 
 var remedies = map[rule]string{
@@ -52,6 +56,8 @@ var remedies = map[rule]string{
 	ruleOutside:     "embed the data, or pass it in Match.Options or an input",
 	ruleConcurrency: "do the work in order, on one goroutine",
 	ruleWrite:       "move it into the state, where it is saved and rolled back",
+	ruleRead:        "pass it in Match.Options or an input, or use it only in the view",
+	ruleAddress:     "use an ID or an index",
 	ruleFloat:       "use fixed.Q32",
 	ruleSort:        "use slices.SortStableFunc or sort.SliceStable",
 	ruleProduct:     "use the Mul or Div method",
@@ -67,6 +73,7 @@ type checker struct {
 	sources map[types.Object][]source
 	params  map[*types.Var]param
 	effects map[*types.Func]*memory
+	writes  writeIndex
 	nodes   map[key]*node
 	order   []*node
 	roots   []*node
@@ -85,8 +92,10 @@ func run(pass *analysis.Pass) (any, error) {
 	c.solveMemory()
 	// Package fixed works on raw units, and its floats are guesses that never decide a bit.
 	if !within(pass.Pkg.Path(), fixedPath) {
+		c.indexWrites()
 		c.findRoots()
 		c.build()
+		c.checkExposed()
 		c.silence()
 	}
 	c.export(c.report())
@@ -106,7 +115,7 @@ func within(path, parent string) bool { return path == parent || strings.HasPref
 // report emits what the roots reach, and returns the nodes on the way.
 func (c *checker) report() []visit {
 	visits := reach(c.roots...)
-	found := c.collect(visits)
+	found := slices.DeleteFunc(c.collect(visits), func(f finding) bool { return f.Rule == ruleExposed })
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.pos, b.pos) })
 	for _, f := range found {
 		what := f.What

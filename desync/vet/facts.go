@@ -12,15 +12,17 @@ const maxHazards = 32
 // summary is the fact about a function, variable, field or constant. It needs no other fact to be understood, since
 // a driver need not supply those of indirect imports.
 type summary struct {
-	Hazards [aspects][]hazard
-	Memory  memory
-	Roots   []int // the parameters that become part of a game
+	Hazards  [aspects][]hazard
+	Memory   memory
+	Roots    []int  // the parameters that become part of a game
+	Products []int  // the type parameters whose values it multiplies or divides by each other
+	Writer   string // who assigns the variable, and where
 }
 
 func (*summary) AFact() {}
 
 func (s *summary) String() string {
-	return fmt.Sprintf("%d hazards", len(s.Hazards[running])+len(s.Hazards[holding]))
+	return fmt.Sprintf("%d hazards", len(slices.Concat(s.Hazards[:]...)))
 }
 
 func (c *checker) imported(obj types.Object) *summary {
@@ -46,7 +48,10 @@ func (c *checker) export(reached []visit) {
 		}
 		s := &summary{Roots: roots[obj]}
 		if fn, ok := obj.(*types.Func); ok && c.effects[fn] != nil {
-			s.Memory = *c.effects[fn]
+			s.Memory, s.Products = *c.effects[fn], c.products(fn, nil)
+		}
+		if v, ok := obj.(*types.Var); ok && isGlobal(v) && len(c.writes.of[v]) > 0 {
+			s.Writer = c.assigner(c.writes.of[v][0])
 		}
 		for a := range aspects {
 			if n := c.nodes[key{obj: obj, aspect: a}]; n != nil {
@@ -56,7 +61,7 @@ func (c *checker) export(reached []visit) {
 				s.Hazards[a] = firstOfEachRule(s.Hazards[a], maxHazards)
 			}
 		}
-		if len(s.Hazards[running])+len(s.Hazards[holding])+len(s.Roots)+len(s.Memory.Writes)+len(s.Memory.Returns)+len(s.Memory.Global) > 0 {
+		if len(slices.Concat(s.Hazards[:]...))+len(s.Products)+len(s.Writer)+len(s.Roots)+len(s.Memory.Writes)+len(s.Memory.Returns)+len(s.Memory.Global) > 0 {
 			c.pass.ExportObjectFact(obj, s)
 		}
 	}

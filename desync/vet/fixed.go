@@ -5,12 +5,14 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
 )
 
-func (c *checker) isFixed(e ast.Expr) bool {
-	t := c.info.TypeOf(e)
+func (c *checker) isFixed(e ast.Expr) bool { return isFixedType(c.info.TypeOf(e)) }
+
+func isFixedType(t types.Type) bool {
 	return isNamed(t, fixedPath, "Q32") || isNamed(t, fixedPath, "Q16")
 }
 
@@ -35,12 +37,57 @@ func (w walker) checkFixed(cur inspector.Cursor) {
 }
 
 func (w walker) checkProduct(x ast.Expr, op token.Token, y ast.Expr) {
-	switch op {
-	case token.MUL, token.QUO, token.MUL_ASSIGN, token.QUO_ASSIGN:
-		if w.isFixed(x) && w.isFixed(y) && !w.isCount(x, 0) && !w.isCount(y, 0) {
-			w.flag(ruleProduct, x.Pos(), "%s between two fixed-point numbers works on their raw units", op)
+	if w.isFixed(x) && w.isFixed(y) && w.isProduct(x, op, y) {
+		w.flag(ruleProduct, x.Pos(), "%s between two fixed-point numbers works on their raw units", op)
+	}
+}
+
+func (c *checker) isProduct(x ast.Expr, op token.Token, y ast.Expr) bool {
+	return (op == token.MUL || op == token.QUO || op == token.MUL_ASSIGN || op == token.QUO_ASSIGN) && !c.isCount(x, 0) && !c.isCount(y, 0)
+}
+
+func (w walker) checkInstance(id *ast.Ident, instance types.Instance) {
+	if fn, ok := w.object(id).(*types.Func); ok {
+		for _, i := range w.products(fn, nil) {
+			if isFixedType(instance.TypeArgs.At(i)) {
+				w.flag(ruleProduct, id.Pos(), "%s multiplies or divides two fixed-point numbers as raw units", w.name(fn))
+			}
 		}
 	}
+}
+
+// products returns the type parameters whose values fn, or a function that it calls, multiplies or divides by each other.
+func (c *checker) products(fn *types.Func, callers []*types.Func) (indexes []int) {
+	if s := c.imported(fn); s != nil {
+		return s.Products
+	}
+	if fn.Signature().TypeParams().Len() == 0 || !c.bodies[fn].Valid() || slices.Contains(callers, fn) {
+		return nil
+	}
+	add := func(t types.Type) {
+		if p, ok := t.(*types.TypeParam); ok && p.Index() < fn.Signature().TypeParams().Len() && !slices.Contains(indexes, p.Index()) {
+			indexes = append(indexes, p.Index())
+		}
+	}
+	for cur := range c.bodies[fn].Preorder() {
+		switch n := cur.Node().(type) {
+		case *ast.BinaryExpr:
+			if c.isProduct(n.X, n.Op, n.Y) {
+				add(c.info.TypeOf(n))
+			}
+		case *ast.AssignStmt:
+			if c.isProduct(n.Lhs[0], n.Tok, n.Rhs[0]) {
+				add(c.info.TypeOf(n.Lhs[0]))
+			}
+		case *ast.Ident:
+			if callee, ok := origin(c.info.Uses[n]).(*types.Func); ok {
+				for _, i := range c.products(callee, append(callers, fn)) {
+					add(c.info.Instances[n].TypeArgs.At(i))
+				}
+			}
+		}
+	}
+	return indexes
 }
 
 // isBare reports whether a constant is written with no type and no shift, either of which would show that raw units

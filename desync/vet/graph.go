@@ -16,6 +16,7 @@ type aspect int
 const (
 	running aspect = iota // a function's body, or the initializer of a package variable or constant
 	holding               // the functions in a variable, in a field or in a function's results
+	bound                 // what a method reads from a receiver that is outside the state
 	aspects
 )
 
@@ -45,7 +46,7 @@ const (
 )
 
 func (t timing) allows(r rule) bool {
-	return t >= once && r == ruleWrite || t == startup && r == ruleMap
+	return t >= once && r == ruleWrite || t == startup && (r == ruleMap || r == ruleRead || r == ruleExposed)
 }
 
 type link struct {
@@ -64,8 +65,8 @@ type hazard struct {
 type finding struct {
 	hazard
 	pos     token.Pos
-	foreign bool      // pos is the way into the package that holds Site
-	unless  token.Pos // it concerns memory made here, and is void if the simulation itself runs this
+	foreign bool        // pos is the way into the package that holds Site
+	unless  []token.Pos // it is void if the simulation itself runs any of these, such as the making of the memory
 }
 
 func (c *checker) node(k key) *node {
@@ -82,6 +83,7 @@ func (c *checker) build() {
 	for _, obj := range c.declared() {
 		c.node(key{obj: obj, aspect: running})
 		c.node(key{obj: obj, aspect: holding})
+		c.node(key{obj: obj, aspect: bound})
 	}
 	for i := 0; i < len(c.order); i++ {
 		if n := c.order[i]; n.obj != nil || n.lit != nil {
@@ -121,6 +123,10 @@ func (c *checker) fill(n *node) {
 		w.run(n.code)
 	case n.aspect == holding:
 		w.holdSources()
+	case n.aspect == bound:
+		if isFunc {
+			w.readReceiver(fn)
+		}
 	case isFunc:
 		if body, ok := c.bodies[fn]; ok {
 			n.label, n.extent = c.name(fn), body.Node()
@@ -165,11 +171,13 @@ func (c *checker) collect(visits []visit) (found []finding) {
 		site, what string
 	}
 	seen := map[identity]bool{}
+	simulated := func(pos token.Pos) bool {
+		return slices.ContainsFunc(visits, func(v visit) bool { return v.when == everyTick && contains(v.to.extent, pos) })
+	}
 	for i, v := range visits {
 		for _, f := range v.to.findings {
 			id := identity{f.Rule, f.Site, f.What}
-			if seen[id] || v.when.allows(f.Rule) || f.unless.IsValid() &&
-				slices.ContainsFunc(visits, func(v visit) bool { return v.when == everyTick && contains(v.to.extent, f.unless) }) {
+			if seen[id] || v.when.allows(f.Rule) || slices.ContainsFunc(f.unless, simulated) {
 				continue
 			}
 			seen[id] = true

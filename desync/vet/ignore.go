@@ -55,7 +55,7 @@ func (c *checker) silenceOne(pos token.Pos, below int) bool {
 	file := c.pass.Fset.File(pos)
 	var first *finding
 	onLine := func(f finding) bool {
-		return c.pass.Fset.File(f.pos) == file && file.Line(f.pos) == file.Line(pos)+below
+		return f.Rule != ruleExposed && c.pass.Fset.File(f.pos) == file && file.Line(f.pos) == file.Line(pos)+below
 	}
 	for _, n := range c.order {
 		for _, f := range n.findings {
@@ -68,7 +68,11 @@ func (c *checker) silenceOne(pos token.Pos, below int) bool {
 		return false
 	}
 	for _, n := range c.order {
-		n.findings = slices.DeleteFunc(n.findings, func(f finding) bool { return onLine(f) && f.Rule == first.Rule && f.Site == first.Site })
+		n.findings = slices.DeleteFunc(n.findings, func(f finding) bool {
+			// An assignment has a finding for either case: that the simulation runs it, and that the view does.
+			twin := f.pos == first.pos && first.Rule == ruleWrite && f.Rule == ruleRead
+			return onLine(f) && (f.Rule == first.Rule || twin) && f.Site == first.Site
+		})
 	}
 	return true
 }

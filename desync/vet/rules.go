@@ -54,6 +54,8 @@ func (w walker) checkCall(cur inspector.Cursor, call *ast.CallExpr) {
 	case w.isConversion(call):
 		if arg := w.info.Types[call.Args[0]]; arg.Value == nil && isBasic(arg.Type, inexact) && isBasic(w.info.TypeOf(call), types.IsInteger) {
 			w.flag(ruleFloat, call.Pos(), "a float becomes an integer in a way that differs between CPUs")
+		} else if types.Identical(core(arg.Type), types.Typ[types.UnsafePointer]) && isBasic(w.info.TypeOf(call), types.IsInteger) {
+			w.flag(ruleAddress, call.Pos(), "an address becomes an integer, which differs between peers")
 		}
 	default:
 		w.checkOrder(cur, call)

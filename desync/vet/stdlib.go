@@ -46,7 +46,12 @@ func standardHazard(obj types.Object) (rule, string) {
 	case path == "sync" && oneOf(name, "WaitGroup.Go Cond.Wait Mutex.TryLock RWMutex.TryLock RWMutex.TryRLock"),
 		path == "context" && name == "AfterFunc":
 		return ruleConcurrency, "depends on the order in which goroutines run"
-	case path == "runtime" && oneOf(name, "GOOS GOARCH NumCPU GOMAXPROCS NumGoroutine ReadMemStats Version SetFinalizer AddCleanup"),
+	case path == "sync" && name == "Pool.Get":
+		return ruleWrite, "gives whatever another tick or match left"
+	case path == "reflect" && oneOf(name, "Value.Pointer Value.UnsafeAddr"):
+		return ruleAddress, "gives an address, which differs between peers"
+	case path == "math/bits" && name == "UintSize", path == "strconv" && name == "IntSize",
+		path == "runtime" && oneOf(name, "GOOS GOARCH NumCPU GOMAXPROCS NumGoroutine ReadMemStats Version SetFinalizer AddCleanup"),
 		path == "time" && oneOf(name, "Local LoadLocation Time.Local"),
 		path == "os" && oneOf(name, "Args Stdin"),
 		path == "os" && isFunc && !startsWith(name, "Is File.Write Exit") && obj.Name() != "Error",
@@ -73,6 +78,7 @@ func standardWrites(fn *types.Func) []int {
 			path == "slices" && oneOf(name, "Sort SortFunc SortStableFunc Reverse Delete DeleteFunc Compact CompactFunc Replace"),
 			path == "sort" && oneOf(name, "Sort Stable Slice SliceStable Ints Strings Float64s"),
 			path == "maps" && oneOf(name, "Copy Insert DeleteFunc"),
+			path == "flag" && strings.HasSuffix(name, "Var"),
 			path == "container/heap", path == "fmt" && startsWith(name, "Fprint"):
 			return []int{1}
 		case path == "encoding/json" && name == "Unmarshal", path == "io" && name == "ReadFull":

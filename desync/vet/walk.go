@@ -20,7 +20,7 @@ type walker struct {
 // add keeps one finding for a rule on a line, so that one comment can answer a whole expression.
 func (w walker) add(f finding) {
 	if !slices.ContainsFunc(w.n.findings, func(g finding) bool {
-		return g.Rule == f.Rule && g.Site == f.Site && (!f.foreign || w.site(g.pos) == w.site(f.pos))
+		return g.Rule == f.Rule && g.Site == f.Site && (f.Rule != ruleExposed || g.What == f.What) && (!f.foreign || w.site(g.pos) == w.site(f.pos))
 	}) {
 		w.n.findings = append(w.n.findings, f)
 	}
@@ -32,7 +32,7 @@ func (w walker) flag(r rule, pos token.Pos, format string, args ...any) {
 
 // flagKept reports a write to memory that was made at another place, and may outlast the tick.
 func (w walker) flagKept(pos, made token.Pos, what string) {
-	w.add(finding{hazard: hazard{Rule: ruleWrite, What: what, Site: w.site(pos)}, pos: pos, unless: made})
+	w.add(finding{hazard: hazard{Rule: ruleWrite, What: what, Site: w.site(pos)}, pos: pos, unless: []token.Pos{made}})
 }
 
 // follow makes the node depend on obj, which is mentioned at pos.
@@ -122,6 +122,7 @@ func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
 		if isGlobal(obj) {
 			w.follow(obj, running, id.Pos(), startup)
 		}
+		w.checkRead(cur, obj)
 		kind, _ := cur.ParentEdge()
 		local := obj.Pkg() == w.pass.Pkg && !obj.IsField() && contains(w.n.extent, obj.Pos())
 		onlySet := obj.IsField() && kind == edge.KeyValueExpr_Key
@@ -157,6 +158,7 @@ func (w walker) typeArguments(id *ast.Ident) {
 	if !ok {
 		return
 	}
+	w.checkInstance(id, instance)
 	generic, ok := origin(w.info.Uses[id]).Type().(interface{ TypeParams() *types.TypeParamList })
 	for i := 0; ok && i < generic.TypeParams().Len(); i++ {
 		for _, m := range methodsFor(instance.TypeArgs.At(i), generic.TypeParams().At(i).Constraint()) {
@@ -289,8 +291,10 @@ func (w walker) holdResult(cur inspector.Cursor, call *ast.CallExpr) {
 	}
 }
 
-// keptReceiver reports a method that is bound to its receiver before the match, and writes to it.
+// keptReceiver reports a method that is bound to its receiver before the match, and writes to it or reads what
+// others write.
 func (w walker) keptReceiver(e ast.Expr, m *types.Func) {
+	w.follow(m, bound, e.Pos(), everyTick)
 	// A standard type, such as a generator, is reported where it is used.
 	if (m.Pkg() == w.pass.Pkg || w.imported(m) != nil) && slices.Contains(w.memoryOf(m).Writes, 0) {
 		w.flagKept(e.Pos(), e.Pos(), w.name(m)+" writes to its receiver, which is outside the state")

@@ -1,7 +1,9 @@
 package planted
 
 import (
+	"os"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/isotick/isotick/internal/planted/testdata/games"
@@ -49,12 +51,12 @@ var rows = []row{
 	{
 		name: "D1 local seat", game: games.Seat,
 		machines: func(second bool) machine { return withGlobal(games.Seat, &games.LocalSeat, pick(second, 0, 1)) },
-		want:     verdicts{bisect: inScore + "peer differs"},
+		want:     verdicts{vet: "^outside-read: .*games.LocalSeat, which games.Sit assigns", bisect: inScore + "peer differs"},
 	},
 	{
 		name: "D2 view draws random numbers", game: games.Clean,
 		machines: withView(func(s *games.State) { s.Rand.Uint64() }),
-		want:     verdicts{audit: "before tick 31: Rand.state from", bisect: `^\[Rand.state.* peer differs`},
+		want:     verdicts{audit: "before tick 31: Rand.state from", bisect: `^\[Rand.state.* \[\] outside the snapshot`},
 	},
 	{
 		name: "D3 first match in a map", game: games.MapOrder,
@@ -72,7 +74,7 @@ var rows = []row{
 	},
 	{
 		name: "D6 shared memory", game: games.Alias,
-		want: verdicts{simtest: `^\[Leader\] .*combat.* share memory`, bisect: `^\[Units\[0\].* Leader\.`},
+		want: verdicts{simtest: `^\[Leader\] .*combat.* share memory`, bisect: `^\[Units\[0\].* Leader\..* outside the snapshot`},
 	},
 	{
 		name: "D7 warm and cold cache", game: games.Cache,
@@ -98,7 +100,7 @@ var rows = []row{
 		name: "D10 written between ticks", game: games.Clean,
 		// The next tick copies Target to Last, and the one after that overwrites both.
 		machines: withView(func(s *games.State) { s.Target = 0 }),
-		want:     verdicts{audit: `before tick 31: Target from \d+ to 0`, bisect: `^\[Last\] .* peer differs`},
+		want:     verdicts{audit: `before tick 31: Target from \d+ to 0`, bisect: `^\[Last\] \[\] outside the snapshot`},
 	},
 	{name: "D11 other game data", game: games.Clean, machines: withOtherData, want: verdicts{handshake: "peer 2 loaded other const data"}},
 	{name: "D12 clock", game: games.Clock, want: verdicts{vet: "^clock: time.Now", simtest: inScore, bisect: inScore}},
@@ -108,16 +110,33 @@ var rows = []row{
 	},
 }
 
+// unseen takes turns among the steps in which simtest should find nothing, since a run that passes takes seconds.
+func unseen() games.Game {
+	var all []games.Game
+	for _, r := range rows {
+		if r.want.simtest == "" && !slices.ContainsFunc(all, func(g games.Game) bool { return g.Name == r.game.Name }) {
+			all = append(all, r.game)
+		}
+	}
+	g := games.Clean
+	g.Step = func(s *games.State, f *games.Frame) { all[int(f.Tick)%len(all)].Step(s, f) }
+	return g
+}
+
 func TestWhichToolNamesEachBug(t *testing.T) {
+	soak := os.Getenv("ISOTICK_SOAK") != ""
 	t.Setenv("ISOTICK_SOAK", "")
 	t.Setenv("ISOTICK_SEED", "")
 	findings := analyze(t)
+	if got := simulate(t, unseen()); got != "" {
+		t.Errorf("simtest says %q of the games in which it should find nothing", got)
+	}
 	for i, r := range rows {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel() // no two games share a package variable
 			got := verdicts{vet: findings[r.game.Name]}
-			// The rows with a bug outside the game share the first one's game, and so its result.
-			if i == 0 || r.game.Name != games.Clean.Name {
+			// A soak gives each unseen game a run of its own. The rows with a bug outside the game share the first one's.
+			if r.want.simtest != "" || soak && (i == 0 || r.game.Name != games.Clean.Name) {
 				got.simtest = simulate(t, r.game)
 			}
 			if r.machines == nil {

@@ -3,6 +3,7 @@ package planted
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,13 +18,31 @@ import (
 	"github.com/isotick/isotick/simtest"
 )
 
+// loadGames loads the games and their imports from source, but for the standard library, which the analyzer skips.
+func loadGames(t *testing.T) *packages.Package {
+	load := func(mode packages.LoadMode, patterns ...string) []*packages.Package {
+		pkgs, err := packages.Load(&packages.Config{Mode: mode | packages.NeedModule}, patterns...)
+		if err != nil || packages.PrintErrors(pkgs) > 0 {
+			t.Fatalf("the games do not load: %v", err)
+		}
+		return pkgs
+	}
+	var paths []string
+	for p := range packages.Postorder(load(packages.NeedName|packages.NeedImports|packages.NeedDeps, "./testdata/games")) {
+		if p.Module != nil {
+			paths = append(paths, p.PkgPath)
+		}
+	}
+	pkgs := load(packages.LoadSyntax, paths...)
+	for _, p := range pkgs {
+		maps.DeleteFunc(p.Imports, func(_ string, imported *packages.Package) bool { return len(imported.Syntax) == 0 })
+	}
+	return pkgs[slices.IndexFunc(pkgs, func(p *packages.Package) bool { return p.Name == "games" })]
+}
+
 // analyze returns the analyzer's findings by the name of the game, which is that of its file.
 func analyze(t *testing.T) map[string]string {
-	pkgs, err := packages.Load(&packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule}, "./testdata/games")
-	if err != nil || packages.PrintErrors(pkgs) > 0 {
-		t.Fatalf("the games do not load: %v", err)
-	}
-	graph, err := checker.Analyze([]*analysis.Analyzer{vet.Analyzer}, pkgs, nil)
+	graph, err := checker.Analyze([]*analysis.Analyzer{vet.Analyzer}, []*packages.Package{loadGames(t)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -42,3 +42,15 @@ func Sum(m map[int]int) (sum int) {
 	}
 	return sum
 }
+
+var Seat, Difficulty int
+
+func Sit(n int)              { Seat = n }
+func Local() int             { return Seat }
+func Level() int             { return Difficulty }
+func Square[T ~int64](a T) T { return a * a }
+
+type Engine struct{ seat int }
+
+func (e *Engine) Sit(n int)               { e.seat = n }
+func (e *Engine) Step(s *State, _ *Frame) { s.N = e.seat }
