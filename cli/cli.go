@@ -79,7 +79,7 @@ type tool struct {
 
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.playCommand(), t.replayCommand(), t.bisectCommand(), t.vetCommand())
+	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.playCommand(), t.replayCommand(), t.bisectCommand(), t.vetCommand(), t.serveCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")

@@ -14,6 +14,7 @@ const (
 	NotAllowed    Code = "not_allowed"
 	Replaced      Code = "replaced" // the same key joined the room again
 	Expired       Code = "expired"
+	Abandoned     Code = "abandoned" // before the start, all players left, or one of a quick match
 	TooLarge      Code = "too_large"
 	TooFast       Code = "too_fast"
 	TooSlow       Code = "too_slow" // the client does not read

@@ -15,7 +15,8 @@
 //	          <- error          at any time; the server closes after a fatal one
 //
 // The server pings, so a client must keep reading. Closing the socket leaves a room that has not started. In a running
-// match the seat stays bound to its key, and a join with that key returns to it.
+// match the seat stays bound to its key, and a join with that key returns to it. A normal closure (status 1000) says
+// that the member is done: when all players are, the room ends and its code is free for the next match.
 package signal
 
 import (

@@ -1,0 +1,133 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/pion/stun/v4"
+	"github.com/pion/transport/v5"
+)
+
+// Options configures a server. The zero value is a lobby with the default limits and no STUN or TURN.
+type Options struct {
+	// Relay configures the built-in STUN and TURN server.
+	Relay Relay
+	// ICEServers are outside servers for the members to use, such as "stun:host:3478" and "turn:host:3478".
+	ICEServers []string
+	// ICESecret is shared with the outside TURN servers. In coturn it is static-auth-secret.
+	ICESecret string
+	// CredentialTTL is for how long TURN credentials can open an allocation. 0 means 10 minutes.
+	CredentialTTL time.Duration
+	// Countdown runs from when a room is full and ready to its start. 0 means 3 seconds, negative none.
+	Countdown time.Duration
+	// Versions optionally gives, by game, the only version that may join.
+	Versions map[string]string
+	// RatingRange is how far apart ratings may be in a quick match at first. 0 means 100.
+	RatingRange int
+	// RatingGrowth is how much that range widens with each second of waiting. 0 means 20.
+	RatingGrowth int
+	// Proxied takes a client's address from the last entry of X-Forwarded-For. Set it only behind a proxy that adds one.
+	Proxied bool
+	Limits  Limits
+	// Logger is optional.
+	Logger *slog.Logger
+}
+
+// Relay configures STUN and TURN over UDP.
+type Relay struct {
+	// Listen is HOST:PORT, and port 0 picks one. Empty turns the relay off.
+	Listen string
+	// Public is the address at which players reach this machine. By default it is that of Listen or, if that is a
+	// wildcard, the one to which each player's WebSocket came.
+	Public netip.Addr
+	// MinPort and MaxPort optionally bound the ports of allocations, for a firewall.
+	MinPort, MaxPort uint16
+	// Allow lists networks to forward to although they are not public.
+	Allow []netip.Prefix
+	// Net optionally takes the place of the machine's network, such as pion's virtual one.
+	Net transport.Net
+}
+
+// Limits bounds what clients can take. A field that is 0 has its value in [DefaultLimits].
+type Limits struct {
+	Connections int
+	Rooms       int
+	Spectators  int // in one room
+	// PerAddress bounds the connections from one IPv4 address or IPv6 /64, and its new ones in a minute. Loopback is exempt.
+	PerAddress int
+	// Rate is the messages a second on one connection. Eight seconds' worth may come at once.
+	Rate int
+	// Idle is how long a room waits for its start with nothing happening, and a player for a quick match.
+	Idle time.Duration
+	// Deserted is how long a running match's room is kept with nobody connected and nothing relayed.
+	Deserted time.Duration
+
+	Allocations          int // on the built-in relay
+	AllocationsPerMember int
+	RelayRate            int // bytes a second for one member, both ways together
+}
+
+// DefaultLimits returns the limits of a server that sets none.
+func DefaultLimits() Limits {
+	return Limits{
+		Connections: 10000, Rooms: 5000, Spectators: 16, PerAddress: 120, Rate: 50,
+		Idle: 30 * time.Minute, Deserted: 5 * time.Minute,
+		Allocations: 8000, AllocationsPerMember: 64, RelayRate: 2 << 20,
+	}
+}
+
+// DefaultCountdown is the countdown of a server that sets none.
+const DefaultCountdown = 3 * time.Second
+
+// maxSpectators keeps a room's state within signal.MaxEvent.
+const maxSpectators = 256
+
+func fill[T int | time.Duration](value *T, name string, otherwise T) error {
+	if *value < 0 {
+		return fmt.Errorf("server: %s is %v; give a positive value, or 0 for %v", name, *value, otherwise)
+	}
+	*value = cmp.Or(*value, otherwise)
+	return nil
+}
+
+// complete checks the options and fills in the defaults.
+func (o *Options) complete() error {
+	l, d := &o.Limits, DefaultLimits()
+	o.Countdown = cmp.Or(o.Countdown, DefaultCountdown)
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.ICEServers = slices.Clone(o.ICEServers)
+	errs := []error{
+		fill(&o.CredentialTTL, "CredentialTTL", 10*time.Minute),
+		fill(&o.RatingRange, "RatingRange", 100),
+		fill(&o.RatingGrowth, "RatingGrowth", 20),
+		fill(&l.Connections, "Limits.Connections", d.Connections),
+		fill(&l.Rooms, "Limits.Rooms", d.Rooms),
+		fill(&l.Spectators, "Limits.Spectators", d.Spectators),
+		fill(&l.PerAddress, "Limits.PerAddress", d.PerAddress),
+		fill(&l.Rate, "Limits.Rate", d.Rate),
+		fill(&l.Idle, "Limits.Idle", d.Idle),
+		fill(&l.Deserted, "Limits.Deserted", d.Deserted),
+		fill(&l.Allocations, "Limits.Allocations", d.Allocations),
+		fill(&l.AllocationsPerMember, "Limits.AllocationsPerMember", d.AllocationsPerMember),
+		fill(&l.RelayRate, "Limits.RelayRate", d.RelayRate),
+	}
+	if l.Spectators > maxSpectators {
+		errs = append(errs, fmt.Errorf("server: a room can hold up to %d spectators, not %d", maxSpectators, l.Spectators))
+	}
+	if r := o.Relay; r.MinPort > r.MaxPort || r.MinPort == 0 && r.MaxPort != 0 {
+		errs = append(errs, fmt.Errorf("server: the relay's ports %d-%d are not a range; give both ends, lowest first", r.MinPort, r.MaxPort))
+	}
+	for _, url := range o.ICEServers {
+		if _, err := stun.ParseURI(url); err != nil {
+			errs = append(errs, fmt.Errorf("server: ICE server %q: %w; write stun:HOST:PORT or turn:HOST:PORT", url, err))
+		} else if isTURN(url) && o.ICESecret == "" {
+			errs = append(errs, fmt.Errorf("server: ICE server %q needs credentials; give the secret that it shares", url))
+		}
+	}
+	return errors.Join(errs...)
+}
