@@ -63,6 +63,7 @@ type trial struct {
 	sides                    []*evidence.Side // in order of ID
 	stateSchema, inputSchema *schema.Description
 	here                     findings
+	outsideStep              bool // no run of the step gives the bad result, so no system is a candidate
 	report                   *Report
 }
 
@@ -168,7 +169,7 @@ func (t *trial) conclude(writers func([]Diff) []string) (*Report, error) {
 	if r.FieldsTick > r.Tick {
 		t.note("the fields are from after tick %s, so they may show what the fault led to", commas(r.FieldsTick))
 	}
-	if writers != nil {
+	if writers != nil && !t.outsideStep {
 		order = writers(r.Fields)
 	}
 	t.blame(order)

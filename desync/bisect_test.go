@@ -182,3 +182,42 @@ func TestManyFieldsAreCapped(t *testing.T) {
 	}
 	wantText(t, r, "only the first 1,000")
 }
+
+func TestAWriteBetweenTicksBlamesNoSystem(t *testing.T) {
+	everywhere(t, func(t *testing.T, mode string, peers int) {
+		a := join(newField(t, mode, peers, battle(nil)), battle(nil))
+		a.Reach(20, 3*time.Second)
+		a.Peers[1].After = func() { a.Peers[1].State().Units[1].HP = 7 } // "combat" writes it too
+		r := must(desync.Bisect(battle(nil), captures(a)[0]))
+		r.Tick = 0
+		wantVerdict(t, r, "0 outside the snapshot[Units[1].HP] [] false [2]")
+		wantText(t, r, "outside Step", "Config.Audit")
+		wantText(t, r.Fields, "}] []}")
+	})
+}
+
+func TestSharedMemoryIsOutsideTheSnapshot(t *testing.T) {
+	g := battle(nil)
+	clean := g.Step
+	g.Step = func(s *world, f *frame) {
+		clean(s, f)
+		if f.Mark("squad"); f.Tick > bad {
+			s.Flash = s.Squad[0].HP
+		}
+		s.Squad = s.Units[1:2]
+	}
+	c := captures(join(newField(t, "rollback", 2, g), g))[0]
+	r := must(desync.Bisect(g, c))
+	if r.Kind != desync.OutsideSnapshot || len(r.Suspects) != 1 {
+		t.Errorf("%s\n%v", verdict(r), r)
+	}
+	wantText(t, r, `in "move"`, "Flash", "straight from earlier ticks", "share memory")
+	wantText(t, desync.Recheck(g, c), "share memory")
+
+	// The peers' own re-runs still show that neither build is at fault.
+	evidence.Of(c).Earliest = nil
+	r = must(desync.Bisect(g, c))
+	if r.Kind != desync.OutsideSnapshot || len(r.Systems) > 0 {
+		t.Errorf("%s\n%v", verdict(r), r)
+	}
+}

@@ -41,7 +41,8 @@ func (t *trial) judge() error {
 	if len(agree) == 0 {
 		disagree = nil
 	}
-	scratchy := t.readReruns()
+	scratchy, unrepeated := t.readReruns()
+	strays := t.strays(unrepeated)
 	switch {
 	case t.here.kind == NotRepeatable:
 		verdict(NotRepeatable, nil, "%s%s", t.here.finding, same)
@@ -50,6 +51,12 @@ func (t *trial) judge() error {
 	case len(scratchy) > 0:
 		verdict(OutsideSnapshot, scratchy, "%s: on %s, re-runs give the recorded result only with the scratch fields that play left%s",
 			outside, peers(scratchy), same)
+	case len(strays) > 0:
+		t.outsideStep = true
+		verdict(OutsideSnapshot, strays, "on %s, re-runs give the clean result and not the recorded one, which came from outside Step "+
+			"or from something that a re-run does not restore%s", peers(strays), same)
+		t.note("look for a write between ticks, which Config.Audit names; for fields that share memory, which simtest names; " +
+			"or for a cache or a clock")
 	case len(disagree) > 0:
 		verdict(PeerDiffers, disagree, "%s %s with a re-run here%s", peers(disagree), plural(disagree, "disagrees", "disagree"), same)
 	case len(minority(results)) > 0:
@@ -58,15 +65,35 @@ func (t *trial) judge() error {
 	default:
 		verdict(Unknown, nil, "the cause is unknown%s", same)
 	}
+	if len(unrepeated) > 0 && t.here.kind == Unknown && !t.outsideStep {
+		t.note("on %s, re-runs did not give the recorded result again; if the view may write to the state between ticks, set Config.Audit", peers(unrepeated))
+	}
 	if clean := t.here.clean; clean != nil && clean.panicked == "" && len(agree) == 0 {
 		t.note("a clean re-run here matches no peer")
 	}
 	return nil
 }
 
-// readReruns notes what the peers' own re-runs show, and returns those whose result depended on scratch.
-func (t *trial) readReruns() (scratchy []peer.ID) {
-	var unsteady, unrepeated []peer.ID
+// strays returns the peers that did not record the clean result, if the re-runs of each gave it. Their build and
+// platform are then not the cause.
+func (t *trial) strays(unrepeated []peer.ID) (ids []peer.ID) {
+	clean := t.here.clean
+	for _, s := range t.sides {
+		if _, known := t.result(s); !known || clean == nil || t.gives(*clean, s) {
+			continue
+		}
+		if !slices.Contains(unrepeated, s.Peer) || !clean.same(run{stages: s.Reruns[0].Stages}) {
+			return nil
+		}
+		ids = append(ids, s.Peer)
+	}
+	return ids
+}
+
+// readReruns notes what the peers' own re-runs show. It returns those whose result depended on scratch, and those whose
+// re-runs all gave one result that is not the recorded one.
+func (t *trial) readReruns() (scratchy, unrepeated []peer.ID) {
+	var unsteady []peer.ID
 	for _, s := range t.sides {
 		recorded, known := t.result(s)
 		var warm, cold []uint64
@@ -90,10 +117,7 @@ func (t *trial) readReruns() (scratchy []peer.ID) {
 	if len(unsteady) > 0 {
 		t.note("on %s, re-runs from the same snapshot differed among themselves", peers(unsteady))
 	}
-	if len(unrepeated) > 0 && t.here.kind == Unknown {
-		t.note("on %s, re-runs did not give the recorded result again; if the view may write to the state between ticks, set Config.Audit", peers(unrepeated))
-	}
-	return scratchy
+	return scratchy, unrepeated
 }
 
 // blame settles the systems. order lists the marks that wrote differing fields here.

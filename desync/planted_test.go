@@ -24,6 +24,7 @@ type unit struct {
 
 type world struct {
 	Units []unit
+	Squad []unit
 	Flash int32 // lasts one tick
 	Score int32
 	Gold  int32 // no system writes it

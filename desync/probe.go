@@ -1,6 +1,7 @@
 package desync
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -64,6 +65,9 @@ func (l *lab[S, I]) probe() (f findings, err error) {
 		return f, err
 	}
 	if err := l.probeWarm(&f); err != nil {
+		return f, err
+	}
+	if err := l.probeUnbroken(&f); err != nil {
 		return f, err
 	}
 	tried := []evidence.Inputs{l.inputs}
@@ -151,6 +155,28 @@ func (l *lab[S, I]) probeWarm(f *findings) error {
 		}
 	}
 	return nil
+}
+
+// probeUnbroken runs into the tick with no restore on the way, since a restore separates fields that share memory.
+func (l *lab[S, I]) probeUnbroken(f *findings) error {
+	if f.clean == nil || f.kind != Unknown || len(l.Earliest) == 0 {
+		return nil
+	}
+	sim, err := l.load(l.Earliest)
+	if err != nil {
+		return err
+	}
+	l.advance(sim, l.Inputs, l.Tick)
+	var reached []byte
+	if guard(func() { reached, _ = sim.MarshalBinary() }); !bytes.Equal(reached, l.before) {
+		return nil // the peers took another way here
+	}
+	r, err := l.try(f, sim, l.inputs)
+	if err == nil && !r.same(*f.clean) {
+		f.found(OutsideSnapshot, *f.clean, r, "%s: a run here straight from earlier ticks differs from one after a restore, "+
+			"as when two fields share memory", outside)
+	}
+	return err
 }
 
 // writers adds to each field the marks under which a re-run changes it, and returns them all in the order of the step.

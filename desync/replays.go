@@ -27,8 +27,9 @@ const (
 
 // FromReplays makes a capture from two recordings of one match, comparing the ticks that both hold.
 //
-// A replay keeps 16 bits of each tick's hash, and a state every ten seconds. So the sides' states come from re-runs that
-// give the recorded hashes, or else from the next keyframes, and Lacks says so. One difference in 65,536 is placed late.
+// A replay keeps 16 bits of each tick's hash, and a state every ten seconds. One that a desync ended also keeps the state
+// after the bad tick. Otherwise a side's state comes from a re-run that gives the recorded hashes, or else from the next
+// keyframe, and Lacks says so. One difference in 65,536 is placed late.
 func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture, error) {
 	r, err := newRunner(g)
 	if err != nil {
@@ -248,12 +249,22 @@ func (p *pair[S, I]) recallBoth(tick kernel.Tick) (states [2][]byte, both bool, 
 
 func (p *pair[S, I]) recallResults() error {
 	after := kernel.Tick(p.Tick + 1)
-	states, both, err := p.recallBoth(after)
-	if err != nil {
-		return err
+	var rerun []peer.ID
+	for i := range p.Sides {
+		s := &p.Sides[i]
+		kept, err := p.views[i].Evidence(after)
+		if s.State = kept.Snapshot; err == nil && s.State == nil {
+			s.State, err = p.recall(i, after)
+			rerun = append(rerun, s.Peer)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if p.Sides[0].State, p.Sides[1].State = states[0], states[1]; both {
-		p.Lack("replays hold no state on tick %d, so the states are from re-runs that gave the recorded hashes", p.Tick)
+	if p.Sides[0].State != nil && p.Sides[1].State != nil {
+		if len(rerun) > 0 {
+			p.Lack("the replays hold no state of %s on tick %d, so re-runs that gave the recorded hashes stand in", peers(rerun), p.Tick)
+		}
 		return nil
 	}
 	// Keyframes are at most ten seconds apart, so both have had one by the last try.
@@ -267,14 +278,14 @@ func (p *pair[S, I]) recallResults() error {
 		if at = max(a.Tick, b.Tick); at <= after {
 			continue
 		}
-		if states, both, err = p.recallBoth(at); err != nil {
+		if states, both, err := p.recallBoth(at); err != nil {
 			return err
 		} else if both {
 			p.Sides[0].State, p.Sides[1].State = states[0], states[1]
-			p.Lack("replays hold no state on tick %d, so the states are from the next keyframe, before tick %d", p.Tick, at)
+			p.Lack("a replay holds no state on tick %d, so the states are from the next keyframe, before tick %d", p.Tick, at)
 			return nil
 		}
 	}
-	p.Lack("replays hold no state on tick %d, a re-run here does not give both results, and no later keyframe shows both sides", p.Tick)
+	p.Lack("a replay holds no state on tick %d, a re-run here does not give both results, and no later keyframe shows both sides", p.Tick)
 	return nil
 }

@@ -74,13 +74,14 @@ func TestReplaysOfADesyncedMatch(t *testing.T) {
 	var files [2]bytes.Buffer
 	a := newField(t, "rollback", 2, battle(nil))
 	a.Join(1, func(s *setup) { s.Record = &files[0] })
-	a.Join(2, func(s *setup) { s.Record, s.Game = &files[1], battle(func(s *world) { s.Flash = 1 }) })
+	a.Join(2, func(s *setup) { s.Record, s.Game = &files[1], battle(wound) })
 	captures(a)
 	open := func(b *bytes.Buffer) *replays.Replay {
 		return must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
 	}
 	r := bisectReplays(battle(nil), open(&files[1]), open(&files[0]))
-	if r.Tick != bad || r.Kind != desync.PeerDiffers || r.Suspects[0] != 2 {
+	wantVerdict(t, r, "40 peer differs[Units[1].HP] [combat] false [2]")
+	if len(r.Lacks) > 0 {
 		t.Error(r)
 	}
 }

@@ -75,7 +75,8 @@ const (
 	InputsDiffered
 	// NotRepeatable means that the same snapshot and inputs give different results on one machine.
 	NotRepeatable
-	// OutsideSnapshot means that the result depends on something else, such as a scratch field or a cache.
+	// OutsideSnapshot means that the result depends on something else, such as a scratch field, a cache, memory that
+	// two fields share or a write between ticks.
 	OutsideSnapshot
 	// PeerDiffers means that a re-run is repeatable, and matches some peers and not the suspects.
 	PeerDiffers

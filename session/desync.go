@@ -253,6 +253,7 @@ func (d *driver) closeInquest() {
 	capture := new(desync.Capture)
 	*evidence.Of(capture), d.hearing = h.Case, nil
 	if !d.repair(&h.Case) {
+		d.game.RecordEvidence(h.Sides[0].State)
 		d.fail(&DesyncError{Tick: kernel.Tick(h.Tick), Capture: capture})
 	}
 	if d.onDesync != nil {

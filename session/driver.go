@@ -44,6 +44,7 @@ type game interface {
 	StartRecording(owners []peer.ID) bool
 	Write(tick int64, hash uint64, streams []*timeline.Stream, repaired bool)
 	Flush()
+	RecordEvidence(snapshot []byte)
 	StopRecording(why error)
 	RecordErr() error
 }

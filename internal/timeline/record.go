@@ -50,6 +50,13 @@ func (t *Timeline[S, I]) Flush() {
 	}
 }
 
+// RecordEvidence adds the state after a desync's first bad tick to the replay, unless it is lacking.
+func (t *Timeline[S, I]) RecordEvidence(snapshot []byte) {
+	if t.recorder != nil && len(snapshot) > 0 {
+		t.recorded(t.recorder.Evidence(snapshot))
+	}
+}
+
 // StopRecording completes the replay. why is nil, or the reason that it ends before the match.
 func (t *Timeline[S, I]) StopRecording(why error) {
 	if t.recorder != nil {
