@@ -143,7 +143,7 @@ func TestFaultsOfEachKind(t *testing.T) {
 		if len(s.A) > 0 {
 			s.Sum += s.A[0]
 		}
-		s.A = append(buffer, int32(f.Inputs[0].X))
+		s.A = append(buffer, int32(f.Inputs[0].X)) //nolint:gocritic // the planted fault
 	}), "Sum", simtest.Network, simtest.Rollback, simtest.Repeat, simtest.Restore))
 
 	t.Run("capacity", finds(rules(nil, func(s *arena, _ *padFrame) {
@@ -215,7 +215,8 @@ func TestCorrectGamesPass(t *testing.T) {
 			if s.Queue = append(s.Queue, f.Inputs...); len(s.Queue) > 9 {
 				s.Queue = s.Queue[3:]
 			}
-			s.Front, s.Back = append(s.Back[:0], int32(s.Queue[0].X)), s.Front
+			s.Back = append(s.Back[:0], int32(s.Queue[0].X))
+			s.Front, s.Back = s.Back, s.Front
 		},
 		"a pure cache": func(s *busy, f *padFrame) {
 			x := f.Inputs[0].X

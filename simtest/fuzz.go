@@ -3,6 +3,7 @@ package simtest
 import (
 	"encoding/binary"
 	"errors"
+	"flag"
 	"math"
 	"math/rand"
 	"testing"
@@ -19,8 +20,12 @@ func Fuzz[S, I any](f *testing.F, g kernel.Game[S, I]) {
 }
 
 // Fuzz is the body of a fuzz test. The fuzzer's bytes are the generator's random numbers. Bot, Runs and Seed are unused.
+// It lowers the default of -fuzzminimizetime to 10x.
 func (s *Suite[S, I]) Fuzz(f *testing.F) {
 	f.Helper()
+	if err := limitMinimizing(); err != nil {
+		f.Fatal(err)
+	}
 	for seed := range uint64(4) {
 		r, data := kernel.NewRand(seed), []byte(nil)
 		for range 64 << seed {
@@ -33,6 +38,16 @@ func (s *Suite[S, I]) Fuzz(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// limitMinimizing changes the default of -fuzzminimizetime. The fuzzer would spend a minute cutting down each input that
+// reaches new code, and so hardly fuzz at all; a failure is shrunk here anyway.
+func limitMinimizing() error {
+	const name = "test.fuzzminimizetime"
+	if f := flag.Lookup(name); f == nil || f.Value.String() != f.DefValue {
+		return nil
+	}
+	return flag.Set(name, "10x")
 }
 
 // fuzzTicks keeps each try short, since the fuzzer gains more from many.

@@ -56,6 +56,11 @@ func (s *shrinker[S, I]) try(c script[I], traced bool) bool {
 	if !errors.As(t.run(passes...), &f) || f.Property != s.failure.Property {
 		return false
 	}
+	// A panic on guesses puts back the inputs that an edit took out, which is progress only if it comes sooner.
+	guessed := f.Property == NoPanic && f.System != "Predict" && len(t.want) > len(c.ticks)
+	if guessed && f.Tick >= s.failure.Tick {
+		return false
+	}
 	s.accept(t.script, f)
 	return true
 }
