@@ -5,6 +5,7 @@ import (
 
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/peer"
 )
 
 // side has confirmed the ticks from first up to end, and went wrong on bad.
@@ -38,6 +39,34 @@ func TestFirstBad(t *testing.T) {
 	} {
 		if tick, found := FirstBad(c.sides); found != (c.want != none) || found && tick != c.want {
 			t.Errorf("%s: got %d, %v", name, tick, found)
+		}
+	}
+}
+
+func TestSource(t *testing.T) {
+	const tick = 5
+	of := func(id peer.ID, state, inputs uint64, snapshot string) evidence.Side {
+		return evidence.Side{Peer: id, First: tick, State: []byte(snapshot), Points: []verify.Point{{}, {Chains: verify.Chains{State: state, Inputs: inputs}}}}
+	}
+	for name, c := range map[string]struct {
+		sides     []evidence.Side
+		want      peer.ID
+		split, ok bool
+	}{
+		"the majority":      {[]evidence.Side{of(1, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s")}, 2, true, true},
+		"a tie":             {[]evidence.Side{of(4, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s"), of(1, 7, 0, "s")}, 1, true, true},
+		"one lacks a state": {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s"), of(3, 7, 0, "s")}, 3, true, true},
+		"the winners do":    {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s")}, peer.None, true, false},
+		"other inputs":      {[]evidence.Side{of(1, 7, 0, "s"), of(2, 8, 1, "s")}, peer.None, true, false},
+		"one has no say":    {[]evidence.Side{{Peer: 1}, of(2, 8, 0, "s")}, peer.None, false, true},
+	} {
+		got := peer.None
+		source, split, ok := Source(c.sides, tick)
+		if source != nil {
+			got = source.Peer
+		}
+		if got != c.want || split != c.split || ok != c.ok {
+			t.Errorf("%s: got peer %d, %v, %v", name, got, split, ok)
 		}
 	}
 }
