@@ -167,7 +167,11 @@ func (d *driver) update(now time.Time) {
 		d.cost.Frame(elapsed, d.ran, d.clock.Period())
 	}
 	if d.ran = 0; d.started {
-		d.clock.Pass(elapsed, d.speed, max(d.policy.Window+d.delay, minDebt))
+		debt := max(d.policy.Window+d.delay, minDebt)
+		if d.follower != nil {
+			debt = max(debt, int(d.ticksIn(joinSpeed*time.Second/60)))
+		}
+		d.clock.Pass(elapsed, d.speed, debt)
 	}
 	d.watchLinks(elapsed)
 	d.receive()
@@ -214,7 +218,7 @@ func (d *driver) update(now time.Time) {
 // pass moves the session's clock.
 func (d *driver) pass(now time.Time) time.Duration {
 	if d.nonce == 0 {
-		// The core has no source of chance, and needs none: a restarted peer starts at another time.
+		// The core has no source of chance, and needs none: a restarted peer starts at another time, or finds another in takeOffer.
 		d.nonce, d.last = uint64(now.UnixNano())<<1|1, now
 	}
 	const most = 24 * time.Hour
@@ -262,6 +266,7 @@ func (d *driver) close() {
 	}
 	for _, g := range d.guests {
 		d.feed(g, true)
+		g.post[bulk].Flush()
 		d.sendPost(g.remote)
 	}
 	if d.follower != nil {

@@ -1,6 +1,9 @@
 package session
 
 import (
+	"github.com/isotick/isotick/internal/feed"
+	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/squeeze"
 	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -74,3 +77,39 @@ func (s *Session[S, I]) Follow(loaded func()) {
 
 // Saves returns how many snapshots have been timed.
 func (s *Session[S, I]) Saves() int { return int(s.timeline.Timers().Save.Count) }
+
+// SealAsFollower frames a message for this session's source.
+func (s *Session[S, I]) SealAsFollower(message []byte) (source peer.ID, sealed []byte) {
+	d := &s.driver
+	switch f := d.follower; {
+	case f == nil || f.source == nil:
+		return peer.None, nil
+	case packet.KindOf(message) == packet.KindRequest:
+		return f.source.id, d.termsKey.Seal(message)
+	default:
+		return f.source.id, f.source.out.Seal(message)
+	}
+}
+
+// SealAsSource frames a message for a guest, or returns nil if there is none.
+func (s *Session[S, I]) SealAsSource(to peer.ID, message []byte) []byte {
+	if g := s.driver.guest(to); g != nil {
+		return g.out.Seal(message)
+	}
+	return nil
+}
+
+// PostStart sends a guest any snapshot as the state before a tick.
+func (s *Session[S, I]) PostStart(to peer.ID, start feed.Start, snapshot []byte) {
+	letter, _ := squeeze.NewPacker(start.AppendHead([]byte{parcelStart}), snapshot).Work(1 << 10)
+	s.driver.guest(to).post[bulk].Post(letter)
+}
+
+// PostBatch sends a guest any batch, from where its feed stands.
+func (s *Session[S, I]) PostBatch(to peer.ID, batch func(from int64) feed.Batch) {
+	g := s.driver.guest(to)
+	s.driver.postBatch(g, batch(g.next))
+}
+
+// LogBytes returns the size of the inputs that are held.
+func (s *Session[S, I]) LogBytes() int { return s.driver.logBytes() }

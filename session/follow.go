@@ -41,6 +41,7 @@ func (d *driver) onStart(body []byte) bool {
 	}
 	if d.started && d.recording {
 		d.game.StopRecording(errSkipped)
+		d.recording = false
 	}
 	f := d.follower
 	f.buffer, f.holds = feed.NewBuffer(start.Tick, start.Point.Chains.Fold()), true
@@ -71,6 +72,17 @@ func (d *driver) meet(p *feed.Part) *member {
 	return m
 }
 
+// rationed takes a stream's records up to so many bytes in all, since a change of a few bytes stands for a whole record.
+type rationed struct {
+	*timeline.Stream
+	left int
+}
+
+func (r *rationed) Valid(record []byte) bool {
+	r.left -= len(record)
+	return r.left >= 0 && r.Stream.Valid(record)
+}
+
 func (d *driver) onBatch(body []byte) bool {
 	f := d.follower
 	b, err := feed.ParseBatch(body)
@@ -84,6 +96,7 @@ func (d *driver) onBatch(body []byte) bool {
 	if b.End == 0 {
 		return true
 	}
+	rules := rationed{left: maxBatchBytes}
 	for _, p := range b.Parts {
 		m := d.meet(&p)
 		if m == nil || p.Dropped && p.End < d.fed {
@@ -92,7 +105,7 @@ func (d *driver) onBatch(body []byte) bool {
 		if m.reason = p.Reason; p.Dropped {
 			m.End = p.End
 		}
-		if m.Log.Merge(max(d.fed, m.Start), min(b.End, m.End), p.Data, m.Stream) != nil {
+		if rules.Stream = m.Stream; m.Log.Merge(max(d.fed, m.Start), min(b.End, m.End), p.Data, &rules) != nil {
 			return false
 		}
 		d.game.FirstWrong(m.Stream) // nothing was run on a guess
@@ -102,7 +115,7 @@ func (d *driver) onBatch(body []byte) bool {
 		d.begun()
 	}
 	if i := slices.IndexFunc(d.members, func(m *member) bool {
-		return m.key.Peer == d.self && m.terms.Nonce == d.nonce && m.reason == 0 && m.Start >= d.fed
+		return m.key.Peer == d.self && m.terms.Nonce == d.nonce && m.Seats == f.seats && m.reason == 0 && m.Start >= d.fed
 	}); i >= 0 && f.seats != 0 && d.hearing == nil {
 		d.takeSeats(d.members[i])
 	}
@@ -143,7 +156,7 @@ func (d *driver) follow() {
 		behind := time.Duration(d.allowed-d.head.Tick)*d.clock.Period() - cushion
 		speed, d.speed = watchSpeed, 1+min(max(2*behind.Seconds(), 0), watchSpeed-1)
 	}
-	for due := d.clock.Due(speed - 1); !d.head.Ended && !d.held() && due > 0; due-- {
+	for due := d.clock.Due((speed - 1) * d.perFrame()); !d.head.Ended && !d.held() && due > 0; due-- {
 		if d.head.Tick >= d.known() {
 			d.clock.Hold()
 			break
@@ -157,6 +170,9 @@ func (d *driver) follow() {
 		d.release()
 	}
 }
+
+// perFrame returns how many ticks a frame usually runs, if so many are owed, and at least one.
+func (d *driver) perFrame() int { return max(d.clock.Due(0), 1) }
 
 // checkFeed reports whether the ticks that were run agree with the feed.
 func (d *driver) checkFeed(f *follower) bool {
@@ -193,7 +209,7 @@ func (d *driver) hurry() int {
 			target = max(target, r.position+d.ticksIn(min(d.now-r.positionAt, slowRepeat)+rtt/2))
 		}
 	}
-	return int(min(target-d.head.Tick, joinSpeed))
+	return int(min(target-d.head.Tick, int64(joinSpeed*d.perFrame())))
 }
 
 // joining reports whether this peer has been admitted and has yet to play. It cannot go on alone, as a player would.

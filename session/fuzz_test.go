@@ -45,27 +45,31 @@ func garble(t *testing.T, alter func(message []byte) []byte) {
 }
 
 func TestSealedNonsenseCausesNoPanic(t *testing.T) {
+	t.Parallel()
 	for seed := range uint64(1500) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		garble(t, func(m []byte) []byte {
-			at := r.IntN(len(m))
-			switch r.IntN(30) {
-			case 0:
-				return m[:at]
-			case 1:
-				m[at] = byte(r.Uint32())
-			case 2:
-				m[at] += byte(r.IntN(9) - 4)
-			case 3:
-				m[0] = byte(r.IntN(16))
-			case 4:
-				return append(append(m[:at:at], 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x3f)[:at+1+r.IntN(7)], m[at:]...)
-			default:
-				return nil
-			}
-			return m
-		})
+		garble(t, func(m []byte) []byte { return mutate(r, m) })
 	}
+}
+
+// mutate alters one message in six, and returns nil for the others.
+func mutate(r *rand.Rand, m []byte) []byte {
+	at := r.IntN(len(m))
+	switch r.IntN(30) {
+	case 0:
+		return m[:at]
+	case 1:
+		m[at] = byte(r.Uint32())
+	case 2:
+		m[at] += byte(r.IntN(9) - 4)
+	case 3:
+		m[0] = byte(r.IntN(16))
+	case 4:
+		return append(append(m[:at:at], 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x3f)[:at+1+r.IntN(7)], m[at:]...)
+	default:
+		return nil
+	}
+	return m
 }
 
 func TestAbsurdTicksAreCountedAndDropped(t *testing.T) {

@@ -45,6 +45,9 @@ func (d *driver) start() {
 
 func (d *driver) sendHello(r *remote, lane peer.Lane, h handshake.Hello) {
 	h.Nonce, h.Depth, h.Window, h.Terms = d.nonce, d.depth(), uint8(d.policy.Window), d.terms
+	if h.Age = uint32(d.now.Milliseconds()); d.follower != nil && !d.follower.served {
+		h.Echo = 0 // it makes no offer, since it has nothing to give and its nonce is about to change
+	}
 	d.transmit(r, lane, d.key, h.Append(d.message(packet.KindHello)))
 }
 
@@ -71,7 +74,8 @@ func (d *driver) onHello(from peer.ID, r *remote, data []byte) bool {
 	} else if r != nil && !d.started && h.Depth > 0 {
 		d.suspect(r, membership.Restarted) // another player has told it that it is late
 	}
-	if r != nil && r.gone == 0 && h.Depth == 0 && (!d.started || h.Nonce == r.shake.Nonce()) {
+	// A session that has played needs no handshake. Its nonce may come again from a process whose clock began as its own did.
+	if r != nil && r.gone == 0 && h.Depth == 0 && (!d.started || h.Nonce == r.shake.Nonce() && r.positionAt == 0) {
 		return d.shakeHands(r, &h)
 	}
 	// Anyone else gets the terms and leaves no trace, so a newcomer's mistake cannot end a match.

@@ -19,6 +19,8 @@ const (
 	guestBacklog  = 8 << 20
 	// batchSize is the usual limit of one member's part of a batch.
 	batchSize = 256 << 10
+	// maxBatchBytes is the most that the records of one batch take once they are decoded.
+	maxBatchBytes = 64 << 20
 	// feedPulse is the longest silence of a feed, and the interval of a spectator's requests.
 	feedPulse = 400 * time.Millisecond
 	// snapshotEvery bounds what guests can cost a player, however often they ask.
@@ -141,13 +143,18 @@ func (d *driver) host(batches bool) {
 		if batches {
 			d.feed(g, false)
 		}
+		if d.done() {
+			g.post[bulk].Flush() // there may be no further Update
+		}
 		d.sendPost(g.remote)
 	}
 }
 
 func (d *driver) feed(g *guest, last bool) {
 	verified := d.verified()
-	if d.started && !g.flowing && !g.boarding && (g.next <= verified || d.ended) {
+	// A joiner that is ahead of a player was fed by a match that has since begun anew.
+	stray := g.request.Seats != 0 && !d.hurrying && g.next > d.history.Confirmed()
+	if d.started && !g.flowing && !g.boarding && (g.next <= verified || d.ended || stray) {
 		g.flowing = g.next >= d.history.Oldest() && g.next <= verified && d.history.At(g.next).Chains.Fold() == g.request.Chains
 		g.boarding = !g.flowing
 	}
@@ -163,11 +170,13 @@ func (d *driver) feed(g *guest, last bool) {
 }
 
 func (d *driver) batch(g *guest, end int64) feed.Batch {
+	var perTick int64
 	for _, m := range d.members {
 		if from := max(g.next, m.Start); from < min(end, m.End) {
-			end = m.Log.Oldest(from, end, batchSize)
+			end, perTick = m.Log.Oldest(from, end, batchSize), perTick+int64(m.MaxRecord())
 		}
 	}
+	end = min(end, g.next+max(maxBatchBytes/max(perTick, 1), 1))
 	b := feed.Batch{From: g.next, End: end, Chains: d.history.At(end).Chains.Fold(), Inquests: d.inquests}
 	for _, m := range d.members {
 		if m.terms.Since > end || m.End < g.next {

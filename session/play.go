@@ -19,8 +19,8 @@ func (d *driver) play(elapsed time.Duration, chores bool) {
 	d.stalled = false
 	due := d.clock.Due(d.policy.CatchUp)
 	if d.hurrying {
-		behind := d.hurry()
-		due, d.hurrying = max(behind, min(due, 1)), behind > 1 || d.head.Tick < d.local.Start
+		behind, usual := d.hurry(), d.perFrame()
+		due, d.hurrying = max(behind, min(due, usual)), behind > usual || d.head.Tick < d.local.Start
 		d.clock.Grant(due)
 	}
 	for ; d.err == nil && !d.head.Ended; due-- {

@@ -22,6 +22,7 @@ type follower struct {
 	buffer feed.Buffer
 	holds  bool // its state is good, so that a source may go on from there
 	resets int  // after desyncs
+	served bool // a source has sent it something, so its nonce is settled
 
 	sources        feed.Sources
 	source         *remote // nil while it looks for one
@@ -35,6 +36,7 @@ type follower struct {
 type offer struct {
 	from  peer.ID
 	nonce uint64
+	age   uint32
 	depth uint8
 }
 
@@ -121,7 +123,7 @@ func (d *driver) onAnswer(from peer.ID, h *handshake.Hello) {
 		d.fail(&detailed{ErrMismatch, fmt.Sprintf("peer %d %s", from, difference)})
 	}
 	if h.Echo == d.nonce && (f.offer.from == peer.None || h.Depth < f.offer.depth) {
-		if f.offer = (offer{from, h.Nonce, h.Depth}); h.Depth == 0 {
+		if f.offer = (offer{from, h.Nonce, h.Age, h.Depth}); h.Depth == 0 {
 			f.askAt = d.now
 		}
 	}
@@ -129,6 +131,9 @@ func (d *driver) onAnswer(from peer.ID, h *handshake.Hello) {
 
 func (d *driver) takeOffer() {
 	f := d.follower
+	if !f.served {
+		d.nonce += uint64(f.offer.age) << 16 // tells it from its earlier processes, even if their clocks began alike
+	}
 	q := feed.Request{Nonce: d.nonce, Echo: f.offer.nonce, Visit: f.request.Visit + 1, Holds: f.holds, Seats: f.seats, Window: uint8(d.policy.Window)}
 	q.Tick, q.Chains = f.buffer.End()
 	f.request, f.source, f.heardAt, f.offer = q, d.visitor(f.offer.from, q.Echo, q.Visit), d.now, offer{}
@@ -170,10 +175,10 @@ func (d *driver) fromSource(kind packet.Kind, body []byte) bool {
 	case kind != packet.KindPiece:
 		return false
 	}
-	if f.heardAt, f.fedAt = d.now, d.now; d.glutted() {
+	if f.heardAt, f.fedAt = d.now, d.now; d.glutted() || d.hearing != nil {
 		return true // it is sent again
 	}
-	f.request.Flowing = true
+	f.request.Flowing, f.served = true, true
 	letter, ok := d.open(source, bulk, body, maxStart)
 	switch {
 	case len(letter) == 0:

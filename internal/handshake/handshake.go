@@ -18,11 +18,13 @@ import (
 //	byte      1: Satisfied, 2: Late. Every protocol begins so, which keeps two of them from refusing each other for ever.
 //	uint64    Nonce
 //	uint64    Echo
+//	uint32    Age
 //	2 byte    Window, Depth
 //	...       the terms
 type Hello struct {
 	Nonce     uint64
 	Echo      uint64 // the receiver's nonce, or 0
+	Age       uint32 // of the sender, in milliseconds
 	Satisfied bool   // the sender needs no answer
 	Late      bool   // the match began without the session that Echo names
 	Depth     uint8  // 0 for a player; otherwise how far the sender is from one
@@ -41,7 +43,7 @@ func (h *Hello) Append(b []byte) []byte {
 	}
 	b = append(binary.AppendUvarint(b, h.Terms.Protocol), flags)
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
-	b = binary.LittleEndian.AppendUint64(b, h.Echo)
+	b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b, h.Echo), h.Age)
 	return h.Terms.append(append(b, h.Window, h.Depth))
 }
 
@@ -54,7 +56,7 @@ func Parse(body []byte) (Hello, error) {
 	if h.Terms.Protocol != Protocol {
 		return h, r.Err()
 	}
-	h.Nonce, h.Echo, h.Window, h.Depth = r.Uint64(), r.Uint64(), r.Byte(), r.Byte()
+	h.Nonce, h.Echo, h.Age, h.Window, h.Depth = r.Uint64(), r.Uint64(), r.Uint32(), r.Byte(), r.Byte()
 	if h.Terms.parse(&r); h.Nonce == 0 {
 		r.Fail(wire.ErrRange)
 	}

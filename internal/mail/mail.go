@@ -30,6 +30,7 @@ type Box struct {
 	pieces          []piece
 	acked           int64
 	posted, settled int64 // in bytes, with postage
+	flushed         int64 // what was posted up to here need not wait for room
 
 	received int64
 	letter   []byte
@@ -52,10 +53,13 @@ func (b *Box) Post(letter []byte) {
 	}
 }
 
+// Flush makes all that is queued pending, for a sender that will not stay for the receipts.
+func (b *Box) Flush() { b.flushed = b.posted }
+
 // Pending returns the numbers of the pieces that are not acknowledged and may be sent.
 func (b *Box) Pending() (from, end int64) {
 	n := 0
-	for n < len(b.pieces) && b.pieces[n].end-b.settled <= window {
+	for n < len(b.pieces) && b.pieces[n].end <= max(b.settled+window, b.flushed) {
 		n++
 	}
 	return b.acked, b.acked + int64(n)
