@@ -1,0 +1,68 @@
+package lobby_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pion/stun/v4"
+
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/lobby/server"
+)
+
+// coturn starts turnserver on loopback, and returns its address once it answers.
+func coturn(t *testing.T, secret string) string {
+	program, err := exec.LookPath("turnserver")
+	if err != nil {
+		t.Skip("turnserver is not on PATH; install coturn")
+	}
+	free, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	check(t, err)
+	address := free.LocalAddr().(*net.UDPAddr)
+	probe, err := net.DialUDP("udp4", nil, address)
+	check(t, err)
+	defer func() { _ = probe.Close() }()
+
+	dir := t.TempDir()
+	file := filepath.Join(dir, "turnserver.conf")
+	check(t, os.WriteFile(file, []byte(strings.Join([]string{
+		"listening-ip=127.0.0.1", "relay-ip=127.0.0.1", fmt.Sprint("listening-port=", address.Port),
+		"use-auth-secret", "static-auth-secret=" + secret, "realm=isotick", "allow-loopback-peers",
+		"no-tcp", "no-tls", "no-dtls", "no-cli", "no-rfc5780", "relay-threads=1", "log-file=stdout",
+		"pidfile=" + filepath.Join(dir, "pid"), "userdb=" + filepath.Join(dir, "db"), "",
+	}, "\n")), 0o600))
+	var output strings.Builder
+	process := exec.CommandContext(t.Context(), program, "-c", file)
+	process.Stdout, process.Stderr = &output, &output
+	check(t, free.Close())
+	check(t, process.Start())
+	t.Cleanup(func() {
+		_ = process.Wait()
+		if t.Failed() {
+			t.Log(output.String())
+		}
+	})
+	eventually(t, "coturn answers", func() bool {
+		_, _ = probe.Write(stun.MustBuild(stun.BindingRequest, stun.TransactionID).Raw)
+		check(t, probe.SetReadDeadline(time.Now().Add(100*time.Millisecond)))
+		_, err := probe.Read(make([]byte, 1500))
+		return err == nil
+	})
+	return address.String()
+}
+
+func TestOutsideRelay(t *testing.T) {
+	t.Parallel()
+	const secret = "only for this test"
+	config, kill := serve(t, server.Options{ICEServers: []string{"turn:" + coturn(t, secret) + "?transport=udp"}, ICESecret: secret})
+	config.RelayOnly = true
+	c := connect(t, config, config)
+	kill()
+	talk(t, c[0], c[1], lobby.Relay)
+}

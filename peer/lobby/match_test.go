@@ -1,0 +1,166 @@
+package lobby_test
+
+import (
+	"errors"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+type total struct{ Sum uint64 }
+
+var sum = kernel.Game[total, uint8]{
+	Name: "sum", Version: "1", TickRate: 60,
+	Init: func(s *total, m kernel.Match) error {
+		s.Sum = m.Seed
+		return nil
+	},
+	Step: func(s *total, f *kernel.Frame[uint8]) {
+		for _, in := range f.Inputs {
+			s.Sum = s.Sum*31 + uint64(in)
+		}
+	},
+}
+
+type player struct {
+	*session.Session[total, uint8]
+	confirmed map[kernel.Tick]total
+	last      kernel.Tick
+	inputs    int
+}
+
+func play(t *testing.T, c *lobby.Connection) *player {
+	p := &player{confirmed: map[kernel.Tick]total{}}
+	var err error
+	p.Session, err = rollback.New(sum, session.Config[total, uint8]{
+		Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners,
+		Input: func(seat kernel.Seat, tick kernel.Tick) uint8 {
+			p.inputs++
+			return uint8(tick/3) + uint8(seat)
+		},
+		OnConfirm: func(f *kernel.Frame[uint8], after *total) { p.confirmed[f.Tick], p.last = *after, f.Tick },
+	}, rollback.Options{})
+	check(t, err)
+	return p
+}
+
+func run(t *testing.T, what string, players []*player, done func() bool) {
+	t.Helper()
+	eventually(t, what, func() bool {
+		for _, p := range players {
+			check(t, p.Update(time.Now()))
+		}
+		return done()
+	})
+}
+
+// agree plays until all have confirmed 20 more ticks, and compares their states.
+func agree(t *testing.T, players ...*player) {
+	t.Helper()
+	goal := players[0].last + 20
+	run(t, "all confirm 20 ticks", players, func() bool {
+		return !slices.ContainsFunc(players, func(p *player) bool { return p.last < goal || len(p.confirmed) < 20 })
+	})
+	tick := players[0].last
+	for _, p := range players {
+		tick = min(tick, p.last)
+	}
+	for i, p := range players {
+		if got, ok := p.confirmed[tick]; !ok || got != players[0].confirmed[tick] {
+			t.Fatalf("at tick %d member %d has %v and the first %v", tick, i, got, players[0].confirmed[tick])
+		}
+		if slices.Contains(p.Owners(), 0) {
+			t.Fatalf("member %d plays with an empty seat: %v", i, p.Owners())
+		}
+	}
+}
+
+// arrive joins a running match while the others play on.
+func arrive(t *testing.T, config lobby.Config, others ...*player) (c *lobby.Connection) {
+	t.Helper()
+	ctx, joined := bounded(t), make(chan error, 1)
+	go func() {
+		var err error
+		c, err = lobby.Join(ctx, config)
+		joined <- err
+	}()
+	run(t, "the newcomer is linked", others, func() bool { return len(joined) > 0 })
+	check(t, <-joined)
+	t.Cleanup(func() { _ = c.Close() })
+	if !c.Late {
+		t.Error("Late is false")
+	}
+	return c
+}
+
+func TestMatches(t *testing.T) {
+	t.Parallel()
+	together(t, map[string]func(*testing.T){
+		"the server dies": func(t *testing.T) {
+			config, kill := serve(t, builtIn)
+			c := connect(t, config, config)
+			one, two := play(t, c[0]), play(t, c[1])
+			agree(t, one, two)
+			kill()
+			run(t, "both notice", []*player{one, two}, func() bool {
+				return errors.Is(c[0].Room.State().Err, lobby.ErrServer) && errors.Is(c[1].Room.State().Err, lobby.ErrServer)
+			})
+			for range 6 {
+				agree(t, one, two)
+			}
+		},
+		"the first player returns": func(t *testing.T) { testReturn(t, 0) },
+		"the last player returns":  func(t *testing.T) { testReturn(t, 1) },
+		"spectators enter after a player has lost the server": func(t *testing.T) {
+			config, _ := serve(t, builtIn)
+			c := connect(t, config, config)
+			one, two := play(t, c[0]), play(t, c[1])
+			agree(t, one, two)
+			before := c[0].Room.Generation()
+			c[0].Room.HangUp()
+			run(t, "it is back", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
+
+			config.Spectate = true
+			first, second := arrive(t, config, one, two), arrive(t, config, one, two)
+			watcher := play(t, first)
+			agree(t, one, two, watcher)
+			if watcher.inputs != 0 || first.Path(c[0].Transport.Self()) != lobby.Direct {
+				t.Errorf("the spectator gave %d inputs, and has path %v", watcher.inputs, first.Path(c[0].Transport.Self()))
+			}
+			if path := first.Path(second.Transport.Self()); path != lobby.NoPath {
+				t.Errorf("spectators that have not spoken have path %v", path)
+			}
+			talk(t, second, first, lobby.Direct)
+		},
+	})
+}
+
+func testReturn(t *testing.T, leaver int) {
+	stranger, _ := serve(t, builtIn)
+	configs := []lobby.Config{stranger, stranger}
+	configs[leaver].Identity = quicnet.NewIdentity()
+	c := connect(t, configs...)
+	gone, stays := play(t, c[leaver]), play(t, c[1-leaver])
+	agree(t, stays, gone)
+	check(t, c[leaver].Close()) // the session says no goodbye
+
+	if _, err := lobby.Join(bounded(t), stranger); !errors.Is(err, lobby.ErrFull) {
+		t.Fatalf("a stranger got %v", err)
+	}
+	again := arrive(t, configs[leaver], stays)
+	if again.Transport.Self() != c[leaver].Transport.Self() || again.MatchID != c[leaver].MatchID {
+		t.Fatalf("came back as peer %d of match %d", again.Transport.Self(), again.MatchID)
+	}
+	back := play(t, again)
+	run(t, "it plays again", []*player{stays, back}, func() bool { return back.inputs > 0 })
+	agree(t, stays, back)
+	if _, ok := back.confirmed[1]; ok {
+		t.Error("it began the match anew")
+	}
+}

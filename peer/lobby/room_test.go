@@ -1,0 +1,174 @@
+package lobby_test
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/lobby/server"
+	"github.com/isotick/isotick/peer/peertest"
+)
+
+func TestLobbyScreen(t *testing.T) {
+	t.Parallel()
+	config, _ := serve(t, server.Options{Countdown: 300 * time.Millisecond})
+	config.Room, config.Name, config.Options = "", "Ada", []byte("cave")
+	owner := enter(t, config)
+	var stages []lobby.Stage
+	config.Room, config.Name = owner.State().Code, "Bo"
+	config.OnProgress = func(p lobby.Progress) { stages = append(stages, p.Stage) }
+	guest := enter(t, config)
+
+	if err := guest.SetOptions(t.Context(), []byte("moon")); !errors.Is(err, lobby.ErrRefused) {
+		t.Errorf("a guest set the options: %v", err)
+	}
+	check(t, owner.SetOptions(t.Context(), nil))
+	eventually(t, "the options are empty", func() bool { return len(guest.State().Options) == 0 })
+	check(t, owner.SetOptions(t.Context(), []byte("dune")))
+	check(t, owner.SetReady(t.Context(), true))
+	eventually(t, "the owner is ready", func() bool { return guest.State().Members[0].Ready })
+	if s := guest.State(); s.Stage != lobby.Waiting || string(s.Options) != "dune" || s.Members[0].Name != "Ada" || s.Members[1].Ready {
+		t.Errorf("the guest sees %+v", s)
+	}
+	check(t, guest.SetReady(t.Context(), true))
+	c, err := guest.Wait(bounded(t))
+	check(t, err)
+	if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
+		t.Errorf("got %+v", c)
+	}
+	if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(stages), want) {
+		t.Errorf("the stages were %v", stages)
+	}
+	check(t, c.Close())
+	if err := guest.SetReady(t.Context(), false); !errors.Is(err, lobby.ErrClosed) {
+		t.Errorf("after Close: %v", err)
+	}
+}
+
+func TestQuickMatch(t *testing.T) {
+	t.Parallel()
+	config, _ := serve(t, builtIn)
+	config.Room, config.Quick, config.RelayOnly = "", &lobby.Quick{Mode: "ranked", Rating: 1500}, true
+	ctx, joined := bounded(t), make(chan *lobby.Connection, 2)
+	for range 2 {
+		go func() {
+			c, err := lobby.Join(ctx, config)
+			if err != nil {
+				t.Error(err)
+			} else {
+				t.Cleanup(func() { _ = c.Close() })
+			}
+			joined <- c
+		}()
+	}
+	if a, b := <-joined, <-joined; a != nil && b != nil {
+		talk(t, a, b, lobby.Relay)
+	}
+}
+
+func TestErrorsNameTheirCause(t *testing.T) {
+	t.Parallel()
+	base, _ := serve(t, server.Options{})
+	dead, kill := serve(t, server.Options{})
+	kill()
+	enter(t, base)
+	enter(t, base)
+	for _, test := range []struct {
+		change func(*lobby.Config)
+		is     error
+		says   string
+	}{
+		{func(*lobby.Config) {}, lobby.ErrFull, "TEST"},
+		{func(c *lobby.Config) { c.Version = "2.7" }, lobby.ErrVersion, "2.7"},
+		{func(c *lobby.Config) { c.Room, c.Existing = "TYPO", true }, lobby.ErrNoRoom, "TYPO"},
+		{func(c *lobby.Config) { c.Room, c.Spectate = "TYPO", true }, lobby.ErrNoRoom, "TYPO"},
+		{func(c *lobby.Config) { c.Room, c.Seats, c.Server = "X", 1, dead.Server }, lobby.ErrServer, "stop"},
+		{func(c *lobby.Config) { c.Server = "localhost:80" }, nil, "ws://HOST:PORT"},
+		{func(c *lobby.Config) { c.Room = "a b" }, nil, "not a room code"},
+		{func(c *lobby.Config) { c.Game = "" }, nil, "Config.Game"},
+	} {
+		config := base
+		test.change(&config)
+		_, err := lobby.Join(bounded(t), config)
+		if err == nil || test.is != nil && !errors.Is(err, test.is) || !strings.Contains(err.Error(), test.says) {
+			t.Errorf("got %v, want %v with %q", err, test.is, test.says)
+		}
+	}
+}
+
+func TestLoopbackServers(t *testing.T) {
+	for address, want := range map[string]bool{
+		"ws://127.0.0.1:1": true, "ws://[::1]:1": true, "wss://LocalHost": true, "ws://0.0.0.0:1": true,
+		"ws://192.0.2.1:1": false, "ws://localhost.example": false, "ws://notlocalhost": false,
+	} {
+		if got := (lobby.Config{Server: address}).Loopback(); got != want {
+			t.Errorf("%s: got %v", address, got)
+		}
+	}
+}
+
+func TestSixteenPlayers(t *testing.T) {
+	config, _ := serve(t, builtIn)
+	config.Seats = 16
+	c := connect(t, slices.Repeat([]lobby.Config{config}, config.Seats)...)
+	for i, a := range c {
+		for _, b := range c[:i] {
+			if status, _ := a.Status(b.Transport.Self()); status.Connections == 0 {
+				t.Errorf("peer %d has no link to %d", a.Transport.Self(), b.Transport.Self())
+			}
+		}
+		pass(t, a, c[(i+1)%len(c)])
+	}
+}
+
+func TestTransport(t *testing.T) {
+	t.Parallel()
+	peertest.Run(t, func(t *testing.T) (network peertest.Network) {
+		config, _ := serve(t, server.Options{})
+		config.Seats = 3
+		for _, c := range connect(t, config, config, config) {
+			network.Transports = append(network.Transports, c.Transport)
+		}
+		return network
+	})
+}
+
+func TestCancelLeavesNothingRunning(t *testing.T) {
+	running := func() (n int) {
+		stacks := make([]byte, 4<<20)
+		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
+			if strings.Contains(stack, "github.com/") && !strings.Contains(stack, "testing.") {
+				n++
+			}
+		}
+		return n
+	}
+	for _, stage := range []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Connecting, lobby.Connected} {
+		t.Run(stage.String(), func(t *testing.T) {
+			config, _ := serve(t, builtIn)
+			if stage >= lobby.Connecting {
+				seat(t, config)
+			}
+			ctx, cancel := context.WithCancel(bounded(t))
+			defer cancel()
+			config.OnProgress = func(p lobby.Progress) {
+				if p.Stage == stage {
+					cancel()
+				}
+			}
+			c, err := lobby.Join(ctx, config)
+			if stage == lobby.Connected {
+				check(t, err)
+				check(t, c.Close())
+			} else if !errors.Is(err, context.Canceled) {
+				t.Errorf("got %v", err)
+			}
+		})
+		eventually(t, "the goroutines end", func() bool { return running() == 0 })
+	}
+}
