@@ -86,10 +86,10 @@ func TestRestartWithTheSameClock(t *testing.T) {
 		for life := range 4 {
 			two, watcher := a.Join(2), a.Join(9)
 			two.Stopped, watcher.Stopped = true, true
-			for frame := range time.Duration(240) {
+			for frame := range 240 {
 				a.Run(arena.Frame)
 				for _, p := range []*player{two, watcher} {
-					if err := p.Update(time.Unix(0, 0).Add(frame * arena.Frame)); err != nil {
+					if err := p.Update(time.Unix(0, 0).Add(time.Duration(frame) * arena.Frame)); err != nil {
 						t.Fatalf("life %d of peer %d: %v", life, p.ID, err)
 					}
 				}

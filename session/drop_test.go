@@ -114,13 +114,13 @@ func TestM2DropAtTickZero(t *testing.T) {
 }
 
 func TestM7SuspensionWithTheTimeoutOff(t *testing.T) {
-	for _, ticks := range []time.Duration{127, 128, 129, 40_000} {
+	for _, ticks := range []int{127, 128, 129, 40_000} {
 		inBothModes(t, 1, near, 2, func(_ *testing.T, a *field) {
 			a.Config.Timeout = -1
 			two := a.JoinAll()[1]
 			a.Run(time.Second)
-			two.Sleep(ticks * arena.Frame)
-			a.Run(ticks * arena.Frame)
+			two.Sleep(time.Duration(ticks) * arena.Frame)
+			a.Run(time.Duration(ticks) * arena.Frame)
 			a.Reach(200, 4*time.Second)
 			a.CheckWhole()
 		})

@@ -60,7 +60,7 @@ func TestRunAheadShowsLocalInputsSooner(t *testing.T) {
 			rolling(rollback.Options{Delay: 5, RunAhead: ahead}), turns(lockstep.Options{Delay: 5, RunAhead: ahead, Sparse: true}),
 		} {
 			a := arena.NewTally(t, 1, mode, near, 1, 2)
-			a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(t) + 1 }
+			a.Input = func(_ kernel.Seat, t kernel.Tick) uint16 { return uint16(t) + 1 }
 			a.Game.Predict = func(_ *tally, _ kernel.Seat, last uint16, age int) uint16 { return last + uint16(age) }
 			a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { s.Ticks, s.Sum = int64(f.Inputs[0]), uint64(f.Inputs[1]) }
 			a.Config.Audit = true

@@ -70,9 +70,9 @@ func TestSourcesRestAndMakeRoom(t *testing.T) {
 	s.Add(9, 1, 9, peer.None, 1)
 	s.Fix()
 	var now time.Duration
-	for _, rest := range []time.Duration{1, 2, 4, 8, 8} {
+	for _, rest := range []int{1, 2, 4, 8, 8} {
 		s.Fail(1, now)
-		if now += rest * time.Second; s.Open(1, now-1) || !s.Open(1, now) {
+		if now += time.Duration(rest) * time.Second; s.Open(1, now-1) || !s.Open(1, now) {
 			t.Errorf("it does not rest for %d s", rest)
 		}
 	}

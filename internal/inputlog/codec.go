@@ -159,7 +159,7 @@ func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, 
 		if len(e.delta) > 4 {
 			dst = append(dst, e.delta...)
 		} else {
-			for _, b := range e.delta { // a call of memmove costs more
+			for _, b := range e.delta { //nolint:staticcheck // a call of memmove costs more
 				dst = append(dst, b)
 			}
 		}

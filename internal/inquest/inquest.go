@@ -44,8 +44,8 @@ func Source(sides []evidence.Side, tick int64) (source *evidence.Side, split, ok
 		if best != nil && p.Chains.Inputs != after(best[0], tick).Inputs {
 			return nil, true, false
 		}
-		group := append(groups[p.Chains], &sides[i])
-		if groups[p.Chains] = group; len(group) > len(best) || len(group) == len(best) && group[0].Peer < best[0].Peer {
+		groups[p.Chains] = append(groups[p.Chains], &sides[i])
+		if group := groups[p.Chains]; len(group) > len(best) || len(group) == len(best) && group[0].Peer < best[0].Peer {
 			best = group
 		}
 	}
