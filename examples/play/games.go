@@ -1,0 +1,108 @@
+package main
+
+import (
+	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/duelview"
+	"github.com/isotick/isotick/examples/play/internal/effects"
+	"github.com/isotick/isotick/examples/play/internal/feed"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/examples/play/internal/skirmishview"
+	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
+)
+
+// A view draws a game from a feed.
+type view interface {
+	Events(src kernel.EventSource)
+	Update(f *controls.Frame)
+	Draw(c *paint.Canvas)
+}
+
+// A player is a view that also gives the inputs of the people at this machine.
+type player[I any] interface {
+	view
+	Input(seat kernel.Seat) I
+}
+
+// game is all that the scenes need to know about one game.
+type game[S, I any] struct {
+	rules     kernel.Game[S, I]
+	match     func(s setup.Settings, seed uint64) kernel.Match
+	session   func(c session.Config[S, I]) (*session.Session[S, I], error)
+	newBot    func(seat kernel.Seat, seed uint64) func(*S) I
+	newPlayer func(f feed.Feed[S], people []kernel.Seat, names []string, speaker effects.Speaker) player[I]
+	winner    func(*S) kernel.Seat // negative for a draw
+}
+
+// playable is a game whose types no longer matter.
+type playable interface {
+	room(s setup.Settings) lobby.Config
+	play(a *app, conn *lobby.Connection) error
+	watch(a *app, r *replays.Replay, release func()) error
+}
+
+var games = map[string]playable{duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame}
+
+var duelGame = &game[duel.State, duel.Input]{
+	rules: duel.Game,
+	match: func(_ setup.Settings, seed uint64) kernel.Match { return duel.Options{}.Match(seed) },
+	session: func(c session.Config[duel.State, duel.Input]) (*session.Session[duel.State, duel.Input], error) {
+		if c.Transport == nil {
+			return rollback.New(duel.Game, c, rollback.Options{})
+		}
+		return rollback.New(duel.Game, c, rollback.Options{Delay: 1, AutoDelay: true})
+	},
+	newBot: func(seat kernel.Seat, seed uint64) func(*duel.State) duel.Input { return duel.NewBot(seat, seed).Input },
+	newPlayer: func(f feed.Feed[duel.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[duel.Input] {
+		return &duelPlayer{View: duelview.New(f, names, speaker), people: people}
+	},
+	winner: func(s *duel.State) kernel.Seat { return s.Winner },
+}
+
+type duelPlayer struct {
+	*duelview.View
+	people  []kernel.Seat
+	latches [duel.Seats]controls.Latch
+}
+
+func (p *duelPlayer) Update(f *controls.Frame) {
+	for i, seat := range p.people {
+		p.latches[seat].Set(f.Duel(i, len(p.people)))
+	}
+	p.View.Update(f)
+}
+
+func (p *duelPlayer) Input(seat kernel.Seat) duel.Input { return p.latches[seat].Take() }
+
+var skirmishGame = &game[skirmish.State, skirmish.Input]{
+	rules: skirmish.Game,
+	match: func(s setup.Settings, seed uint64) kernel.Match {
+		return skirmish.Options{Units: s.Units}.Match(s.Seats, seed)
+	},
+	session: func(c session.Config[skirmish.State, skirmish.Input]) (*session.Session[skirmish.State, skirmish.Input], error) {
+		return lockstep.New(skirmish.Game, c, lockstep.Options{})
+	},
+	newBot: func(seat kernel.Seat, seed uint64) func(*skirmish.State) skirmish.Input {
+		bot := skirmish.NewBot(seed + uint64(seat))
+		return func(s *skirmish.State) skirmish.Input { return bot.Input(s, seat) }
+	},
+	newPlayer: func(f feed.Feed[skirmish.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[skirmish.Input] {
+		seat := skirmish.Nobody
+		if len(people) > 0 {
+			seat = people[0]
+		}
+		return skirmishPlayer{skirmishview.New(f, seat, names, speaker)}
+	},
+	winner: func(s *skirmish.State) kernel.Seat { return s.Winner },
+}
+
+type skirmishPlayer struct{ *skirmishview.View }
+
+func (p skirmishPlayer) Input(kernel.Seat) skirmish.Input { return p.Take() }

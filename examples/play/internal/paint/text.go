@@ -1,0 +1,66 @@
+package paint
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/hajimehoshi/ebiten/v2/text/v2"
+	"golang.org/x/image/font/gofont/gobold"
+
+	"github.com/isotick/isotick/examples/play/internal/geom"
+)
+
+// Align says which point of a text is at its position.
+type Align = text.Align
+
+// The alignments.
+const (
+	Left   = text.AlignStart
+	Center = text.AlignCenter
+	Right  = text.AlignEnd
+)
+
+var font = sync.OnceValue(func() *text.GoTextFaceSource {
+	source, err := text.NewGoTextFaceSource(bytes.NewReader(gobold.TTF))
+	if err != nil {
+		panic(err) // the font is compiled in
+	}
+	return source
+})
+
+// Text draws lines of text with a shadow, centered on at from top to bottom.
+func (c *Canvas) Text(s string, at geom.Vec, size float64, align Align, k Color) {
+	c.Flush()
+	face := &text.GoTextFace{Source: font(), Size: size * c.scale}
+	draw := func(at geom.Vec, k Color) {
+		var o text.DrawOptions
+		o.PrimaryAlign, o.SecondaryAlign, o.LineSpacing = align, text.AlignCenter, 1.4*face.Size
+		o.GeoM.Translate(at.X*c.scale, at.Y*c.scale)
+		o.ColorScale.Scale(k.R*k.A, k.G*k.A, k.B*k.A, k.A)
+		text.Draw(c.screen, s, face, &o)
+	}
+	draw(at.Off(size/18, size/14), Ink.Fade(0.8*float64(k.A)))
+	draw(at, k)
+}
+
+// Banner draws a band across the screen, with a title and an optional note beneath.
+func (c *Canvas) Banner(title, note string) {
+	c.Rect(geom.R(0, 250, geom.Width, 170), Ink.Fade(0.8))
+	c.Text(title, geom.V(geom.Width/2, 305), 54, Center, Gold)
+	c.Text(Wrap(note, 110), geom.V(geom.Width/2, 375), 19, Center, White)
+}
+
+// Wrap breaks s into lines of about width letters.
+func Wrap(s string, width int) string {
+	var out strings.Builder
+	line := 0
+	for word := range strings.SplitAfterSeq(s, " ") {
+		if line += len(word); line > width {
+			out.WriteByte('\n')
+			line = len(word)
+		}
+		out.WriteString(word)
+	}
+	return out.String()
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+
+	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/session"
+)
+
+// match is the scene of a live match.
+type match[S, I any] struct {
+	app       *app
+	game      *game[S, I]
+	session   *session.Session[S, I]
+	player    player[I]
+	overlay   overlay
+	recording *recording
+}
+
+// play shows a new match: online over conn, which the match then owns, or with nil on this machine.
+func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
+	m := &match[S, I]{app: a, game: g, recording: record(a.settings.Record)}
+	config := session.Config[S, I]{Match: g.match(a.settings, cmp.Or(a.settings.Seed, rand.Uint64()))}
+	if m.recording != nil {
+		config.Record = m.recording.file
+	}
+	if conn != nil {
+		config.Match, config.MatchID, config.Owners, config.Transport = conn.Match, conn.MatchID, conn.Owners, conn.Transport
+	}
+	bots := make(map[kernel.Seat]func(*S) I)
+	config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
+		if bot := bots[seat]; bot != nil {
+			return bot(m.session.State())
+		}
+		return m.player.Input(seat)
+	}
+	var err error
+	if m.session, err = g.session(config); err != nil {
+		m.recording.finish(false)
+		return err
+	}
+
+	names := seatNames(config.Match.Seats)
+	var people []kernel.Seat
+	if conn != nil {
+		people = seatMembers(conn.Room.State(), names)
+	} else {
+		for seat := range kernel.Seat(config.Match.Seats) {
+			if seat == 0 || a.settings.Mode == setup.Local {
+				people = append(people, seat)
+			} else {
+				bots[seat], names[seat] = g.newBot(seat, config.Match.Seed), fmt.Sprint("Bot ", seat+1)
+			}
+		}
+	}
+	m.player = g.newPlayer(m.session, people, names, &a.mixer)
+	m.overlay = overlay{match: m.session, conn: conn, names: names, shown: conn != nil}
+	a.show(m)
+	return nil
+}
+
+func seatNames(seats int) []string {
+	names := make([]string, seats)
+	for seat := range names {
+		names[seat] = fmt.Sprint("Player ", seat+1)
+	}
+	return names
+}
+
+func (m *match[S, I]) Update(f *controls.Frame) error {
+	switch s := m.session; {
+	case s.Done() && f.Hit("Enter", controls.PadStart):
+		m.app.show(m.app.menu)
+		return nil
+	case !f.Hit("P", controls.PadStart):
+	case s.Paused():
+		s.Resume()
+	default:
+		s.Pause()
+	}
+	// Input first, so that a tick that is due in this frame already has it.
+	m.player.Update(f)
+	if err := m.session.Update(m.app.now); err != nil {
+		return err
+	}
+	m.player.Events(m.session)
+	m.overlay.update(f)
+	return nil
+}
+
+func (m *match[S, I]) Draw(c *paint.Canvas) {
+	m.player.Draw(c)
+	switch {
+	case m.session.Done():
+		result := "A DRAW"
+		if winner := m.game.winner(m.session.State()); winner >= 0 {
+			result = strings.ToUpper(m.overlay.names[winner]) + " WINS"
+		}
+		c.Banner(result, "Enter or Start leads to the menu")
+	case m.session.Paused():
+		c.Banner("PAUSED", "P or Start goes on, Escape or Back leaves")
+	}
+	m.overlay.draw(c)
+}
+
+func (m *match[S, I]) Close() {
+	played := m.session.Confirmed() > 0
+	err := m.session.Close()
+	m.recording.finish(played && err == nil)
+	if conn := m.overlay.conn; conn != nil {
+		err = cmp.Or(err, conn.Close())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "play:", err)
+	}
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/geom"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/examples/skirmish"
+)
+
+// menu is the first scene. It edits the app's settings.
+type menu struct {
+	app      *app
+	backdrop *backdrop
+	focus    int
+	problem  string
+	quit     bool
+}
+
+// A row is a choice, a text field or a button.
+type row struct {
+	label, value string
+	turn         func(by int)
+	text         *string
+	press        func() error
+}
+
+var modeNames = map[setup.Mode]string{setup.Bot: "against a bot", setup.Local: "two players", setup.Online: "online"}
+
+func newMenu(a *app) (*menu, error) {
+	b, err := newBackdrop()
+	return &menu{app: a, backdrop: b}, err
+}
+
+func choice[T comparable](label, shown string, value *T, among ...T) row {
+	return row{label: label, value: "‹  " + shown + "  ›", turn: func(by int) {
+		*value = among[(max(slices.Index(among, *value), 0)+by+len(among))%len(among)]
+	}}
+}
+
+func (m *menu) rows() []row {
+	s := &m.app.settings
+	if !slices.Contains(s.Modes(), s.Mode) {
+		s.Mode = setup.Bot
+	}
+	rows := []row{
+		{label: "Play", press: m.app.start},
+		choice("Game", s.Game, &s.Game, setup.Games...),
+		choice("Mode", modeNames[s.Mode], &s.Mode, s.Modes()...),
+	}
+	if s.Game == skirmish.Game.Name {
+		rows = append(rows,
+			choice("Seats", fmt.Sprint(s.Seats), &s.Seats, 2, 3, 4, 6, 8, 16),
+			choice("Units", fmt.Sprint(s.Units), &s.Units, 10, 60, 200, 1000, 10000))
+	}
+	if s.Mode == setup.Online {
+		rows = append(rows,
+			row{label: "Server", value: s.Lobby, text: &s.Lobby},
+			row{label: "Room", value: cmp.Or(s.Room, "(a new code)"), text: &s.Room},
+			row{label: "Name", value: s.Name, text: &s.Name})
+	}
+	return append(rows,
+		row{label: "Watch the last match", press: m.watchLast},
+		row{label: "Quit", press: func() error { m.quit = true; return nil }})
+}
+
+func (m *menu) watchLast() error {
+	path, err := lastMatch(m.app.settings.Record)
+	if err != nil {
+		return err
+	}
+	return m.app.watch(path)
+}
+
+func rowRect(i int) geom.Rect { return geom.R(30, 170+44*float64(i), 400, 40) }
+
+func (m *menu) Update(f *controls.Frame) error {
+	rows, chosen := m.rows(), f.Hit("Enter", "NumpadEnter", controls.PadA, controls.PadStart)
+	for i := range rows {
+		if click := f.Hit(controls.MouseLeft); rowRect(i).Has(f.Cursor) && (f.Moved || click) {
+			m.focus, chosen = i, chosen || click
+		}
+	}
+	if f.Hit("ArrowDown", "Tab", controls.PadDown) {
+		m.focus++
+	} else if f.Hit("ArrowUp", controls.PadUp) {
+		m.focus--
+	}
+	m.focus = (m.focus + len(rows)) % len(rows)
+	switch r := rows[m.focus]; {
+	case r.turn != nil && f.Hit("ArrowLeft", controls.PadLeft):
+		r.turn(-1)
+	case r.turn != nil && (chosen || f.Hit("ArrowRight", controls.PadRight)):
+		r.turn(1)
+	case r.text != nil:
+		letters := []rune(*r.text)
+		if f.Hit("Backspace") {
+			letters = letters[:max(len(letters)-1, 0)]
+		}
+		*r.text = string(letters) + f.Typed
+	case r.press != nil && chosen:
+		m.problem = ""
+		return r.press()
+	}
+	return m.backdrop.update(m.app.now, f)
+}
+
+func (m *menu) Draw(c *paint.Canvas) {
+	m.backdrop.view.DrawScene(c)
+	c.Rect(geom.R(0, 0, 460, geom.Height), paint.Ink.Fade(0.86))
+	c.Text("ISOTICK", geom.V(42, 80), 76, paint.Left, paint.Gold)
+	c.Text("A fighter in rollback, a war in lockstep", geom.V(46, 132), 18, paint.Left, paint.Muted)
+	for i, r := range m.rows() {
+		box, color := rowRect(i), paint.White
+		if i == m.focus {
+			c.Rect(box, paint.Gold.Fade(0.18))
+			c.Rect(geom.R(box.X, box.Y, 4, box.H), paint.Gold)
+			color = paint.Gold
+		}
+		if letters := []rune(r.value); len(letters) > 26 {
+			r.value = "…" + string(letters[len(letters)-25:])
+		}
+		if r.text != nil && i == m.focus {
+			r.value += "_"
+		}
+		c.Text(r.label, box.At(0.04, 0.5), 23, paint.Left, color)
+		c.Text(r.value, box.At(0.96, 0.5), 20, paint.Right, color)
+	}
+	c.Text(m.help(), geom.V(46, 662), 15, paint.Left, paint.Muted)
+	if m.problem != "" {
+		lines := strings.Split(paint.Wrap(m.problem, 72), "\n")
+		lines = lines[:min(len(lines), 8)] // a panic brings its stack
+		box := geom.R(490, 30, 760, 30+25*float64(len(lines)))
+		c.Rect(box, paint.Ink.Fade(0.9))
+		c.Outline(box, 2, paint.Bad)
+		c.Text(strings.Join(lines, "\n"), box.At(0.03, 0.5), 18, paint.Left, paint.White)
+	}
+}
+
+func (m *menu) help() string {
+	if m.app.settings.Game == duel.Game.Name {
+		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block.  P pauses, Tab shows the network"
+	}
+	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, Tab shows the network"
+}
+
+func (m *menu) Close() {}

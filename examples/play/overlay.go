@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hajimehoshi/ebiten/v2"
+
+	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/geom"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/session"
+)
+
+// overlay shows how the network is doing, and whom the match waits for.
+type overlay struct {
+	match interface {
+		Stats() session.Stats
+		Waiting() []session.Wait
+		Notices() []session.Notice
+		Owners() []peer.ID
+	}
+	conn  *lobby.Connection // nil offline
+	names []string
+	shown bool
+
+	news     string
+	newsLeft float64
+}
+
+func (o *overlay) name(id peer.ID) string {
+	if seat := slices.Index(o.match.Owners(), id); seat >= 0 {
+		return o.names[seat]
+	}
+	return fmt.Sprint("Peer ", id)
+}
+
+func (o *overlay) update(f *controls.Frame) {
+	o.shown = o.shown != f.Hit("Tab")
+	o.newsLeft -= f.Seconds
+	for _, n := range o.match.Notices() {
+		switch n.Kind {
+		case session.PeerDropped:
+			o.news, o.newsLeft = fmt.Sprintf("%s is gone: %v", o.name(n.Peer), n.Reason), 5
+		case session.PeerJoined:
+			o.news, o.newsLeft = o.name(n.Peer)+" is back", 5
+		case session.RecordFailed, session.OverBudget:
+			o.news, o.newsLeft = n.String(), 5
+		}
+	}
+}
+
+func (o *overlay) draw(c *paint.Canvas) {
+	var alerts []string
+	if o.newsLeft > 0 {
+		alerts = append(alerts, o.news)
+	}
+	for _, w := range o.match.Waiting() {
+		if w.For > 300*time.Millisecond { // a shorter wait would only flicker
+			alerts = append(alerts, fmt.Sprintf("Waiting for %s (%v), %.0f s", o.name(w.Peer), w.Cause, w.For.Seconds()))
+		}
+	}
+	for i, alert := range alerts {
+		band := geom.R(0, 440+40*float64(i), geom.Width, 38)
+		c.Rect(band, paint.Ink.Fade(0.8))
+		c.Text(alert, band.At(0.5, 0.5), 22, paint.Center, paint.White)
+	}
+	if o.shown {
+		lines := o.figures()
+		box := geom.R(12, 116, 290, 14+19.6*float64(len(lines)))
+		c.Rect(box, paint.Ink.Fade(0.7))
+		c.Text(strings.Join(lines, "\n"), box.At(0.03, 0.5), 14, paint.Left, paint.White)
+	}
+}
+
+func (o *overlay) figures() []string {
+	stats := o.match.Stats()
+	lines := []string{
+		fmt.Sprintf("delay %d ticks, %.0f frames a second", stats.Delay, ebiten.ActualFPS()),
+		fmt.Sprintf("rollbacks %d, deepest %d, stalls %d", stats.Rollbacks, max(len(stats.RollbackDepths)-1, 0), stats.Stalls),
+	}
+	for _, p := range stats.Peers {
+		state := "ping not measured"
+		if p.Dropped {
+			state = "gone"
+		} else if p.RoundTrip.Known {
+			state = fmt.Sprintf("ping %d ms, %v", p.RoundTrip.Value.Milliseconds(), o.conn.Path(p.Peer))
+		}
+		lines = append(lines, o.name(p.Peer)+": "+state)
+	}
+	return lines
+}

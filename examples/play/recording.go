@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// A recording is written beside its file, so that the last match is replaced only by a whole one, even with two windows.
+type recording struct {
+	file *os.File
+	path string
+}
+
+// lastMatch returns the file that --record names, or the default.
+func lastMatch(path string) (string, error) {
+	if path != "" {
+		return path, nil
+	}
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "isotick", "last.replay"), err
+}
+
+// record returns nil if there is nowhere to write, which is no reason not to play.
+func record(path string) *recording {
+	path, err := lastMatch(path)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o750)
+	}
+	var file *os.File
+	if err == nil {
+		file, err = os.CreateTemp(filepath.Dir(path), "unfinished-*.replay")
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "play: the match is not recorded: %v; name another file with --record\n", err)
+		return nil
+	}
+	return &recording{file, path}
+}
+
+func (r *recording) finish(keep bool) {
+	if r == nil {
+		return
+	}
+	err := r.file.Close()
+	if !keep {
+		err = os.Remove(r.file.Name())
+	} else if err == nil {
+		err = os.Rename(r.file.Name(), r.path)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "play: the replay stays in %s: %v\n", r.file.Name(), err)
+	}
+}
