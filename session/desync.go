@@ -253,8 +253,8 @@ func (d *driver) closeInquest() {
 	capture := new(desync.Capture)
 	*evidence.Of(capture), d.hearing = h.Case, nil
 	if !d.repair(&h.Case) {
-		d.game.RecordEvidence(h.Sides[0].State)
 		d.fail(&DesyncError{Tick: kernel.Tick(h.Tick), Capture: capture})
+		d.game.RecordEvidence(h.Sides[0].State) // after fail, which writes the confirmed ticks
 	}
 	if d.onDesync != nil {
 		d.onDesync(capture)

@@ -276,6 +276,9 @@ func (d *driver) close() {
 		d.game.StartRecording(d.owners) // an empty replay is still a replay
 	}
 	d.write(d.history.Confirmed())
+	if h := d.hearing; h != nil && len(h.Sides) > 0 {
+		d.game.RecordEvidence(h.Sides[0].State)
+	}
 	d.game.StopRecording(nil)
 	d.fail(ErrClosed)
 }
