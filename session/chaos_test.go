@@ -22,7 +22,7 @@ import (
 )
 
 // foundFaults are the seeds that have found a fault.
-var foundFaults = []uint64{65, 67, 378, 2613, 3486, 4425, 4720, 5021}
+var foundFaults = []uint64{65, 67, 378, 2613, 3486, 4425, 4720, 5021, 14756, 17273}
 
 // TestChaos is a simulation of the whole system. ISOTICK_SOAK=1 runs 20,000 seeds, from ISOTICK_SEED on.
 func TestChaos(t *testing.T) {
