@@ -10,7 +10,7 @@ import (
 var (
 	ErrVersion = errors.New("another game or version")     // of the room, or of the server's protocol
 	ErrFull    = errors.New("the room is full")            // every seat belongs to another key
-	ErrNoRoom  = errors.New("no such room")                // it never was, or has expired
+	ErrNoRoom  = errors.New("no such room")                // it never was, has expired or was abandoned
 	ErrRefused = errors.New("refused")                     // the server said no, for one of these reasons or another
 	ErrServer  = errors.New("no connection to the server") // it was not reached, or went away
 	ErrNoPath  = errors.New("no path")                     // to a peer, within Config.Timeout
@@ -28,7 +28,7 @@ func (r *refusal) Is(target error) bool {
 		return target == ErrVersion || target == ErrRefused
 	case signal.RoomFull:
 		return target == ErrFull || target == ErrRefused
-	case signal.NoRoom, signal.Expired:
+	case signal.NoRoom, signal.Expired, signal.Abandoned:
 		return target == ErrNoRoom || target == ErrRefused
 	case signal.Stopping:
 		return target == ErrServer

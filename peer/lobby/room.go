@@ -146,12 +146,17 @@ func (r *Room) send(ctx context.Context, request signal.Request) error {
 	return socket.send(ctx, request)
 }
 
-// Close leaves the room and ends its links, after up to a second for reliable messages to arrive.
+// Close leaves the room and ends its links, after up to a second for the server and another for reliable messages.
 // In a running match the seat stays bound to the identity.
 func (r *Room) Close() error { return r.close() }
 
 func (r *Room) shutDown() error {
-	r.change(func() { r.closed = true })
+	var s *socket
+	r.change(func() { r.closed, s = true, r.socket })
+	if s != nil {
+		defer time.AfterFunc(goodbyeWait, r.cancel).Stop() // which drops the connection
+		s.goodbye()
+	}
 	r.cancel()
 	<-r.done
 	if r.links == nil {

@@ -3,11 +3,15 @@ package lobby_test
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/coder/websocket"
 
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
@@ -99,6 +103,46 @@ func TestErrorsNameTheirCause(t *testing.T) {
 			t.Errorf("got %v, want %v with %q", err, test.is, test.says)
 		}
 	}
+}
+
+func TestLeavingFreesTheRoom(t *testing.T) {
+	t.Parallel()
+	config, _ := serve(t, server.Options{})
+	first := connect(t, config, config)
+	for _, c := range first {
+		check(t, c.Close())
+	}
+	config.Existing = true
+	eventually(t, "the room is gone", func() bool {
+		_, err := lobby.Enter(bounded(t), config)
+		return errors.Is(err, lobby.ErrNoRoom)
+	})
+}
+
+func TestASilentServerHangsNothing(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		conn, err := websocket.Accept(w, r, nil)
+		if err != nil {
+			return
+		}
+		if r.URL.Path == "/greets" {
+			for _, event := range []string{`{"challenge":{}}`, `{"welcome":{"room":"A","self":1}}`, `{"room":{"code":"A"}}`} {
+				_ = conn.Write(r.Context(), websocket.MessageText, []byte(event))
+			}
+		}
+		<-release
+		_ = conn.CloseNow()
+	}))
+	defer web.Close()
+	defer close(release)
+	config := lobby.Config{Server: "ws://" + web.Listener.Addr().String(), Game: "sum", Timeout: 100 * time.Millisecond}
+	if _, err := lobby.Join(bounded(t), config); !errors.Is(err, lobby.ErrServer) {
+		t.Errorf("got %v", err)
+	}
+	config.Server, config.Timeout = config.Server+"/greets", 0
+	check(t, enter(t, config).Close())
 }
 
 func TestLoopbackServers(t *testing.T) {

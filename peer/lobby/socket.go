@@ -18,6 +18,7 @@ const (
 	// A machine that changes networks is told nothing about its old TCP connection. Only a ping finds out.
 	pingEvery   = 2 * time.Second
 	pingTimeout = 8 * time.Second
+	goodbyeWait = time.Second
 	maxUnsent   = 64
 )
 
@@ -136,6 +137,9 @@ func (s *socket) write() {
 		cancel()
 	}
 }
+
+// goodbye tells the server that the member is not coming back, so that it frees a spectator's place and an empty room.
+func (s *socket) goodbye() { _ = s.conn.Close(websocket.StatusNormalClosure, "") }
 
 func (s *socket) close() {
 	s.cancel(errors.New("the connection was closed"))

@@ -1,0 +1,89 @@
+package traverse
+
+import (
+	"context"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/pion/ice/v4"
+
+	"github.com/isotick/isotick/internal/signal"
+)
+
+// alone returns a mesh on loopback whose one member never answers, and the signals that it sends.
+func alone(t *testing.T, relayOnly bool) (*Mesh, <-chan signal.Signal) {
+	sent := make(chan signal.Signal, maxSignals)
+	m := New(Config{
+		Self: 1, Loopback: true, RelayOnly: relayOnly,
+		Servers: func(context.Context) ([]signal.ICEServer, error) { return nil, nil },
+		Send: func(_ context.Context, s signal.Signal) error {
+			offer(sent, s)
+			return nil
+		},
+	})
+	t.Cleanup(func() { _ = m.Close() })
+	m.Set(2, Member{Mine: 1, Theirs: 2, Online: true}, func() { t.Error("a path to nobody") })
+	return m, sent
+}
+
+func awaitTrouble(t *testing.T, m *Mesh, want string) {
+	t.Helper()
+	for end := time.Now().Add(30 * time.Second); !strings.Contains(m.Trouble(2), want); time.Sleep(time.Millisecond) {
+		if time.Now().After(end) {
+			t.Fatalf("the trouble is %q, want %q", m.Trouble(2), want)
+		}
+	}
+}
+
+func TestLoopbackOffersNothingElse(t *testing.T) {
+	_, sent := alone(t, false)
+	var candidates []string
+	for len(candidates) == 0 {
+		candidates = (<-sent).Candidates
+	}
+	for _, text := range candidates {
+		if c, err := ice.UnmarshalCandidate(text); err != nil || !net.ParseIP(c.Address()).IsLoopback() {
+			t.Errorf("offered %q: %v", text, err)
+		}
+	}
+}
+
+func TestAddressesThatAMemberMayName(t *testing.T) {
+	for address, want := range map[string][2]bool{ // elsewhere, on loopback
+		"127.0.0.1": {false, true}, "::1": {false, true}, "::ffff:127.0.0.1": {false, true},
+		"192.168.1.2": {true, false}, "203.0.113.9": {true, false}, "2001:db8::1": {true, false},
+		"0.0.0.0": {}, "224.0.0.1": {}, "255.255.255.255": {}, "169.254.1.1": {}, "fe80::1": {},
+	} {
+		ip := net.ParseIP(address)
+		if got := [2]bool{Config{}.allows(ip), Config{Loopback: true}.allows(ip)}; got != want {
+			t.Errorf("%s: got %v, want %v", address, got, want)
+		}
+	}
+}
+
+func TestRelayOnlyWithoutARelay(t *testing.T) {
+	m, sent := alone(t, true)
+	awaitTrouble(t, m, "the server offers none")
+	if len(sent) > 0 {
+		t.Errorf("sent %+v", <-sent)
+	}
+}
+
+func TestBadSignals(t *testing.T) {
+	m, sent := alone(t, false)
+	<-sent
+	m.Hear(signal.Signal{From: 9})
+	m.Hear(signal.Signal{From: 2, FromGeneration: 1, ToGeneration: 1, Attempt: 50}) // from before it returned
+	m.Hear(signal.Signal{From: 2, FromGeneration: 2, ToGeneration: 1, Attempt: 7, Candidates: []string{"", "1 1 udp"}})
+	awaitTrouble(t, m, "its signal is unusable")
+	for s := range sent {
+		if s.Attempt > 7 {
+			if s.Attempt != 8 {
+				t.Errorf("went on with attempt %d, want 8", s.Attempt)
+			}
+			return
+		}
+	}
+}
