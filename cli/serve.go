@@ -74,6 +74,21 @@ func (f *serveFlags) parse() (level slog.Level, err error) {
 	if _, port, err := net.SplitHostPort(f.listen); err != nil || !isPort(port) {
 		return 0, usageErrorf("--listen is %q; write HOST:PORT, such as 127.0.0.1:7780", f.listen)
 	}
+	l := o.Limits
+	for flag, value := range map[string]int64{
+		"max-connections": int64(l.Connections), "max-per-address": int64(l.PerAddress), "max-rooms": int64(l.Rooms),
+		"max-spectators": int64(l.Spectators), "max-rate": int64(l.Rate), "max-allocations": int64(l.Allocations),
+		"max-relay-rate": int64(l.RelayRate), "idle": int64(l.Idle),
+	} {
+		if value <= 0 { // the library would take 0 for its default
+			return 0, usageErrorf("--%s must be above 0", flag)
+		}
+	}
+	for _, url := range o.ICEServers {
+		if strings.HasPrefix(url, "turn") && o.ICESecret == "" {
+			return 0, usageErrorf("--ice-server %s needs credentials; put the secret that it shares in %s", url, secretVariable)
+		}
+	}
 	if level.UnmarshalText([]byte(f.level)) != nil {
 		return 0, usageErrorf("--log-level is %q; write debug, info, warn or error", f.level)
 	}

@@ -37,7 +37,6 @@ type relay struct {
 	metrics *metrics
 	addr    netip.AddrPort
 	secret  string
-	turn    *turn.Server
 	close   func() error
 	traffic atomic.Bool // a packet was relayed since it was cleared
 
@@ -85,7 +84,7 @@ func listenRelay(o Options, m *metrics) (*relay, error) {
 	return r, nil
 }
 
-func (r *relay) serve(conn net.PacketConn) (err error) {
+func (r *relay) serve(conn net.PacketConn) error {
 	r.addr, r.Public = addrPort(conn.LocalAddr()), r.Public.Unmap()
 	ip := r.addr.Addr()
 	switch {
@@ -100,7 +99,7 @@ func (r *relay) serve(conn net.PacketConn) (err error) {
 	case !ip.IsUnspecified() && ip.Is4() != r.Public.Is4():
 		return fmt.Errorf("its public address %v is of the other IP version; use one version for both", r.Public)
 	}
-	r.turn, err = turn.NewServer(turn.ServerConfig{
+	server, err := turn.NewServer(turn.ServerConfig{
 		Realm:             realm,
 		PacketConnConfigs: []turn.PacketConnConfig{{PacketConn: conn, RelayAddressGenerator: r, PermissionHandler: r.permit}},
 		AuthHandler:       r.authenticate,
@@ -109,7 +108,9 @@ func (r *relay) serve(conn net.PacketConn) (err error) {
 		// Anyone can make pion log a line with one packet. The metrics count refusals.
 		LoggerFactory: &logging.DefaultLoggerFactory{Writer: io.Discard, DefaultLogLevel: logging.LogLevelDisabled},
 	})
-	r.close = sync.OnceValue(r.turn.Close)
+	if err == nil {
+		r.close = sync.OnceValue(server.Close)
+	}
 	return err
 }
 

@@ -78,10 +78,9 @@ func (r *room) enter(c *client, key quicnet.Fingerprint, j *signal.Join) *signal
 		return signal.Fatalf(signal.NotAllowed, "a key cannot both play and watch in room %s; use another identity", r.code)
 	default:
 		m.disconnect(replacedError())
-		m.grant.revoke()
 	}
 	r.generation++
-	m.client, m.grant, m.done, c.member = c, nil, false, m
+	m.client, m.done, c.member = c, false, m
 	m.Name, m.Online, m.Generation = j.Name, true, r.generation
 	m.Ready = m.plays() && (j.Ready || r.phase == signal.Running)
 	r.server.metrics.joins.Inc()

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/signal"
+)
+
+func rated(rating int32) signal.Join {
+	return signal.Join{Quick: &signal.Quick{Rating: rating}, Ready: true}
+}
+
+func TestQuickMatchWidensWithTheWait(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		low, high := w.join(rated(1000)), w.join(rated(1300))
+		time.Sleep(9 * time.Second)
+		equal(t, "the welcome at a range of 280", low.now().Welcome, nil)
+		between := w.join(rated(1150)) // in the range of both, but neither is in its own
+		equal(t, "the newcomer's welcome", between.now().Welcome, nil)
+		time.Sleep(time.Second)
+		equal(t, "the match", low.now().Start.MatchID, high.now().Start.MatchID)
+		equal(t, "the match of near ratings", w.join(rated(1250)).now().Start.MatchID, between.now().Start.MatchID)
+		w.metric("lobby_queued 0")
+	})
+}
+
+func TestQuickMatchKeepsKindsApart(t *testing.T) {
+	run(t, Options{Limits: Limits{Idle: time.Minute}}, func(t *testing.T, w *world) {
+		quick := &signal.Quick{}
+		var users []*user
+		for _, j := range []signal.Join{
+			{Quick: quick, Version: "1.4"}, {Quick: quick, Game: "chess"}, {Quick: &signal.Quick{Mode: "ranked"}},
+			{Quick: quick, Seats: 3}, {Quick: quick, Seats: 3}, rated(-1 << 31), rated(1<<31 - 1),
+		} {
+			users = append(users, w.join(j))
+		}
+		w.join(rated(0)).crash()
+		first := w.join(rated(0))
+		users = append(users, w.connect(first.id).join(rated(0))) // nor does a key meet itself
+		first.refused(signal.Replaced)
+		time.Sleep(time.Minute)
+		for _, u := range users {
+			equal(t, "the welcome", u.now().Welcome, nil)
+			u.refused(signal.Expired, "no match")
+		}
+	})
+}
+
+func TestAQuickMatchClosesWhenAPlayerBacksOut(t *testing.T) {
+	run(t, Options{}, func(t *testing.T, w *world) {
+		j := signal.Join{Quick: &signal.Quick{}, Seats: 3, Ready: true}
+		ann, bob, cat := w.join(j), w.join(j), w.join(j)
+		equal(t, "the phase", ann.now().Room.Phase, signal.Countdown)
+		bob.quit()
+		time.Sleep(DefaultCountdown)
+		ann.refused(signal.Abandoned)
+		equal(t, "the start", cat.now().Start, nil)
+	})
+}

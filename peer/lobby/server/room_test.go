@@ -1,0 +1,159 @@
+package server
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/quicnet"
+)
+
+var instant = Options{Countdown: -1}
+
+func TestAFullAndReadyRoomCountsDownAndStarts(t *testing.T) {
+	run(t, Options{}, func(t *testing.T, w *world) {
+		ann := w.join(signal.Join{Name: "Ann", Ready: true, Options: []byte("dojo")})
+		code := ann.now().Welcome.Room
+		equal(t, "the code's length", len(code), codeLength)
+		bob := w.join(signal.Join{Room: strings.ToLower(code), Name: "Bob", Options: []byte("ignored")})
+		equal(t, "the phase", ann.now().Room.Phase, signal.Waiting)
+		equal(t, "the second name", ann.now().Room.Members[1].Name, "Bob")
+
+		bob.send(signal.Request{Ready: new(true)})
+		equal(t, "the countdown", ann.now().Room.StartsIn, 3000)
+		time.Sleep(2 * time.Second)
+		ann.send(signal.Request{Ready: new(false)})
+		equal(t, "the phase", bob.now().Room.Phase, signal.Waiting)
+		ann.send(signal.Request{Ready: new(true)})
+		time.Sleep(2900 * time.Millisecond)
+		equal(t, "the start on the canceled countdown", bob.now().Start, nil)
+
+		time.Sleep(100 * time.Millisecond)
+		a, b := ann.now().Start, bob.now().Start
+		equal(t, "Bob's start", fmt.Sprint(b), fmt.Sprint(a))
+		equal(t, "the owners", fmt.Sprint(a.Owners), fmt.Sprint([]peer.ID{ann.now().Welcome.Self, bob.now().Welcome.Self}))
+		equal(t, "the options", string(b.Options), "dojo")
+		equal(t, "Bob's key", a.Members[1].Fingerprint, bob.id.Fingerprint())
+		w.metric("lobby_rooms 1", "lobby_connections 2", "lobby_matches_total 1", "lobby_joins_total 2")
+	})
+}
+
+func TestOnlyTheOwnerSetsOptionsAndOwnershipPassesOn(t *testing.T) {
+	run(t, Options{}, func(t *testing.T, w *world) {
+		j := signal.Join{Room: "A", Seats: 3, Ready: true}
+		ann, eve := w.join(j), w.join(signal.Join{Room: "A", Spectator: true})
+		bob, cat := w.join(j), w.join(j)
+		bob.send(signal.Request{Options: new([]byte("pit"))})
+		bob.refused(signal.NotAllowed, "owner")
+		ann.crash()
+		equal(t, "the owner", cat.now().Room.Owner, bob.now().Welcome.Self)
+		equal(t, "the phase", cat.now().Room.Phase, signal.Waiting)
+
+		bob.send(signal.Request{Options: new([]byte("pit"))})
+		room := eve.now().Room
+		equal(t, "the options", string(room.Options), "pit")
+		equal(t, "who is still ready", [2]bool{room.Members[1].Ready, room.Members[2].Ready}, [2]bool{true, false})
+		bob.quit()
+		cat.quit()
+		eve.refused(signal.Abandoned)
+		w.metric("lobby_rooms 0")
+	})
+}
+
+func TestAnotherVersionIsRefusedWithBothNamed(t *testing.T) {
+	run(t, Options{Versions: map[string]string{"skirmish": "2"}}, func(_ *testing.T, w *world) {
+		w.join(signal.Join{Room: "A"})
+		w.join(signal.Join{Room: "A", Version: "1.4"}).refused(signal.WrongGame, "duel 1.3", "duel 1.4")
+		w.join(signal.Join{Room: "A", Game: "chess", Spectator: true}).refused(signal.WrongGame, "duel", "chess")
+		w.join(signal.Join{Game: "skirmish", Quick: &signal.Quick{}}).refused(signal.WrongGame, "skirmish 2", "skirmish 1.3")
+		w.join(signal.Join{Protocol: 7}).refused(signal.WrongProtocol, "7", "1")
+		w.join(signal.Join{Room: "B", Spectator: true}).refused(signal.NoRoom, "B")
+		w.join(signal.Join{Room: "B", Existing: true}).refused(signal.NoRoom, "B")
+	})
+}
+
+func TestASeatIsBoundToItsKey(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		ann, bob := w.match("A")
+		bob.crash()
+		equal(t, "Bob being online", ann.now().Room.Members[1].Online, false)
+		w.join(signal.Join{Room: "A"}).refused(signal.RoomFull, "other keys")
+
+		// A proof that Bob once gave is of no use on another connection.
+		old, err := bob.id.Prove(bob.now().Challenge.Nonce)
+		must(t, err)
+		stranger := w.connect(quicnet.NewIdentity())
+		stranger.send(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Game: "duel", Version: "1.3", Room: "A", Proof: old}})
+		stranger.refused(signal.BadProof)
+		w.connect(bob.id).join(signal.Join{Room: "A", Spectator: true}).refused(signal.NotAllowed)
+
+		back := w.connect(bob.id).join(signal.Join{Room: "A"})
+		start, first := back.now().Start, bob.now().Start
+		equal(t, "the match", [2]uint64{start.MatchID, start.Seed}, [2]uint64{first.MatchID, first.Seed})
+		equal(t, "being late", start.Late, true)
+		equal(t, "the peer", back.now().Welcome.Self, bob.now().Welcome.Self)
+		equal(t, "the generation", ann.now().Room.Members[1].Generation, back.now().Welcome.Generation)
+		ann.signal(bob, "for the old generation")
+		equal(t, "the stale signals", back.now().signals, 0)
+		ann.reaches(back)
+
+		// The server may not have noticed yet that the old process is dead.
+		again := w.connect(bob.id).join(signal.Join{Room: "A"})
+		back.refused(signal.Replaced)
+		again.send(signal.Request{Signal: &signal.Signal{From: 9, FromGeneration: 9, To: 1, ToGeneration: 1}})
+		got := ann.now().Signal
+		equal(t, "the sender", signal.Welcome{Room: "A", Self: got.From, Generation: got.FromGeneration}, *again.now().Welcome)
+	})
+}
+
+func TestSpectatorsEnterARunningMatch(t *testing.T) {
+	run(t, Options{Countdown: -1, Limits: Limits{Spectators: 1}}, func(t *testing.T, w *world) {
+		ann, _ := w.match("A")
+		watch := signal.Join{Room: "A", Spectator: true}
+		eve := w.join(watch)
+		equal(t, "Eve owning a seat", slices.Contains(eve.now().Start.Owners, eve.now().Welcome.Self), false)
+		equal(t, "the new member", ann.now().Room.Members[2].Fingerprint, eve.id.Fingerprint())
+		eve.reaches(ann)
+		ann.reaches(eve)
+		w.join(watch).refused(signal.RoomFull, "1 spectators")
+		eve.crash()
+		equal(t, "the next spectator's peer", w.join(watch).now().Welcome.Self, eve.now().Welcome.Self+1)
+		equal(t, "the members", len(ann.now().Room.Members), 3)
+	})
+}
+
+func TestAFinishedMatchFreesItsCode(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		ann, bob := w.match("A")
+		ann.quit()
+		bob.crash()
+		w.join(signal.Join{Room: "A"}).refused(signal.RoomFull)
+		w.connect(bob.id).join(signal.Join{Room: "A"}).quit()
+		if next, _ := w.match("A"); next.now().Start.MatchID == ann.now().Start.MatchID {
+			t.Fatal("the next match has the same ID")
+		}
+	})
+}
+
+func TestIdleRoomsExpire(t *testing.T) {
+	run(t, Options{Countdown: -1, Limits: Limits{Idle: time.Minute, Deserted: 10 * time.Second}}, func(t *testing.T, w *world) {
+		lonely, silent := w.join(signal.Join{}), w.connect(quicnet.NewIdentity())
+		ann, bob := w.match("A")
+		time.Sleep(59 * time.Second)
+		silent.refused(signal.Expired, "no join")
+		equal(t, "the early error", lonely.now().Error, nil)
+		time.Sleep(2 * time.Minute)
+		lonely.refused(signal.Expired, "1m0s")
+		ann.reaches(bob)
+		ann.crash()
+		bob.crash()
+		time.Sleep(8 * time.Second)
+		w.metric("lobby_rooms 1")
+		time.Sleep(3 * time.Second)
+		w.metric("lobby_rooms 0", "lobby_connections 0")
+	})
+}

@@ -1,0 +1,29 @@
+package quicnet_test
+
+import (
+	"testing"
+
+	"github.com/isotick/isotick/peer/quicnet"
+)
+
+func TestAProofHoldsForOneKeyAndChallenge(t *testing.T) {
+	id, challenge := quicnet.NewIdentity(), []byte("challenge")
+	proof, err := id.Prove(challenge)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := quicnet.VerifyProof(challenge, proof); err != nil || got != id.Fingerprint() {
+		t.Fatalf("the proof is of %v, with error %v", got, err)
+	}
+	if _, err := quicnet.VerifyProof([]byte("another"), proof); err == nil {
+		t.Error("the proof holds for another challenge")
+	}
+	for _, size := range []int{0, 32, len(proof) - 1} {
+		if _, err := quicnet.VerifyProof(challenge, proof[:size]); err == nil {
+			t.Errorf("%d bytes of the proof hold", size)
+		}
+	}
+	if _, err := (quicnet.Identity{}).Prove(challenge); err == nil {
+		t.Error("the zero identity gives a proof")
+	}
+}
