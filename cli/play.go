@@ -109,7 +109,7 @@ func (t *tool) play(ctx context.Context, f playFlags) (err error) {
 	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
 	defer bar.clear()
 	config.OnProgress = func(p lobby.Progress) {
-		if p.Need > 0 {
+		if p.Need > 0 && (p.Stage != lobby.Waiting || p.Have < p.Need) {
 			bar.note(fmt.Sprintf("room %s: %v, %d of %d", p.Room, p.Stage, p.Have, p.Need))
 		}
 	}
@@ -171,7 +171,9 @@ func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, 
 				*dropped = slices.DeleteFunc(*dropped, func(id peer.ID) bool { return id == n.Peer })
 			}
 		}
-		bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
+		if bot.Confirmed() > 0 {
+			bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
+		}
 	}
 	return nil
 }

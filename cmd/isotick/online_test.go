@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv("ISOTICK_BE_THE_TOOL") != "" {
+		main()
+	}
+	os.Exit(m.Run())
+}
+
+// tool is this test's binary, run as isotick.
+func tool(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, os.Args[0], args...)
+	cmd.Env, cmd.Stderr = append(os.Environ(), "ISOTICK_BE_THE_TOOL=1"), new(bytes.Buffer)
+	return cmd
+}
+
+func TestServerAndTwoPlayersAsProcesses(t *testing.T) {
+	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	server := tool(ctx, "serve", "--listen", "127.0.0.1:0", "--json")
+	out, err := server.StdoutPipe()
+	var where struct{ URL string }
+	if err := errors.Join(err, server.Start(), json.NewDecoder(out).Decode(&where)); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { cancel(); _ = server.Wait() }) // it is killed
+
+	for _, c := range []struct {
+		path  string
+		flags []string
+		ticks int
+	}{{"direct", nil, 30}, {"relay", []string{"--relay-only", "--game", "skirmish", "--units", "50"}, 10}} {
+		t.Run(c.path, func(t *testing.T) {
+			t.Parallel()
+			var players [2]*exec.Cmd
+			var outputs [2]bytes.Buffer
+			for i := range players {
+				players[i] = tool(ctx, append([]string{"play", "--lobby", where.URL, "--room", c.path, "--seconds", "0.5", "--json"}, c.flags...)...)
+				if players[i].Stdout = &outputs[i]; players[i].Start() != nil {
+					t.Fatal("it does not start")
+				}
+			}
+			var results [2]struct {
+				Peer, Ticks int
+				Hash        string
+				Paths       map[int]string
+				Dropped     []int
+			}
+			for i, p := range players {
+				r := &results[i]
+				if err := errors.Join(p.Wait(), json.Unmarshal(outputs[i].Bytes(), r)); err != nil {
+					t.Fatalf("%v\n%s", err, p.Stderr)
+				}
+				if r.Ticks != c.ticks || r.Hash == "" || r.Hash != results[0].Hash || r.Paths[3-r.Peer] != c.path || len(r.Dropped) > 0 {
+					t.Errorf("%+v\n%s", results, p.Stderr)
+				}
+			}
+		})
+	}
+}
