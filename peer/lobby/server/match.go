@@ -99,7 +99,9 @@ func (r *room) start() {
 	}
 	r.server.metrics.matches.Inc()
 	// The log may block, and the lock is held. It has no room code, which would let its readers in.
-	go r.server.log.Info("match started", "match", r.matchID, "game", r.game, "version", r.version, "seats", r.seats, "quick", r.quick)
+	r.server.serving.Go(func() {
+		r.server.log.Info("match started", "match", r.matchID, "game", r.game, "version", r.version, "seats", r.seats, "quick", r.quick)
+	})
 }
 
 func (r *room) sendStart(to *member, late bool) {
