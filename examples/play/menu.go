@@ -145,7 +145,7 @@ func (m *menu) Draw(c *paint.Canvas) {
 
 func (m *menu) help() string {
 	if m.app.settings.Game == duel.Game.Name {
-		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block.  P pauses, Tab shows the network"
+		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block\nP pauses, Tab shows the network"
 	}
 	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, Tab shows the network"
 }

@@ -104,7 +104,10 @@ func (c *Commander) look(f *controls.Frame, s *skirmish.State) {
 	if f.Hit("H", controls.PadUp) {
 		c.goHome(s)
 	}
-	c.scrolling = c.scrolling && f.Holds(primary...) || f.Hit(primary...) && Minimap.Has(c.Pointer)
+	c.scrolling = c.scrolling && f.Holds(primary...)
+	if f.Hit(primary...) {
+		c.scrolling = Minimap.Has(c.Pointer)
+	}
 	if c.scrolling {
 		c.Camera.Center = onMinimap(c.Pointer, size)
 	}

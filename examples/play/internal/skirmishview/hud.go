@@ -79,7 +79,7 @@ func (v *View) drawSelection(c *paint.Canvas, s *skirmish.State) {
 	for kind, n := range counts {
 		if n > 0 {
 			c.Rect(geom.R(at.X-43, 604, 86, 104), paint.Panel.Mix(paint.Muted, 0.25))
-			v.drawIcon(c, skirmish.Kind(kind), at, 38)
+			v.drawIcon(c, skirmish.Kind(kind), at.Off(0, 4), 33)
 			c.Text(fmt.Sprintf("%d %v", n, skirmish.Kind(kind)), at.Off(0, 39), 14, paint.Center, paint.White)
 			at.X += 94
 		}
@@ -105,7 +105,11 @@ func (v *View) drawMinimap(c *paint.Canvas, s *skirmish.State) {
 	tile := m.W / skirmish.Tiles
 	for y := range skirmish.Tiles {
 		for x := range skirmish.Tiles {
-			c.Rect(geom.R(m.X+tile*float64(x), m.Y+tile*float64(y), tile, tile), ground(&s.Terrain, x, y).Mix(paint.Ink, 0.25))
+			color := ground(&s.Terrain, x, y)
+			if color != water && s.Terrain.Rock(x, y) {
+				color = stone
+			}
+			c.Rect(geom.R(m.X+tile*float64(x), m.Y+tile*float64(y), tile, tile), color.Mix(paint.Ink, 0.3))
 		}
 	}
 	for _, mine := range s.Mines {

@@ -26,8 +26,6 @@ func ground(t *skirmish.Terrain, x, y int) paint.Color {
 	switch {
 	case t.Rock(x, y) && sea(x, y):
 		return water
-	case t.Rock(x, y):
-		return stone.Mix(grass, 0.5).Mix(paint.Ink, 0.25)
 	case sea(x-1, y) || sea(x+1, y) || sea(x, y-1) || sea(x, y+1):
 		return sand
 	}
@@ -47,11 +45,21 @@ func (v *View) drawTerrain(c *paint.Canvas, s *skirmish.State) {
 		}
 	}
 	c.Rect(command.Field, water)
+	// The beach is drawn in discs, which round off the tiles on both its sides.
+	beach := func(radius float64, color paint.Color) {
+		eachTile(func(x, y int, r geom.Rect) {
+			if ground(t, x, y) == sand {
+				c.Disc(r.At(0.5, 0.5), size*(radius+0.08*geom.Noise(x, y)), color)
+			}
+		})
+	}
+	beach(1.15, water.Mix(paint.RGB(0x6fd0d8), 0.4))
 	eachTile(func(x, y int, r geom.Rect) {
 		if color := ground(t, x, y); color != water {
 			c.Rect(r.Grow(0.1), color)
 		}
 	})
+	beach(0.78, sand)
 	for _, p := range s.Players {
 		c.Glow(v.Camera.Screen(geom.Of(p.Home)), 9*zoom, paint.RGB(0xb59a62).Fade(0.85))
 	}
@@ -72,6 +80,7 @@ func (v *View) drawDetail(c *paint.Canvas, t *skirmish.Terrain, x, y int, r geom
 	unit := r.W / 24
 	switch color := ground(t, x, y); {
 	case t.Rock(x, y) && color != water:
+		c.Oval(r.At(0.55, 0.75), r.W*0.7, r.W*0.42, paint.Ink.Fade(0.22))
 		boulder(c, r.At(0.5, 0.55), r.W*(0.58+0.12*geom.Noise(x, y)), stone.Mix(paint.Ink, 0.25*geom.Noise(y, x)))
 		boulder(c, spot(0), r.W*0.24, stone)
 	case r.W < 40:
