@@ -83,7 +83,7 @@ func (w *world) metric(lines ...string) {
 	_, body := w.get("/metrics")
 	for _, line := range lines {
 		if !strings.Contains(body, "\nisotick_"+line+"\n") {
-			w.t.Fatalf("the metrics lack %q:\n%s", line, body[strings.Index(body, "# HELP isotick"):])
+			w.t.Fatalf("the metrics lack %q:\n%s", line, body)
 		}
 	}
 }
