@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -156,9 +157,12 @@ func TestLoopbackServers(t *testing.T) {
 	}
 }
 
-func TestSixteenPlayers(t *testing.T) {
+func TestManyPlayers(t *testing.T) {
 	config, _ := serve(t, builtIn)
-	config.Seats = 16
+	config.Seats = 5
+	if os.Getenv("ISOTICK_SOAK") != "" {
+		config.Seats = 16 // 240 ICE agents in one process, more than two busy cores can run under the race detector
+	}
 	c := connect(t, slices.Repeat([]lobby.Config{config}, config.Seats)...)
 	for i, a := range c {
 		for _, b := range c[:i] {
