@@ -23,6 +23,7 @@ type overlay struct {
 		Waiting() []session.Wait
 		Notices() []session.Notice
 		Owners() []peer.ID
+		Progress() session.Progress
 	}
 	conn  *lobby.Connection // nil offline
 	names []string
@@ -59,8 +60,12 @@ func (o *overlay) draw(c *paint.Canvas) {
 	if o.newsLeft > 0 {
 		alerts = append(alerts, o.news)
 	}
+	if phase := o.match.Progress().Phase; phase == session.Loading || phase == session.CatchingUp {
+		alerts = append(alerts, fmt.Sprint("Returning to the match: ", phase))
+	}
 	for _, w := range o.match.Waiting() {
-		if w.For > 300*time.Millisecond { // a shorter wait would only flicker
+		// Offline there is nobody to wait for, and a shorter wait would only flicker.
+		if o.conn != nil && w.For > 300*time.Millisecond {
 			alerts = append(alerts, fmt.Sprintf("Waiting for %s (%v), %.0f s", o.name(w.Peer), w.Cause, w.For.Seconds()))
 		}
 	}

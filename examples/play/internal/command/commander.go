@@ -79,7 +79,9 @@ func (c *Commander) Update(f *controls.Frame, s *skirmish.State) {
 	case !f.Hit(primary...) || !onMap || c.scrolling:
 	case c.Placing != skirmish.None:
 		c.give(skirmish.Command{Verb: skirmish.Build, Kind: c.Placing, Pos: at.Fixed()})
-		c.Placing = skirmish.None
+		if s.CanBuild(at.Fixed()) { // otherwise the refusal says why, and the next click tries again
+			c.Placing = skirmish.None
+		}
 	default:
 		c.Dragging, c.Anchor = true, at
 	}

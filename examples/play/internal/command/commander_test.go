@@ -63,8 +63,13 @@ func TestBuildingAndTraining(t *testing.T) {
 	b := newTable(t, 0)
 	b.drag(geom.V(300, 50), geom.V(1000, 580))
 	b.tap("W", geom.V(300, 300))
-	b.tap(controls.MouseLeft, geom.V(300, 300))
+	b.tap(controls.MouseLeft, Field.At(0.5, 0.5)) // on the base, where there is no room
 	b.gave(t, skirmish.Build, skirmish.Barracks, 4)
+	b.tap(controls.MouseLeft, geom.V(460, 300))
+	b.gave(t, skirmish.Build, skirmish.Barracks, 4)
+	if b.Placing != skirmish.None {
+		t.Errorf("still placing %v after a click on open ground", b.Placing)
+	}
 
 	b.Selected = b.own(b.s, func(u *skirmish.Unit) bool { return u.Kind == skirmish.Base })
 	b.tap(controls.MouseLeft, b.Card(b.s)[0].Rect.At(0.5, 0.5))

@@ -32,7 +32,7 @@ type View struct {
 
 // New returns a view of a feed, with a name for each seat.
 func New(f feed.Feed[duel.State], names []string, speaker effects.Speaker) *View {
-	v := &View{feed: f, names: names, effects: effects.List{Speaker: speaker}, zoom: 1.9}
+	v := &View{feed: f, names: names, effects: effects.List{Speaker: speaker}, zoom: 1.6}
 	for seat := range kernel.Seat(duel.Seats) {
 		v.poses[seat] = pose.Of(f.State(), seat)
 	}
@@ -57,7 +57,7 @@ func (v *View) Update(f *controls.Frame) {
 	}
 	a, b := v.position(0).X, v.position(1).X
 	edge, ease := duel.StageEdge.Float64()+60, geom.Ease(f.Seconds, 0.15)
-	v.zoom += (geom.Clamp(geom.Width/(math.Abs(a-b)+300), geom.Width/2/edge, 1.75) - v.zoom) * ease
+	v.zoom += (geom.Clamp(geom.Width/(math.Abs(a-b)+300), geom.Width/2/edge, 1.6) - v.zoom) * ease
 	slack := max(edge-geom.Width/2/v.zoom, 0)
 	v.center += (geom.Clamp((a+b)/2, -slack, slack) - v.center) * ease
 }
