@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/internal/bench"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -16,8 +17,10 @@ import (
 const hour = 60 * 60 * 60
 
 // hourOfDuel has a session record two bots, and also returns their inputs.
-func hourOfDuel() (file []byte, match kernel.Match, inputs []duel.Input) {
-	match = duel.Options{TickLimit: hour, Rematch: true}.Match(1)
+func hourOfDuel() (file []byte, match kernel.Match, inputs []duel.Input) { return duelOf(hour) }
+
+func duelOf(ticks kernel.Tick) (file []byte, match kernel.Match, inputs []duel.Input) {
+	match = duel.Options{TickLimit: ticks, Rematch: true}.Match(1)
 	bots := []*duel.Bot{duel.NewBot(0, 1), duel.NewBot(1, 1)}
 	var out bytes.Buffer
 	var s *session.Session[duel.State, duel.Input]
@@ -83,4 +86,12 @@ func BenchmarkHourSeek(b *testing.B) {
 		most = max(most, steps)
 	}
 	b.ReportMetric(float64(most), "most-ticks")
+}
+
+func BenchmarkTenTimesTheReplay(b *testing.B) {
+	verify := func(ticks kernel.Tick) func() {
+		file, _, _ := duelOf(ticks)
+		return func() { must(0, replays.Verify(duel.Game, must(open(file)))) }
+	}
+	bench.Ratio(b, "x-time", 1, verify(hour), verify(hour/10))
 }
