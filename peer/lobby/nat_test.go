@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -39,7 +40,12 @@ type internet struct {
 	oversized atomic.Int32 // packets dropped for their size
 }
 
+// building guards the global counter from which vnet takes its MAC addresses.
+var building sync.Mutex
+
 func newInternet(t *testing.T, kinds ...string) *internet {
+	building.Lock()
+	defer building.Unlock()
 	logs := &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}
 	machine := func(router *vnet.Router, ip string) *vnet.Net {
 		n, err := vnet.NewNet(&vnet.NetConfig{StaticIPs: []string{ip}})
