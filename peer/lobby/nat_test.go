@@ -85,8 +85,10 @@ func newInternet(t *testing.T, kinds ...string) *internet {
 	return in
 }
 
+// The choice of path is a race in real time, which a starved process loses to the relay. So this test runs by itself,
+// and a few pairs at once.
 func TestEveryPairOfNATs(t *testing.T) {
-	t.Parallel()
+	turns := make(chan struct{}, 4)
 	tests := map[string]func(*testing.T){}
 	for first := range nats {
 		for second := range nats {
@@ -97,6 +99,8 @@ func TestEveryPairOfNATs(t *testing.T) {
 				want = lobby.Relay
 			}
 			tests[first+" to "+second] = func(t *testing.T) {
+				turns <- struct{}{}
+				defer func() { <-turns }()
 				in := newInternet(t, first, second)
 				config, _ := serve(t, in.options)
 				c := connect(t, config.On(in.homes[0]), config.On(in.homes[1]))
