@@ -51,6 +51,7 @@ type game interface {
 
 // driver wires the state machines of package internal to the transport and the game.
 type driver struct {
+	// The settings.
 	self                  peer.ID
 	policy                policy.Policy
 	terms                 handshake.Terms
@@ -61,19 +62,22 @@ type driver struct {
 	announces             bool // the game has an OnConfirm
 	onDemand              bool // the game has a Ready
 
+	// Which match this is, and which session of this peer.
 	matchID       uint64
 	owners        []peer.ID
 	key, termsKey packet.Key
-	nonce         uint64        // 0 before the first Update
-	last          time.Time     // of the last Update
-	now           time.Duration // since the first; it never goes back
+	nonce         uint64 // 0 before the first Update
 
+	// Time.
+	last     time.Time     // of the last Update
+	now      time.Duration // since the first; it never goes back
 	choresAt time.Duration
-	large    bool // the state is
 
+	// How far the session has come.
 	started, ended, closed bool
 	err                    error
 
+	// The players, and what they have agreed.
 	local   *member
 	members []*member          // every player whose records are still kept
 	streams []*timeline.Stream // theirs, in the same order
@@ -82,6 +86,7 @@ type driver struct {
 	table   membership.Table
 	voteAt  time.Duration
 	history verify.History
+	large   bool  // the state is too large for old snapshots to wait for the chores
 	obeyed  int64 // ticks before this one have had their orders obeyed and their callback, which a repair does not repeat
 
 	// For spectators and joiners, and for those who serve them.
@@ -100,11 +105,13 @@ type driver struct {
 	admitting     *admission // for the next record
 	banned        []peer.ID
 
+	// For desyncs.
 	hearing  *hearing
 	inquests int64 // that are over
 	accused  bool  // hashes have come for an inquest
 	onDesync func(*desync.Capture)
 
+	// Pacing, and the input delay.
 	clock                     pace.Clock
 	speed                     float64 // of the clock, near 1
 	position                  float64 // in ticks, at the end of the last Update
@@ -119,14 +126,18 @@ type driver struct {
 	cost                      pace.Load
 	own                       load
 
+	// The replay.
 	flushAt                 time.Duration
 	recording, recordFailed bool
 	written                 int64
 
+	// What the game reads after an Update.
 	notices  []Notice
 	messages []Message
 	setbacks Setbacks
 	rejected int64
+
+	// Scratch.
 	buffer   []byte // of the message or record being built
 	envelope []byte
 }

@@ -69,30 +69,6 @@ func (d *driver) step() {
 	d.game.Advance(d.streams)
 }
 
-// viewed is what the view was last run ahead from.
-type viewed struct {
-	tick, known, rollbacks, inquests int64
-	depth                            int
-}
-
-func (d *driver) runAhead() {
-	v := viewed{tick: d.head.Tick, known: d.known(), rollbacks: d.setbacks.Rollbacks, inquests: d.inquests}
-	if d.local != nil && d.head.Tick >= d.local.Start && !d.paused && d.hearing == nil {
-		v.depth = int(min(int64(d.policy.RunAhead), d.local.Log.End()-d.head.Tick))
-	}
-	if v != d.viewed {
-		d.viewed = v
-		d.game.RunAhead(v.depth, d.streams)
-	}
-}
-
-func (d *driver) stress() {
-	tick, differences := d.game.Stress(d.policy.Stress, d.streams, func(tick int64) uint64 { return d.history.At(tick).Hash })
-	if differences != "" {
-		d.fail(&detailed{ErrDesync, fmt.Sprintf("desync: tick %d changed when it was run again, %s", tick, differences)})
-	}
-}
-
 // pull asks the game for the local inputs up to the delay, and on to the end of that turn.
 func (d *driver) pull() {
 	end := d.head.Tick + int64(d.delay) + 1
