@@ -69,7 +69,7 @@ func TestL3SlowPeerIsNamedWithItsCause(t *testing.T) {
 	a := slowThird(t, lockstep.Options{})
 	for _, p := range a.Peers {
 		p.After = func() {
-			if w := p.Waiting(); len(w) != 1 || w[0].Peer != 3 || w[0].Cause != session.CPU {
+			if w := p.Waiting(); len(w) != 1 || w[0].Peer != 3 || w[0].Cause != session.CauseCPU {
 				t.Fatalf("peer %d waits for %v", p.ID, w)
 			}
 		}
@@ -88,7 +88,7 @@ func TestBadLinkIsNotBlamedOnTheCPU(t *testing.T) {
 		waited := 0
 		one.After = func() {
 			for _, w := range one.Waiting() {
-				if waited++; w.Peer != 2 || w.Cause != session.Link {
+				if waited++; w.Peer != 2 || w.Cause != session.CauseLink {
 					t.Fatalf("with frames of %v, it waits for %v", frame, w)
 				}
 			}
@@ -187,7 +187,7 @@ func TestCatchingUpAfterAStallIsSmooth(t *testing.T) {
 	a.Run(3 * time.Second)
 	a.Net.Cut(2, 1) // peer 1 stalls first, and peer 2 gets ahead
 	a.Run(2 * time.Second)
-	if w := one.Waiting(); len(w) != 1 || w[0].Cause != session.Link || w[0].For < time.Second || two.Tick() < one.Tick()+8 {
+	if w := one.Waiting(); len(w) != 1 || w[0].Cause != session.CauseLink || w[0].For < time.Second || two.Tick() < one.Tick()+8 {
 		t.Fatalf("on ticks %d and %d, waiting for %v", one.Tick(), two.Tick(), w)
 	}
 	a.Net.Heal(2, 1)

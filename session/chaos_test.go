@@ -196,7 +196,7 @@ func (c *chaos) fault() {
 	case 14:
 		p.Pause()
 		c.Run(c.upTo(time.Second))
-		p.Resume()
+		p.Unpause()
 	case 15:
 		_ = p.SetSpeed(0.5 + c.r.Float64())
 		_ = p.SetDelay(c.r.IntN(12))
@@ -261,7 +261,7 @@ func (c *chaos) fullSpeed() error {
 	const span = 3 * time.Second
 	from := map[peer.ID]kernel.Tick{}
 	for id, p := range c.live {
-		if p.Resume(); p.Speed() != 1 {
+		if p.Unpause(); p.Speed() != 1 {
 			_ = p.SetSpeed(1)
 		}
 		p.SetAutoDelay()

@@ -139,7 +139,7 @@ func TestRestartInAPauseAndAtTheEnd(t *testing.T) {
 		a.Run(time.Second)
 		again := restart(a, ps[2])
 		a.Run(30 * time.Second)
-		ps[0].Resume()
+		ps[0].Unpause()
 		a.Until(3*time.Second, playing)
 		a.Reach(390, 10*time.Second)
 		last := restart(a, again)

@@ -22,7 +22,7 @@ func stepping(o lockstep.Options) arena.Mode[tally, uint16] {
 	return arena.With(lockstep.New[tally, uint16], o)
 }
 
-// TestFeaturesCombine has players pause, resume, chat, think and change speed and delay at random, between updates and
+// TestFeaturesCombine has players pause, unpause, chat, think and change speed and delay at random, between updates and
 // from callbacks, while links are re-made and one of them goes. The match must still end, as a forward run does.
 func TestFeaturesCombine(t *testing.T) {
 	seeds := uint64(40)
@@ -57,7 +57,7 @@ func playMixed(t *testing.T, seed uint64) {
 		case n < 2:
 			p.Pause()
 		case n < 6:
-			p.Resume()
+			p.Unpause()
 		case n < 7:
 			_ = p.SetSpeed([]float64{0.5, 1, 3, 16}[r.IntN(4)])
 		case n < 8:
@@ -101,7 +101,7 @@ func playMixed(t *testing.T, seed uint64) {
 	wild = false
 	a.Peers[0].After = func() { // one player alone can always get the match going again
 		if a.Peers[0].Paused() {
-			a.Peers[0].Resume()
+			a.Peers[0].Unpause()
 		}
 	}
 	a.Until(5*time.Minute, done)
@@ -154,7 +154,7 @@ func TestEndOfTheMatchEndsAPause(t *testing.T) {
 	a.Net.Heal(2, 1)
 	a.Run(time.Second)
 	two.Stopped = true
-	if a.Until(6*time.Second, done); one.Paused() || len(one.Told(session.Resumed)) != 1 {
+	if a.Until(6*time.Second, done); one.Paused() || len(one.Told(session.Unpaused)) != 1 {
 		t.Errorf("paused %v, told %v", one.Paused(), one.Seen)
 	}
 }
@@ -168,7 +168,7 @@ func TestPauseDoesNotCountAgainstASlowPeer(t *testing.T) {
 	if a.Run(time.Minute); len(one.Waiting()) > 0 {
 		t.Errorf("in a pause, waiting for %v", one.Waiting())
 	}
-	one.Resume()
+	one.Unpause()
 	a.Run(5 * time.Second)
 	a.CheckWhole()
 	two.After = func() { two.Stopped = two.Err != nil }
@@ -187,7 +187,7 @@ func TestLowFrameRateIsNotASlowCPU(t *testing.T) {
 			p.Frame, p.Jitter = frame, frame/5
 			a.Run(3 * time.Second)
 			if a.Try(20*time.Second, func() bool {
-				return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CPU })
+				return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CauseCPU })
 			}) {
 				t.Errorf("%d peers, frames of %v: waiting for %v", len(owners), frame, p.Waiting())
 			}
@@ -209,7 +209,7 @@ func TestLocalMatchPausesSavesAndGoesOn(t *testing.T) {
 		}
 		a.Config.Resume = saved
 		a.Join(2, alone)
-		p.Resume()
+		p.Unpause()
 		a.Reach(200, 4*time.Second)
 		a.Config.Resume = nil
 		a.Check()
@@ -229,13 +229,13 @@ func TestSealedNonsenseInOrdersAndMail(t *testing.T) {
 			return b
 		}
 		two.After = func() {
-			kind := []packet.Kind{packet.KindResume, packet.KindPiece, packet.KindReceipt}[r.IntN(3)]
+			kind := []packet.Kind{packet.KindUnpause, packet.KindPiece, packet.KindReceipt}[r.IntN(3)]
 			_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, junk(byte(kind))))
 			_ = one.Send(2, nil)
 			two.Order(junk(byte(r.IntN(3))))
 		}
 		a.Run(time.Second)
-		two.After, one.After = nil, one.Resume
+		two.After, one.After = nil, one.Unpause
 		if a.Reach(one.Tick()+20, 10*time.Second); one.Stats().Rejected == 0 {
 			t.Error("nothing was rejected")
 		}
@@ -262,11 +262,11 @@ func TestHugeInputsCrossLinksThatAreRemade(t *testing.T) {
 		for i := range 12 {
 			a.Run(700 * ms)
 			a.Net.Reset(ps[i%3].ID, ps[(i+1)%3].ID)
-			if ps[i%3].Resume(); i%4 == 1 {
+			if ps[i%3].Unpause(); i%4 == 1 {
 				ps[0].Pause()
 			}
 		}
-		ps[0].After = ps[0].Resume
+		ps[0].After = ps[0].Unpause
 		a.Reach(150, time.Minute)
 		a.CheckWhole()
 	}
@@ -280,7 +280,7 @@ func TestReadyWaitsForEachLocalSeat(t *testing.T) {
 		ps := a.JoinAll()
 		for _, want := range []kernel.Tick{20, 30} {
 			a.Run(time.Minute)
-			if waits := ps[1].Waiting(); ps[1].Confirmed() != want || len(waits) != 1 || waits[0].Peer != 1 || waits[0].Cause != session.Player {
+			if waits := ps[1].Waiting(); ps[1].Confirmed() != want || len(waits) != 1 || waits[0].Peer != 1 || waits[0].Cause != session.CausePlayer {
 				t.Errorf("at tick %d, waiting for %v", ps[1].Confirmed(), waits)
 			}
 			moved[2] = 100

@@ -19,7 +19,7 @@ const (
 	PeerDropped                           // Peer's Seats are absent from Tick on, for Reason
 	RecordFailed                          // the recording has stopped with Err; the match goes on
 	Paused                                // Peer has paused the match before Tick
-	Resumed                               // Peer has ended the pause; peer.None if a rollback has ended the match
+	Unpaused                              // Peer has ended the pause; peer.None if a rollback has ended the match
 	SpeedChanged                          // Peer has set Speed, from Tick on
 	OverBudget                            // the input of Seats on Tick was past Config.Budget, and was not played
 	PeerJoined                            // Peer, which may be this one, plays Seats from Tick on
@@ -82,11 +82,11 @@ func (n Notice) String() string {
 		return fmt.Sprintf("peer %d %v, and is absent from tick %d", n.Peer, n.Reason, n.Tick)
 	case Paused:
 		return fmt.Sprintf("peer %d has paused the match before tick %d", n.Peer, n.Tick)
-	case Resumed:
+	case Unpaused:
 		if n.Peer == peer.None {
 			return "the match has ended before the pause"
 		}
-		return fmt.Sprintf("peer %d has resumed the match", n.Peer)
+		return fmt.Sprintf("peer %d has unpaused the match", n.Peer)
 	case SpeedChanged:
 		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)
 	case OverBudget:

@@ -82,8 +82,8 @@ func (d *driver) dispatch(m *peer.Message, via peer.ID) bool {
 		return d.onRelay(r, m.Lane, body)
 	case packet.KindAdvice:
 		return d.onAdvice(r, body)
-	case packet.KindResume:
-		return d.onResume(body)
+	case packet.KindUnpause:
+		return d.onUnpause(body)
 	case packet.KindPiece, packet.KindReceipt:
 		return d.onPost(r, kind, body)
 	}

@@ -43,8 +43,8 @@ type remote struct {
 
 	load      load
 	thinking  bool
-	resumed   int64 // pauses that it is known to be past
-	resumeAt  time.Duration
+	unpaused  int64 // pauses that it is known to be past
+	unpauseAt time.Duration
 	post      [streams]post
 	testimony [2]testimony // for the present inquest, and the next
 

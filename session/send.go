@@ -25,8 +25,8 @@ func (d *driver) send() {
 	if !d.started {
 		return
 	}
-	if resumed, _ := d.tempo.Resumed(); resumed > 0 {
-		d.sendResume()
+	if unpaused, _ := d.tempo.Unpaused(); unpaused > 0 {
+		d.sendUnpause()
 	}
 	for _, r := range d.players {
 		if r.post[chat].Busy() || r.post[bulk].Busy() {

@@ -22,8 +22,8 @@ const (
 // Nobody times out during a pause.
 func (s *Session[S, I]) Pause() { s.driver.tempo.AskPause() }
 
-// Resume ends the pause, whoever asked for it.
-func (s *Session[S, I]) Resume() { s.driver.tempo.AskResume(s.driver.self) }
+// Unpause ends the pause, whoever asked for it.
+func (s *Session[S, I]) Unpause() { s.driver.tempo.AskUnpause(s.driver.self) }
 
 // Paused reports whether the match stands at a pause.
 func (s *Session[S, I]) Paused() bool { return s.driver.paused }
@@ -70,8 +70,8 @@ func (d *driver) held() bool {
 	pause := d.tempo.LastPause()
 	n := Notice{Kind: Paused, Tick: kernel.Tick(pause.Tick), Peer: pause.By}
 	if d.paused = holds; !holds {
-		n.Kind = Resumed
-		if _, n.Peer = d.tempo.Resumed(); d.head.Ended {
+		n.Kind = Unpaused
+		if _, n.Peer = d.tempo.Unpaused(); d.head.Ended {
 			n.Peer = peer.None
 		}
 	}
@@ -87,29 +87,29 @@ func (d *driver) held() bool {
 	return holds
 }
 
-// sendResume repeats word of the last resume until each player is seen to have gone on.
+// sendUnpause repeats word of the last unpause until each player is seen to have gone on.
 //
 //	uvarint   how many pauses have ended
 //	uint16    who ended the last
-func (d *driver) sendResume() {
-	resumed, by := d.tempo.Resumed()
+func (d *driver) sendUnpause() {
+	unpaused, by := d.tempo.Unpaused()
 	for _, r := range d.players {
-		if r.resumed < resumed && d.now >= r.resumeAt {
-			r.resumeAt = d.now + voteEvery
+		if r.unpaused < unpaused && d.now >= r.unpauseAt {
+			r.unpauseAt = d.now + voteEvery
 			if d.tempo.Passed(r.witness.Confirmed()) || d.finished(r) {
-				r.resumed = resumed
+				r.unpaused = unpaused
 			}
-			d.transmit(r, peer.Datagram, r.out, binary.LittleEndian.AppendUint16(binary.AppendUvarint(d.message(packet.KindResume), uint64(resumed)), uint16(by)))
+			d.transmit(r, peer.Datagram, r.out, binary.LittleEndian.AppendUint16(binary.AppendUvarint(d.message(packet.KindUnpause), uint64(unpaused)), uint16(by)))
 		}
 	}
 }
 
-func (d *driver) onResume(body []byte) bool {
+func (d *driver) onUnpause(body []byte) bool {
 	r := wire.NewReader(body)
 	pauses, by := r.Tick(), peer.ID(r.Uint16())
 	if r.Finish() != nil {
 		return false
 	}
-	d.tempo.Resume(pauses, by)
+	d.tempo.Unpause(pauses, by)
 	return true
 }

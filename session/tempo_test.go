@@ -35,9 +35,9 @@ func TestPauseIsOnOneTickAndTimesNobodyOut(t *testing.T) {
 					t.Fatalf("peer %d stands at tick %d, not %d, or saves another game; it was told %v", p.ID, p.Tick(), tick, told)
 				}
 			}
-			ps[2].Resume()
+			ps[2].Unpause()
 			a.Reach(tick+60, 3*time.Second)
-			if told := ps[0].Told(session.Resumed); len(told) != round+1 || told[round].Peer != 3 {
+			if told := ps[0].Told(session.Unpaused); len(told) != round+1 || told[round].Peer != 3 {
 				t.Fatalf("peer 1 was told %v", told)
 			}
 		}
@@ -58,13 +58,13 @@ func TestPauseWaitsForTheWidestWindow(t *testing.T) {
 	}
 }
 
-func TestResumeBeforeThePauseLands(t *testing.T) {
+func TestUnpauseBeforeThePauseLands(t *testing.T) {
 	inBothModes(t, 12, rough, 2, func(_ *testing.T, a *field) {
 		one := a.JoinAll()[0]
 		a.Run(time.Second)
 		one.Pause()
 		a.Run(time.Duration(a.Config.Match.Seed) * 30 * ms)
-		one.Resume()
+		one.Unpause()
 		a.Reach(200, 5*time.Second)
 		one.Pause()
 		a.Until(3*time.Second, paused)
@@ -80,7 +80,7 @@ func TestPeerThatDiedInAPauseIsDroppedAfterIt(t *testing.T) {
 		ps[0].Stopped = true
 		a.Run(time.Minute)
 		a.CheckWhole()
-		ps[1].Resume()
+		ps[1].Unpause()
 		a.Reach(100, 8*time.Second)
 		a.Check()
 	})

@@ -15,19 +15,19 @@ type Cause uint8
 
 // The causes.
 const (
-	Link   Cause = iota + 1 // its inputs are late or lost on the way, or it has fallen silent
-	CPU                     // it says that its ticks take longer to run than to play
-	Player                  // its Config.Ready says no
+	CauseLink   Cause = iota + 1 // its inputs are late or lost on the way, or it has fallen silent
+	CauseCPU                     // it says that its ticks take longer to run than to play
+	CausePlayer                  // its Config.Ready says no
 )
 
 // String returns the cause in a word.
 func (c Cause) String() string {
 	switch c {
-	case Link:
+	case CauseLink:
 		return "link"
-	case CPU:
+	case CauseCPU:
 		return "CPU"
-	case Player:
+	case CausePlayer:
 		return "player"
 	}
 	return fmt.Sprintf("Cause(%d)", uint8(c))
@@ -37,7 +37,7 @@ func (c Cause) String() string {
 type Wait struct {
 	Peer  peer.ID
 	Cause Cause
-	For   time.Duration // how long the match has stood still, or with CPU how long the peer has been too slow
+	For   time.Duration // how long the match has stood still, or with CauseCPU how long the peer has been too slow
 }
 
 // Waiting returns who holds up the match: those whose inputs or handshake it stands still for, and those who are too slow
@@ -49,30 +49,30 @@ func (s *Session[S, I]) Waiting() []Wait {
 	}
 	var waits []Wait
 	if d.own.pace < 1 {
-		waits = append(waits, Wait{d.self, CPU, d.now - d.own.since})
+		waits = append(waits, Wait{d.self, CauseCPU, d.now - d.own.since})
 	}
 	for _, r := range d.players {
 		if r.load.pace < 1 && !r.stats.Interrupted {
-			waits = append(waits, Wait{r.id, CPU, d.now - r.load.since})
+			waits = append(waits, Wait{r.id, CauseCPU, d.now - r.load.since})
 		}
 	}
 	// A slow peer starves the others of inputs, and they are not to blame for being late in turn.
 	explained, stood := len(waits) > 0, d.now-d.ranAt
 	if d.thinking {
-		waits = append(waits, Wait{d.self, Player, stood})
+		waits = append(waits, Wait{d.self, CausePlayer, stood})
 	}
 	for _, m := range d.members {
 		switch r := m.remote; {
 		case r == nil:
 		case !d.started:
 			if !r.shake.Bound() {
-				waits = append(waits, Wait{r.id, Link, stood})
+				waits = append(waits, Wait{r.id, CauseLink, stood})
 			}
 		case !d.stalled || !d.awaits(m):
 		case r.thinking && !r.stats.Interrupted:
-			waits = append(waits, Wait{r.id, Player, stood})
+			waits = append(waits, Wait{r.id, CausePlayer, stood})
 		case r.stats.Interrupted || !explained:
-			waits = append(waits, Wait{r.id, Link, stood})
+			waits = append(waits, Wait{r.id, CauseLink, stood})
 		}
 	}
 	return waits

@@ -159,7 +159,7 @@ func TestSpectatorFollowsAPause(t *testing.T) {
 		if a.Run(time.Minute); !paused(early) || !paused(late) || late.Hash() != one.Hash() || early.Hash() != one.Hash() {
 			t.Errorf("the players stand at tick %d, and the spectators at %d and %d", one.Tick(), early.Tick(), late.Tick())
 		}
-		one.Resume()
+		one.Unpause()
 		a.Reach(one.Tick()+kernel.Tick(100), 3*time.Second)
 		a.CheckWhole()
 	})

@@ -82,7 +82,7 @@ func (m *match[S, I]) Update(f *controls.Frame) error {
 		return nil
 	case !f.Hit("P", controls.PadStart):
 	case s.Paused():
-		s.Resume()
+		s.Unpause()
 	default:
 		s.Pause()
 	}

@@ -23,7 +23,7 @@ const (
 	KindHello   Kind = 1
 	KindRecords Kind = 2
 	KindVote    Kind = 3
-	KindResume  Kind = 5
+	KindUnpause Kind = 5
 	KindPiece   Kind = 6
 	KindReceipt Kind = 7
 	KindRelay   Kind = 8

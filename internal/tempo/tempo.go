@@ -1,7 +1,7 @@
 // Package tempo agrees on pauses and on the speed of the game.
 //
 // A player puts an order into its input record, so every peer meets it on the same confirmed tick. The order takes effect
-// a stated number of ticks later, further than any peer can have predicted. A resume cannot travel so, because no ticks
+// a stated number of ticks later, further than any peer can have predicted. An unpause cannot travel so, because no ticks
 // run. It needs no agreement either: the pause has fixed the tick.
 package tempo
 
@@ -54,31 +54,31 @@ type Change struct {
 
 // Schedule is one peer's knowledge of the tempo. The zero value runs at Normal speed.
 type Schedule struct {
-	pauses, resumed int64 // how many have been ordered, and ended
-	pause           Change
-	resumedBy       peer.ID
-	speed           int
-	speeds          []Change // those still to come, by tick
+	pauses, unpaused int64 // how many have been ordered, and ended
+	pause            Change
+	unpausedBy       peer.ID
+	speed            int
+	speeds           []Change // those still to come, by tick
 
 	wish    Order // not yet in a record
 	awaited int64 // the pause that this peer has ordered
-	regret  bool  // it was resumed here before its order was confirmed
+	regret  bool  // it was unpaused here before its order was confirmed
 }
 
 // AskPause wishes for a pause, unless there is one.
 func (s *Schedule) AskPause() {
-	if s.regret = false; s.resumed >= s.pauses && s.awaited <= s.pauses {
-		s.wish.Pause = s.resumed + 1
+	if s.regret = false; s.unpaused >= s.pauses && s.awaited <= s.pauses {
+		s.wish.Pause = s.unpaused + 1
 	}
 }
 
 // AskSpeed wishes for a speed.
 func (s *Schedule) AskSpeed(speed int) { s.wish.Speed = speed }
 
-// AskResume ends the pause, or withdraws the wish for one.
-func (s *Schedule) AskResume(self peer.ID) {
+// AskUnpause ends the pause, or withdraws the wish for one.
+func (s *Schedule) AskUnpause(self peer.ID) {
 	s.wish.Pause, s.regret = 0, s.awaited > s.pauses
-	s.Resume(s.pauses, self)
+	s.Unpause(s.pauses, self)
 }
 
 // Wishes reports whether there is an order to take.
@@ -96,8 +96,8 @@ func (s *Schedule) Apply(tick int64, by, self peer.ID, o Order) {
 	c := Change{Tick: tick + 1 + int64(o.Lead), By: by, Speed: o.Speed}
 	if o.Pause == s.pauses+1 {
 		s.pauses, s.pause = o.Pause, c
-		if s.resumed = max(s.resumed, s.pauses-1); s.regret {
-			s.AskResume(self)
+		if s.unpaused = max(s.unpaused, s.pauses-1); s.regret {
+			s.AskUnpause(self)
 		}
 	}
 	if o.Speed == 0 {
@@ -110,33 +110,33 @@ func (s *Schedule) Apply(tick int64, by, self peer.ID, o Order) {
 	s.speeds = append(s.speeds, c)
 }
 
-// Resume notes that so many pauses have ended. Word of it may come before the pause's own tick is confirmed here, and
+// Unpause notes that so many pauses have ended. Word of it may come before the pause's own tick is confirmed here, and
 // with a long delay even several pauses before. Only the next one is believed; the rest is repeated until it is needed.
-func (s *Schedule) Resume(pauses int64, by peer.ID) {
-	if pauses = min(pauses, s.pauses+1); pauses > s.resumed {
-		s.resumed, s.resumedBy = pauses, by
+func (s *Schedule) Unpause(pauses int64, by peer.ID) {
+	if pauses = min(pauses, s.pauses+1); pauses > s.unpaused {
+		s.unpaused, s.unpausedBy = pauses, by
 	}
 }
 
 // EndPause is for a peer that knows that the match went on.
-func (s *Schedule) EndPause() { s.resumed = max(s.resumed, s.pauses) }
+func (s *Schedule) EndPause() { s.unpaused = max(s.unpaused, s.pauses) }
 
 // Passed reports whether a peer that has confirmed the ticks before this one is past every pause that has ended.
 func (s *Schedule) Passed(confirmed int64) bool {
-	if s.resumed < s.pauses {
+	if s.unpaused < s.pauses {
 		return confirmed >= s.pause.Tick
 	}
-	return s.resumed == s.pauses && confirmed > s.pause.Tick
+	return s.unpaused == s.pauses && confirmed > s.pause.Tick
 }
 
-// Resumed returns how many pauses have ended, and who ended the last.
-func (s *Schedule) Resumed() (int64, peer.ID) { return s.resumed, s.resumedBy }
+// Unpaused returns how many pauses have ended, and who ended the last.
+func (s *Schedule) Unpaused() (int64, peer.ID) { return s.unpaused, s.unpausedBy }
 
 // LastPause returns the newest pause, which may be still to come or over.
 func (s *Schedule) LastPause() Change { return s.pause }
 
 // Holds reports whether a pause keeps a tick from running.
-func (s *Schedule) Holds(tick int64) bool { return s.pauses > s.resumed && tick >= s.pause.Tick }
+func (s *Schedule) Holds(tick int64) bool { return s.pauses > s.unpaused && tick >= s.pause.Tick }
 
 // Reach returns the next change of speed that is due before a tick, if there is one, and makes it the speed.
 func (s *Schedule) Reach(tick int64) (c Change, ok bool) {
@@ -149,7 +149,7 @@ func (s *Schedule) Reach(tick int64) (c Change, ok bool) {
 }
 
 // Busy reports whether a pause or a change of speed is in force or to come.
-func (s *Schedule) Busy() bool { return s.pauses > s.resumed || len(s.speeds) > 0 }
+func (s *Schedule) Busy() bool { return s.pauses > s.unpaused || len(s.speeds) > 0 }
 
 // Speed returns the present speed.
 func (s *Schedule) Speed() int {
@@ -162,7 +162,7 @@ func (s *Schedule) Speed() int {
 // Append appends what a peer that joins must know, as uvarints: the pauses and how many have ended, the speed, and then
 // the tick, peer and speed of the last pause and of each change to come.
 func (s *Schedule) Append(b []byte) []byte {
-	numbers := []int64{s.pauses, s.resumed, int64(s.Speed())}
+	numbers := []int64{s.pauses, s.unpaused, int64(s.Speed())}
 	for _, c := range append([]Change{s.pause}, s.speeds...) {
 		numbers = append(numbers, c.Tick, int64(c.By), int64(c.Speed))
 	}
@@ -176,7 +176,7 @@ func (s *Schedule) Append(b []byte) []byte {
 func Parse(data []byte) (Schedule, error) {
 	r := wire.NewReader(data)
 	change := func() Change { return Change{r.Tick(), peer.ID(r.Count(math.MaxUint16)), r.Count(MaxSpeed)} }
-	s := Schedule{pauses: r.Tick(), resumed: r.Tick(), speed: r.Count(MaxSpeed), pause: change()}
+	s := Schedule{pauses: r.Tick(), unpaused: r.Tick(), speed: r.Count(MaxSpeed), pause: change()}
 	for slowest := s.speed; r.Err() == nil; slowest = s.speeds[len(s.speeds)-1].Speed {
 		if slowest < MinSpeed || len(s.speeds) > 1024 {
 			r.Fail(wire.ErrRange)

@@ -24,25 +24,25 @@ func TestTwoWishesGiveOnePause(t *testing.T) {
 	if s.Holds(14) || !s.Holds(15) || s.LastPause().By != 2 {
 		t.Errorf("the pause is %+v", s.LastPause())
 	}
-	if s.AskResume(1); s.Busy() || s.Passed(15) || !s.Passed(16) {
-		t.Errorf("after the resume: %+v", s)
+	if s.AskUnpause(1); s.Busy() || s.Passed(15) || !s.Passed(16) {
+		t.Errorf("after the unpause: %+v", s)
 	}
 }
 
-func TestResumeOvertakesItsOwnOrder(t *testing.T) {
+func TestUnpauseOvertakesItsOwnOrder(t *testing.T) {
 	var s Schedule
 	s.AskPause()
 	o := s.Take(0)
-	s.AskResume(1)
+	s.AskUnpause(1)
 	if s.Apply(10, 1, 1, o); s.Holds(11) {
 		t.Error("the pause holds")
 	}
 }
 
-func TestWordOfALaterResumeEndsThisPause(t *testing.T) {
+func TestWordOfALaterUnpauseEndsThisPause(t *testing.T) {
 	var s Schedule
 	s.Apply(10, 2, 1, Order{Pause: 1})
-	if s.Resume(1<<40, 2); s.Holds(11) || s.Passed(12) {
+	if s.Unpause(1<<40, 2); s.Holds(11) || s.Passed(12) {
 		t.Errorf("after the word: %+v", s)
 	}
 	s.Apply(20, 2, 1, Order{Pause: 2})
