@@ -26,7 +26,7 @@ func ExampleVec2_Within() {
 
 func ExampleQuat_Slerp() {
 	left := fixed.AxisAngle(fixed.Vec3{Z: fixed.One}, fixed.Pi/2)
-	halfway := fixed.Identity().Slerp(left, fixed.Half)
+	halfway := fixed.IdentityQuat().Slerp(left, fixed.Half)
 	fmt.Printf("%.3f\n", fixed.Vec3{X: fixed.One}.Rotate(halfway))
 	// Output: {0.707 0.707 0.000}
 }

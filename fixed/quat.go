@@ -1,17 +1,17 @@
 package fixed
 
 // Quat is a quaternion, W + Xi + Yj + Zk. One of length 1 is a rotation, which [Vec3.Rotate] applies.
-// The zero Quat is not a rotation: start from [Identity].
+// The zero Quat is not a rotation: start from [IdentityQuat].
 type Quat struct{ X, Y, Z, W Q32 }
 
-// Identity returns the rotation that changes nothing.
-func Identity() Quat { return Quat{W: One} }
+// IdentityQuat returns the rotation that changes nothing.
+func IdentityQuat() Quat { return Quat{W: One} }
 
-// AxisAngle returns the rotation about axis, counterclockwise as seen from its tip. A zero axis gives Identity.
+// AxisAngle returns the rotation about axis, counterclockwise as seen from its tip. A zero axis gives IdentityQuat.
 // With sin, cos = SinCos(radians.Mul(Half)), it is axis.Normalize().Scale(sin), and cos for W.
 func AxisAngle(axis Vec3, radians Q32) Quat {
 	if axis == (Vec3{}) {
-		return Identity()
+		return IdentityQuat()
 	}
 	sin, cos := SinCos(radians.Mul(Half))
 	v := axis.Normalize().Scale(sin)
@@ -39,10 +39,10 @@ func (q Quat) Dot(r Quat) Q32 { return q.dot(r).round() }
 // Len returns the length of q, correctly rounded and clamped.
 func (q Quat) Len() Q32 { return q.dot(q).root() }
 
-// Normalize returns q at length 1, by the formula of [Vec2.Normalize]. The zero Quat gives Identity.
+// Normalize returns q at length 1, by the formula of [Vec2.Normalize]. The zero Quat gives IdentityQuat.
 func (q Quat) Normalize() Quat {
 	if q == (Quat{}) {
-		return Identity()
+		return IdentityQuat()
 	}
 	u := normalize([4]Q32{q.X, q.Y, q.Z, q.W})
 	return Quat{u[0], u[1], u[2], u[3]}

@@ -100,7 +100,7 @@ func TestIdleTickCostsAlmostNothing(t *testing.T) {
 			}
 		}
 	})
-	if bytes := net.Traffic(1, 2).Total().Bytes / int64(sessions[0].Tick()); allocs > 0 || bytes > 22 {
+	if bytes := net.Traffic(1, 2).Bytes / int64(sessions[0].Tick()); allocs > 0 || bytes > 22 {
 		t.Errorf("%v allocations, and %d bytes a tick", allocs, bytes)
 	}
 }

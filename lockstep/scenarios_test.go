@@ -222,9 +222,9 @@ func TestTurnsReadAndSendTogether(t *testing.T) {
 		}
 	}
 	a.Run(5 * time.Second)
-	before := a.Net.Traffic(1, 2)[peer.Datagram].Messages
+	before := a.Net.Traffic(1, 2, peer.Datagram).Messages
 	ticks, stalled := ticksIn(a, one, 20*time.Second)
-	if sent := a.Net.Traffic(1, 2)[peer.Datagram].Messages - before; ticks < 1199 || stalled > 0 || sent > 220 {
+	if sent := a.Net.Traffic(1, 2, peer.Datagram).Messages - before; ticks < 1199 || stalled > 0 || sent > 220 {
 		t.Errorf("%d ticks took %d packets, and stalled for %v", ticks, sent, stalled)
 	}
 	a.CheckWhole()

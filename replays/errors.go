@@ -44,7 +44,7 @@ func (e *MismatchError) Error() string {
 type PanicError struct {
 	Tick  kernel.Tick
 	Value any // what was passed to panic
-	Stack []byte
+	Stack string
 }
 
 func (e *PanicError) Error() string {

@@ -168,7 +168,7 @@ func (p *Player[S, I]) runTo(t kernel.Tick) (err error) {
 // catch is deferred around all that runs the game's code.
 func (p *Player[S, I]) catch(err *error) {
 	if v := recover(); v != nil {
-		p.err = &PanicError{Tick: p.Tick(), Value: v, Stack: debug.Stack()}
+		p.err = &PanicError{Tick: p.Tick(), Value: v, Stack: string(debug.Stack())}
 		*err = p.err
 	}
 }

@@ -102,7 +102,7 @@ func TestStatsSayWhatIsNotMeasured(t *testing.T) {
 		math.Abs(p.Loss.Value-0.1) > 0.04 || p.Delay.Value != 1 || p.Rollbacks == 0 || p.Rollbacks != s.Rollbacks {
 		t.Errorf("%+v", p)
 	}
-	if sent := a.Net.Traffic(1, 2).Total(); p.Sent.Bytes != sent.Bytes || p.Sent.Messages != sent.Messages {
+	if sent := a.Net.Traffic(1, 2); p.Sent.Bytes != sent.Bytes || p.Sent.Messages != sent.Messages {
 		t.Errorf("counted %+v, and the network took %+v", p.Sent, sent)
 	}
 	if s.Step.Value != time.Microsecond || s.Save.Value != time.Microsecond || s.Hash.Value != time.Microsecond || two.Stats().Step.Known {
@@ -115,12 +115,12 @@ func TestBacklogTakesTheReliableLane(t *testing.T) {
 	a.Input = arena.Held(6, 1)
 	one := a.JoinAll()[0]
 	a.Run(time.Second)
-	if reliable := a.Net.Traffic(1, 2)[peer.Reliable]; reliable.Messages > 0 {
+	if reliable := a.Net.Traffic(1, 2, peer.Reliable); reliable.Messages > 0 {
 		t.Errorf("steady play sent %+v reliably", reliable)
 	}
 	_ = one.SetDelay(200)
 	a.Reach(400, 7*time.Second)
-	if a.Net.Traffic(1, 2)[peer.Reliable].Messages == 0 {
+	if a.Net.Traffic(1, 2, peer.Reliable).Messages == 0 {
 		t.Error("200 inputs at once went in datagrams")
 	}
 	a.CheckWhole()

@@ -130,7 +130,7 @@ func TestSpectatorAsksOnlyItsSources(t *testing.T) {
 	a.CheckWhole()
 	relay.Stopped = true
 	a.Run(25 * time.Second)
-	if !errors.Is(fan.Err, session.ErrUnreachable) || a.Net.Traffic(9, 1).Total().Messages > 0 {
+	if !errors.Is(fan.Err, session.ErrUnreachable) || a.Net.Traffic(9, 1).Messages > 0 {
 		t.Errorf("with its source gone it has the error %v", fan.Err)
 	}
 }

@@ -58,16 +58,8 @@ const (
 // Delay adds d to the message's journey. On a reliable lane it also holds up the messages behind it.
 func Delay(d time.Duration) Verdict { return Verdict(max(d, 0)) }
 
-// Count is an amount of traffic.
-type Count struct {
+// Traffic counts the messages that Send accepted, whether or not they arrived.
+type Traffic struct {
 	Messages int64
 	Bytes    int64 // payload only
-}
-
-// Traffic is what Send accepted in one direction, whether or not it arrived. Index it by [peer.Lane].
-type Traffic [3]Count
-
-// Total adds up the lanes.
-func (t Traffic) Total() Count {
-	return Count{t[0].Messages + t[1].Messages + t[2].Messages, t[0].Bytes + t[1].Bytes + t[2].Bytes}
 }

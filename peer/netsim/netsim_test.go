@@ -182,7 +182,8 @@ func TestFilterAndTraffic(t *testing.T) {
 	}
 	expect(t, n, 0, 2, "f")
 	expect(t, n, time.Second, 2, "ssf")
-	if got := n.Traffic(1, 2); got != (netsim.Traffic{{3, 12}, {3, 12}}) || got.Total() != (netsim.Count{Messages: 6, Bytes: 24}) {
+	got := [...]netsim.Traffic{n.Traffic(1, 2, peer.Datagram), n.Traffic(1, 2, peer.Reliable), n.Traffic(1, 2, peer.Bulk), n.Traffic(1, 2)}
+	if got != [...]netsim.Traffic{{3, 12}, {3, 12}, {}, {6, 24}} {
 		t.Errorf("traffic is %v", got)
 	}
 }

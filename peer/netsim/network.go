@@ -81,8 +81,17 @@ func (n *Network) Restart(id peer.ID) {
 // The data is the network's own copy: f may change its bytes, and must not keep it.
 func (n *Network) Filter(f func(from, to peer.ID, lane peer.Lane, data []byte) Verdict) { n.filter = f }
 
-// Traffic returns what one peer has sent to another so far.
-func (n *Network) Traffic(from, to peer.ID) Traffic { return n.path(from, to).traffic }
+// Traffic returns what one peer has sent to another so far, on the given lanes or, with none, on all.
+func (n *Network) Traffic(from, to peer.ID, lanes ...peer.Lane) Traffic {
+	var sum Traffic
+	for lane, t := range n.path(from, to).traffic {
+		if len(lanes) == 0 || slices.Contains(lanes, peer.Lane(lane)) {
+			sum.Messages += t.Messages
+			sum.Bytes += t.Bytes
+		}
+	}
+	return sum
+}
 
 func (n *Network) path(from, to peer.ID) *path { return n.Endpoint(from).pathTo(to) }
 

@@ -32,7 +32,7 @@ type path struct {
 	down     bool // cut, or losing everything
 	losing   bool // the last datagram was lost
 	lanes    [3]queue
-	traffic  Traffic
+	traffic  [peer.Bulk + 1]Traffic
 }
 
 func newPath(n *Network, from, to peer.ID) *path {

@@ -22,7 +22,9 @@ const (
 )
 
 // Identity is a peer's secret ed25519 key. The zero value holds none.
-type Identity struct{ key *ed25519.PrivateKey } // a pointer, so that printing a struct around it shows no secret
+type Identity struct {
+	key *ed25519.PrivateKey // a pointer, so that printing a struct around it shows no secret
+}
 
 // NewIdentity generates a key.
 func NewIdentity() Identity {

@@ -27,11 +27,10 @@ import (
 //	16 bytes   the secret from which the guest's key comes
 //	...        the note
 //	uint32     CRC-32 of the address, the fingerprint and all that is before it
-const (
-	invitationScheme = "isotick://"
-	// MaxNote is the most bytes in an invitation's note.
-	MaxNote = 1024
-)
+const invitationScheme = "isotick://"
+
+// MaxNote is the most bytes in an invitation's note.
+const MaxNote = 1024
 
 var ticketText = base32.StdEncoding.WithPadding(base32.NoPadding)
 

@@ -47,11 +47,11 @@ type Status struct {
 	Connections int           // how often the link has been made
 	Dropped     uint64        // datagrams dropped here as stale, in either direction
 
-	Sent, Received Count // over all the connections that the link has used
+	Sent, Received Traffic // over all the connections that the link has used
 }
 
-// Count is traffic on the wire.
-type Count struct {
+// Traffic counts packets on the wire.
+type Traffic struct {
 	Packets uint64
 	Bytes   uint64 // UDP payload, with all that QUIC adds; a packet's headers take 28 more in IPv4 and 48 in IPv6
 }
