@@ -41,7 +41,7 @@ type Options struct {
 	// Sparse saves a snapshot on every 32nd tick only. That spares a copy of the state on the others, unless the
 	// game calls Previous.
 	Sparse bool
-	// RunAhead hides up to this many ticks of input delay: State and Previous show a copy that has been run on, with the
+	// RunAhead hides up to this many ticks of input delay, at most 8: State and Previous show a copy that has been run on, with the
 	// local inputs and guesses for the rest. It costs a copy and that many steps on each tick. Events are not run ahead.
 	RunAhead int
 

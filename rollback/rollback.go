@@ -29,7 +29,7 @@ type Options struct {
 	// Sparse saves a snapshot on every 32nd tick only. In exchange each tick is run once more when it is
 	// confirmed, so it pays when copying the state takes longer than a step.
 	Sparse bool
-	// RunAhead hides up to this many ticks of input delay: State and Previous show a copy that has been run on, with the
+	// RunAhead hides up to this many ticks of input delay, at most 8: State and Previous show a copy that has been run on, with the
 	// local inputs and guesses for the rest. It costs a copy and that many steps on each tick. Events are not run ahead.
 	RunAhead int
 	// Stress rolls back this many ticks on every frame, with or without a network, and makes Update fail with ErrDesync,

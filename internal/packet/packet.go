@@ -23,13 +23,13 @@ const (
 	KindHello   Kind = 1
 	KindRecords Kind = 2
 	KindVote    Kind = 3
+	KindRefusal Kind = 4
 	KindUnpause Kind = 5
 	KindPiece   Kind = 6
 	KindReceipt Kind = 7
 	KindRelay   Kind = 8
 	KindAdvice  Kind = 9
 	KindRequest Kind = 10
-	KindRefusal Kind = 4
 	KindSync    Kind = 0x80
 )
 
