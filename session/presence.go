@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -25,6 +26,17 @@ func (s *Session[S, I]) Remove(id peer.ID) error {
 
 // Owners returns, by seat, who was last admitted to it. A peer that has been dropped keeps its claim until another is.
 func (s *Session[S, I]) Owners() []peer.ID { return slices.Clone(s.driver.owners) }
+
+// LocalSeats returns this peer's seats in order, for a view to follow: all of them with no transport, none on a
+// spectator, and those of Config.Claim once the peer is admitted.
+func (s *Session[S, I]) LocalSeats() (seats []kernel.Seat) {
+	for seat, owner := range s.driver.owners {
+		if owner == s.driver.self {
+			seats = append(seats, kernel.Seat(seat))
+		}
+	}
+	return seats
+}
 
 // Spectators returns the spectators that this peer feeds.
 func (s *Session[S, I]) Spectators() (ids []peer.ID) {
