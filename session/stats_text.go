@@ -1,0 +1,47 @@
+package session
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/isotick/isotick/peer"
+)
+
+// String returns a line for the session, one for the timings if there is a Config.Clock, and one for each peer. It is
+// for a log or an overlay, and its wording may change.
+func (s Stats) String() string {
+	lines := []string{fmt.Sprintf("delay %d, %s, rejected %d", s.Delay, s.text(), s.Rejected)}
+	if s.Step.Known {
+		lines = append(lines, fmt.Sprintf("step %v, save %v, restore %v, hash %v", s.Step, s.Save, s.Restore, s.Hash))
+	}
+	for _, p := range s.Peers {
+		lines = append(lines, p.String())
+	}
+	return strings.Join(lines, "\n")
+}
+
+// String returns the peer's line of [Stats.String].
+func (p PeerStats) String() string {
+	name := fmt.Sprint("peer ", p.Peer)
+	switch {
+	case p.Dropped:
+		name += " (dropped)"
+	case p.Interrupted:
+		name += " (interrupted)"
+	case p.Via != peer.None:
+		name += fmt.Sprintf(" (via %d)", p.Via)
+	}
+	loss := p.Loss.String()
+	if p.Loss.Known {
+		loss = fmt.Sprintf("%.1f%%", 100*p.Loss.Value)
+	}
+	p.RoundTrip.Value, p.Jitter.Value = p.RoundTrip.Value.Round(time.Millisecond), p.Jitter.Value.Round(time.Millisecond)
+	return fmt.Sprintf("%s: round trip %v, jitter %v, loss %s, delay %v, %s, bytes %d sent and %d received",
+		name, p.RoundTrip, p.Jitter, loss, p.Delay, p.text(), p.Sent.Bytes, p.Received.Bytes)
+}
+
+func (s Setbacks) text() string {
+	return fmt.Sprintf("rollbacks %d (deepest %d), stalls %d (%v)",
+		s.Rollbacks, max(len(s.RollbackDepths)-1, 0), s.Stalls, s.StallTime.Round(time.Millisecond))
+}
