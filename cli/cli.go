@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/evidence"
 )
 
 // Exit codes. 1 and 125 mean what they mean to git bisect run.
@@ -80,6 +82,10 @@ type tool struct {
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.playCommand(), t.replayCommand(), t.bisectCommand(), t.vetCommand(), t.serveCommand())
+	build := evidence.ThisBuild()
+	root.Version = fmt.Sprintf("%s, %s %s", build.Program, build.Go, build.Platform)
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.Flags().Bool("version", false, "print the build, as a desync report names it") // cobra's own would take -v
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")
