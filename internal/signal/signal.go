@@ -56,7 +56,7 @@ type Challenge struct {
 // Join asks for a place. With neither Room nor Quick it creates a room under a new code.
 type Join struct {
 	Protocol int    `json:"protocol"`
-	Proof    []byte `json:"proof"` // Identity.Prove of the challenge's nonce
+	Proof    []byte `json:"proof"` // proof.Sign of the challenge's nonce
 	Game     string `json:"game"`
 	Version  string `json:"version"`
 	Name     string `json:"name,omitempty"`

@@ -56,7 +56,7 @@ func newInternet(t *testing.T, kinds ...string) *internet {
 	root, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: wan, MinDelay: 5 * time.Millisecond, LoggerFactory: logs})
 	check(t, err)
 	in := &internet{options: server.Options{Relay: server.Relay{
-		Listen: relayHost + ":3478", Net: machine(root, relayHost), Allow: []netip.Prefix{netip.MustParsePrefix(wan)},
+		Listen: relayHost + ":3478", ListenPacket: machine(root, relayHost).ListenPacket, Allow: []netip.Prefix{netip.MustParsePrefix(wan)},
 	}}}
 	for i, kind := range kinds {
 		nat := nats[kind]

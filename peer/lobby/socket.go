@@ -11,6 +11,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
 )
 
@@ -55,7 +56,7 @@ func dial(ctx context.Context, config Config, join signal.Join) (*socket, error)
 		err = s.lost(errors.New("it does not greet like a lobby"))
 	}
 	if err == nil {
-		join.Proof, err = config.Identity.Prove(event.Challenge.Nonce)
+		join.Proof, err = proof.Sign(config.Identity, event.Challenge.Nonce)
 	}
 	if err == nil {
 		err = s.send(ctx, signal.Request{Join: &join})

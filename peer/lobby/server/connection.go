@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 	"golang.org/x/time/rate"
 
+	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -122,7 +123,7 @@ func (s *Server) receive(c *client, nonce, data []byte) *signal.Error {
 	var key quicnet.Fingerprint
 	if request.Join != nil {
 		var err error
-		if key, err = quicnet.VerifyProof(nonce, request.Join.Proof); err != nil {
+		if key, err = proof.Verify(nonce, request.Join.Proof); err != nil {
 			return signal.Fatalf(signal.BadProof, "the join's proof is not a signature of this connection's challenge")
 		}
 	}

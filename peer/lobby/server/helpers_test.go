@@ -13,6 +13,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -161,9 +162,9 @@ func (u *user) send(r signal.Request) {
 }
 
 func (u *user) join(j signal.Join) *user {
-	proof, err := u.id.Prove(u.now().Challenge.Nonce)
+	signed, err := proof.Sign(u.id, u.now().Challenge.Nonce)
 	must(u.t, err)
-	j.Protocol, j.Game, j.Version, j.Proof = cmp.Or(j.Protocol, signal.Protocol), cmp.Or(j.Game, "duel"), cmp.Or(j.Version, "1.3"), proof
+	j.Protocol, j.Game, j.Version, j.Proof = cmp.Or(j.Protocol, signal.Protocol), cmp.Or(j.Game, "duel"), cmp.Or(j.Version, "1.3"), signed
 	u.send(signal.Request{Join: &j})
 	return u
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -106,8 +107,8 @@ func playUntilStart(ctx context.Context, url string, id quicnet.Identity, room s
 		}
 		switch {
 		case event.Challenge != nil:
-			proof, _ := id.Prove(event.Challenge.Nonce)
-			data, _ = json.Marshal(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Proof: proof, Game: "duel", Room: room, Ready: true}})
+			signed, _ := proof.Sign(id, event.Challenge.Nonce)
+			data, _ = json.Marshal(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Proof: signed, Game: "duel", Room: room, Ready: true}})
 			err = conn.Write(ctx, websocket.MessageText, data)
 		case event.Welcome != nil:
 			welcomed()

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/netip"
 	"slices"
 	"time"
 
 	"github.com/pion/stun/v4"
-	"github.com/pion/transport/v5"
 )
 
 // Options configures a server. The zero value is a lobby with the default limits and no STUN or TURN.
@@ -49,8 +49,8 @@ type Relay struct {
 	MinPort, MaxPort uint16
 	// Allow lists networks to forward to although they are not public.
 	Allow []netip.Prefix
-	// Net optionally takes the place of the machine's network, such as pion's virtual one.
-	Net transport.Net
+	// ListenPacket optionally opens the sockets in place of net.ListenPacket, as on a virtual network.
+	ListenPacket func(network, address string) (net.PacketConn, error)
 }
 
 // Limits bounds what clients can take. A field that is 0 has its value in [DefaultLimits].

@@ -15,7 +15,6 @@ import (
 
 	"github.com/pion/logging"
 	"github.com/pion/stun/v4"
-	"github.com/pion/transport/v5/stdnet"
 	"github.com/pion/turn/v5"
 	"golang.org/x/time/rate"
 )
@@ -70,10 +69,10 @@ func listenRelay(o Options, m *metrics) (*relay, error) {
 		Relay: o.Relay, limits: o.Limits, metrics: m, secret: rand.Text(),
 		grants: map[string]*grant{}, allocations: map[string]*allocation{}, sockets: map[uint16]*socket{},
 	}
-	if r.Net == nil {
-		r.Net = &stdnet.Net{} // stdnet.NewNet would list the interfaces, which the relay does not need
+	if r.ListenPacket == nil {
+		r.ListenPacket = net.ListenPacket
 	}
-	conn, err := r.Net.ListenPacket("udp", r.Listen)
+	conn, err := r.ListenPacket("udp", r.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("server: the relay cannot listen on UDP %s: %w", r.Listen, err)
 	}

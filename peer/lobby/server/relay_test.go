@@ -37,7 +37,7 @@ func runRelay(t *testing.T, options Options, story func(t *testing.T, w relayWor
 			must(t, router.AddNet(n))
 			return n
 		}
-		options.Countdown, options.Relay.Listen, options.Relay.Net = -1, relayIP+":3478", host(relayIP)
+		options.Countdown, options.Relay.Listen, options.Relay.ListenPacket = -1, relayIP+":3478", host(relayIP).ListenPacket
 		players := host(playerIP)
 		must(t, router.Start())
 		t.Cleanup(func() {
@@ -186,7 +186,7 @@ func TestTheRelayAppliesTheAddressRule(t *testing.T) {
 				t.Errorf("the relay permits %s", to)
 			}
 		}
-		service, err := w.relay.Net.ListenPacket("udp", relayIP+":53")
+		service, err := w.relay.ListenPacket("udp", relayIP+":53")
 		must(t, err)
 		equal(t, "a packet reaching another service of the relay's machine", arrives(a, service), false)
 		equal(t, "a packet from relay to relay", arrives(b, a), true)

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -84,7 +85,7 @@ func TestASeatIsBoundToItsKey(t *testing.T) {
 		w.join(signal.Join{Room: "A"}).refused(signal.RoomFull, "other keys")
 
 		// A proof that Bob once gave is of no use on another connection.
-		old, err := bob.id.Prove(bob.now().Challenge.Nonce)
+		old, err := proof.Sign(bob.id, bob.now().Challenge.Nonce)
 		must(t, err)
 		stranger := w.connect(quicnet.NewIdentity())
 		stranger.send(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Game: "duel", Version: "1.3", Room: "A", Proof: old}})

@@ -65,7 +65,7 @@ func (r *relay) bind() (net.PacketConn, error) {
 		if r.sockets[port] != nil {
 			continue
 		}
-		if conn, err := r.Net.ListenPacket("udp", netip.AddrPortFrom(r.addr.Addr(), port).String()); err == nil {
+		if conn, err := r.ListenPacket("udp", netip.AddrPortFrom(r.addr.Addr(), port).String()); err == nil {
 			return conn, nil
 		}
 		tries++

@@ -1,4 +1,4 @@
-package quicnet_test
+package proof
 
 import (
 	"testing"
@@ -8,22 +8,22 @@ import (
 
 func TestAProofHoldsForOneKeyAndChallenge(t *testing.T) {
 	id, challenge := quicnet.NewIdentity(), []byte("challenge")
-	proof, err := id.Prove(challenge)
+	proof, err := Sign(id, challenge)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := quicnet.VerifyProof(challenge, proof); err != nil || got != id.Fingerprint() {
+	if got, err := Verify(challenge, proof); err != nil || got != id.Fingerprint() {
 		t.Fatalf("the proof is of %v, with error %v", got, err)
 	}
-	if _, err := quicnet.VerifyProof([]byte("another"), proof); err == nil {
+	if _, err := Verify([]byte("another"), proof); err == nil {
 		t.Error("the proof holds for another challenge")
 	}
 	for _, size := range []int{0, 32, len(proof) - 1} {
-		if _, err := quicnet.VerifyProof(challenge, proof[:size]); err == nil {
+		if _, err := Verify(challenge, proof[:size]); err == nil {
 			t.Errorf("%d bytes of the proof hold", size)
 		}
 	}
-	if _, err := (quicnet.Identity{}).Prove(challenge); err == nil {
+	if _, err := Sign(quicnet.Identity{}, challenge); err == nil {
 		t.Error("the zero identity gives a proof")
 	}
 }
