@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/page"
 	"github.com/isotick/isotick/internal/schema"
@@ -66,15 +66,6 @@ func column(r *desync.Report, id peer.ID) int {
 	return slices.IndexFunc(r.Peers, func(p desync.Peer) bool { return p.ID == id })
 }
 
-// tickText groups the digits, as the text report does.
-func tickText(tick int64) string {
-	text := strconv.FormatInt(tick, 10)
-	for i := len(text) - 3; i > 0 && tick > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
 func headline(r *desync.Report) string {
 	line, _, _ := strings.Cut(r.String(), "\n")
 	return strings.ToUpper(line[:1]) + line[1:]
@@ -123,7 +114,7 @@ func addTimeline(p *page.Page, c *evidence.Case, r *desync.Report) {
 		if tick < 0 || known == 0 && offset > 0 {
 			continue
 		}
-		p.Ticks = append(p.Ticks, page.Tick{Label: tickText(tick), Labeled: offset%labelEvery == 0, FirstBad: offset == 0})
+		p.Ticks = append(p.Ticks, page.Tick{Label: digits.Group(tick), Labeled: offset%labelEvery == 0, FirstBad: offset == 0})
 		for i, hash := range hashes {
 			standing := page.Differs
 			switch {
@@ -170,7 +161,7 @@ func addInputs(p *page.Page, c *evidence.Case, bad int64) {
 		if in.Tick < bad-inputsBefore || in.Tick > bad+inputsAfter || len(p.Inputs) > inputsBefore+inputsAfter {
 			continue
 		}
-		row := page.Inputs{Label: tickText(in.Tick), FirstBad: in.Tick == bad}
+		row := page.Inputs{Label: digits.Group(in.Tick), FirstBad: in.Tick == bad}
 		for seat, data := range in.Seats {
 			if seat == len(p.Seats) {
 				p.Seats = append(p.Seats, seatName(c, seat))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/verify"
@@ -167,7 +168,7 @@ func (t *trial) conclude(writers func([]Diff) []string) (*Report, error) {
 	}
 	var order []string
 	if r.FieldsTick > r.Tick {
-		t.note("the fields are from after tick %s, so they may show what the fault led to", commas(r.FieldsTick))
+		t.note("the fields are from after tick %s, so they may show what the fault led to", digits.Group(r.FieldsTick))
 	}
 	if writers != nil && !t.outsideStep {
 		order = writers(r.Fields)

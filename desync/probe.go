@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
@@ -219,7 +220,7 @@ func (l *lab[S, I]) writers(fields []Diff) (order []string) {
 		})
 	})
 	if partial {
-		l.note("a system changed more than %s values, so it may have written fields that do not name it", commas(schema.MaxDifferences))
+		l.note("a system changed more than %s values, so it may have written fields that do not name it", digits.Group(schema.MaxDifferences))
 	}
 	return order
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -21,7 +22,7 @@ const shownFields = 20
 //
 // Notes and lacks follow, and the builds if they differ.
 func (r *Report) String() string {
-	head := "first difference on tick " + commas(r.Tick)
+	head := "first difference on tick " + digits.Group(r.Tick)
 	switch systems := quoted(r.Systems); {
 	case len(systems) == 0:
 	case !r.Reproduced:
@@ -76,9 +77,9 @@ func table(diffs []Diff, more bool) (lines []string) {
 		lines = append(lines, "  "+strings.Join(row, "    "))
 	}
 	if rest := len(diffs) - len(rows); more {
-		lines = append(lines, "  and more: the report lists only the first "+commas(len(diffs)))
+		lines = append(lines, "  and more: the report lists only the first "+digits.Group(len(diffs)))
 	} else if rest > 0 {
-		lines = append(lines, "  and "+commas(rest)+" more")
+		lines = append(lines, "  and "+digits.Group(rest)+" more")
 	}
 	return lines
 }
@@ -104,14 +105,6 @@ func quoted(systems []string) (names []string) {
 		}
 	}
 	return names
-}
-
-func commas[N ~int | ~int64](n N) string {
-	s := strconv.FormatInt(int64(n), 10)
-	for i := len(s) - 3; i > 0 && s[i-1] != '-'; i -= 3 {
-		s = s[:i] + "," + s[i:]
-	}
-	return s
 }
 
 // peers names one or more.
