@@ -14,7 +14,7 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-func TestDelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
+func TestL1DelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
 	for _, rate := range []time.Duration{20, 60} {
 		tick := time.Second / rate
 		for _, frame := range []time.Duration{tick, arena.Frame, time.Second / 144} {
@@ -39,7 +39,7 @@ func TestDelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
 	}
 }
 
-func TestFourHundredCommandsInOneTick(t *testing.T) {
+func TestL2FourHundredCommandsInOneTick(t *testing.T) {
 	a := match(t, 2, lockstep.Options{}, netsim.Link{Latency: 60 * ms, Loss: 0.1, Bandwidth: 32 << 10}, 4)
 	a.Input = func(seat kernel.Seat, t kernel.Tick) []command {
 		if seat == 1 && (t == 50 || t == 51) {
@@ -65,7 +65,7 @@ func slowThird(t *testing.T, o lockstep.Options) *field {
 	return a
 }
 
-func TestSlowPeerIsNamedWithItsCause(t *testing.T) {
+func TestL3SlowPeerIsNamedWithItsCause(t *testing.T) {
 	a := slowThird(t, lockstep.Options{})
 	for _, p := range a.Peers {
 		p.After = func() {
@@ -146,7 +146,7 @@ func TestOneHitchSlowsAndDropsNobody(t *testing.T) {
 	}
 }
 
-func TestDelayRisesAtOnceAndFallsSlowly(t *testing.T) {
+func TestL4DelayRisesAtOnceAndFallsSlowly(t *testing.T) {
 	for seed := range uint64(10) {
 		link := func(latency time.Duration) netsim.Link {
 			return netsim.Link{Latency: latency, Jitter: 10 * ms, Loss: 0.01}

@@ -32,7 +32,7 @@ func mute(net *netsim.Network, id peer.ID) (unmute func()) {
 
 func deepest(p *player) int { return len(p.Stats().RollbackDepths) - 1 }
 
-func TestTickZeroCanBeRestored(t *testing.T) {
+func TestR1TickZeroCanBeRestored(t *testing.T) {
 	for _, ran := range []kernel.Tick{0, 1, 8} {
 		a := match(t, 1, rollback.Options{}, netsim.Link{}, 1, 2)
 		a.Input = func(seat kernel.Seat, _ kernel.Tick) uint16 { return uint16(seat) + 1 }
@@ -57,7 +57,7 @@ func TestTickZeroCanBeRestored(t *testing.T) {
 	}
 }
 
-func TestFullWindowIsContradicted(t *testing.T) {
+func TestR2FullWindowIsContradicted(t *testing.T) {
 	for _, window := range []int{1, 2, 8} {
 		a := match(t, 2, rollback.Options{Window: window}, netsim.Link{}, 1, 2)
 		a.Input = arena.Held(2, 1)
@@ -77,7 +77,7 @@ func TestFullWindowIsContradicted(t *testing.T) {
 	}
 }
 
-func TestCorrectionDuringAStallIsAppliedOnce(t *testing.T) {
+func TestR3CorrectionDuringAStallIsAppliedOnce(t *testing.T) {
 	// The links are too long for the window, so the sessions stall and slow down all the time. One peer's correction
 	// comes while the other is awaited.
 	a := match(t, 3, rollback.Options{Window: 4}, netsim.Link{Latency: 120 * ms, Jitter: 30 * ms}, 1, 2, 3)
@@ -109,7 +109,7 @@ func TestCorrectionDuringAStallIsAppliedOnce(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestEveryPredictionWrong(t *testing.T) {
+func TestR4EveryPredictionWrong(t *testing.T) {
 	for _, planted := range []bool{false, true} {
 		a := match(t, 4, rollback.Options{Window: 12}, netsim.Link{Latency: 150 * ms}, 1, 2)
 		a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(t)*2 + uint16(seat) + 1 }
@@ -136,7 +136,7 @@ func TestEveryPredictionWrong(t *testing.T) {
 	}
 }
 
-func TestDelayChangesUnderLoss(t *testing.T) {
+func TestR5DelayChangesUnderLoss(t *testing.T) {
 	a := match(t, 5, rollback.Options{}, netsim.Link{Latency: 30 * ms, Jitter: 10 * ms, Loss: 0.1}, 1, 1, 2)
 	a.Input = arena.Held(5, 1)
 	one := a.JoinAll()[0]
@@ -153,7 +153,7 @@ func TestDelayChangesUnderLoss(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestDepthsStayEven(t *testing.T) {
+func TestR6DepthsStayEven(t *testing.T) {
 	for name, slow := range map[string]func(*player){
 		"display": func(p *player) { p.Frame = time.Second * 100 / 5994 },
 		"clock":   func(p *player) { p.Frame, p.Drift = time.Second*100/5994, -0.001 },
@@ -175,7 +175,7 @@ func TestDepthsStayEven(t *testing.T) {
 	}
 }
 
-func TestAsymmetricLatencyAtEachTickRate(t *testing.T) {
+func TestR7AsymmetricLatencyAtEachTickRate(t *testing.T) {
 	for _, rate := range []int{20, 30, 60, 120} {
 		// The window is what the round trip needs, since no pacing can make up for a window that is too small.
 		a := match(t, 7, rollback.Options{Window: max(8, rate*130/1000+1)}, netsim.Link{Latency: 10 * ms}, 1, 2)
@@ -192,7 +192,7 @@ func TestAsymmetricLatencyAtEachTickRate(t *testing.T) {
 	}
 }
 
-func TestEveryStartOrder(t *testing.T) {
+func TestR8EveryStartOrder(t *testing.T) {
 	for _, order := range [][]peer.ID{{1, 2}, {2, 1}, {1, 2, 3}, {1, 3, 2}, {2, 1, 3}, {2, 3, 1}, {3, 1, 2}, {3, 2, 1}} {
 		for _, gap := range []time.Duration{0, 150 * ms, 5 * time.Second} {
 			for _, verdict := range []netsim.Verdict{netsim.Drop, netsim.Delay(700 * ms)} {
@@ -221,7 +221,7 @@ func TestEveryStartOrder(t *testing.T) {
 	}
 }
 
-func TestMeshUnderHeavyLoss(t *testing.T) {
+func TestR9MeshUnderHeavyLoss(t *testing.T) {
 	for _, peers := range []int{3, 4, 8} {
 		a := match(t, 9, rollback.Options{Delay: 1}, netsim.Link{Latency: 100 * ms, Jitter: 10 * ms, Loss: 0.25}, arena.Owners(peers)...)
 		a.Input = arena.Held(9, 1)
@@ -237,7 +237,7 @@ func TestMeshUnderHeavyLoss(t *testing.T) {
 	}
 }
 
-func TestEventsAreShownOnce(t *testing.T) {
+func TestR10EventsAreShownOnce(t *testing.T) {
 	type hit struct{ Damage int }
 	// Seat 1's input on tick 48 decides when the hit lands; 0, the prediction, means tick 50.
 	for name, c := range map[string]struct {
@@ -294,7 +294,7 @@ func knockout(a *arena.Arena[tally, uint16]) {
 	}
 }
 
-func TestKnockoutIsUndoneThenReal(t *testing.T) {
+func TestR11KnockoutIsUndoneThenReal(t *testing.T) {
 	a := match(t, 11, rollback.Options{}, netsim.Link{Latency: 60 * ms}, 1, 2, 3)
 	knockout(a)
 	one, held := a.JoinAll()[0], 0
@@ -321,7 +321,7 @@ func TestKnockoutIsUndoneThenReal(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestLocalAndRemoteSeats(t *testing.T) {
+func TestR12LocalAndRemoteSeats(t *testing.T) {
 	for _, owners := range [][]peer.ID{{1, 1}, {1, 1, 2}, {1, 2, 1, 2}} {
 		a := match(t, 12, rollback.Options{Delay: 1}, netsim.Link{Latency: 40 * ms}, owners...)
 		a.JoinAll()
@@ -337,7 +337,7 @@ func heap() int64 {
 	return int64(m.HeapAlloc)
 }
 
-func TestMillionLocalTicks(t *testing.T) {
+func TestR12MillionLocalTicks(t *testing.T) {
 	s, err := rollback.New(arena.Counting(1e6), session.Config[tally, uint16]{
 		Match: kernel.Match{Seats: 2}, Input: func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(arena.Noise(1, seat, t)) },
 	}, rollback.Options{})
@@ -358,7 +358,7 @@ func TestMillionLocalTicks(t *testing.T) {
 	}
 }
 
-func TestRematchOverlapsTheEnd(t *testing.T) {
+func TestR13RematchOverlapsTheEnd(t *testing.T) {
 	a := match(t, 13, rollback.Options{}, netsim.Link{Latency: 30 * ms}, 1, 2)
 	a.Game = arena.Counting(100)
 	one, two := a.Join(1), a.Join(2)
@@ -415,7 +415,7 @@ func (h *hostile) Receive() (peer.Message, bool) {
 	return m, ok
 }
 
-func TestJunkIsCountedAndDropped(t *testing.T) {
+func TestR14JunkIsCountedAndDropped(t *testing.T) {
 	var old [][]byte
 	for id := uint64(1); id <= 2; id++ {
 		a := match(t, 14, rollback.Options{}, netsim.Link{Latency: 30 * ms}, 1, 2)

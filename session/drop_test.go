@@ -47,7 +47,7 @@ func dieUnevenly(a *field, leaver *player, favoured peer.ID) {
 	leaver.Stopped = true
 }
 
-func TestLongestCopyWins(t *testing.T) {
+func TestM1LongestCopyWins(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, a *field) {
 		a.Input = arena.Held(1, 1)
 		ps := a.JoinAll()
@@ -60,7 +60,7 @@ func TestLongestCopyWins(t *testing.T) {
 	})
 }
 
-func TestSecondDeathDuringAgreement(t *testing.T) {
+func TestM1SecondDeathDuringAgreement(t *testing.T) {
 	inBothModes(t, 12, near, 4, func(t *testing.T, a *field) {
 		a.Input = arena.Held(1, 1)
 		ps := a.JoinAll()
@@ -85,7 +85,7 @@ func TestSecondDeathDuringAgreement(t *testing.T) {
 	})
 }
 
-func TestDropAroundTheCurrentTick(t *testing.T) {
+func TestM2DropAroundTheCurrentTick(t *testing.T) {
 	inBothModes(t, 12, netsim.Link{Latency: 20 * ms}, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		_ = ps[2].SetDelay(int(a.Config.Match.Seed))
@@ -99,7 +99,7 @@ func TestDropAroundTheCurrentTick(t *testing.T) {
 	})
 }
 
-func TestDropAtTickZero(t *testing.T) {
+func TestM2DropAtTickZero(t *testing.T) {
 	inBothModes(t, 1, near, 3, func(t *testing.T, a *field) {
 		a.Config.StartTimeout = time.Second
 		one, two := a.Join(1), a.Join(2)
@@ -113,7 +113,7 @@ func TestDropAtTickZero(t *testing.T) {
 	})
 }
 
-func TestSuspensionWithTheTimeoutOff(t *testing.T) {
+func TestM7SuspensionWithTheTimeoutOff(t *testing.T) {
 	for _, ticks := range []int{127, 128, 129, 40_000} {
 		inBothModes(t, 1, near, 2, func(_ *testing.T, a *field) {
 			a.Config.Timeout = -1
@@ -127,7 +127,7 @@ func TestSuspensionWithTheTimeoutOff(t *testing.T) {
 	}
 }
 
-func TestInputsGoRoundABrokenLink(t *testing.T) {
+func TestM8InputsGoRoundABrokenLink(t *testing.T) {
 	inBothModes(t, 6, netsim.Link{Latency: 20 * ms, Loss: 0.02}, 3, func(t *testing.T, a *field) {
 		one, seed := a.JoinAll()[0], a.Config.Match.Seed
 		a.Run(time.Duration(seed%2) * time.Second) // from the start, or in play
@@ -165,7 +165,7 @@ func TestInputsPassSeveralRelays(t *testing.T) {
 	})
 }
 
-func TestCreatorLeaves(t *testing.T) {
+func TestM9CreatorLeaves(t *testing.T) {
 	inBothModes(t, 3, rough, 4, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		for i, p := range ps[:3] {

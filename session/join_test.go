@@ -83,7 +83,7 @@ func heavyMatch(t *testing.T, rolls bool, l netsim.Link) *arena.Arena[heavy, uin
 	return a
 }
 
-func TestReturnWithALargeState(t *testing.T) {
+func TestM6ReturnWithALargeState(t *testing.T) {
 	for _, rolls := range []bool{false, true} {
 		a := heavyMatch(t, rolls, netsim.Link{Latency: 50 * ms, Loss: 0.05, Bandwidth: 500_000})
 		ps := a.JoinAll()

@@ -41,7 +41,7 @@ func TestSpectatorSeesTheWholeMatch(t *testing.T) {
 	})
 }
 
-func TestDelayedSpectatorDropsOnTheSameTick(t *testing.T) {
+func TestM3DelayedSpectatorDropsOnTheSameTick(t *testing.T) {
 	inBothModes(t, 3, near, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		watcher := a.Join(9, func(s *setup) { s.WatchDelay = 2 * time.Second })
@@ -59,7 +59,7 @@ func TestDelayedSpectatorDropsOnTheSameTick(t *testing.T) {
 	})
 }
 
-func TestSilentSpectatorStallsNobody(t *testing.T) {
+func TestM4SilentSpectatorStallsNobody(t *testing.T) {
 	for _, silence := range []time.Duration{time.Minute, 3 * time.Minute} {
 		inBothModes(t, 1, netsim.Link{Latency: 30 * ms, Queue: 2000}, 2, func(t *testing.T, a *field) {
 			var file bytes.Buffer
@@ -86,7 +86,7 @@ func TestSilentSpectatorStallsNobody(t *testing.T) {
 	}
 }
 
-func TestSpectatorJoinsAtTick5000(t *testing.T) {
+func TestM5SpectatorJoinsAtTick5000(t *testing.T) {
 	inBothModes(t, 1, rough, 2, func(t *testing.T, a *field) {
 		one := a.JoinAll()[0]
 		a.Reach(5000, 100*time.Second)
