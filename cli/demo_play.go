@@ -29,6 +29,8 @@ type botPeer interface {
 	Update(now time.Time) error
 	Confirmed() kernel.Tick
 	Done() bool
+	Paused() bool
+	Unpause()
 	Hash() uint64
 	Notices() []session.Notice
 	Stats() session.Stats

@@ -171,6 +171,10 @@ func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, 
 				*dropped = slices.DeleteFunc(*dropped, func(id peer.ID) bool { return id == n.Peer })
 			}
 		}
+		// A bot waits out a person's pause, unless all the others have left in it.
+		if bot.Paused() && !slices.ContainsFunc(bot.Stats().Peers, func(p session.PeerStats) bool { return !p.Dropped }) {
+			bot.Unpause()
+		}
 		if bot.Confirmed() > 0 {
 			bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
 		}
