@@ -161,7 +161,8 @@ func (d *driver) follow() {
 			d.clock.Hold()
 			break
 		}
-		d.step()
+		d.keepPrevious()
+		d.game.Advance(d.streams)
 		d.clock.Ran()
 		d.confirm()
 		d.ranAt = d.now

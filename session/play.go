@@ -35,7 +35,8 @@ func (d *driver) play(elapsed time.Duration, chores bool) {
 			d.stall(wasStalled, elapsed)
 			break
 		}
-		d.step()
+		d.keepPrevious()
+		d.game.Advance(d.streams)
 		if d.clock.Ran(); known > d.history.Confirmed() {
 			d.confirm()
 		}
@@ -61,12 +62,11 @@ func (d *driver) play(elapsed time.Duration, chores bool) {
 	}
 }
 
-// step runs a tick for the first time.
-func (d *driver) step() {
+// keepPrevious comes before a tick is run for the first time.
+func (d *driver) keepPrevious() {
 	if d.policy.Sparse {
 		d.game.Keep()
 	}
-	d.game.Advance(d.streams)
 }
 
 // pull asks the game for the local inputs up to the delay, and on to the end of that turn.

@@ -10,7 +10,7 @@ import (
 
 const (
 	// timingEvery is the interval between packets that carry timing.
-	timingEvery = 60 * time.Millisecond
+	timingEvery = choresEvery
 	// slowRepeat is the interval between repeats when nothing is urgent or the link is out.
 	slowRepeat = 100 * time.Millisecond
 	// recordBatch is the usual limit of one reliable message of records.

@@ -139,8 +139,11 @@ func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, 
 		return dst, true
 	}
 	size, i := l.usual, l.entries.Len()-1
-	if i > 0 && l.entries.At(i-1).Tick >= from {
-		i = l.index(from-1) + 1
+	for near := i - 4; i > 0 && l.entries.At(i-1).Tick >= from; i-- {
+		if i == near {
+			i = l.index(from-1) + 1
+			break
+		}
 	}
 	for ; i < l.entries.Len(); i++ {
 		e := l.entries.At(i)

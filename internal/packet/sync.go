@@ -15,7 +15,7 @@ import (
 //	uint32    the hash chains at Confirmed
 //	3 int8    with the wide flag: 256 times these are added to the three above
 //	byte      likewise: Epoch
-//	          with the timing flag, about 15 times a second:
+//	          with the timing flag, about 10 times a second:
 //	uint16      Echo
 //	uvarint     Held
 //	varint      Position - 16*End

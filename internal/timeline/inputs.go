@@ -64,11 +64,7 @@ func (t *Timeline[S, I]) Pull(record []byte, s *Stream) ([]byte, error) {
 // load fills t.inputs for the next tick of a simulation, and returns the seats that are present.
 func (t *Timeline[S, I]) load(sim *kernel.Sim[S, I], streams []*Stream) (present uint64) {
 	tick := int64(sim.Tick())
-	if t.stepping = tick; t.game.Predict == nil {
-		if present, ok := loaded(streams, tick); ok {
-			return present
-		}
-	}
+	t.stepping = tick
 	for _, s := range streams {
 		if !s.Plays(tick) {
 			continue

@@ -116,7 +116,11 @@ func (t *Timeline[S, I]) Head() *Head { return &t.head }
 // Advance runs one tick.
 func (t *Timeline[S, I]) Advance(streams []*Stream) {
 	t.running = true
-	t.control.Present = t.load(t.sim, streams)
+	present, ready := loaded(streams, t.head.Tick)
+	if t.stepping = t.head.Tick; !ready || t.game.Predict != nil {
+		present = t.load(t.sim, streams)
+	}
+	t.control.Present = present
 	switch clock := t.config.Clock; {
 	case t.final != nil:
 		at := t.now()
