@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/isotick/isotick/cli"
+	"github.com/isotick/isotick/peer/lobby/server"
 )
 
 var (
@@ -31,6 +34,22 @@ func commands(command []string) []string {
 			if sub := strings.Fields(line)[0]; sub != "help" && sub != "completion" {
 				lines = append(lines, commands(append(slices.Clone(command), sub))...)
 			}
+		}
+	}
+	return lines
+}
+
+// routes lists those of the known routes that a lobby server answers.
+func routes() (lines []string) {
+	s, err := server.New(server.Options{})
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = s.Close() }() // it has served nobody
+	for _, path := range []string{"/healthz", "/metrics"} {
+		answer := httptest.NewRecorder()
+		if s.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil)); answer.Code == http.StatusOK {
+			lines = append(lines, "server: GET "+path)
 		}
 	}
 	return lines

@@ -1,5 +1,5 @@
 // Command api checks the module against api.txt, the list of all that programs may rely on: one line for each exported
-// constant, variable, function, type, field and method, and for each command and flag of the tool.
+// constant, variable, function, type, field and method, for each command and flag of the tool, and for each route of the server.
 //
 // A line that is gone or changed is an incompatible change, and always fails. With -add, new lines are entered.
 package main
@@ -33,7 +33,7 @@ func run(add bool) error {
 	if err != nil {
 		return err
 	}
-	now = append(now, commands(nil)...)
+	now = append(append(now, commands(nil)...), routes()...)
 	slices.Sort(now)
 	gone, added := compare(strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }), now)
 	switch {
