@@ -184,3 +184,26 @@ func TestAuditNamesWhatTheViewWrote(t *testing.T) {
 		}
 	}
 }
+
+func TestReplaysOfADesyncNameTheField(t *testing.T) {
+	for _, c := range []struct {
+		repairs int
+		closes  bool // peer 2 is closed as soon as peer 1 has the error
+	}{{0, false}, {0, true}, {1, false}} {
+		a := arena.NewTally(t, 1, plain, near, 1, 2)
+		a.Config.Repairs = c.repairs
+		var files [2]bytes.Buffer
+		one, two := a.Join(1, recording(&files[0])), a.Join(2, recording(&files[1]), plant(90), plant(kernel.Tick(30*c.repairs-1)))
+		a.Try(5*time.Second, func() bool { return failed(one) && (c.closes || failed(two)) })
+		if err := errors.Join(one.Close(), two.Close()); err != nil {
+			t.Fatal(err)
+		}
+		capture, err := desync.FromReplays(a.Game, open(t, &files[0]), open(t, &files[1]))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if fields, err := capture.Fields(); err != nil || capture.Tick() != 90 || len(fields) != 1 || fields[0].Path != "Ticks" {
+			t.Errorf("%+v: tick %d, fields %v: %v", c, capture.Tick(), fields, err)
+		}
+	}
+}

@@ -204,3 +204,33 @@ func TestOwnerReturnsToALatecomer(t *testing.T) {
 		t.Errorf("the latecomer was told %v", late.Seen)
 	}
 }
+
+func TestJoinerKeepsToTheBudget(t *testing.T) {
+	a := flood(t)
+	one, two := a.Join(1), a.Join(2)
+	a.Run(3 * time.Second)
+	one.Stopped = true
+	again := a.Join(1)
+	a.Run(10 * time.Second)
+	if told := two.Told(session.PeerDropped); len(told) != 1 || again.Err != nil || len(again.Told(session.OverBudget)) < 200 {
+		t.Errorf("the other was told %v; the joiner has the error %v", told, again.Err)
+	}
+}
+
+func TestTurnBasedPlayerRejoinsWhileTheOtherThinks(t *testing.T) {
+	a := arena.NewTally(t, 1, modes["lockstep"], near, 1, 2)
+	moves := kernel.Tick(4)
+	a.Config.Ready = func(seat kernel.Seat, t kernel.Tick) bool { return seat != kernel.Seat(t%2) || t < moves }
+	one, two := a.Join(1), a.Join(2)
+	a.Run(time.Second)
+	two.Stopped = true
+	again := a.Join(2)
+	for ; moves < 12; moves++ {
+		a.Run(10 * time.Second)
+	}
+	// It is admitted by a move, and plays within a few more.
+	if joined := one.Told(session.PeerJoined); len(joined) != 1 || joined[0].Tick > 8 || again.Confirmed() != one.Confirmed() || one.Confirmed() != 11 {
+		t.Errorf("on ticks %d and %d, told %v", one.Confirmed(), again.Confirmed(), one.Seen)
+	}
+	a.Check()
+}

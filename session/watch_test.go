@@ -164,3 +164,25 @@ func TestSpectatorFollowsAPause(t *testing.T) {
 		a.CheckWhole()
 	})
 }
+
+func TestSpectatorSeesEachEventOnce(t *testing.T) {
+	inBothModes(t, 2, rough, 2, func(t *testing.T, a *field) {
+		step := a.Game.Step
+		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { step(s, f); kernel.Emit(f, f.Tick) }
+		a.JoinAll()
+		a.Run(12 * time.Second)
+		watcher := a.Join(9)
+		var shown, confirmed []kernel.Event[kernel.Tick]
+		watcher.After = func() {
+			shown, confirmed = append(shown, kernel.Events[kernel.Tick](watcher)...), append(confirmed, kernel.ConfirmedEvents[kernel.Tick](watcher)...)
+			if ran := len(watcher.Ticks); ran > 1 && watcher.Previous().Ticks != watcher.State().Ticks-1 {
+				t.Fatalf("the view is between ticks %d and %d", watcher.Previous().Ticks, watcher.State().Ticks)
+			}
+		}
+		watcher.Previous() // a sparse session keeps it from the first call on
+		a.Run(5 * time.Second)
+		if len(shown) < 100 || len(shown) != len(watcher.Ticks) || len(confirmed) != len(shown) || shown[0].Value != watcher.Ticks[0].Tick {
+			t.Errorf("%d ticks, %d events shown and %d confirmed", len(watcher.Ticks), len(shown), len(confirmed))
+		}
+	})
+}
