@@ -45,17 +45,36 @@ func connectLoopback(ctx context.Context, peers int, link lossy.Config, timeout 
 		}
 	}
 
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	for _, e := range l {
-		if err := e.Wait(limited); ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if err != nil {
-			// Wait's advice is about addresses and keys, which the demo chose itself.
-			return nil, fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter", timeout)
+	return l, l.await(ctx, timeout)
+}
+
+// await gives up only when no further link has come up for a while, since one slow machine makes all the handshakes.
+func (l loopback) await(ctx context.Context, timeout time.Duration) error {
+	for most, since := 0, time.Now(); most < len(l)*(len(l)-1); {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(10 * time.Millisecond):
+		}
+		if made := l.linksMade(); made > most {
+			most, since = made, time.Now()
+		} else if time.Since(since) > timeout {
+			return fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter", timeout)
 		}
 	}
-	return l, nil
+	return nil
+}
+
+// linksMade counts each link that has been up, at both of its ends.
+func (l loopback) linksMade() (made int) {
+	for _, e := range l {
+		for _, other := range l {
+			if status, _ := e.Status(other.Self()); status.Connections > 0 {
+				made++
+			}
+		}
+	}
+	return made
 }
 
 func listenLoopback(id peer.ID, link lossy.Config) (*quicnet.Endpoint, error) {

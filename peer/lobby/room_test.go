@@ -46,7 +46,7 @@ func TestLobbyScreen(t *testing.T) {
 	if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
 		t.Errorf("got %+v", c)
 	}
-	if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(stages), want) {
+	if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
 		t.Errorf("the stages were %v", stages)
 	}
 	check(t, c.Close())

@@ -59,7 +59,7 @@ func (r *Room) stage() Stage {
 	switch {
 	case r.connected:
 		return Connected
-	case r.links != nil:
+	case r.links != nil || r.room.Phase == signal.Running: // the start follows at once
 		return Connecting
 	case r.room.Phase == signal.Countdown:
 		return Counting
