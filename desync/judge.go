@@ -56,7 +56,7 @@ func (t *trial) judge() error {
 		verdict(OutsideSnapshot, strays, "on %s, re-runs give the clean result and not the recorded one, which came from outside Step "+
 			"or from something that a re-run does not restore%s", peers(strays), same)
 		t.note("look for a write between ticks, which Config.Audit names; for fields that share memory, which simtest names; " +
-			"or for a cache or a clock")
+			"or for a cache, a clock or a rare race between goroutines")
 	case len(disagree) > 0:
 		verdict(PeerDiffers, disagree, "%s %s with a re-run here%s", peers(disagree), plural(disagree, "disagrees", "disagree"), same)
 	case len(minority(results)) > 0:

@@ -10,9 +10,6 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// orNothing is for a bug that may not show: on one core, goroutines can finish in the same order every time.
-const orNothing = "|^$"
-
 type row struct {
 	name string
 	game games.Game // its name is that of its file
@@ -106,7 +103,7 @@ var rows = []row{
 	{name: "D12 clock", game: games.Clock, want: verdicts{vet: "^clock: time.Now", simtest: inScore, bisect: inScore}},
 	{
 		name: "D12 goroutines", game: games.Goroutines,
-		want: verdicts{vet: "a goroutine.*a channel", simtest: inScore + orNothing, bisect: inScore + orNothing},
+		want: verdicts{vet: "a goroutine.*a channel", simtest: inScore, bisect: inScore},
 	},
 }
 

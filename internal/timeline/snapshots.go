@@ -72,9 +72,7 @@ func (t *Timeline[S, I]) recycle(slot **kernel.Sim[S, I]) {
 
 // Release frees the snapshots that only ticks before this one need. The one for Previous always stays.
 func (t *Timeline[S, I]) Release(tick int64) {
-	for tick = min(tick, t.Tick()-1); tick > t.oldest && t.Before(tick) == nil; tick-- {
-	}
-	for ; t.oldest < tick; t.oldest++ {
+	for tick = t.held(min(tick, t.Tick()-1)); t.oldest < tick; t.oldest++ {
 		t.recycle(t.snapshots.At(0))
 		t.snapshots.DropFront(1)
 	}

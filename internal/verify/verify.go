@@ -115,7 +115,8 @@ func (w *Witness) Forget() { w.claims.Truncate(0) }
 // lies between Verified and it.
 func (w *Witness) Check(h *History) (tick int64, differs bool) {
 	n := w.claims.Len()
-	for confirmed := h.Confirmed(); n > 0 && w.claims.At(n-1).tick > confirmed; n-- {
+	for n > 0 && w.claims.At(n-1).tick > h.Confirmed() {
+		n--
 	}
 	// The newest stands for the others, unless it differs.
 	for i := n - 1; i >= 0 && w.claims.At(i).tick >= h.oldest; i-- {
