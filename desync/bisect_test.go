@@ -9,6 +9,7 @@ import (
 
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -21,14 +22,14 @@ func TestOnePeerDiffers(t *testing.T) {
 	} {
 		everywhere(t, func(t *testing.T, mode string, peers int) {
 			for _, c := range captures(join(newField(t, mode, peers, battle(nil)), battle(bug))) {
-				wantVerdict(t, must(desync.Bisect(battle(nil), c)), "40 peer differs"+want+" true [2]")
+				wantVerdict(t, testkit.Must(desync.Bisect(battle(nil), c)), "40 peer differs"+want+" true [2]")
 			}
 		})
 	}
 }
 
 func TestReportAsTextAndJSON(t *testing.T) {
-	r := must(desync.Bisect(battle(nil), planted(t, 2, wound)))
+	r := testkit.Must(desync.Bisect(battle(nil), planted(t, 2, wound)))
 	r.Tick = 4312
 	if want := `first difference on tick 4,312, in "combat"
   Units[1].HP    peer 1: 37    peer 2: 36
@@ -36,7 +37,7 @@ peer 2 disagrees with a re-run here; the inputs were the same`; r.String() != wa
 		t.Errorf("got:\n%v", r)
 	}
 	var back desync.Report
-	data := must(json.Marshal(r))
+	data := testkit.Must(json.Marshal(r))
 	if err := json.Unmarshal(data, &back); err != nil || !reflect.DeepEqual(&back, r) || strings.Contains(string(data), "null") {
 		t.Errorf("%v: %s", err, data)
 	}
@@ -57,7 +58,7 @@ func TestMapOrderIsNotRepeatable(t *testing.T) {
 	}
 	everywhere(t, func(t *testing.T, mode string, peers int) {
 		c := captures(join(newField(t, mode, peers, g), g))[0]
-		r := must(desync.Bisect(g, c))
+		r := testkit.Must(desync.Bisect(g, c))
 		r.Tick = 0
 		wantVerdict(t, r, "0 not repeatable[Flash] [loot] true []")
 		wantText(t, desync.Recheck(g, c), "not repeatable", `"loot"`)
@@ -68,7 +69,7 @@ func TestMapOrderIsNotRepeatable(t *testing.T) {
 func TestUnreproducedSystemsAreCandidates(t *testing.T) {
 	n := int32(0)
 	g := battle(func(s *world) { n++; s.Flash = n })
-	r := must(desync.Bisect(g, captures(join(newField(t, "lockstep", 2, g), g))[0]))
+	r := testkit.Must(desync.Bisect(g, captures(join(newField(t, "lockstep", 2, g), g))[0]))
 	wantVerdict(t, r, "40 not repeatable[Flash] [combat] false []")
 	wantText(t, r, `perhaps in "combat"`)
 }
@@ -79,7 +80,7 @@ func TestScratchIsOutsideTheSnapshot(t *testing.T) {
 		// The second peer behaves as one that has just loaded a snapshot.
 		c := captures(join(newField(t, mode, peers, g), battle(nil)))[0]
 		want := map[int]string{2: "[1]", 3: "[1 3]"}[peers]
-		for _, r := range []*desync.Report{must(desync.Bisect(g, c)), must(desync.Bisect(battle(nil), c)), must(c.Inspect())} {
+		for _, r := range []*desync.Report{testkit.Must(desync.Bisect(g, c)), testkit.Must(desync.Bisect(battle(nil), c)), testkit.Must(c.Inspect())} {
 			wantVerdict(t, r, "40 outside the snapshot[Flash] [combat] true "+want)
 		}
 		wantText(t, desync.Recheck(g, c), "outside the snapshot", "scratch")
@@ -95,7 +96,7 @@ func TestCacheIsOutsideTheSnapshot(t *testing.T) {
 		})
 	}
 	c := captures(join(newField(t, "lockstep", 2, cached(true)), cached(false)))[0]
-	r := must(desync.Bisect(cached(false), c))
+	r := testkit.Must(desync.Bisect(cached(false), c))
 	wantVerdict(t, r, "40 outside the snapshot[Flash] [combat] true [2]")
 	wantText(t, r, "cache")
 }
@@ -107,7 +108,7 @@ func TestViewWritesBetweenTicks(t *testing.T) {
 		// A rollback would undo a single write.
 		a.Peers[1].After = func() { a.Peers[1].State().Gold = 7 }
 		for _, c := range captures(a) {
-			r := must(desync.Bisect(battle(nil), c))
+			r := testkit.Must(desync.Bisect(battle(nil), c))
 			if len(r.Fields) != 1 || r.Fields[0].Path != "Gold" || r.Reproduced || len(r.Systems) > 0 || len(r.Suspects) != 1 || r.Suspects[0] != 2 {
 				t.Errorf("%s\n%v", verdict(r), r)
 			}
@@ -118,18 +119,18 @@ func TestViewWritesBetweenTicks(t *testing.T) {
 
 func TestUnknownIsNotAGuess(t *testing.T) {
 	other := battle(func(s *world) { s.Flash = 9 })
-	wantVerdict(t, must(desync.Bisect(other, planted(t, 2, wound))), "40 unknown[Units[1].HP] [combat] true []")
+	wantVerdict(t, testkit.Must(desync.Bisect(other, planted(t, 2, wound))), "40 unknown[Units[1].HP] [combat] true []")
 	c := planted(t, 3, wound)
-	wantVerdict(t, must(desync.Bisect(other, c)), "40 unknown[Units[1].HP] [combat] true [2]")
-	wantVerdict(t, must(c.Inspect()), "40 unknown[Units[1].HP] [combat] true [2]")
+	wantVerdict(t, testkit.Must(desync.Bisect(other, c)), "40 unknown[Units[1].HP] [combat] true [2]")
+	wantVerdict(t, testkit.Must(c.Inspect()), "40 unknown[Units[1].HP] [combat] true [2]")
 	// The majority is not always right.
-	wantVerdict(t, must(desync.Bisect(battle(wound), c)), "40 peer differs[Units[1].HP] [combat] true [1 3]")
+	wantVerdict(t, testkit.Must(desync.Bisect(battle(wound), c)), "40 peer differs[Units[1].HP] [combat] true [1 3]")
 	for i := range 3 {
 		evidence.Of(c).Sides[i].Reruns = nil
 	}
-	wantVerdict(t, must(desync.Bisect(battle(nil), c)), "40 peer differs[Units[1].HP] [combat] false [2]")
+	wantVerdict(t, testkit.Must(desync.Bisect(battle(nil), c)), "40 peer differs[Units[1].HP] [combat] false [2]")
 	evidence.Of(c).Agreed, evidence.Of(c).Earliest = nil, nil
-	wantText(t, must(desync.Bisect(battle(nil), c)), "unknown", "no re-run here")
+	wantText(t, testkit.Must(desync.Bisect(battle(nil), c)), "unknown", "no re-run here")
 	wantText(t, desync.Recheck(battle(nil), c), "cannot be run again")
 }
 
@@ -137,7 +138,7 @@ func TestInputsDiffered(t *testing.T) {
 	c := planted(t, 3, wound)
 	seats := evidence.Of(c).Sides[2].Inputs.Seats
 	seats[0] = []byte{seats[0][0] + 1, seats[0][1]}
-	r := must(desync.Bisect(battle(nil), c))
+	r := testkit.Must(desync.Bisect(battle(nil), c))
 	if r.Kind != desync.InputsDiffered || len(r.Suspects) != 1 || r.Suspects[0] != evidence.Of(c).Sides[2].Peer || len(r.Inputs) != 1 {
 		t.Errorf("%s\n%v", verdict(r), r)
 	}
@@ -145,7 +146,7 @@ func TestInputsDiffered(t *testing.T) {
 
 func TestPanicIsAFinding(t *testing.T) {
 	c, g := planted(t, 2, wound), battle(func(*world) { panic("no such unit") })
-	wantText(t, must(desync.Bisect(g, c)), "unknown", "panic: no such unit", "Units[1].HP")
+	wantText(t, testkit.Must(desync.Bisect(g, c)), "unknown", "panic: no such unit", "Units[1].HP")
 	wantText(t, desync.Recheck(g, c), "panic: no such unit")
 }
 
@@ -172,11 +173,11 @@ func TestFieldsOfThreeDifferentStates(t *testing.T) {
 	} {
 		a.Join(a.Config.Owners[i], func(s *setup) { s.Game = battle(bug) })
 	}
-	wantText(t, must(captures(a)[0].Fields()), "{Units[3].X [{1 1.5} {2 0.25} {3 absent}]", "{Units [{1 length 4} {2 length 4} {3 length 3}]")
+	wantText(t, testkit.Must(captures(a)[0].Fields()), "{Units[3].X [{1 1.5} {2 0.25} {3 absent}]", "{Units [{1 length 4} {2 length 4} {3 length 3}]")
 }
 
 func TestManyFieldsAreCapped(t *testing.T) {
-	r := must(desync.Bisect(battle(nil), planted(t, 2, func(s *world) { s.Units = append(s.Units, make([]unit, 2000)...) })))
+	r := testkit.Must(desync.Bisect(battle(nil), planted(t, 2, func(s *world) { s.Units = append(s.Units, make([]unit, 2000)...) })))
 	if len(r.Fields) != desync.MaxFields || !r.MoreFields || strings.Count(r.String(), "\n") > 25 {
 		t.Errorf("%d fields:\n%v", len(r.Fields), r)
 	}
@@ -188,7 +189,7 @@ func TestAWriteBetweenTicksBlamesNoSystem(t *testing.T) {
 		a := join(newField(t, mode, peers, battle(nil)), battle(nil))
 		a.Reach(20, 3*time.Second)
 		a.Peers[1].After = func() { a.Peers[1].State().Units[1].HP = 7 } // "combat" writes it too
-		r := must(desync.Bisect(battle(nil), captures(a)[0]))
+		r := testkit.Must(desync.Bisect(battle(nil), captures(a)[0]))
 		r.Tick = 0
 		wantVerdict(t, r, "0 outside the snapshot[Units[1].HP] [] false [2]")
 		wantText(t, r, "outside Step", "Config.Audit")
@@ -207,7 +208,7 @@ func TestSharedMemoryIsOutsideTheSnapshot(t *testing.T) {
 		s.Squad = s.Units[1:2]
 	}
 	c := captures(join(newField(t, "rollback", 2, g), g))[0]
-	r := must(desync.Bisect(g, c))
+	r := testkit.Must(desync.Bisect(g, c))
 	if r.Kind != desync.OutsideSnapshot || len(r.Suspects) != 1 {
 		t.Errorf("%s\n%v", verdict(r), r)
 	}
@@ -216,7 +217,7 @@ func TestSharedMemoryIsOutsideTheSnapshot(t *testing.T) {
 
 	// The peers' own re-runs still show that neither build is at fault.
 	evidence.Of(c).Earliest = nil
-	r = must(desync.Bisect(g, c))
+	r = testkit.Must(desync.Bisect(g, c))
 	if r.Kind != desync.OutsideSnapshot || len(r.Systems) > 0 {
 		t.Errorf("%s\n%v", verdict(r), r)
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"runtime"
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
@@ -12,6 +11,7 @@ import (
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/squeeze"
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // head is that of a capture with no padding.
@@ -22,20 +22,12 @@ func sealed(packed []byte) []byte {
 	return binary.LittleEndian.AppendUint64(b, xxhash.Sum64(b))
 }
 
-func allocated(f func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	f()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func bomb(size int) []byte { return sealed(squeeze.Append(nil, make([]byte, size))) }
 
 func TestBombIsRefusedBeforeItUnpacks(t *testing.T) {
 	data := bomb(64 << 20)
 	var err error
-	if n := allocated(func() { _, err = desync.ReadCapture(bytes.NewReader(data)) }); n > 1<<20 {
+	if n := testkit.Allocated(func() { _, err = desync.ReadCapture(bytes.NewReader(data)) }); n > 1<<20 {
 		t.Errorf("%d bytes made the reader allocate %d", len(data), n)
 	}
 	wantText(t, err, "unpacks to 64 MiB")
@@ -44,7 +36,7 @@ func TestBombIsRefusedBeforeItUnpacks(t *testing.T) {
 func TestHonestEmptinessReadsBack(t *testing.T) {
 	c := planted(t, 2, wound)
 	evidence.Of(c).Earliest = make([]byte, 2*evidence.Allowance)
-	if back := must(desync.ReadCapture(bytes.NewReader(file(c)))); len(evidence.Of(back).Earliest) != 2*evidence.Allowance {
+	if back := testkit.Must(desync.ReadCapture(bytes.NewReader(file(c)))); len(evidence.Of(back).Earliest) != 2*evidence.Allowance {
 		t.Error("the snapshot was lost")
 	}
 }
@@ -66,16 +58,16 @@ func TestDamageIsNoticed(t *testing.T) {
 func use(t *testing.T, data []byte) {
 	var c *desync.Capture
 	var err error
-	if n := allocated(func() { c, err = desync.ReadCapture(bytes.NewReader(data)) }); n > 96<<20+4*evidence.Ratio*uint64(len(data)) {
+	if n := testkit.Allocated(func() { c, err = desync.ReadCapture(bytes.NewReader(data)) }); n > 96<<20+4*evidence.Ratio*uint64(len(data)) {
 		t.Fatalf("%d bytes made the reader allocate %d", len(data), n)
 	}
 	if err != nil {
 		return
 	}
-	must(desync.ReadCapture(bytes.NewReader(file(c))))
+	testkit.Must(desync.ReadCapture(bytes.NewReader(file(c))))
 	_, _ = c.Fields()
 	if r, err := desync.Bisect(battle(nil), c); err == nil {
-		if must(json.Marshal(r)); bytes.ContainsAny([]byte(r.String()), "\x00\x1b\r") {
+		if testkit.Must(json.Marshal(r)); bytes.ContainsAny([]byte(r.String()), "\x00\x1b\r") {
 			t.Errorf("%q has a control character", r)
 		}
 	}
@@ -96,7 +88,7 @@ func FuzzReadCapture(f *testing.F) {
 func FuzzBody(f *testing.F) {
 	for peers := 2; peers <= 3; peers++ {
 		data := file(planted(f, peers, wound))
-		f.Add(must(squeeze.Expand(data[len(head):len(data)-8], 1<<20)))
+		f.Add(testkit.Must(squeeze.Expand(data[len(head):len(data)-8], 1<<20)))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) { use(t, sealed(squeeze.Append(nil, body))) })
 }
@@ -104,12 +96,12 @@ func FuzzBody(f *testing.F) {
 // FuzzStates gets past the checksums of the snapshots too.
 func FuzzStates(f *testing.F) {
 	data := file(planted(f, 2, wound))
-	seed := evidence.Of(must(desync.ReadCapture(bytes.NewReader(data))))
+	seed := evidence.Of(testkit.Must(desync.ReadCapture(bytes.NewReader(data))))
 	open := func(snapshot []byte) []byte { return snapshot[:len(snapshot)-8] }
 	seal := func(b []byte) []byte { return binary.LittleEndian.AppendUint64(bytes.Clone(b), xxhash.Sum64(b)) }
 	f.Add(seed.StateSchema, open(seed.Agreed), open(seed.Sides[1].State))
 	f.Fuzz(func(t *testing.T, schema, agreed, state []byte) {
-		c := must(desync.ReadCapture(bytes.NewReader(data)))
+		c := testkit.Must(desync.ReadCapture(bytes.NewReader(data)))
 		e := evidence.Of(c)
 		e.StateSchema, e.Agreed, e.Sides[1].State = schema, seal(agreed), seal(state)
 		use(t, file(c))

@@ -10,6 +10,7 @@ import (
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/fixed"
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -104,7 +105,7 @@ func captures(a *field) (all []*desync.Capture) {
 		if !ok {
 			a.T.Fatal(p.Err)
 		}
-		all = append(all, must(desync.ReadCapture(bytes.NewReader(file(e.Capture)))))
+		all = append(all, testkit.Must(desync.ReadCapture(bytes.NewReader(file(e.Capture)))))
 	}
 	return all
 }
@@ -115,15 +116,8 @@ func planted(t testing.TB, peers int, bug func(*world)) *desync.Capture {
 
 func file(c *desync.Capture) []byte {
 	var b bytes.Buffer
-	must(c.WriteTo(&b))
+	testkit.Must(c.WriteTo(&b))
 	return b.Bytes()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 // verdict is the part of a report that most tests check.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -24,17 +25,17 @@ func record(t *testing.T, g game, to kernel.Tick, change func(*setup)) *replays.
 	if err := p.Close(); err != nil {
 		t.Fatal(err)
 	}
-	return must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
+	return testkit.Must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
 }
 
 func bisectReplays(g game, a, b *replays.Replay) *desync.Report {
-	return must(desync.Bisect(g, must(desync.ReadCapture(bytes.NewReader(file(must(desync.FromReplays(g, a, b))))))))
+	return testkit.Must(desync.Bisect(g, testkit.Must(desync.ReadCapture(bytes.NewReader(file(testkit.Must(desync.FromReplays(g, a, b))))))))
 }
 
 func resumed(r *replays.Replay, g game, tick kernel.Tick) func(*setup) {
-	p := must(replays.NewPlayer(g, r))
-	must(0, p.Seek(tick))
-	return func(s *setup) { s.Resume = must(p.Snapshot()) }
+	p := testkit.Must(replays.NewPlayer(g, r))
+	testkit.Must(0, p.Seek(tick))
+	return func(s *setup) { s.Resume = testkit.Must(p.Snapshot()) }
 }
 
 func TestTwoReplays(t *testing.T) {
@@ -77,7 +78,7 @@ func TestReplaysOfADesyncedMatch(t *testing.T) {
 	a.Join(2, func(s *setup) { s.Record, s.Game = &files[1], battle(wound) })
 	captures(a)
 	open := func(b *bytes.Buffer) *replays.Replay {
-		return must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
+		return testkit.Must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))
 	}
 	r := bisectReplays(battle(nil), open(&files[1]), open(&files[0]))
 	wantVerdict(t, r, "40 peer differs[Units[1].HP] [combat] false [2]")

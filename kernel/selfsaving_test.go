@@ -3,6 +3,7 @@ package kernel_test
 import (
 	"testing"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -94,10 +95,10 @@ func TestConstDataInASelfSavingType(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err = kernel.Load(counting(2), data)
-	wantError(t, err, "const data")
+	testkit.WantError(t, err, "const data")
 
 	_, err = kernel.New(game(func(*[]counter, *kernel.Frame[int]) {}), kernel.Match{Seats: 1})
-	wantError(t, err, "[].stride", "store an index")
+	testkit.WantError(t, err, "[].stride", "store an index")
 
 	everyRoute(t, counting(1))
 }
@@ -108,5 +109,5 @@ func TestInputMayNotHoldConstData(t *testing.T) {
 	}
 	type input struct{ Pads [2]pad }
 	_, err := kernel.New(game(func(*int, *kernel.Frame[input]) {}), kernel.Match{Seats: 1})
-	wantError(t, err, "input.Pads[].Layout", "state")
+	testkit.WantError(t, err, "input.Pads[].Layout", "state")
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/leanovate/gopter/prop"
 
 	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -71,15 +72,6 @@ func game[S, I any](run func(*S, *kernel.Frame[I])) kernel.Game[S, I] {
 	return kernel.Game[S, I]{Name: "test", TickRate: 60, Init: func(*S, kernel.Match) error { return nil }, Step: run}
 }
 
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got error %v, want one with %q", err, part)
-		}
-	}
-}
-
 func check(t *testing.T, condition any, gens ...gopter.Gen) {
 	t.Helper()
 	if r := prop.ForAll(condition, gens...).Check(gopter.DefaultTestParametersWithSeed(1)); !r.Passed() {
@@ -106,17 +98,17 @@ func TestNewNamesTheBadField(t *testing.T) {
 		g, m := worldGame, kernel.Match{Seats: 2}
 		spoil(&g, &m)
 		_, err := kernel.New(g, m)
-		wantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 	type floaty struct{ Fighters []struct{ Speed float64 } }
 	_, err := kernel.New(game(func(*floaty, *kernel.Frame[int]) {}), kernel.Match{Seats: 1})
-	wantError(t, err, "kernel: floaty.Fighters[].Speed", "fixed.Q32")
+	testkit.WantError(t, err, "kernel: floaty.Fighters[].Speed", "fixed.Q32")
 
 	type ring struct{ Next *ring }
 	cyclic := game(func(*ring, *kernel.Frame[int]) {})
 	cyclic.Init = func(r *ring, _ kernel.Match) error { r.Next = r; return nil }
 	_, err = kernel.New(cyclic, kernel.Match{Seats: 1})
-	wantError(t, err, "cannot be saved")
+	testkit.WantError(t, err, "cannot be saved")
 }
 
 func TestStepInputs(t *testing.T) {
@@ -242,18 +234,18 @@ func TestRestoreThenRerunEqualsNeverHavingLeft(t *testing.T) {
 func TestRingHoldsExactlyItsCapacity(t *testing.T) {
 	s := simple(t, 1, func(n *int, _ *kernel.Frame[int]) { *n++ })
 	ring := kernel.NewRing(s, 3)
-	wantError(t, ring.Restore(0), "empty")
+	testkit.WantError(t, ring.Restore(0), "empty")
 	for range 10 {
 		ring.Save()
 		ring.Save()
 		s.Step(nil)
 	}
-	wantError(t, ring.Restore(6), "tick 6", "7 to 9")
+	testkit.WantError(t, ring.Restore(6), "tick 6", "7 to 9")
 	if err := ring.Restore(7); err != nil || *s.State() != 7 {
 		t.Fatal(err, *s.State())
 	}
 	ring.Save()
-	wantError(t, ring.Restore(8), "7 to 7")
+	testkit.WantError(t, ring.Restore(8), "7 to 7")
 }
 
 func BenchmarkStep(b *testing.B) {

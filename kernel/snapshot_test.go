@@ -8,6 +8,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 
 	"github.com/isotick/isotick/internal/snapshot"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -62,23 +63,23 @@ func TestSnapshotOfAnotherBuild(t *testing.T) {
 	g := worldGame
 	g.Version = "2"
 	_, err := kernel.Load(g, data)
-	wantError(t, err, `version "1"`, `version "2"`)
+	testkit.WantError(t, err, `version "1"`, `version "2"`)
 
 	g = worldGame
 	g.Init = func(w *world, _ kernel.Match) error { w.Stage = []byte("modded"); return nil }
 	_, err = kernel.Load(g, data)
-	wantError(t, err, "const data")
+	testkit.WantError(t, err, "const data")
 
 	g.Init = func(*world, kernel.Match) error { panic("bad options") }
 	_, err = kernel.Load(g, data)
-	wantError(t, err, "bad options")
+	testkit.WantError(t, err, "bad options")
 
 	other := game(func(*int, *kernel.Frame[uint8]) {})
 	other.Name, other.Version = g.Name, g.Version
 	_, err = kernel.Load(other, data)
-	wantError(t, err, "state type")
+	testkit.WantError(t, err, "state type")
 
-	wantError(t, new(kernel.Sim[int, int]).UnmarshalBinary(data), "Load")
+	testkit.WantError(t, new(kernel.Sim[int, int]).UnmarshalBinary(data), "Load")
 }
 
 // cells saves itself, and can load only into what Init built.

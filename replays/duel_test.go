@@ -8,6 +8,7 @@ import (
 
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/internal/bench"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -24,7 +25,7 @@ func duelOf(ticks kernel.Tick) (file []byte, match kernel.Match, inputs []duel.I
 	bots := []*duel.Bot{duel.NewBot(0, 1), duel.NewBot(1, 1)}
 	var out bytes.Buffer
 	var s *session.Session[duel.State, duel.Input]
-	s = must(rollback.New(duel.Game, session.Config[duel.State, duel.Input]{
+	s = testkit.Must(rollback.New(duel.Game, session.Config[duel.State, duel.Input]{
 		Match: match, Record: &out,
 		Input: func(seat kernel.Seat, _ kernel.Tick) duel.Input {
 			inputs = append(inputs, bots[seat].Input(s.State()))
@@ -32,15 +33,15 @@ func duelOf(ticks kernel.Tick) (file []byte, match kernel.Match, inputs []duel.I
 		},
 	}, rollback.Options{}))
 	for now := time.Unix(1, 0); !s.Done(); now = now.Add(time.Second / 60) {
-		must(0, s.Update(now))
+		testkit.Must(0, s.Update(now))
 	}
-	must(0, s.Close())
+	testkit.Must(0, s.Close())
 	return out.Bytes(), match, inputs
 }
 
 func TestAnHourOfDuelFitsInAMegabyte(t *testing.T) {
 	file, _, _ := hourOfDuel()
-	if r := must(open(file)); len(file) > 1e6 || r.Info().Duration() != time.Hour {
+	if r := testkit.Must(open(file)); len(file) > 1e6 || r.Info().Duration() != time.Hour {
 		t.Errorf("%v takes %d bytes", r.Info().Duration(), len(file))
 	}
 }
@@ -48,18 +49,18 @@ func TestAnHourOfDuelFitsInAMegabyte(t *testing.T) {
 // BenchmarkHourVerify times Open and Verify in turns with a plain run that hashes each tick, and gives the median ratio.
 func BenchmarkHourVerify(b *testing.B) {
 	file, match, inputs := hourOfDuel()
-	want := must(open(file)).Info().Hash
+	want := testkit.Must(open(file)).Info().Hash
 	var ratios []float64
 	var verifying time.Duration
 	for b.Loop() {
 		began := time.Now()
-		sim, hash := must(kernel.New(duel.Game, match)), uint64(0)
+		sim, hash := testkit.Must(kernel.New(duel.Game, match)), uint64(0)
 		for tick := range hour {
 			sim.Step(inputs[2*tick : 2*tick+2])
 			hash = sim.Hash()
 		}
 		plain := time.Since(began)
-		must(0, replays.Verify(duel.Game, must(open(file))))
+		testkit.Must(0, replays.Verify(duel.Game, testkit.Must(open(file))))
 		verify := time.Since(began) - plain
 		ratios, verifying = append(ratios, float64(verify)/float64(plain)), verifying+verify
 		if hash != want {
@@ -79,10 +80,10 @@ func BenchmarkHourSeek(b *testing.B) {
 		steps++
 		duel.Game.Step(s, f)
 	}
-	p, rng := must(replays.NewPlayer(g, must(open(file)))), kernel.NewRand(1)
+	p, rng := testkit.Must(replays.NewPlayer(g, testkit.Must(open(file)))), kernel.NewRand(1)
 	for b.Loop() {
 		steps = 0
-		must(0, p.Seek(kernel.Tick(rng.IntN(hour+1))))
+		testkit.Must(0, p.Seek(kernel.Tick(rng.IntN(hour+1))))
 		most = max(most, steps)
 	}
 	b.ReportMetric(float64(most), "most-ticks")
@@ -91,7 +92,7 @@ func BenchmarkHourSeek(b *testing.B) {
 func BenchmarkTenTimesTheReplay(b *testing.B) {
 	verify := func(ticks kernel.Tick) func() {
 		file, _, _ := duelOf(ticks)
-		return func() { must(0, replays.Verify(duel.Game, must(open(file)))) }
+		return func() { testkit.Must(0, replays.Verify(duel.Game, testkit.Must(open(file)))) }
 	}
 	bench.Ratio(b, "x-time", 1, verify(hour), verify(hour/10))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/replayview"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/snapshot"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -58,7 +59,7 @@ func FuzzOpen(f *testing.F) {
 func FuzzChunks(f *testing.F) {
 	g := newGame(4, 2, nil)
 	faulty := repaired(g, 45, false, 2, 43)
-	must(0, faulty.Fault(45, 3, [][]byte{{0, 0}, {1, 2}}, "boom"))
+	testkit.Must(0, faulty.Fault(45, 3, [][]byte{{0, 0}, {1, 2}}, "boom"))
 	files := map[bool][]byte{false: play(g, 0, 45, buttons).finish(), true: faulty.finish()}
 	for i := range 240 {
 		f.Add(i%2 == 0, uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
@@ -79,14 +80,6 @@ func FuzzChunks(f *testing.F) {
 	})
 }
 
-func allocated(run func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	run()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
-}
-
 func TestBombsAreRefusedUnopened(t *testing.T) {
 	data, zeros := play(newGame(4, 0, nil), 0, 9, buttons).finish(), make([]byte, 8<<20)
 	for _, kind := range []replayfile.Kind{replayfile.KindKeyframe, replayfile.KindTicks} {
@@ -97,7 +90,7 @@ func TestBombsAreRefusedUnopened(t *testing.T) {
 			return payload
 		})
 		var err error
-		used := allocated(func() { _, err = open(bomb) })
+		used := testkit.Allocated(func() { _, err = open(bomb) })
 		if _, damaged := errors.AsType[*replays.DamageError](err); !damaged || used > 1<<20 {
 			t.Errorf("kind %c: %d bytes took %d of memory and gave %v", kind, len(bomb), used, err)
 		}
@@ -116,10 +109,10 @@ func TestMemoryDoesNotGrowWithTheFile(t *testing.T) {
 			return int64(m.HeapAlloc)
 		}
 		before := heap()
-		r := must(open(data))
-		p := must(replays.NewPlayer(g, r))
+		r := testkit.Must(open(data))
+		p := testkit.Must(replays.NewPlayer(g, r))
 		for p.Tick() < r.End() {
-			must(0, p.Step())
+			testkit.Must(0, p.Step())
 		}
 		defer runtime.KeepAlive(p)
 		return heap() - before, len(data)

@@ -7,14 +7,15 @@ import (
 
 	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
 
 // repaired records a match whose state is replaced after the given ticks. ends says whether the last of them ends it.
 func repaired(g kernel.Game[state, uint16], ticks int, ends bool, at ...kernel.Tick) *recording[uint16] {
-	sim, r := must(kernel.New(g, kernel.Match{Seats: 2})), &recording[uint16]{}
-	r.Recorder, r.hashes = must(record.New(&r.file, g, sim, record.Meta{})), []uint64{sim.Hash()}
+	sim, r := testkit.Must(kernel.New(g, kernel.Match{Seats: 2})), &recording[uint16]{}
+	r.Recorder, r.hashes = testkit.Must(record.New(&r.file, g, sim, record.Meta{})), []uint64{sim.Hash()}
 	for tick := kernel.Tick(0); tick < kernel.Tick(ticks) && !sim.Ended(); tick++ {
 		sim.Step([]uint16{uint16(byte(tick)), 7})
 		write := r.Tick
@@ -22,7 +23,7 @@ func repaired(g kernel.Game[state, uint16], ticks int, ends bool, at ...kernel.T
 			sim.State().Sum += 1000
 			step.Of(sim).Ended, write = ends && tick == at[len(at)-1], r.Repair
 		}
-		must(0, write([][]byte{{byte(tick), 0}, {7, 0}}, sim, sim.Hash()))
+		testkit.Must(0, write([][]byte{{byte(tick), 0}, {7, 0}}, sim, sim.Hash()))
 		r.hashes = append(r.hashes, sim.Hash())
 	}
 	return r
@@ -47,14 +48,14 @@ func TestRepair(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			rec := repaired(c.game, 40, c.ends, c.at...)
-			r := must(open(rec.finish()))
+			r := testkit.Must(open(rec.finish()))
 			if i := r.Info(); !slices.Equal(i.Repairs, c.at) || i.Ended != c.ends || int(i.End) != len(rec.hashes)-1 || i.Hash != rec.hashes[i.End] {
 				t.Fatalf("%+v", i)
 			}
-			must(0, replays.Verify(c.game, r))
-			p := must(replays.NewPlayer(c.game, r))
+			testkit.Must(0, replays.Verify(c.game, r))
+			p := testkit.Must(replays.NewPlayer(c.game, r))
 			for tick := range r.End() {
-				must(0, p.Step())
+				testkit.Must(0, p.Step())
 				if p.Hash() != rec.hashes[tick+1] || p.Inputs()[0] != uint16(tick) || len(kernel.Events[kernel.Tick](p)) != 1 {
 					t.Fatalf("tick %d has inputs %v and events %v", tick, p.Inputs(), kernel.Events[kernel.Tick](p))
 				}
@@ -71,7 +72,7 @@ func TestRepair(t *testing.T) {
 }
 
 func TestRepairExcusesOneTick(t *testing.T) {
-	r := must(open(repaired(newGame(4, 0, nil), 20, false, 9).finish()))
+	r := testkit.Must(open(repaired(newGame(4, 0, nil), 20, false, 9).finish()))
 	for bad := range kernel.Tick(20) {
 		err := replays.Verify(newGame(4, 0, func(s *state, f *kernel.Frame[uint16]) { s.Blink = f.Tick == bad }), r)
 		if m, ok := errors.AsType[*replays.MismatchError](err); ok == (bad == 9) || ok && m.Tick != bad {
@@ -85,10 +86,10 @@ func TestCutInsideARepair(t *testing.T) {
 	for bulk, stride := range map[int]int{3: 1, 20_000: 9973} {
 		g := newGame(4, bulk, nil)
 		before := repaired(g, 6, false)
-		must(0, before.Flush())
+		testkit.Must(0, before.Flush())
 		data := repaired(g, 7, false, 6).file.Bytes()
 		for size, end := len(data), kernel.Tick(7); size >= before.file.Len(); size, end = size-stride, 6 {
-			r := must(open(data[:size]))
+			r := testkit.Must(open(data[:size]))
 			if i := r.Info(); i.End != end || i.RepairCount != int64(end-6) || !i.Cut || replays.Verify(g, r) != nil {
 				t.Fatalf("%d of %d bytes: %+v", size, len(data), i)
 			}
@@ -101,7 +102,7 @@ func TestTheListOfRepairsIsBounded(t *testing.T) {
 	for i := range at {
 		at[i] = kernel.Tick(i)
 	}
-	if i := must(open(repaired(newGame(4, 0, nil), len(at), false, at...).finish())).Info(); len(i.Repairs) != 1000 || i.RepairCount != 1100 {
+	if i := testkit.Must(open(repaired(newGame(4, 0, nil), len(at), false, at...).finish())).Info(); len(i.Repairs) != 1000 || i.RepairCount != 1100 {
 		t.Errorf("%d of %d repairs are listed", len(i.Repairs), i.RepairCount)
 	}
 }

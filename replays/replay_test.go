@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/replayfile"
 	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/replays"
@@ -44,13 +45,6 @@ func newGame(rate, bulk int, hook func(*state, *kernel.Frame[uint16])) kernel.Ga
 	}
 }
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 type recording[I any] struct {
 	*record.Recorder[state, I]
 	file   bytes.Buffer
@@ -59,13 +53,13 @@ type recording[I any] struct {
 
 // play records ticks from one up to another, in which inputs change one time in six and seat 1 comes and goes.
 func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) I) *recording[I] {
-	sim := must(kernel.New(g, kernel.Match{Seats: 2, Seed: 5, Options: []byte("cave")}))
-	r, rng, codec := &recording[I]{}, kernel.NewRand(9), must(schema.For[I]())
+	sim := testkit.Must(kernel.New(g, kernel.Match{Seats: 2, Seed: 5, Options: []byte("cave")}))
+	r, rng, codec := &recording[I]{}, kernel.NewRand(9), testkit.Must(schema.For[I]())
 	inputs, encoded := make([]I, 2), make([][]byte, 2)
 	for tick := 0; ; tick++ {
 		r.hashes = append(r.hashes, sim.Hash())
 		if tick == from {
-			r.Recorder = must(record.New(&r.file, g, sim, record.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback"}))
+			r.Recorder = testkit.Must(record.New(&r.file, g, sim, record.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback"}))
 		}
 		if tick == to || sim.Ended() {
 			return r
@@ -78,7 +72,7 @@ func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) 
 		}
 		sim.SetPresent(1, tick%97 < 94)
 		if sim.Step(inputs); tick >= from {
-			must(0, r.Tick(encoded, sim, sim.Hash()))
+			testkit.Must(0, r.Tick(encoded, sim, sim.Hash()))
 		}
 	}
 }
@@ -86,7 +80,7 @@ func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) 
 func buttons(r *kernel.Rand) uint16 { return uint16(r.Uint64()) }
 
 func (r *recording[I]) finish() []byte {
-	must(0, r.Close())
+	testkit.Must(0, r.Close())
 	return r.file.Bytes()
 }
 
@@ -101,16 +95,16 @@ func TestInfoAndPlayback(t *testing.T) {
 		}
 	})
 	rec := play(g, 33, 1000, buttons)
-	r := must(open(rec.finish()))
+	r := testkit.Must(open(rec.finish()))
 	i := r.Info()
 	if r.Start() != 33 || r.End() != 345 || i.Hash != rec.hashes[345] || !i.Ended || i.Cut || i.Game != "sum" || i.MatchID != 7 ||
 		i.Self != 2 || !slices.Equal(i.Owners, []peer.ID{1, 2}) || string(i.Match.Options) != "cave" || i.Duration().Milliseconds() != 31200 {
 		t.Errorf("%+v", i)
 	}
-	must(0, replays.Verify(g, r))
-	p := must(replays.NewPlayer(g, r))
+	testkit.Must(0, replays.Verify(g, r))
+	p := testkit.Must(replays.NewPlayer(g, r))
 	for p.Tick() < r.End() {
-		must(0, p.Step())
+		testkit.Must(0, p.Step())
 		if e := kernel.Events[kernel.Tick](p); len(e) != 1 || e[0].Value != p.Tick()-1 || p.Hash() != rec.hashes[p.Tick()] {
 			t.Fatalf("tick %d: events %v", p.Tick(), e)
 		}
@@ -131,18 +125,18 @@ func TestSeek(t *testing.T) {
 			steps := 0
 			g := newGame(c.rate, c.bulk, func(*state, *kernel.Frame[uint16]) { steps++ })
 			rec := play(g, 0, c.ticks, buttons)
-			r := must(open(rec.finish()))
-			must(0, replays.Verify(g, r))
-			p, rng := must(replays.NewPlayer(g, r)), kernel.NewRand(1)
+			r := testkit.Must(open(rec.finish()))
+			testkit.Must(0, replays.Verify(g, r))
+			p, rng := testkit.Must(replays.NewPlayer(g, r)), kernel.NewRand(1)
 			for i := range 20 {
 				target := []int{c.ticks, 0, rng.IntN(c.ticks), rng.IntN(c.ticks)}[i%4]
 				steps = 0
-				must(0, p.Seek(kernel.Tick(target)))
+				testkit.Must(0, p.Seek(kernel.Tick(target)))
 				if p.Hash() != rec.hashes[target] || steps >= 10*c.rate || len(kernel.Events[kernel.Tick](p)) > 0 {
 					t.Fatalf("a seek to %d took %d steps and reached tick %d", target, steps, p.Tick())
 				}
 			}
-			if must(kernel.Load(g, must(p.Snapshot()))).Hash() != p.Hash() {
+			if testkit.Must(kernel.Load(g, testkit.Must(p.Snapshot()))).Hash() != p.Hash() {
 				t.Error("the snapshot differs")
 			}
 		})
@@ -157,7 +151,7 @@ func TestInputsOfAnySize(t *testing.T) {
 		},
 	}
 	rec := play(g, 0, 300, func(r *kernel.Rand) []byte { return bytes.Repeat([]byte{1, 2}, r.IntN(3)*r.IntN(15_000)) })
-	if err := replays.Verify(g, must(open(rec.finish()))); err != nil {
+	if err := replays.Verify(g, testkit.Must(open(rec.finish()))); err != nil {
 		t.Error(err)
 	}
 }
@@ -187,8 +181,8 @@ func TestCutAtEveryByte(t *testing.T) {
 func TestCutInsideAKeyframe(t *testing.T) {
 	g := newGame(1, 30_000, nil)
 	rec := play(g, 0, 11, buttons)
-	r := must(open(rec.file.Bytes()))
-	p := must(replays.NewPlayer(g, r))
+	r := testkit.Must(open(rec.file.Bytes()))
+	p := testkit.Must(replays.NewPlayer(g, r))
 	if err := errors.Join(replays.Verify(g, r), p.Seek(11)); err != nil || p.Hash() != rec.hashes[11] {
 		t.Error(err)
 	}
@@ -203,7 +197,7 @@ func TestEveryDamagedByteIsLocated(t *testing.T) {
 		if err == nil || i >= int(replayfile.FirstChunk) && (!located || d.Offset > int64(i)) {
 			t.Fatalf("byte %d: %v", i, err)
 		}
-		if located && d.Tick > 0 && must(open(data[:d.Offset])).End() != d.Tick {
+		if located && d.Tick > 0 && testkit.Must(open(data[:d.Offset])).End() != d.Tick {
 			t.Fatalf("byte %d: the ticks before %d are not whole", i, d.Tick)
 		}
 		data[i] ^= 1 << (i % 8)
@@ -211,7 +205,7 @@ func TestEveryDamagedByteIsLocated(t *testing.T) {
 }
 
 func TestVerifyNamesTheFirstDifference(t *testing.T) {
-	r := must(open(play(newGame(60, 0, nil), 0, 700, buttons).finish()))
+	r := testkit.Must(open(play(newGame(60, 0, nil), 0, 700, buttons).finish()))
 	for _, tick := range []kernel.Tick{0, 59, 123, 600, 699} {
 		g := newGame(60, 0, func(s *state, f *kernel.Frame[uint16]) { s.Blink = f.Tick == tick })
 		if m, ok := errors.AsType[*replays.MismatchError](replays.Verify(g, r)); !ok || m.Tick != tick || m.Last != tick {
@@ -226,7 +220,7 @@ func TestVerifyNamesTheFirstDifference(t *testing.T) {
 func TestAnotherBuildIsRefused(t *testing.T) {
 	g := newGame(60, 0, nil)
 	data := play(g, 0, 5, buttons).finish()
-	r := must(open(data))
+	r := testkit.Must(open(data))
 	g.Version = "2"
 	versionErr := replays.Verify(g, r)
 	typeErr := replays.Verify(kernel.Game[state, uint8]{Name: "sum", Version: "1"}, r)
@@ -249,16 +243,16 @@ func TestPanicIsReproduced(t *testing.T) {
 		}
 	})
 	rec := play(g, 0, 20, buttons)
-	must(0, rec.Fault(20, 1, [][]byte{{0, 0}}, ""))
-	must(0, rec.Fault(21, 3, [][]byte{{0, 0}, {0x9a, 2}}, "boom"))
-	r := must(open(rec.finish()))
+	testkit.Must(0, rec.Fault(20, 1, [][]byte{{0, 0}}, ""))
+	testkit.Must(0, rec.Fault(21, 3, [][]byte{{0, 0}, {0x9a, 2}}, "boom"))
+	r := testkit.Must(open(rec.finish()))
 	if e, ok := errors.AsType[*replays.PanicError](replays.Verify(g, r)); !ok || e.Tick != 21 || *r.Info().Fault != (replays.Fault{Tick: 21, Message: "boom"}) {
 		t.Errorf("got %v", e)
 	}
-	must(0, replays.Verify(newGame(60, 0, nil), r))
+	testkit.Must(0, replays.Verify(newGame(60, 0, nil), r))
 
 	bad = 10
-	p := must(replays.NewPlayer(g, r))
+	p := testkit.Must(replays.NewPlayer(g, r))
 	if e, ok := errors.AsType[*replays.PanicError](p.Seek(15)); !ok || e.Tick != 10 || p.Step() == nil {
 		t.Errorf("got %v", e)
 	}
@@ -272,9 +266,9 @@ func rewrite(data []byte, edit func(n int, l *replayfile.Label, payload []byte) 
 	var out bytes.Buffer
 	r, w := replayfile.NewReader(bytes.NewReader(data), int64(len(data))), replayfile.NewWriter(&out)
 	for n, offset := 0, replayfile.FirstChunk; offset < int64(len(data)); n++ {
-		c := must(r.Read(offset))
-		payload := edit(n, &c.Label, slices.Clone(must(r.Payload(c))))
-		must(0, w.Write(c.Label, payload))
+		c := testkit.Must(r.Read(offset))
+		payload := edit(n, &c.Label, slices.Clone(testkit.Must(r.Payload(c))))
+		testkit.Must(0, w.Write(c.Label, payload))
 		offset = c.Next
 	}
 	return out.Bytes()

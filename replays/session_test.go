@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -19,12 +20,12 @@ import (
 
 // live plays a local match, in virtual time, until a tick is confirmed. It leaves the session open.
 func live(g kernel.Game[state, uint16], resume []byte, file io.Writer, until kernel.Tick) *session.Session[state, uint16] {
-	s := must(rollback.New(g, session.Config[state, uint16]{
+	s := testkit.Must(rollback.New(g, session.Config[state, uint16]{
 		Match: kernel.Match{Seats: 2}, Resume: resume, Record: file,
 		Input: func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(t)/3 + uint16(seat) },
 	}, rollback.Options{}))
 	for now := time.Unix(1, 0); s.Confirmed() < until; now = now.Add(time.Second / time.Duration(g.TickRate)) {
-		must(0, s.Update(now))
+		testkit.Must(0, s.Update(now))
 	}
 	return s
 }
@@ -36,14 +37,14 @@ func TestResumeFromEveryTick(t *testing.T) {
 		}
 	})
 	var first bytes.Buffer
-	must(0, live(g, nil, &first, 90).Close())
-	whole := must(open(first.Bytes()))
-	p := must(replays.NewPlayer(g, whole))
+	testkit.Must(0, live(g, nil, &first, 90).Close())
+	whole := testkit.Must(open(first.Bytes()))
+	p := testkit.Must(replays.NewPlayer(g, whole))
 	for tick := whole.End() - 1; tick >= 0; tick-- {
-		must(0, p.Seek(tick))
+		testkit.Must(0, p.Seek(tick))
 		var second bytes.Buffer
-		must(0, live(g, must(p.Snapshot()), &second, 90).Close())
-		r := must(open(second.Bytes()))
+		testkit.Must(0, live(g, testkit.Must(p.Snapshot()), &second, 90).Close())
+		r := testkit.Must(open(second.Bytes()))
 		if err := replays.Verify(g, r); err != nil || r.Start() != tick || r.Info().Hash != whole.Info().Hash {
 			t.Fatalf("the match resumed from tick %d is %+v: %v", tick, r.Info(), err)
 		}
@@ -54,9 +55,9 @@ func TestKilledProcessLosesAtMostASecond(t *testing.T) {
 	g := newGame(60, 40, nil)
 	if path := os.Getenv("ISOTICK_VICTIM"); path != "" {
 		var until kernel.Tick
-		must(fmt.Scan(&until))
+		testkit.Must(fmt.Scan(&until))
 		// The buffer would hold the whole match, if the session did not flush it.
-		fmt.Println(int64(live(g, nil, bufio.NewWriterSize(must(os.Create(path)), 1<<20), until).Confirmed()))
+		fmt.Println(int64(live(g, nil, bufio.NewWriterSize(testkit.Must(os.Create(path)), 1<<20), until).Confirmed()))
 		_, _ = fmt.Scan(&until) // waits to be killed
 		return
 	}
@@ -64,18 +65,18 @@ func TestKilledProcessLosesAtMostASecond(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "killed.replay")
 		victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 		victim.Env = append(os.Environ(), "ISOTICK_VICTIM="+path)
-		in, out := must(victim.StdinPipe()), must(victim.StdoutPipe())
+		in, out := testkit.Must(victim.StdinPipe()), testkit.Must(victim.StdoutPipe())
 		if err := victim.Start(); err != nil {
 			t.Skipf("this platform cannot start the test again: %v", err)
 		}
 		var confirmed kernel.Tick
-		must(fmt.Fprintln(in, until))
-		must(fmt.Fscan(out, &confirmed))
-		must(0, victim.Process.Kill())
+		testkit.Must(fmt.Fprintln(in, until))
+		testkit.Must(fmt.Fscan(out, &confirmed))
+		testkit.Must(0, victim.Process.Kill())
 		if victim.Wait() == nil {
 			t.Fatal("the process ended by itself")
 		}
-		r := must(open(must(os.ReadFile(path))))
+		r := testkit.Must(open(testkit.Must(os.ReadFile(path))))
 		if err := replays.Verify(g, r); err != nil || !r.Info().Cut || confirmed-r.End() > 60 {
 			t.Errorf("%d of %d ticks survive: %v", r.End(), confirmed, err)
 		}

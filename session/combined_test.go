@@ -16,9 +16,9 @@ import (
 )
 
 // restart kills a process and starts another under its ID.
-func restart(a *field, p *player, change ...func(*setup)) *player {
+func restart(a *field, p *player) *player {
 	p.Stopped = true
-	return a.Join(p.ID, change...)
+	return a.Join(p.ID)
 }
 
 func arrived(p *player) bool { return playing(p) || p.Progress().Phase == session.Watching }

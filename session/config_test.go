@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -39,7 +40,7 @@ func TestWrongConfigNamesTheField(t *testing.T) {
 		}}
 		c.change(&s)
 		_, err := s.Mode(s.Game, s.Config)
-		wantError(t, err, c.field)
+		testkit.WantError(t, err, c.field)
 	}
 }
 
@@ -59,7 +60,7 @@ func TestMismatchSaysWhatDiffers(t *testing.T) {
 		a.Join(3)
 		a.Run(3 * time.Second)
 		for _, p := range a.Peers {
-			if wantError(t, p.Err, want); !errors.Is(p.Err, session.ErrMismatch) || len(p.Ticks) > 0 {
+			if testkit.WantError(t, p.Err, want); !errors.Is(p.Err, session.ErrMismatch) || len(p.Ticks) > 0 {
 				t.Errorf("%s: peer %d played %d ticks and has the error %v", want, p.ID, len(p.Ticks), p.Err)
 			}
 		}
@@ -97,7 +98,7 @@ func TestMismatchOfSchemaAndConstData(t *testing.T) {
 			_, _ = one(net.Now()), two(net.Now())
 			net.Advance(arena.Frame)
 		}
-		wantError(t, one(net.Now()), "peer 2", want)
-		wantError(t, two(net.Now()), "peer 1", want)
+		testkit.WantError(t, one(net.Now()), "peer 2", want)
+		testkit.WantError(t, two(net.Now()), "peer 1", want)
 	}
 }

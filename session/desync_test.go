@@ -12,6 +12,7 @@ import (
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -179,7 +180,7 @@ func TestAuditNamesWhatTheViewWrote(t *testing.T) {
 		a.CheckWhole()
 		view(one).Ticks = -5
 		a.Run(100 * ms)
-		if wantError(t, one.Err, name+"()", "Ticks from", "to -5"); !errors.Is(one.Err, session.ErrWritten) {
+		if testkit.WantError(t, one.Err, name+"()", "Ticks from", "to -5"); !errors.Is(one.Err, session.ErrWritten) {
 			t.Error(one.Err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -182,7 +183,7 @@ func TestRemovedPeerCannotReturn(t *testing.T) {
 	inBothModes(t, 1, near, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		a.Run(time.Second)
-		wantError(t, ps[0].Remove(1), "peer 1")
+		testkit.WantError(t, ps[0].Remove(1), "peer 1")
 		if err := ps[0].Remove(3); err != nil {
 			t.Fatal(err)
 		}

@@ -2,7 +2,6 @@ package session_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -40,15 +39,6 @@ func turns(o lockstep.Options) arena.Mode[tally, uint16] {
 }
 
 func done(p *player) bool { return p.Done() }
-
-func wantError(t *testing.T, err error, words ...string) {
-	t.Helper()
-	for _, w := range words {
-		if err == nil || !strings.Contains(err.Error(), w) {
-			t.Errorf("the error %v does not say %q", err, w)
-		}
-	}
-}
 
 func cut(a *field, x, y peer.ID) (heal func()) {
 	a.Net.Cut(x, y)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -62,7 +63,7 @@ func TestOversizedInputIsAnError(t *testing.T) {
 	a.Input = func(seat kernel.Seat, t kernel.Tick) []byte { return noise(seat, t, int(t)*30) }
 	p := a.Join(1)
 	a.Run(time.Second)
-	wantError(t, p.Err, "seat 0", "tick 4", "Config.MaxInput")
+	testkit.WantError(t, p.Err, "seat 0", "tick 4", "Config.MaxInput")
 }
 
 func TestInputIsCopied(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -171,7 +172,7 @@ func TestLateJoin(t *testing.T) {
 		a.Run(5 * time.Second)
 		winner := int(one.Owners()[1]) - 3
 		for p, why := range map[*player]string{unwanted: "Admit", watcher: "Admit", usurper: "holds its seats", rivals[1-winner]: "holds its seats"} {
-			if wantError(t, p.Err, why); !errors.Is(p.Err, session.ErrRemoved) {
+			if testkit.WantError(t, p.Err, why); !errors.Is(p.Err, session.ErrRemoved) {
 				t.Errorf("peer %d has the error %v", p.ID, p.Err)
 			}
 			p.Stopped = true
@@ -188,7 +189,7 @@ func TestNobodyTakesASeatByDefault(t *testing.T) {
 	a.Join(1)
 	late := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} })
 	a.Run(time.Second)
-	wantError(t, late.Err, "Config.Admit")
+	testkit.WantError(t, late.Err, "Config.Admit")
 }
 
 func TestOwnerReturnsToALatecomer(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/session"
 )
@@ -45,8 +46,8 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 func TestMessageLimits(t *testing.T) {
 	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
 		one, two := a.Join(1), a.Join(2)
-		wantError(t, one.Send(2, make([]byte, session.MaxMessage+1)), "limit")
-		wantError(t, one.Send(7, nil), "peer 7")
+		testkit.WantError(t, one.Send(2, make([]byte, session.MaxMessage+1)), "limit")
+		testkit.WantError(t, one.Send(7, nil), "peer 7")
 		taken := 0
 		for one.Send(2, make([]byte, session.MaxMessage)) == nil {
 			taken++

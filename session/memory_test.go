@@ -16,8 +16,8 @@ import (
 // heap after a tenth of the time and at the end.
 func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Duration) (early, late uint64) {
 	a := arena.NewTally(tb, 1, mode, netsim.Link{Latency: 40 * ms, Jitter: 10 * ms, Loss: 0.02}, 1, 2, 3)
-	join := func(id peer.ID) *player {
-		return a.Join(id, func(s *setup) { s.Input, s.OnConfirm, s.Record = a.Input, nil, io.Discard })
+	join := func(id peer.ID) {
+		a.Join(id, func(s *setup) { s.Input, s.OnConfirm, s.Record = a.Input, nil, io.Discard })
 	}
 	for _, id := range []peer.ID{9, 1, 2, 3} {
 		join(id)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -95,6 +96,6 @@ func TestAutoDelayFollowsThePing(t *testing.T) {
 			t.Errorf("at %v one way, the delay is %d and later %d", c.latency, settled, p.Delay())
 		}
 	}
-	wantError(t, p.SetDelay(-1), "-1")
+	testkit.WantError(t, p.SetDelay(-1), "-1")
 	a.CheckWhole()
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/session"
@@ -82,7 +83,7 @@ func TestPanicComesBackAsAnError(t *testing.T) {
 	if !errors.As(one.Err, &e) || e.Tick != 90 || !errors.Is(one.Err, io.ErrNoProgress) {
 		t.Fatalf("the error is %v", one.Err)
 	}
-	wantError(t, one.Err, "tick 90", "[4100 4101]", "record_test.go")
+	testkit.WantError(t, one.Err, "tick 90", "[4100 4101]", "record_test.go")
 	var again *replays.PanicError
 	if err := replays.Verify(a.Game, open(t, &file)); !errors.As(err, &again) || again.Tick != 90 {
 		t.Errorf("the replay does not repeat the panic: %v", err)
@@ -94,7 +95,7 @@ func TestCallbacksMayCloseButNotUpdate(t *testing.T) {
 	var p *player
 	p = a.Join(1, func(s *setup) {
 		s.OnConfirm = func(f *kernel.Frame[uint16], after *tally) {
-			if wantError(t, p.Update(a.Net.Now()), "inside"); f.Tick == 5 && after.Ticks == p.State().Ticks {
+			if testkit.WantError(t, p.Update(a.Net.Now()), "inside"); f.Tick == 5 && after.Ticks == p.State().Ticks {
 				_ = p.Close()
 			}
 		}

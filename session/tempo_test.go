@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
@@ -103,8 +104,8 @@ func TestSpeedChangesOnOneTick(t *testing.T) {
 		if x, y := ps[0].Told(session.SpeedChanged), ps[2].Told(session.SpeedChanged); len(x) != 3 || !slices.EqualFunc(x, y, same) {
 			t.Errorf("told %v and %v", x, y)
 		}
-		wantError(t, ps[0].SetSpeed(math.NaN()), "NaN")
-		wantError(t, ps[0].SetSpeed(0), "0.1")
+		testkit.WantError(t, ps[0].SetSpeed(math.NaN()), "NaN")
+		testkit.WantError(t, ps[0].SetSpeed(0), "0.1")
 		a.CheckWhole()
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
@@ -38,7 +39,7 @@ func TestEveryKindOfType(t *testing.T) {
 // record them.
 func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match, ticks kernel.Tick, bot func(*S, kernel.Seat, kernel.Tick) I) {
 	file := golden(t, g.Name+".replay", func() []byte { return play(g, m, ticks, bot) })
-	replay := must(replays.Open(bytes.NewReader(file), int64(len(file))))
+	replay := testkit.Must(replays.Open(bytes.NewReader(file), int64(len(file))))
 	if simtest.Golden(t, g, filepath.Join("testdata", g.Name+".replay")); t.Failed() {
 		return
 	}
@@ -46,22 +47,22 @@ func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match,
 		t.Fatalf("the replay has %d ticks (cut: %t), want %d", info.End, info.Cut, ticks)
 	}
 
-	player := must(replays.NewPlayer(g, replay))
-	must(0, player.Seek(ticks/2+7))
-	snapshot := golden(t, g.Name+".snapshot", func() []byte { return must(player.Snapshot()) })
-	if !bytes.Equal(must(player.Snapshot()), snapshot) {
+	player := testkit.Must(replays.NewPlayer(g, replay))
+	testkit.Must(0, player.Seek(ticks/2+7))
+	snapshot := golden(t, g.Name+".snapshot", func() []byte { return testkit.Must(player.Snapshot()) })
+	if !bytes.Equal(testkit.Must(player.Snapshot()), snapshot) {
 		t.Error("a snapshot made here has other bytes than the one from amd64")
 	}
-	sim := must(kernel.Load(g, snapshot))
+	sim := testkit.Must(kernel.Load(g, snapshot))
 	hashes := fmt.Sprintf("%d %016x\n", sim.Tick(), sim.Hash())
 
 	// Copies go by other code than hashes and snapshots do, so run each tick, take it back and run it again.
 	ring := kernel.NewRing(sim, 2)
 	for player.Tick() < ticks {
-		must(0, player.Step())
+		testkit.Must(0, player.Step())
 		ring.Save()
 		sim.Step(nil)
-		must(0, ring.Restore(player.Tick()-1))
+		testkit.Must(0, ring.Restore(player.Tick()-1))
 		if sim.Step(player.Inputs()); sim.Hash() != player.Hash() {
 			t.Fatalf("the loaded snapshot parts from the replay on tick %d", sim.Tick()-1)
 		}
@@ -73,8 +74,8 @@ func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match,
 }
 
 func TestCapture(t *testing.T) {
-	capture := must(desync.ReadCapture(bytes.NewReader(golden(t, "zoo.capture", func() []byte { return zooDesync(t) }))))
-	for name, r := range map[string]*desync.Report{"Bisect": must(desync.Bisect(zooGame, capture)), "Inspect": must(capture.Inspect())} {
+	capture := testkit.Must(desync.ReadCapture(bytes.NewReader(golden(t, "zoo.capture", func() []byte { return zooDesync(t) }))))
+	for name, r := range map[string]*desync.Report{"Bisect": testkit.Must(desync.Bisect(zooGame, capture)), "Inspect": testkit.Must(capture.Inspect())} {
 		var fields strings.Builder
 		for _, d := range r.Fields {
 			fmt.Fprintf(&fields, "%s %s %s\n", d.Path, d.Values[0].Text, d.Values[1].Text)

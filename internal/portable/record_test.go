@@ -12,18 +12,12 @@ import (
 
 	"github.com/isotick/isotick/fixed"
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 // golden reads a committed file. It makes a missing one only when asked, and only on amd64.
 func golden(t *testing.T, name string, record func() []byte) []byte {
@@ -43,15 +37,15 @@ func golden(t *testing.T, name string, record func() []byte) []byte {
 func play[S, I any](g kernel.Game[S, I], m kernel.Match, ticks kernel.Tick, bot func(*S, kernel.Seat, kernel.Tick) I) []byte {
 	var out bytes.Buffer
 	var s *session.Session[S, I]
-	s = must(rollback.New(g, session.Config[S, I]{
+	s = testkit.Must(rollback.New(g, session.Config[S, I]{
 		Match: m, Record: &out,
 		Ready: func(_ kernel.Seat, t kernel.Tick) bool { return t < ticks },
 		Input: func(seat kernel.Seat, t kernel.Tick) I { return bot(s.State(), seat, t) },
 	}, rollback.Options{}))
 	for now := time.Unix(1, 0); !s.Done() && s.Confirmed() < ticks; now = now.Add(time.Second / time.Duration(g.TickRate)) {
-		must(0, s.Update(now))
+		testkit.Must(0, s.Update(now))
 	}
-	must(0, s.Close())
+	testkit.Must(0, s.Close())
 	return out.Bytes()
 }
 
@@ -76,6 +70,6 @@ func zooDesync(t *testing.T) []byte {
 		t.Fatal(first.Err)
 	}
 	var out bytes.Buffer
-	must(e.Capture.WriteTo(&out))
+	testkit.Must(e.Capture.WriteTo(&out))
 	return out.Bytes()
 }

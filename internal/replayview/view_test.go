@@ -7,16 +7,10 @@ import (
 	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/replayfile"
 	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 func TestViewShowsWhatWasRecorded(t *testing.T) {
 	g := kernel.Game[uint8, uint8]{
@@ -26,8 +20,8 @@ func TestViewShowsWhatWasRecorded(t *testing.T) {
 	const end, repair = 80, 40
 	var file bytes.Buffer
 	var hashes []uint64
-	sim := must(kernel.New(g, kernel.Match{Seats: 2}))
-	rec := must(record.New(&file, g, sim, record.Meta{}))
+	sim := testkit.Must(kernel.New(g, kernel.Match{Seats: 2}))
+	rec := testkit.Must(record.New(&file, g, sim, record.Meta{}))
 	for tick := range end {
 		sim.SetPresent(1, tick%7 != 0)
 		sim.Step(nil)
@@ -35,16 +29,16 @@ func TestViewShowsWhatWasRecorded(t *testing.T) {
 		if tick == repair {
 			write = rec.Repair
 		}
-		must(0, write([][]byte{{byte(tick / 2)}, {9}}, sim, sim.Hash()))
+		testkit.Must(0, write([][]byte{{byte(tick / 2)}, {9}}, sim, sim.Hash()))
 		hashes = append(hashes, sim.Hash())
 	}
-	must(0, rec.Close())
-	v := must(replayview.Of(must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))))
+	testkit.Must(0, rec.Close())
+	v := testkit.Must(replayview.Of(testkit.Must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))))
 
 	for from := range kernel.Tick(end + 1) {
 		n := from
 		for tick, err := range v.Ticks(from) {
-			must(0, err)
+			testkit.Must(0, err)
 			present, chain := n%7 != 0, uint64(0)
 			for _, hash := range hashes[tick.First : n+1] {
 				chain = replayfile.Fold(chain, hash)
@@ -60,7 +54,7 @@ func TestViewShowsWhatWasRecorded(t *testing.T) {
 		if from > repair {
 			want = repair + 1 + (from-repair-1)/30*30
 		}
-		if k := must(v.Keyframe(from)); n != end || k.Tick != want || k.State[0] != byte(want) {
+		if k := testkit.Must(v.Keyframe(from)); n != end || k.Tick != want || k.State[0] != byte(want) {
 			t.Fatalf("from tick %d, the ticks end at %d and the keyframe is %+v", from, n, k)
 		}
 	}
@@ -77,31 +71,31 @@ func TestEvidenceIsWholeOrAbsent(t *testing.T) {
 	}
 	var file bytes.Buffer
 	var kept []byte
-	sim := must(kernel.New(g, kernel.Match{Seats: 1}))
-	rec := must(record.New(&file, g, sim, record.Meta{}))
+	sim := testkit.Must(kernel.New(g, kernel.Match{Seats: 1}))
+	rec := testkit.Must(record.New(&file, g, sim, record.Meta{}))
 	for range 30 { // the last leaves a keyframe half written
 		sim.Step(nil)
 		if sim.Tick() == 28 {
-			if kept = must(sim.MarshalBinary()); rec.Evidence(kept) == nil || rec.Evidence(nil) == nil {
+			if kept = testkit.Must(sim.MarshalBinary()); rec.Evidence(kept) == nil || rec.Evidence(nil) == nil {
 				t.Error("it took evidence of a tick to come, or of nothing")
 			}
 		}
-		must(0, rec.Tick([][]byte{{0}}, sim, sim.Hash()))
+		testkit.Must(0, rec.Tick([][]byte{{0}}, sim, sim.Hash()))
 	}
 	from := file.Len()
-	must(0, rec.Evidence(kept))
+	testkit.Must(0, rec.Evidence(kept))
 	whole := file.Len()
-	must(0, rec.Close())
+	testkit.Must(0, rec.Close())
 	for size := from; size <= file.Len(); size++ {
-		r := must(replays.Open(bytes.NewReader(file.Bytes()), int64(size)))
-		v, want := must(replayview.Of(r)), kept
+		r := testkit.Must(replays.Open(bytes.NewReader(file.Bytes()), int64(size)))
+		v, want := testkit.Must(replayview.Of(r)), kept
 		if size < whole {
 			want = nil
 		}
-		if !bytes.Equal(must(v.Evidence(28)).Snapshot, want) || must(v.Evidence(27)).Snapshot != nil {
+		if !bytes.Equal(testkit.Must(v.Evidence(28)).Snapshot, want) || testkit.Must(v.Evidence(27)).Snapshot != nil {
 			t.Fatalf("the evidence is wrong at %d of %d bytes", size, file.Len())
 		}
-		if size == file.Len() && must(v.Keyframe(30)).State[len(state{})-1] != 30 {
+		if size == file.Len() && testkit.Must(v.Keyframe(30)).State[len(state{})-1] != 30 {
 			t.Error("the keyframe around the evidence is wrong")
 		}
 	}

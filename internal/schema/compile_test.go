@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 	"unsafe"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func refusal[T any]() error {
@@ -90,7 +92,7 @@ func TestRefusalsNameThePathAndTheRemedy(t *testing.T) {
 		"has only blank fields":         refusal[[]struct{ _ [64]byte }](),
 		"limit of 256 MiB":              refusal[*[MaxSize + 1]byte](),
 	} {
-		wantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 	for i, err := range []error{
 		refusal[[2]scratchy](), refusal[[2]constant](), refusal[overrides](), refusal[overridesByValue](),

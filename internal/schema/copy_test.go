@@ -11,6 +11,8 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func forSeeds(t *testing.T, holds func(seed uint64) bool) {
@@ -214,10 +216,10 @@ func TestDepthLimitIsTheSameEverywhere(t *testing.T) {
 		t.Error(err)
 	}
 	deeper := append([]byte{0, 0, 0, 0, 0, 0, 0, 0, 0, 1}, data...)
-	wantError(t, plan.Decode(deeper, new(tree)), "nested more than 10000 deep")
-	wantError(t, plan.Description().Check(deeper), "nested more than 10000 deep")
+	testkit.WantError(t, plan.Decode(deeper, new(tree)), "nested more than 10000 deep")
+	testkit.WantError(t, plan.Description().Check(deeper), "nested more than 10000 deep")
 	last.Next = root
-	wantError(t, panicOf(func() { plan.Hash(root) }), "Next is nested", "cycle")
-	wantError(t, panicOf(func() { plan.Append(nil, root) }), "Next is nested", "cycle")
-	wantError(t, panicOf(func() { plan.Copy(new(tree), root) }), "Next is nested", "cycle")
+	testkit.WantError(t, panicOf(func() { plan.Hash(root) }), "Next is nested", "cycle")
+	testkit.WantError(t, panicOf(func() { plan.Append(nil, root) }), "Next is nested", "cycle")
+	testkit.WantError(t, panicOf(func() { plan.Copy(new(tree), root) }), "Next is nested", "cycle")
 }

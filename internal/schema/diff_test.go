@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestDiffNamesEachField(t *testing.T) {
@@ -44,7 +46,7 @@ func TestDiffNamesEachField(t *testing.T) {
 		}
 	}
 	_, err = Diff(d, plan.Append(nil, &a), []byte{1}, 0)
-	wantError(t, err, "second value", "ends too soon")
+	testkit.WantError(t, err, "second value", "ends too soon")
 }
 
 func TestWalk(t *testing.T) {
@@ -122,7 +124,7 @@ func TestParseDescriptionRefuses(t *testing.T) {
 		"256 MiB":            {2, byte(Array), 0xff, 0xff, 0xff, 0x7f, 1, byte(Q32)},
 	} {
 		_, err := ParseDescription(data)
-		wantError(t, err, want)
+		testkit.WantError(t, err, want)
 	}
 }
 

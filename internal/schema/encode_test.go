@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestGoldenEncoding(t *testing.T) {
@@ -142,23 +144,23 @@ func TestDecodeRefuses(t *testing.T) {
 	type heavy struct {
 		Blobs [1 << 14]blob
 	}
-	wantError(t, decodeError[flagged](t, 1, 2), "flagged cannot be decoded", "neither 0 nor 1")
-	wantError(t, decodeError[[2]byte](t, 1), "ends too soon")
-	wantError(t, decodeError[[2]byte](t, 1, 2, 3), "left over")
-	wantError(t, decodeError[holder[[]vec]](t, 2, 1, 1, 1, 1, 1, 1, 1, 1), "holder.F cannot", "larger than the data")
-	wantError(t, decodeError[nest](t, 3, 2, 0, 0), "larger than the data")
-	wantError(t, decodeError[[]heavy](t, 100, 0, 0), "larger than the data")
-	wantError(t, decodeError[string](t, 0x81, 0, 'a'), "shortest form")
-	wantError(t, decodeError[*uint8](t, 2, 1, 1), "pointer")
-	wantError(t, decodeError[map[uint8]bool](t, 2, 5, 0, 4, 0), "out of order")
-	wantError(t, decodeError[map[uint8]bool](t, 2, 5, 0, 5, 1), "repeated")
-	wantError(t, decodeError[map[struct{}]struct{}](t, 0xff, 0xff, 0xff, 0x7f), "repeated")
-	wantError(t, decodeError[[]struct{}](t, 0xff, 0xff, 0xff, 0xff, 0x7f), "limit")
-	wantError(t, decodeError[[2]blob](t, []byte("\x01a\x06refuse")...), "LoadState: refused")
-	wantError(t, decodeError[blob](t, []byte("\x06crash!")...), "LoadState panicked: crashed")
-	wantError(t, decodeError[[]hugeSaver](t, append([]byte{127}, make([]byte, 127)...)...), "MiB of memory")
+	testkit.WantError(t, decodeError[flagged](t, 1, 2), "flagged cannot be decoded", "neither 0 nor 1")
+	testkit.WantError(t, decodeError[[2]byte](t, 1), "ends too soon")
+	testkit.WantError(t, decodeError[[2]byte](t, 1, 2, 3), "left over")
+	testkit.WantError(t, decodeError[holder[[]vec]](t, 2, 1, 1, 1, 1, 1, 1, 1, 1), "holder.F cannot", "larger than the data")
+	testkit.WantError(t, decodeError[nest](t, 3, 2, 0, 0), "larger than the data")
+	testkit.WantError(t, decodeError[[]heavy](t, 100, 0, 0), "larger than the data")
+	testkit.WantError(t, decodeError[string](t, 0x81, 0, 'a'), "shortest form")
+	testkit.WantError(t, decodeError[*uint8](t, 2, 1, 1), "pointer")
+	testkit.WantError(t, decodeError[map[uint8]bool](t, 2, 5, 0, 4, 0), "out of order")
+	testkit.WantError(t, decodeError[map[uint8]bool](t, 2, 5, 0, 5, 1), "repeated")
+	testkit.WantError(t, decodeError[map[struct{}]struct{}](t, 0xff, 0xff, 0xff, 0x7f), "repeated")
+	testkit.WantError(t, decodeError[[]struct{}](t, 0xff, 0xff, 0xff, 0xff, 0x7f), "limit")
+	testkit.WantError(t, decodeError[[2]blob](t, []byte("\x01a\x06refuse")...), "LoadState: refused")
+	testkit.WantError(t, decodeError[blob](t, []byte("\x06crash!")...), "LoadState panicked: crashed")
+	testkit.WantError(t, decodeError[[]hugeSaver](t, append([]byte{127}, make([]byte, 127)...)...), "MiB of memory")
 	if strconv.IntSize == 32 {
-		wantError(t, decodeError[[2]int](t, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0), "32-bit int")
+		testkit.WantError(t, decodeError[[2]int](t, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0), "32-bit int")
 	}
 }
 
@@ -169,7 +171,7 @@ func (*hugeSaver) LoadState([]byte) error        { return nil }
 
 func TestAValuePastMaxSizeIsNotEncoded(t *testing.T) {
 	rows := slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 256)
-	wantError(t, panicOf(func() { planOf[[]string](t).Hash(&rows) }), "limit of 256 MiB")
+	testkit.WantError(t, panicOf(func() { planOf[[]string](t).Hash(&rows) }), "limit of 256 MiB")
 }
 
 func TestConstHash(t *testing.T) {

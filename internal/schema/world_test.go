@@ -118,15 +118,6 @@ func planOf[T any](t testing.TB) *Type[T] {
 	return plan
 }
 
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got error %v, want one with %q", err, part)
-		}
-	}
-}
-
 func panicOf(f func()) (err error) {
 	defer func() { err, _ = recover().(error) }()
 	f()

@@ -19,16 +19,10 @@ import (
 	"github.com/isotick/isotick/internal/replayview"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/script"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
 
 type odd struct {
 	Say  string
@@ -74,12 +68,12 @@ func play[S, I any](g kernel.Game[S, I], text string, decimal rune, run script.R
 // roundTrip records ticks from first on, and wants the same file back from each format. It returns the CSV.
 func roundTrip[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match, first int, bot func(*S, int) I) (text string) {
 	t.Helper()
-	sim, input := must(kernel.New(g, m)), must(schema.For[I]())
+	sim, input := testkit.Must(kernel.New(g, m)), testkit.Must(schema.For[I]())
 	for range first {
 		sim.Step(nil)
 	}
 	var file bytes.Buffer
-	recorder := must(record.New(&file, g, sim, record.Meta{Mode: "script"}))
+	recorder := testkit.Must(record.New(&file, g, sim, record.Meta{Mode: "script"}))
 	for tick := range 150 {
 		sim.SetPresent(1, tick%50 < 40)
 		var inputs []I
@@ -89,23 +83,23 @@ func roundTrip[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match, firs
 			encoded = append(encoded, input.Append(nil, &inputs[seat]))
 		}
 		sim.Step(inputs)
-		must(0, recorder.Tick(encoded, sim, sim.Hash()))
+		testkit.Must(0, recorder.Tick(encoded, sim, sim.Hash()))
 	}
-	must(0, recorder.Close())
-	replay := must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))
-	view, run := must(replayview.Of(replay)), script.Run{}
+	testkit.Must(0, recorder.Close())
+	replay := testkit.Must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))
+	view, run := testkit.Must(replayview.Of(replay)), script.Run{}
 	if first > 0 {
 		run.From = replay
 	}
 	for _, format := range []script.Format{script.JSONLines, script.CSV} {
 		var out strings.Builder
 		settings := script.Settings{Game: &g.Name, Version: &g.Version, Seats: &m.Seats, Seed: &m.Seed, Options: new(string(m.Options))}
-		w := must(script.NewWriter(&out, format, settings, view.Input))
+		w := testkit.Must(script.NewWriter(&out, format, settings, view.Input))
 		for tick, err := range view.Ticks(replay.Start()) {
-			must(0, err)
-			must(0, w.Write(script.Row{Tick: int64(tick.Tick), Present: tick.Present, Inputs: tick.Inputs}))
+			testkit.Must(0, err)
+			testkit.Must(0, w.Write(script.Row{Tick: int64(tick.Tick), Present: tick.Present, Inputs: tick.Inputs}))
 		}
-		must(0, w.Flush())
+		testkit.Must(0, w.Flush())
 		text = out.String()
 		if got, err := play(g, text, 0, run); err != nil || !bytes.Equal(got, file.Bytes()) {
 			t.Errorf("%s gives another replay, and the error %v:\n%.600s", format, err, text)
@@ -141,7 +135,7 @@ func TestOddInputsSurviveASpreadsheet(t *testing.T) {
 	table := csv.NewReader(strings.NewReader(text))
 	table.FieldsPerRecord = -1
 	inert := regexp.MustCompile(`^(|-?\d{1,15}|-?[\d.]{1,16}|[a-z"\[{][ -:<-~]*)$`)
-	for _, row := range must(table.ReadAll()) {
+	for _, row := range testkit.Must(table.ReadAll()) {
 		for _, cell := range row {
 			if !inert.MatchString(cell) {
 				t.Fatalf("a spreadsheet or a terminal would act on %q", cell)
@@ -156,9 +150,9 @@ const (
 )
 
 func TestAsPeopleSaveIt(t *testing.T) {
-	want := must(play(keeper[pad](), clean, 0, script.Run{}))
+	want := testkit.Must(play(keeper[pad](), clean, 0, script.Run{}))
 	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		return must(unicode.UTF16(order, mark).NewEncoder().String(clean))
+		return testkit.Must(unicode.UTF16(order, mark).NewEncoder().String(clean))
 	}
 	for name, text := range map[string]string{
 		"mark": "\ufeff" + clean, "UTF-16": utf16(unicode.LittleEndian, unicode.UseBOM), "unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
@@ -234,7 +228,7 @@ func FuzzReader(f *testing.F) {
 	f.Add("seed;1\ntick;seat0.Say;seat0.Big;seat0.ID;seat0.Aim[0];seat0.Aim[1];seat0.Tags;seat0.Next;seat0.Deep;seat0.Nils;seat0.x;seat0.X\n" +
 		"0;hi;-1;0xff;1,5;2;\"[[\"\"a\"\",[1]]]\";{};[true];[{}];1;2\n")
 	f.Add("{\"seed\":1}\n" + `{"tick":0,"inputs":[{"Say":[255],"Tags":[["b",null],["a",[1]]],"Next":{"Aim":[1,"2"]}}],"absent":[]}`)
-	input := must(schema.For[odd]()).Description()
+	input := testkit.Must(schema.For[odd]()).Description()
 	first := func(text string) (row script.Row, err error) {
 		r, err := script.NewReader(strings.NewReader(text), 0)
 		if err == nil {
@@ -257,9 +251,9 @@ func FuzzReader(f *testing.F) {
 		}
 		for _, format := range []script.Format{script.CSV, script.JSONLines} {
 			var out strings.Builder
-			w := must(script.NewWriter(&out, format, script.Settings{Seats: new(1)}, input))
+			w := testkit.Must(script.NewWriter(&out, format, script.Settings{Seats: new(1)}, input))
 			row.Tick %= 1e15
-			must(0, errors.Join(w.Write(row), w.Flush()))
+			testkit.Must(0, errors.Join(w.Write(row), w.Flush()))
 			if again, err := first(out.String()); err != nil || again.Present != row.Present || !bytes.Equal(again.Inputs[0], row.Inputs[0]) {
 				t.Fatalf("%s changed the row, with the error %v:\n%s", format, err, &out)
 			}
