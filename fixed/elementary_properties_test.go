@@ -10,6 +10,8 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestElementaryProperties(t *testing.T) {
@@ -50,17 +52,18 @@ func TestElementaryProperties(t *testing.T) {
 }
 
 func TestElementaryFastPathDoesNotAllocate(t *testing.T) {
-	if n := testing.AllocsPerRun(5, func() { Pow(1001*One/2048, 3*One) }); n != 0 {
-		t.Errorf("a cube that is a tie allocates %v times", n)
-	}
+	testkit.NoAllocs(t, func() { Pow(1001*One/2048, 3*One) }) // a cube that is a tie
 	r := rand.New(rand.NewPCG(10, 11))
 	for _, f := range elementaries() {
-		for range 20 {
-			x, y := f.usual(r)
-			if n := testing.AllocsPerRun(5, func() { f.call(x, y) }); n != 0 {
-				t.Errorf("%s(%d, %d) allocates %v times", f.name, x, y, n)
-			}
+		var operands [20][2]Q32
+		for i := range operands {
+			operands[i][0], operands[i][1] = f.usual(r)
 		}
+		testkit.NoAllocs(t, func() {
+			for _, o := range operands {
+				f.call(o[0], o[1])
+			}
+		})
 	}
 }
 

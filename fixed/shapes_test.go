@@ -7,6 +7,8 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // geoScene draws points from a coarse grid at any scale, where shapes often touch exactly, or from the whole range.
@@ -241,9 +243,7 @@ func TestGeometryNeitherPanicsNorAllocates(t *testing.T) {
 		geoResults([4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}, draw(), r.IntN(80)-10)
 	}
 	p := [4]Vec2{{-9 * One, One}, {3, 0}, {One, 0}, {2 * One, 5 * One}}
-	if n := testing.AllocsPerRun(10, func() { geoResults(p, 2*One+Half, 8) }); n != 0 {
-		t.Errorf("%v allocations", n)
-	}
+	testkit.NoAllocs(t, func() { geoResults(p, 2*One+Half, 8) })
 }
 
 func TestClosestPointOfSegment(t *testing.T) {

@@ -164,8 +164,8 @@ func TestStepMayRearrangeInputsAndAllocatesNothing(t *testing.T) {
 			}
 		}
 	}
-	if n := testing.AllocsPerRun(5, run); n != 0 && !raceEnabled {
-		t.Errorf("%v allocations", n)
+	if run(); !raceEnabled {
+		testkit.NoAllocs(t, run)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -90,7 +91,7 @@ func TestIdleTickCostsAlmostNothing(t *testing.T) {
 		}
 		sessions = append(sessions, s)
 	}
-	allocs := testing.AllocsPerRun(1, func() {
+	testkit.NoAllocs(t, func() {
 		for range 3000 {
 			net.Advance(arena.Frame)
 			for _, s := range sessions {
@@ -100,7 +101,7 @@ func TestIdleTickCostsAlmostNothing(t *testing.T) {
 			}
 		}
 	})
-	if bytes := net.Traffic(1, 2).Bytes / int64(sessions[0].Tick()); allocs > 0 || bytes > 22 {
-		t.Errorf("%v allocations, and %d bytes a tick", allocs, bytes)
+	if bytes := net.Traffic(1, 2).Bytes / int64(sessions[0].Tick()); bytes > 22 {
+		t.Errorf("%d bytes a tick", bytes)
 	}
 }

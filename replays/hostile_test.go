@@ -101,21 +101,14 @@ func TestMemoryDoesNotGrowWithTheFile(t *testing.T) {
 	held := func(ticks int) (live int64, size int) {
 		g := newGame(1, 0, nil)
 		data := bytes.Clone(play(g, 0, ticks, buttons).finish())
-		heap := func() int64 {
-			var m runtime.MemStats
-			runtime.GC()
-			runtime.GC()
-			runtime.ReadMemStats(&m)
-			return int64(m.HeapAlloc)
-		}
-		before := heap()
+		before := testkit.LiveHeap()
 		r := testkit.Must(open(data))
 		p := testkit.Must(replays.NewPlayer(g, r))
 		for p.Tick() < r.End() {
 			testkit.Must(0, p.Step())
 		}
 		defer runtime.KeepAlive(p)
-		return heap() - before, len(data)
+		return testkit.LiveHeap() - before, len(data)
 	}
 	short, _ := held(11_000)
 	if long, size := held(110_000); long > short+32<<10 {

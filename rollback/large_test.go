@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/bench"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/rollback"
 )
@@ -55,9 +56,9 @@ func TestDeepRollbackDoesNotAllocate(t *testing.T) {
 		p := largePair(t, 64<<10, restless, 8, rollback.Options{Window: 10, Sparse: sparse})
 		p.run(1500)
 		before := p.sessions[0].Stats().RollbackDepths[8]
-		allocs := testing.AllocsPerRun(1, func() { p.run(300) })
-		if n := p.sessions[0].Stats().RollbackDepths[8] - before; allocs != 0 || n != 600 {
-			t.Errorf("sparse %v: %v allocations in %d rollbacks of 8", sparse, allocs, n)
+		testkit.NoAllocs(t, func() { p.run(300) })
+		if n := p.sessions[0].Stats().RollbackDepths[8] - before; n != 600 {
+			t.Errorf("sparse %v: %d rollbacks of 8", sparse, n)
 		}
 	}
 }

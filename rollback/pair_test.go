@@ -10,6 +10,7 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/bench"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
@@ -167,9 +168,7 @@ func BenchmarkPair(b *testing.B) {
 func TestPairWorkloadBudget(t *testing.T) {
 	p := newPair(t)
 	p.run(1 << 14)
-	if allocs := testing.AllocsPerRun(1, func() { p.run(5000) }); allocs != 0 {
-		t.Errorf("%v allocations in 5,000 ticks", allocs)
-	}
+	testkit.NoAllocs(t, func() { p.run(5000) })
 	if packets, bytes := p.traffic(); packets > 1.05 || bytes > 24 {
 		t.Errorf("%.3f packets and %.2f bytes a tick", packets, bytes)
 	}

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -330,13 +330,6 @@ func TestR12LocalAndRemoteSeats(t *testing.T) {
 	}
 }
 
-func heap() int64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return int64(m.HeapAlloc)
-}
-
 func TestR12MillionLocalTicks(t *testing.T) {
 	s, err := rollback.New(arena.Counting(1e6), session.Config[tally, uint16]{
 		Match: kernel.Match{Seats: 2}, Input: func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(arena.Noise(1, seat, t)) },
@@ -350,10 +343,10 @@ func TestR12MillionLocalTicks(t *testing.T) {
 			t.Fatal(err)
 		}
 		if s.Tick() == 1000 {
-			early = heap()
+			early = testkit.LiveHeap()
 		}
 	}
-	if grown := heap() - early; grown > 64<<10 || s.State().Ticks != 1e6 {
+	if grown := testkit.LiveHeap() - early; grown > 64<<10 || s.State().Ticks != 1e6 {
 		t.Errorf("%d ticks grew the heap by %d bytes", s.State().Ticks, grown)
 	}
 }

@@ -2,11 +2,11 @@ package session_test
 
 import (
 	"io"
-	"runtime"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -14,7 +14,7 @@ import (
 
 // longMatch plays three players and a spectator, all recording, while one player restarts every minute. It returns the
 // heap after a tenth of the time and at the end.
-func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Duration) (early, late uint64) {
+func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Duration) (early, late int64) {
 	a := arena.NewTally(tb, 1, mode, netsim.Link{Latency: 40 * ms, Jitter: 10 * ms, Loss: 0.02}, 1, 2, 3)
 	join := func(id peer.ID) {
 		a.Join(id, func(s *setup) { s.Input, s.OnConfirm, s.Record = a.Input, nil, io.Discard })
@@ -30,11 +30,7 @@ func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Durati
 			}
 		}
 		if minute == length/10 || minute == length {
-			var m runtime.MemStats
-			runtime.GC()
-			runtime.GC()
-			runtime.ReadMemStats(&m)
-			early, late = late, m.HeapAlloc
+			early, late = late, testkit.LiveHeap()
 		}
 		a.Peers = a.Peers[:3]
 		join(3)

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -185,14 +186,11 @@ func botMatch(t testing.TB) func() {
 
 func TestStepDoesNotAllocate(t *testing.T) {
 	tick := botMatch(t)
-	// AllocsPerRun rounds down, so one run is many ticks. Its warm-up run grows the event buffers.
-	if n := testing.AllocsPerRun(2, func() {
+	testkit.NoAllocs(t, func() {
 		for range 50_000 {
 			tick()
 		}
-	}); n != 0 {
-		t.Errorf("%v allocations in 50,000 ticks", n)
-	}
+	})
 }
 
 func BenchmarkBotTick(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -111,14 +112,6 @@ func BenchmarkSnapshotAndHash(b *testing.B) {
 	b.ReportMetric(float64(len(src)), "bytes")
 }
 
-func liveHeap() float64 {
-	var m runtime.MemStats
-	runtime.GC()
-	runtime.GC()
-	runtime.ReadMemStats(&m)
-	return float64(m.HeapAlloc)
-}
-
 // libraryCost plays a melee between two lockstep peers. It returns, for one peer, the median time of a tick's updates
 // beyond Step, and the memory held beyond the game's scratch.
 func libraryCost(b *testing.B, units int) (ns, memory float64) {
@@ -131,7 +124,7 @@ func libraryCost(b *testing.B, units int) (ns, memory float64) {
 	a := arena.New(b, 1, g, arena.With(lockstep.New[State, Input], lockstep.Options{}), link, 1, 2, 1, 2, 1, 2, 1, 2)
 	a.Config.Match = Options{Units: units}.Match(8, 1)
 	a.Input = func(kernel.Seat, kernel.Tick) Input { return nil }
-	before := liveHeap()
+	before := float64(testkit.LiveHeap())
 	for _, id := range arena.Owners(2) {
 		a.Join(id, func(s *arena.Setup[State, Input]) { s.OnConfirm = nil })
 	}
@@ -159,7 +152,7 @@ func libraryCost(b *testing.B, units int) (ns, memory float64) {
 	for _, p := range a.Peers {
 		p.State().grid, p.State().paths = grid{}, paths{}
 	}
-	memory = (liveHeap() - before) / 2
+	memory = (float64(testkit.LiveHeap()) - before) / 2
 	runtime.KeepAlive(a)
 	return median(costs), memory
 }

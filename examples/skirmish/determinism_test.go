@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -115,7 +116,7 @@ func TestNothingAllocatesInSteadyState(t *testing.T) {
 	for range 3 {
 		pass()
 	}
-	if allocs := testing.AllocsPerRun(1, pass); allocs != 0 || blows == 0 {
-		t.Errorf("%v allocations in %d ticks, with %d blows", allocs, m.Tick()-start.Tick(), blows)
+	if testkit.NoAllocs(t, pass); blows == 0 {
+		t.Errorf("no blow in %d ticks", m.Tick()-start.Tick())
 	}
 }

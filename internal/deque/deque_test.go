@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/internal/deque"
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestAgainstASlice(t *testing.T) {
@@ -44,7 +45,5 @@ func TestBuffersAreReused(t *testing.T) {
 			d.DropFront(1)
 		}
 	}
-	if n := testing.AllocsPerRun(5, lap); n != 0 {
-		t.Errorf("%v allocations a lap", n)
-	}
+	testkit.NoAllocs(t, lap)
 }

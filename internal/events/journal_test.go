@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // view counts what a game would see.
@@ -172,9 +174,7 @@ func TestSteadyStateIsBoundedAndAllocatesNothing(t *testing.T) {
 			update()
 		}
 	}
-	if n := testing.AllocsPerRun(1, many); n != 0 {
-		t.Errorf("%v allocations", n)
-	}
+	testkit.NoAllocs(t, many)
 	if l := find[int](j); len(l.live)+len(l.orphans)+len(l.fresh)+len(l.batch.Shown) > 1000 {
 		t.Errorf("the log grew to %d live and %d orphans", len(l.live), len(l.orphans))
 	}

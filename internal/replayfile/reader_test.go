@@ -3,11 +3,11 @@ package replayfile
 import (
 	"bytes"
 	"errors"
-	"runtime"
 	"testing"
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -21,12 +21,9 @@ func TestPayloadNeverUnpacksPastItsStatedLength(t *testing.T) {
 	if _, err := w.Write(make([]byte, 16<<20)); err != nil || w.Close() != nil {
 		t.Fatal(err)
 	}
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err = NewReader(nil, 0).Payload(Chunk{Length: 100, stored: bomb.Bytes()})
-	runtime.ReadMemStats(&after)
-	if _, damaged := errors.AsType[Damage](err); !damaged || after.TotalAlloc-before.TotalAlloc > 2<<20 {
-		t.Errorf("got %v after allocating %d bytes", err, after.TotalAlloc-before.TotalAlloc)
+	used := testkit.Allocated(func() { _, err = NewReader(nil, 0).Payload(Chunk{Length: 100, stored: bomb.Bytes()}) })
+	if _, damaged := errors.AsType[Damage](err); !damaged || used > 2<<20 {
+		t.Errorf("got %v after allocating %d bytes", err, used)
 	}
 }
 

@@ -169,9 +169,7 @@ func TestSteadyStateDoesNotAllocate(t *testing.T) {
 	for range 50 {
 		run()
 	}
-	if allocs := testing.AllocsPerRun(20, run); allocs != 0 {
-		t.Errorf("%v allocations", allocs)
-	}
+	testkit.NoAllocs(t, run)
 }
 
 func TestLedgersStaySmallAndGoWithTheirDestinations(t *testing.T) {

@@ -19,8 +19,8 @@ func (h *Handle) control() *Control { return &h.c }
 // Source is a pointer to anything that embeds Handle.
 type Source interface{ control() *Control }
 
-// Of returns the Control of h.
-func Of(h Source) *Control { return h.control() }
+// Of returns the Control of h. It is generic because a conversion between interfaces allocates once, at a random moment.
+func Of[T Source](h T) *Control { return h.control() }
 
 // AllSeats returns the presence mask of a full match of n seats.
 func AllSeats(n int) uint64 { return 1<<uint(n) - 1 }

@@ -2,7 +2,6 @@
 package testkit
 
 import (
-	"runtime"
 	"strings"
 	"testing"
 )
@@ -25,11 +24,10 @@ func WantError(tb testing.TB, err error, parts ...string) {
 	}
 }
 
-// Allocated returns the bytes that the process allocates while run runs.
-func Allocated(run func()) uint64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	run()
-	runtime.ReadMemStats(&after)
-	return after.TotalAlloc - before.TotalAlloc
+// OK ends the test if there is an error.
+func OK(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/peer/peertest"
@@ -237,13 +238,11 @@ func ticker() func() {
 
 func TestSteadyStateAllocatesNothing(t *testing.T) {
 	tick := ticker()
-	if got := testing.AllocsPerRun(5, func() {
+	testkit.NoAllocs(t, func() {
 		for range 10_000 {
 			tick()
 		}
-	}); got != 0 {
-		t.Errorf("%v allocations in 10,000 messages", got)
-	}
+	})
 }
 
 func BenchmarkDatagram(b *testing.B) {
