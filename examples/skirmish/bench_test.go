@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/bench"
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
@@ -37,7 +38,7 @@ func BenchmarkStep(b *testing.B) {
 		benchmarkSteps(b, m, start, inputs)
 	})
 	b.Run("melee", func(b *testing.B) {
-		m := must(kernel.New(melee(), Options{Units: 10_000}.Match(8, 1)))
+		m := testkit.Must(kernel.New(melee(), Options{Units: 10_000}.Match(8, 1)))
 		run(m, 40)
 		benchmarkSteps(b, m, m.Clone(), make([][]Input, 200))
 	})
@@ -92,23 +93,12 @@ func benchmarkSteps(b *testing.B, m, start *sim, inputs [][]Input) {
 	b.ReportMetric(blows/ticks, "blows/tick")
 }
 
-func median(d []time.Duration) float64 {
-	slices.Sort(d)
-	return float64(d[len(d)/2])
-}
-
 func BenchmarkSnapshotAndHash(b *testing.B) {
-	m := must(kernel.New(melee(), Options{Units: 10_000}.Match(8, 1)))
+	m := testkit.Must(kernel.New(melee(), Options{Units: 10_000}.Match(8, 1)))
 	run(m, 40)
-	snapshot, src := m.Clone(), must(m.MarshalBinary())
+	snapshot, src := m.Clone(), testkit.Must(m.MarshalBinary())
 	dst := bytes.Clone(src)
-	var ours, raw []time.Duration
-	for b.Loop() {
-		ours = append(ours, timed(func() { snapshot.CopyFrom(m); m.Hash() }))
-		raw = append(raw, timed(func() { copy(dst, src); xxhash.Sum64(src) }))
-	}
-	b.ReportMetric(median(ours), "ns/op")
-	b.ReportMetric(median(ours)/median(raw), "x-raw")
+	bench.Ratio(b, "x-raw", 1, func() { snapshot.CopyFrom(m); m.Hash() }, func() { copy(dst, src); xxhash.Sum64(src) })
 	b.ReportMetric(float64(len(src)), "bytes")
 }
 
@@ -154,7 +144,8 @@ func libraryCost(b *testing.B, units int) (ns, memory float64) {
 	}
 	memory = (float64(testkit.LiveHeap()) - before) / 2
 	runtime.KeepAlive(a)
-	return median(costs), memory
+	slices.Sort(costs)
+	return float64(costs[len(costs)/2]), memory
 }
 
 func BenchmarkScale(b *testing.B) {

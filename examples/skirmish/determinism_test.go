@@ -51,7 +51,7 @@ func TestScratchNeverChangesResults(t *testing.T) {
 		ring.Save()
 		switch s := m.State(); {
 		case m.Tick() == 200 && m != other:
-			if err := other.UnmarshalBinary(must(m.MarshalBinary())); err != nil {
+			if err := other.UnmarshalBinary(testkit.Must(m.MarshalBinary())); err != nil {
 				t.Fatal(err)
 			}
 			m, ring = other, kernel.NewRing(other, 8)

@@ -4,20 +4,14 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
 type sim = kernel.Sim[State, Input]
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 func newSim(o Options, seats int, seed uint64) *sim {
-	return must(kernel.New(Game, o.Match(seats, seed)))
+	return testkit.Must(kernel.New(Game, o.Match(seats, seed)))
 }
 
 // bots returns a source of every seat's input.

@@ -3,7 +3,9 @@ package skirmish
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/isotick/isotick/kernel"
 )
@@ -33,9 +35,7 @@ func (o Options) Match(seats int, seed uint64) kernel.Match {
 func readOptions(m kernel.Match) (Options, error) {
 	var o Options
 	if len(m.Options) > 0 {
-		d := json.NewDecoder(bytes.NewReader(m.Options))
-		d.DisallowUnknownFields()
-		if err := d.Decode(&o); err != nil {
+		if err := o.decode(m.Options); err != nil {
 			return o, fmt.Errorf("skirmish: Match.Options: %w; build it with skirmish.Options.Match", err)
 		}
 	}
@@ -49,4 +49,19 @@ func readOptions(m kernel.Match) (Options, error) {
 		return o, fmt.Errorf("skirmish: Options.Ticks is %d; use up to %d, or 0 for no limit", o.Ticks, maxTicks)
 	}
 	return o, nil
+}
+
+// decode refuses unknown fields and trailing text, because a setting that stood there would silently be zero.
+func (o *Options) decode(data []byte) error {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF")) // some Windows editors begin a file with one
+	d := json.NewDecoder(bytes.NewReader(data))
+	d.DisallowUnknownFields()
+	err := d.Decode(o)
+	switch {
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("the text ends before its closing brace")
+	case err == nil && len(bytes.TrimSpace(data[d.InputOffset():])) > 0:
+		return errors.New("there is text after the closing brace")
+	}
+	return err
 }

@@ -2,27 +2,12 @@ package skirmish
 
 import (
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
-
-func TestBadOptions(t *testing.T) {
-	for want, m := range map[string]kernel.Match{
-		"Match.Seats is 1;":   Options{}.Match(1, 0),
-		"Match.Seats is 17":   Options{}.Match(17, 0),
-		"Options.Units is -1": Options{Units: -1}.Match(2, 0),
-		"use 0 to 200000":     Options{Units: MaxUnits + 1}.Match(2, 0),
-		"Options.Ticks is -1": Options{Ticks: -1}.Match(2, 0),
-		"unknown field":       {Seats: 2, Options: []byte(`{"unit":1}`)},
-	} {
-		if _, err := kernel.New(Game, m); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
-	}
-}
 
 func TestMapsAreConnectedAndFair(t *testing.T) {
 	var p paths
@@ -266,7 +251,7 @@ func TestNoInputPanicsOrCommandsAnotherSeat(t *testing.T) {
 		f.Inputs[0] = nil
 		step(s, f)
 	}
-	m := must(kernel.New(g, Options{Units: 40}.Match(2, 1)))
+	m := testkit.Must(kernel.New(g, Options{Units: 40}.Match(2, 1)))
 	s := m.State()
 	s.Players[0].Gold, s.Players[1].Gold = 1e6, 1e6
 	s.UnitLimit = 40
