@@ -12,6 +12,7 @@ import (
 
 	"github.com/pion/stun/v4"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
@@ -23,15 +24,15 @@ func coturn(t *testing.T, secret string) string {
 		t.Skip("turnserver is not on PATH; install coturn")
 	}
 	free, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	check(t, err)
+	testkit.OK(t, err)
 	address := free.LocalAddr().(*net.UDPAddr)
 	probe, err := net.DialUDP("udp4", nil, address)
-	check(t, err)
+	testkit.OK(t, err)
 	defer func() { _ = probe.Close() }()
 
 	dir := t.TempDir()
 	file := filepath.Join(dir, "turnserver.conf")
-	check(t, os.WriteFile(file, []byte(strings.Join([]string{
+	testkit.OK(t, os.WriteFile(file, []byte(strings.Join([]string{
 		"listening-ip=127.0.0.1", "relay-ip=127.0.0.1", fmt.Sprint("listening-port=", address.Port),
 		"use-auth-secret", "static-auth-secret=" + secret, "realm=isotick", "allow-loopback-peers",
 		"no-tcp", "no-tls", "no-dtls", "no-cli", "no-rfc5780", "relay-threads=1", "log-file=stdout",
@@ -40,17 +41,17 @@ func coturn(t *testing.T, secret string) string {
 	var output strings.Builder
 	process := exec.CommandContext(t.Context(), program, "-c", file)
 	process.Stdout, process.Stderr = &output, &output
-	check(t, free.Close())
-	check(t, process.Start())
+	testkit.OK(t, free.Close())
+	testkit.OK(t, process.Start())
 	t.Cleanup(func() {
 		_ = process.Wait()
 		if t.Failed() {
 			t.Log(output.String())
 		}
 	})
-	eventually(t, "coturn answers", func() bool {
+	testkit.Eventually(t, "coturn to answer", func() bool {
 		_, _ = probe.Write(stun.MustBuild(stun.BindingRequest, stun.TransactionID).Raw)
-		check(t, probe.SetReadDeadline(time.Now().Add(100*time.Millisecond)))
+		testkit.OK(t, probe.SetReadDeadline(time.Now().Add(100*time.Millisecond)))
 		_, err := probe.Read(make([]byte, 1500))
 		return err == nil
 	})

@@ -9,21 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
 
-const patience = 40 * time.Second
-
 var builtIn = server.Options{Relay: server.Relay{Listen: "127.0.0.1:0"}}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // serve starts a lobby without a countdown, and returns a configuration for one of its rooms. After kill the port stays
 // this test's, so that returning clients reach nobody else.
@@ -33,35 +25,26 @@ func serve(t testing.TB, options server.Options) (config lobby.Config, kill func
 		options.Countdown = -1
 	}
 	s, err := server.New(options)
-	check(t, err)
+	testkit.OK(t, err)
 	web := httptest.NewServer(s)
 	kill = sync.OnceFunc(func() { _ = s.Close() })
 	t.Cleanup(func() {
 		kill()
 		web.Close()
 	})
-	return lobby.Config{Server: "ws" + strings.TrimPrefix(web.URL, "http"), Room: "TEST", Game: "sum", Version: "1", Timeout: patience}, kill
+	return lobby.Config{Server: "ws" + strings.TrimPrefix(web.URL, "http"), Room: "TEST", Game: "sum", Version: "1", Timeout: testkit.Patience}, kill
 }
 
 func bounded(t testing.TB) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testkit.Patience)
 	t.Cleanup(cancel)
 	return ctx
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patience); !done(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("never: %s", what)
-		}
-	}
 }
 
 func enter(t testing.TB, config lobby.Config) *lobby.Room {
 	t.Helper()
 	room, err := lobby.Enter(bounded(t), config)
-	check(t, err)
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = room.Close() })
 	return room
 }
@@ -71,7 +54,7 @@ func seat(t testing.TB, configs ...lobby.Config) (rooms []*lobby.Room) {
 	t.Helper()
 	for _, config := range configs {
 		room := enter(t, config)
-		check(t, room.SetReady(t.Context(), true))
+		testkit.OK(t, room.SetReady(t.Context(), true))
 		rooms = append(rooms, room)
 	}
 	return rooms
@@ -81,7 +64,7 @@ func connect(t testing.TB, configs ...lobby.Config) (connections []*lobby.Connec
 	t.Helper()
 	for _, room := range seat(t, configs...) {
 		c, err := room.Wait(bounded(t))
-		check(t, err)
+		testkit.OK(t, err)
 		connections = append(connections, c)
 	}
 	return connections
@@ -93,9 +76,9 @@ func pass(t testing.TB, from, to *lobby.Connection) {
 	sender, receiver := from.Transport.Self(), to.Transport.Self()
 	long := bytes.Repeat([]byte{byte(sender), byte(receiver)}, 3000)
 	want := map[peer.Lane][]byte{peer.Reliable: long, peer.Datagram: long[:peer.MaxDatagram]}
-	check(t, from.Transport.Send(receiver, peer.Reliable, long))
+	testkit.OK(t, from.Transport.Send(receiver, peer.Reliable, long))
 	var sent time.Time
-	eventually(t, "a message passes", func() bool {
+	testkit.Eventually(t, "the messages", func() bool {
 		for m, ok := to.Transport.Receive(); ok; m, ok = to.Transport.Receive() {
 			if m.From == sender && bytes.Equal(m.Data, want[m.Lane]) {
 				delete(want, m.Lane)
@@ -103,7 +86,7 @@ func pass(t testing.TB, from, to *lobby.Connection) {
 		}
 		if datagram := want[peer.Datagram]; datagram != nil && time.Since(sent) > 50*time.Millisecond {
 			sent = time.Now()
-			check(t, from.Transport.Send(receiver, peer.Datagram, datagram))
+			testkit.OK(t, from.Transport.Send(receiver, peer.Datagram, datagram))
 		}
 		return len(want) == 0
 	})
@@ -115,7 +98,7 @@ func talk(t testing.TB, a, b *lobby.Connection, want lobby.Path) {
 	for _, ends := range [][2]*lobby.Connection{{a, b}, {b, a}} {
 		pass(t, ends[0], ends[1])
 		var got lobby.Path
-		eventually(t, "there is a path", func() bool {
+		testkit.Eventually(t, "a path", func() bool {
 			got = ends[0].Path(ends[1].Transport.Self())
 			return got != lobby.NoPath
 		})

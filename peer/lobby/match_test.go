@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -46,15 +47,15 @@ func play(t *testing.T, c *lobby.Connection) *player {
 		},
 		OnConfirm: func(f *kernel.Frame[uint8], after *total) { p.confirmed[f.Tick], p.last = *after, f.Tick },
 	}, rollback.Options{})
-	check(t, err)
+	testkit.OK(t, err)
 	return p
 }
 
 func run(t *testing.T, what string, players []*player, done func() bool) {
 	t.Helper()
-	eventually(t, what, func() bool {
+	testkit.Eventually(t, what, func() bool {
 		for _, p := range players {
-			check(t, p.Update(time.Now()))
+			testkit.OK(t, p.Update(time.Now()))
 		}
 		return done()
 	})
@@ -64,7 +65,7 @@ func run(t *testing.T, what string, players []*player, done func() bool) {
 func agree(t *testing.T, players ...*player) {
 	t.Helper()
 	goal := players[0].last + 20
-	run(t, "all confirm 20 ticks", players, func() bool {
+	run(t, "20 confirmed ticks", players, func() bool {
 		return !slices.ContainsFunc(players, func(p *player) bool { return p.last < goal || len(p.confirmed) < 20 })
 	})
 	tick := players[0].last
@@ -90,8 +91,8 @@ func arrive(t *testing.T, config lobby.Config, others ...*player) (c *lobby.Conn
 		c, err = lobby.Join(ctx, config)
 		joined <- err
 	}()
-	run(t, "the newcomer is linked", others, func() bool { return len(joined) > 0 })
-	check(t, <-joined)
+	run(t, "the newcomer's links", others, func() bool { return len(joined) > 0 })
+	testkit.OK(t, <-joined)
 	t.Cleanup(func() { _ = c.Close() })
 	if !c.Late {
 		t.Error("Late is false")
@@ -108,7 +109,7 @@ func TestMatches(t *testing.T) {
 			one, two := play(t, c[0]), play(t, c[1])
 			agree(t, one, two)
 			kill()
-			run(t, "both notice", []*player{one, two}, func() bool {
+			run(t, "both to notice", []*player{one, two}, func() bool {
 				return errors.Is(c[0].Room.State().Err, lobby.ErrServer) && errors.Is(c[1].Room.State().Err, lobby.ErrServer)
 			})
 			for range 6 {
@@ -124,7 +125,7 @@ func TestMatches(t *testing.T) {
 			agree(t, one, two)
 			before := c[0].Room.Generation()
 			c[0].Room.HangUp()
-			run(t, "it is back", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
+			run(t, "its return", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
 
 			config.Spectate = true
 			first, second := arrive(t, config, one, two), arrive(t, config, one, two)
@@ -148,7 +149,7 @@ func testReturn(t *testing.T, leaver int) {
 	c := connect(t, configs...)
 	gone, stays := play(t, c[leaver]), play(t, c[1-leaver])
 	agree(t, stays, gone)
-	check(t, c[leaver].Close()) // the session says no goodbye
+	testkit.OK(t, c[leaver].Close()) // the session says no goodbye
 
 	if _, err := lobby.Join(bounded(t), stranger); !errors.Is(err, lobby.ErrFull) {
 		t.Fatalf("a stranger got %v", err)
@@ -158,7 +159,7 @@ func testReturn(t *testing.T, leaver int) {
 		t.Fatalf("came back as peer %d of match %d", again.Transport.Self(), again.MatchID)
 	}
 	back := play(t, again)
-	run(t, "it plays again", []*player{stays, back}, func() bool { return back.inputs > 0 })
+	run(t, "its first input", []*player{stays, back}, func() bool { return back.inputs > 0 })
 	agree(t, stays, back)
 	if _, ok := back.confirmed[1]; ok {
 		t.Error("it began the match anew")

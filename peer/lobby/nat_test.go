@@ -14,6 +14,7 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/transport/v5/vnet"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
@@ -49,12 +50,12 @@ func newInternet(t *testing.T, kinds ...string) *internet {
 	logs := &logging.DefaultLoggerFactory{DefaultLogLevel: logging.LogLevelDisabled}
 	machine := func(router *vnet.Router, ip string) *vnet.Net {
 		n, err := vnet.NewNet(&vnet.NetConfig{StaticIPs: []string{ip}})
-		check(t, err)
-		check(t, router.AddNet(n))
+		testkit.OK(t, err)
+		testkit.OK(t, router.AddNet(n))
 		return n
 	}
 	root, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: wan, MinDelay: 5 * time.Millisecond, LoggerFactory: logs})
-	check(t, err)
+	testkit.OK(t, err)
 	in := &internet{options: server.Options{Relay: server.Relay{
 		Listen: relayHost + ":3478", ListenPacket: machine(root, relayHost).ListenPacket, Allow: []netip.Prefix{netip.MustParsePrefix(wan)},
 	}}}
@@ -63,8 +64,8 @@ func newInternet(t *testing.T, kinds ...string) *internet {
 		home, err := vnet.NewRouter(&vnet.RouterConfig{
 			CIDR: fmt.Sprintf("192.168.%d.0/24", i), StaticIPs: []string{fmt.Sprintf("203.0.113.%d", 10+i)}, NATType: &nat, LoggerFactory: logs,
 		})
-		check(t, err)
-		check(t, root.AddRouter(home))
+		testkit.OK(t, err)
+		testkit.OK(t, root.AddRouter(home))
 		in.homes = append(in.homes, machine(home, fmt.Sprintf("192.168.%d.2", i)))
 	}
 	isRelay := func(a net.Addr) bool { return strings.HasPrefix(a.String(), relayHost+":") }
@@ -75,9 +76,9 @@ func newInternet(t *testing.T, kinds ...string) *internet {
 		}
 		return !in.noDirect.Load() || isRelay(c.SourceAddr()) || isRelay(c.DestinationAddr())
 	})
-	check(t, root.Start())
+	testkit.OK(t, root.Start())
 	t.Cleanup(func() {
-		check(t, root.Stop())
+		testkit.OK(t, root.Stop())
 		if n := in.oversized.Load(); n > 0 {
 			t.Errorf("%d packets were larger than %d bytes", n, maxPayload)
 		}
@@ -121,7 +122,7 @@ func TestBadNetworks(t *testing.T) {
 			c := connect(t, config.On(in.homes[0]), config.On(in.homes[1]))
 			talk(t, c[0], c[1], lobby.Direct)
 			in.noDirect.Store(true)
-			eventually(t, "the relay takes over", func() bool { return c[0].Path(c[1].Transport.Self()) == lobby.Relay })
+			testkit.Eventually(t, "the relay to take over", func() bool { return c[0].Path(c[1].Transport.Self()) == lobby.Relay })
 			talk(t, c[0], c[1], lobby.Relay)
 		},
 		"a path comes back from a blackout without the server": func(t *testing.T) {
@@ -130,7 +131,7 @@ func TestBadNetworks(t *testing.T) {
 			c := connect(t, config.On(in.homes[0]), config.On(in.homes[1]))
 			kill()
 			in.noDirect.Store(true)
-			eventually(t, "the path is silent", func() bool { return c[0].Path(c[1].Transport.Self()) == lobby.NoPath })
+			testkit.Eventually(t, "the path to go silent", func() bool { return c[0].Path(c[1].Transport.Self()) == lobby.NoPath })
 			in.noDirect.Store(false)
 			talk(t, c[0], c[1], lobby.Direct)
 		},

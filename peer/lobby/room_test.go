@@ -14,6 +14,7 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 	"github.com/isotick/isotick/peer/peertest"
@@ -32,24 +33,24 @@ func TestLobbyScreen(t *testing.T) {
 	if err := guest.SetOptions(t.Context(), []byte("moon")); !errors.Is(err, lobby.ErrRefused) {
 		t.Errorf("a guest set the options: %v", err)
 	}
-	check(t, owner.SetOptions(t.Context(), nil))
-	eventually(t, "the options are empty", func() bool { return len(guest.State().Options) == 0 })
-	check(t, owner.SetOptions(t.Context(), []byte("dune")))
-	check(t, owner.SetReady(t.Context(), true))
-	eventually(t, "the owner is ready", func() bool { return guest.State().Members[0].Ready })
+	testkit.OK(t, owner.SetOptions(t.Context(), nil))
+	testkit.Eventually(t, "empty options", func() bool { return len(guest.State().Options) == 0 })
+	testkit.OK(t, owner.SetOptions(t.Context(), []byte("dune")))
+	testkit.OK(t, owner.SetReady(t.Context(), true))
+	testkit.Eventually(t, "the owner's ready flag", func() bool { return guest.State().Members[0].Ready })
 	if s := guest.State(); s.Stage != lobby.Waiting || string(s.Options) != "dune" || s.Members[0].Name != "Ada" || s.Members[1].Ready {
 		t.Errorf("the guest sees %+v", s)
 	}
-	check(t, guest.SetReady(t.Context(), true))
+	testkit.OK(t, guest.SetReady(t.Context(), true))
 	c, err := guest.Wait(bounded(t))
-	check(t, err)
+	testkit.OK(t, err)
 	if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
 		t.Errorf("got %+v", c)
 	}
 	if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
 		t.Errorf("the stages were %v", stages)
 	}
-	check(t, c.Close())
+	testkit.OK(t, c.Close())
 	if err := guest.SetReady(t.Context(), false); !errors.Is(err, lobby.ErrClosed) {
 		t.Errorf("after Close: %v", err)
 	}
@@ -111,10 +112,10 @@ func TestLeavingFreesTheRoom(t *testing.T) {
 	config, _ := serve(t, server.Options{})
 	first := connect(t, config, config)
 	for _, c := range first {
-		check(t, c.Close())
+		testkit.OK(t, c.Close())
 	}
 	config.Existing = true
-	eventually(t, "the room is gone", func() bool {
+	testkit.Eventually(t, "the room to end", func() bool {
 		_, err := lobby.Enter(bounded(t), config)
 		return errors.Is(err, lobby.ErrNoRoom)
 	})
@@ -143,7 +144,7 @@ func TestASilentServerHangsNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	config.Server, config.Timeout = config.Server+"/greets", 0
-	check(t, enter(t, config).Close())
+	testkit.OK(t, enter(t, config).Close())
 }
 
 func TestLoopbackServers(t *testing.T) {
@@ -211,12 +212,12 @@ func TestCancelLeavesNothingRunning(t *testing.T) {
 			}
 			c, err := lobby.Join(ctx, config)
 			if stage == lobby.Connected {
-				check(t, err)
-				check(t, c.Close())
+				testkit.OK(t, err)
+				testkit.OK(t, c.Close())
 			} else if !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v", err)
 			}
 		})
-		eventually(t, "the goroutines end", func() bool { return running() == 0 })
+		testkit.Eventually(t, "the goroutines to end", func() bool { return running() == 0 })
 	}
 }

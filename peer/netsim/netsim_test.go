@@ -49,9 +49,7 @@ func stream(t *testing.T, n *netsim.Network, lane peer.Lane, count int) (got []a
 
 func send(t *testing.T, n *netsim.Network, from, to peer.ID, lane peer.Lane, text string) {
 	t.Helper()
-	if err := n.Endpoint(from).Send(to, lane, []byte(text)); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, n.Endpoint(from).Send(to, lane, []byte(text)))
 }
 
 // expect lets d pass, then compares the first letters of all that id receives.
@@ -218,9 +216,7 @@ func TestBounds(t *testing.T) {
 
 func TestBadLinkNamesItsField(t *testing.T) {
 	for field, link := range map[string]netsim.Link{"Loss": {Loss: 5}, "Jitter": {Jitter: -1}, "Reorder": {Reorder: math.NaN()}} {
-		if err := netsim.New(1, link).Endpoint(1).Send(2, peer.Datagram, nil); err == nil || !strings.Contains(err.Error(), "Link."+field) {
-			t.Errorf("a bad %s gave %v", field, err)
-		}
+		testkit.WantError(t, netsim.New(1, link).Endpoint(1).Send(2, peer.Datagram, nil), "Link."+field)
 	}
 }
 

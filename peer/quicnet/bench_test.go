@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -17,7 +18,7 @@ func inputs(t testing.TB, a, b *Endpoint, done func(m peer.Message, took time.Du
 	for due := time.Duration(0); time.Since(start) < time.Minute; time.Sleep(ms / 2) {
 		if now := time.Since(start); now >= due {
 			binary.LittleEndian.PutUint64(data, uint64(now))
-			must(t, a.Send(2, peer.Datagram, data))
+			testkit.OK(t, a.Send(2, peer.Datagram, data))
 			due += 16 * ms
 		}
 		for m, ok := b.Receive(); ok; m, ok = b.Receive() {
@@ -53,7 +54,7 @@ func BenchmarkInputsBesideTransfer(b *testing.B) {
 			x, y := listen(b, Config{Self: 1, Conn: badSocket(b, link)}), listen(b, Config{Self: 2, Conn: badSocket(b, link)})
 			dial(b, x, y)
 			for b.Loop() {
-				must(b, x.Send(2, c.lane, make([]byte, 1<<20)))
+				testkit.OK(b, x.Send(2, c.lane, make([]byte, 1<<20)))
 				delays := inputs(b, x, y, func(m peer.Message, _ time.Duration) bool { return m.Lane == c.lane })
 				b.ReportMetric((delays[len(delays)/2]-link.Latency).Seconds()*1000, "median-added-ms")
 				b.ReportMetric((delays[len(delays)-1]-link.Latency).Seconds()*1000, "most-added-ms")

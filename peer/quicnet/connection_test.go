@@ -9,6 +9,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -21,15 +22,15 @@ type rogue struct {
 
 func newRogue(t *testing.T, victim *Endpoint, lane peer.Lane) rogue {
 	e := listen(t, Config{Self: 9})
-	must(t, victim.AddPeer(caller(e)))
+	testkit.OK(t, victim.AddPeer(caller(e)))
 	conn, err := e.transport.Dial(t.Context(), victim.Addr(), tlsConfig(e.cert, func(Fingerprint) error { return nil }), quicConfig())
-	must(t, err)
+	testkit.OK(t, err)
 	control, err := conn.OpenStream()
-	must(t, err)
+	testkit.OK(t, err)
 	data, err := conn.OpenUniStream()
-	must(t, err)
-	must(t, write(data, uint64(0)))
-	must(t, write(control, hello{From: 9, To: victim.Self(), Lane: lane, Life: 1, Rank: 1}))
+	testkit.OK(t, err)
+	testkit.OK(t, write(data, uint64(0)))
+	testkit.OK(t, write(control, hello{From: 9, To: victim.Self(), Lane: lane, Life: 1, Rank: 1}))
 	return rogue{conn, control, data}
 }
 
@@ -52,12 +53,12 @@ func TestProtocolBreachEndsOnlyThatConnection(t *testing.T) {
 			victim, friend := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 			dial(t, friend, victim)
 			r := newRogue(t, victim, c.lane)
-			must(t, c.act(r))
-			eventually(t, "the connection to end", func() bool { return r.conn.Context().Err() != nil })
+			testkit.OK(t, c.act(r))
+			testkit.Eventually(t, "the connection to end", func() bool { return r.conn.Context().Err() != nil })
 			if err := context.Cause(r.conn.Context()); !errors.Is(err, &quic.ApplicationError{ErrorCode: codeProtocol, Remote: true}) {
 				t.Errorf("it ended with %v", err)
 			}
-			must(t, friend.Send(1, peer.Reliable, []byte("still here")))
+			testkit.OK(t, friend.Send(1, peer.Reliable, []byte("still here")))
 			expect(t, victim, "still here")
 		})
 	}
@@ -73,16 +74,16 @@ func TestFloodOfEmptyMessagesIsBounded(t *testing.T) {
 		defer victim.mu.Unlock()
 		return victim.links[0].reliable.in.messages.len(), victim.links[0].incoming.len()
 	}
-	eventually(t, "datagrams to be dropped", func() bool {
+	testkit.Eventually(t, "datagrams to be dropped", func() bool {
 		for range 50 {
-			must(t, r.conn.SendDatagram(nil))
+			testkit.OK(t, r.conn.SendDatagram(nil))
 		}
 		return status(victim, 9).Dropped > 0
 	})
 	_, err := r.data.Write(make([]byte, queue))
-	must(t, err)
-	eventually(t, "the first messages", func() bool { messages, _ := held(); return messages > 0 })
-	must(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
+	testkit.OK(t, err)
+	testkit.Eventually(t, "the first messages", func() bool { messages, _ := held(); return messages > 0 })
+	testkit.OK(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
 	if n, err := r.data.Write(make([]byte, 4<<20)); err == nil {
 		t.Errorf("all %d bytes were taken", n)
 	}

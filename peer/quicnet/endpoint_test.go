@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/peertest"
 )
@@ -23,14 +24,14 @@ func TestConformance(t *testing.T) {
 			if err != nil && name == "IPv6" {
 				t.Skipf("this machine has no IPv6 loopback: %v", err)
 			}
-			must(t, err)
-			must(t, probe.Close())
+			testkit.OK(t, err)
+			testkit.OK(t, probe.Close())
 			peertest.Run(t, func(t *testing.T) (n peertest.Network) {
 				var all []*Endpoint
 				for id := peer.ID(1); id <= 3; id++ {
 					e := listen(t, Config{Self: id, Address: address})
 					for _, other := range all {
-						must(t, errors.Join(e.AddPeer(other.Peer()), other.AddPeer(e.Peer())))
+						testkit.OK(t, errors.Join(e.AddPeer(other.Peer()), other.AddPeer(e.Peer())))
 					}
 					all, n.Transports = append(all, e), append(n.Transports, e)
 				}
@@ -47,17 +48,17 @@ func TestSimultaneousDialsSettleAndLoseNothing(t *testing.T) {
 			t.Parallel()
 			a := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: seed})})
 			b := listen(t, Config{Self: 2, Conn: badSocket(t, lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: ^seed})})
-			must(t, errors.Join(a.AddPeer(b.Peer()), b.AddPeer(a.Peer())))
+			testkit.OK(t, errors.Join(a.AddPeer(b.Peer()), b.AddPeer(a.Peer())))
 			for i := range 100 {
 				text := []byte(strconv.Itoa(i))
-				must(t, errors.Join(a.Send(2, peer.Reliable, text), b.Send(1, peer.Reliable, text)))
+				testkit.OK(t, errors.Join(a.Send(2, peer.Reliable, text), b.Send(1, peer.Reliable, text)))
 				time.Sleep(2 * ms)
 			}
 			for i := range 100 {
 				expect(t, a, strconv.Itoa(i))
 				expect(t, b, strconv.Itoa(i))
 			}
-			eventually(t, "one connection for each lane", func() bool {
+			testkit.Eventually(t, "one connection for each lane", func() bool {
 				a.mu.Lock()
 				defer a.mu.Unlock()
 				b.mu.Lock()
@@ -75,7 +76,7 @@ func TestIdleLinkStaysUp(t *testing.T) {
 	dial(t, a, b)
 	before := status(a, 2)
 	time.Sleep(2 * time.Second)
-	eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
+	testkit.Eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
 	if s := status(a, 2); s.State != Up || s.Connections != before.Connections || s.Sent.Bytes <= before.Sent.Bytes ||
 		s.Received.Packets <= before.Received.Packets || s.RoundTrip <= 0 || s.Addr.String() != b.Addr().String() {
 		t.Errorf("an idle link went from %+v to %+v", before, s)
@@ -86,7 +87,7 @@ func TestFirstDialsDoNotPileUp(t *testing.T) {
 	t.Parallel()
 	a, b := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Loss: 1})}), listen(t, Config{Self: 2})
 	start := time.Now()
-	must(t, a.AddPeer(b.Peer()))
+	testkit.OK(t, a.AddPeer(b.Peer()))
 	time.Sleep(time.Second)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -108,19 +109,19 @@ func TestBlackout(t *testing.T) {
 			a, b := listen(t, Config{Self: 1, Conn: sockets[0]}), listen(t, Config{Self: 2, Conn: sockets[1]})
 			dial(t, a, b)
 			large := strings.Repeat("0123456789", 20_000)
-			must(t, a.Send(2, peer.Reliable, []byte(large)))
+			testkit.OK(t, a.Send(2, peer.Reliable, []byte(large)))
 			time.Sleep(25 * ms)
 			for _, i := range dark {
 				sockets[i].SetBlackout(true)
 			}
-			must(t, a.Send(2, peer.Reliable, []byte("after")))
-			eventually(t, "both to notice", func() bool { return status(a, 2).State == Interrupted && status(b, 1).State == Interrupted })
+			testkit.OK(t, a.Send(2, peer.Reliable, []byte("after")))
+			testkit.Eventually(t, "both to notice", func() bool { return status(a, 2).State == Interrupted && status(b, 1).State == Interrupted })
 			for _, i := range dark {
 				sockets[i].SetBlackout(false)
 			}
 			expect(t, b, large)
 			expect(t, b, "after")
-			eventually(t, "both to be up", func() bool { return status(a, 2).State == Up && status(b, 1).State == Up })
+			testkit.Eventually(t, "both to be up", func() bool { return status(a, 2).State == Up && status(b, 1).State == Up })
 		})
 	}
 }
@@ -131,16 +132,16 @@ func TestBrokenConnectionsLoseNothing(t *testing.T) {
 	b := listen(t, Config{Self: 2})
 	dial(t, a, b)
 	large := strings.Repeat("0123456789", 30_000)
-	must(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Send(2, peer.Bulk, []byte("after"))))
+	testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Send(2, peer.Bulk, []byte("after"))))
 	for _, mark := range []uint64{20_000, 150_000} {
 		var c *connection
-		eventually(t, "part of the message", func() bool {
+		testkit.Eventually(t, "part of the message", func() bool {
 			b.mu.Lock()
 			defer b.mu.Unlock()
 			c = b.links[0].bulk.current
 			return c != nil && b.links[0].bulk.in.offset > mark
 		})
-		must(t, c.quic.CloseWithError(codeSpare, ""))
+		testkit.OK(t, c.quic.CloseWithError(codeSpare, ""))
 	}
 	expect(t, b, large)
 	expect(t, b, "after")
@@ -151,14 +152,14 @@ func TestRestartFromNewAddress(t *testing.T) {
 	key, socket := NewIdentity(), badSocket(t, lossy.Config{})
 	a, b := listen(t, Config{Self: 1, Identity: key, Conn: socket}), listen(t, Config{Self: 2})
 	dial(t, a, b)
-	must(t, a.Send(2, peer.Reliable, []byte("first life")))
+	testkit.OK(t, a.Send(2, peer.Reliable, []byte("first life")))
 	expect(t, b, "first life")
 	socket.SetBlackout(true) // it dies without a goodbye
-	must(t, a.Close())
-	must(t, b.Send(1, peer.Reliable, []byte("welcome back")))
+	testkit.OK(t, a.Close())
+	testkit.OK(t, b.Send(1, peer.Reliable, []byte("welcome back")))
 
 	a = listen(t, Config{Self: 1, Identity: key})
-	must(t, errors.Join(a.AddPeer(b.Peer()), a.Send(2, peer.Reliable, []byte("second life"))))
+	testkit.OK(t, errors.Join(a.AddPeer(b.Peer()), a.Send(2, peer.Reliable, []byte("second life"))))
 	expect(t, b, "second life")
 	expect(t, a, "welcome back")
 	if s := status(b, 1); s.Addr.String() != a.Addr().String() || s.Connections < 2 {
@@ -172,11 +173,11 @@ func TestCloseFlushesAndSaysGoodbye(t *testing.T) {
 	b := listen(t, Config{Self: 2})
 	dial(t, a, b)
 	large := strings.Repeat("x", 100_000)
-	must(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Close()))
+	testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Close()))
 	if m, _ := b.Receive(); string(m.Data) != large {
 		t.Errorf("%d bytes had arrived when Close returned", len(m.Data))
 	}
-	eventually(t, "the goodbye", func() bool { return status(b, 1).State == Left })
+	testkit.Eventually(t, "the goodbye", func() bool { return status(b, 1).State == Left })
 	for _, err := range []error{a.Send(2, peer.Datagram, nil), a.AddPeer(b.Peer()), a.Wait(t.Context())} {
 		if !errors.Is(err, ErrClosed) {
 			t.Errorf("a closed endpoint gave %v", err)
@@ -201,11 +202,11 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 			a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 			dialer, listener := caller(a), b.Peer()
 			c.spoil(&dialer, &listener)
-			must(t, errors.Join(b.AddPeer(dialer), a.AddPeer(listener)))
-			must(t, errors.Join(a.Send(2, peer.Reliable, []byte("secret")), b.Send(dialer.ID, peer.Reliable, []byte("secret"))))
+			testkit.OK(t, errors.Join(b.AddPeer(dialer), a.AddPeer(listener)))
+			testkit.OK(t, errors.Join(a.Send(2, peer.Reliable, []byte("secret")), b.Send(dialer.ID, peer.Reliable, []byte("secret"))))
 			ended, cancel := context.WithCancel(t.Context())
 			cancel()
-			eventually(t, "both to report", func() bool { return errors.Is(a.Wait(ended), c.dialer) && len(b.Refusals()) == 1 })
+			testkit.Eventually(t, "both to report", func() bool { return errors.Is(a.Wait(ended), c.dialer) && len(b.Refusals()) == 1 })
 			here, there := status(a, 2).Err, b.Refusals()[0].Err
 			if !errors.Is(there, c.listener) || !strings.Contains(there.Error(), c.says) || !strings.Contains(here.Error(), c.says) {
 				t.Errorf("the dialer says %v\nthe listener says %v", here, there)
@@ -225,11 +226,9 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 func TestSocketThatCannotSendNamesTheRemedy(t *testing.T) {
 	t.Parallel()
 	a, b := listen(t, Config{Self: 1, Conn: routeless{badSocket(t, lossy.Config{})}}), listen(t, Config{Self: 2})
-	must(t, a.AddPeer(b.Peer()))
-	eventually(t, "an error", func() bool { return status(a, 2).Err != nil })
-	if err := status(a, 2).Err; !strings.Contains(err.Error(), errNoRoute.Error()) || !strings.Contains(err.Error(), "Config.Address") {
-		t.Errorf("got %v, want the socket's error and a remedy", err)
-	}
+	testkit.OK(t, a.AddPeer(b.Peer()))
+	testkit.Eventually(t, "an error", func() bool { return status(a, 2).Err != nil })
+	testkit.WantError(t, status(a, 2).Err, errNoRoute.Error(), "Config.Address")
 }
 
 var errNoRoute = errors.New("no route")
@@ -245,32 +244,32 @@ func TestRemoveAndAddAgain(t *testing.T) {
 	t.Parallel()
 	a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 	dial(t, a, b)
-	must(t, b.Send(1, peer.Reliable, []byte("before")))
+	testkit.OK(t, b.Send(1, peer.Reliable, []byte("before")))
 	expect(t, a, "before")
 	b.RemovePeer(1)
-	eventually(t, "a refusal", func() bool { s := status(a, 2); return s.State == Left && errors.Is(s.Err, ErrRefused) })
-	must(t, errors.Join(b.AddPeer(caller(a)), b.Send(1, peer.Reliable, []byte("after"))))
+	testkit.Eventually(t, "a refusal", func() bool { s := status(a, 2); return s.State == Left && errors.Is(s.Err, ErrRefused) })
+	testkit.OK(t, errors.Join(b.AddPeer(caller(a)), b.Send(1, peer.Reliable, []byte("after"))))
 	expect(t, a, "after")
 }
 
 func TestStaleDatagramsAreDropped(t *testing.T) {
 	t.Parallel()
 	a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
-	must(t, a.AddPeer(caller(b)))
+	testkit.OK(t, a.AddPeer(caller(b)))
 	for range 100 {
-		must(t, a.Send(2, peer.Datagram, []byte("stale")))
+		testkit.OK(t, a.Send(2, peer.Datagram, []byte("stale")))
 	}
 	time.Sleep(staleAfter + ms)
 	dial(t, b, a)
-	eventually(t, "100 drops", func() bool { return status(a, 2).Dropped == 100 })
-	must(t, a.Send(2, peer.Datagram, []byte("fresh")))
+	testkit.Eventually(t, "100 drops", func() bool { return status(a, 2).Dropped == 100 })
+	testkit.OK(t, a.Send(2, peer.Datagram, []byte("fresh")))
 	expect(t, b, "fresh")
 }
 
 func TestBadArgumentsAreNamed(t *testing.T) {
 	t.Parallel()
 	e, key := listen(t, Config{Self: 1}), NewIdentity().Fingerprint()
-	must(t, e.AddPeer(Peer{ID: 2, Fingerprint: key}))
+	testkit.OK(t, e.AddPeer(Peer{ID: 2, Fingerprint: key}))
 	open := func(c Config) error { _, err := Listen(c); return err }
 	for want, err := range map[string]error{
 		"Config.Self":       open(Config{}),
@@ -284,8 +283,6 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		"cannot be dialed":  e.AddPeer(Peer{ID: 2, Fingerprint: key, Addr: (*net.UDPAddr)(nil)}),
 		"peer 9 is unknown": e.Send(9, peer.Reliable, nil),
 	} {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want an error with %q", err, want)
-		}
+		testkit.WantError(t, err, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -42,28 +43,21 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func listen(t testing.TB, config Config) *Endpoint {
 	t.Helper()
 	if config.Linger == 0 {
 		config.Linger = -1
 	}
 	e, err := Listen(config)
-	must(t, err)
-	t.Cleanup(func() { must(t, e.Close()) })
+	testkit.OK(t, err)
+	t.Cleanup(func() { testkit.OK(t, e.Close()) })
 	return e
 }
 
 func badSocket(t testing.TB, config lossy.Config) *lossy.Conn {
 	t.Helper()
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
-	must(t, err)
+	testkit.OK(t, err)
 	return lossy.Wrap(conn, config)
 }
 
@@ -73,21 +67,12 @@ func caller(e *Endpoint) Peer { return Peer{ID: e.Self(), Fingerprint: e.Peer().
 // dial has a dial b, and waits for both to be up.
 func dial(t testing.TB, a, b *Endpoint) {
 	t.Helper()
-	must(t, b.AddPeer(caller(a)))
-	must(t, a.AddPeer(b.Peer()))
+	testkit.OK(t, b.AddPeer(caller(a)))
+	testkit.OK(t, a.AddPeer(b.Peer()))
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	defer cancel()
-	must(t, a.Wait(ctx))
-	must(t, b.Wait(ctx))
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for end := time.Now().Add(20 * time.Second); !done(); time.Sleep(2 * ms) {
-		if time.Now().After(end) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	testkit.OK(t, a.Wait(ctx))
+	testkit.OK(t, b.Wait(ctx))
 }
 
 func status(e *Endpoint, id peer.ID) Status {
@@ -97,7 +82,7 @@ func status(e *Endpoint, id peer.ID) Status {
 
 func next(t testing.TB, e *Endpoint) (m peer.Message) {
 	t.Helper()
-	eventually(t, "a message", func() (ok bool) {
+	testkit.Eventually(t, "a message", func() (ok bool) {
 		m, ok = e.Receive()
 		return ok
 	})

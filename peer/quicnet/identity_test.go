@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestKeyFileIsMadeOnce(t *testing.T) {
@@ -29,7 +31,7 @@ func TestKeyFileIsMadeOnce(t *testing.T) {
 		}
 	}
 	info, err := os.Stat(path)
-	must(t, err)
+	testkit.OK(t, err)
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("the directory holds %v, and the key's mode is %v", files, info.Mode())
 	}
@@ -38,7 +40,7 @@ func TestKeyFileIsMadeOnce(t *testing.T) {
 func TestDamagedKeyFileIsKept(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "key.pem")
 	for _, text := range []string{"", "hello", "-----BEGIN PRIVATE KEY-----\nAAAA\n-----END PRIVATE KEY-----\n"} {
-		must(t, os.WriteFile(path, []byte(text), 0o600))
+		testkit.OK(t, os.WriteFile(path, []byte(text), 0o600))
 		_, err := LoadOrCreateIdentity(path)
 		if after, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(after) != text {
 			t.Errorf("%q gave %v and became %q", text, err, after)
@@ -49,7 +51,7 @@ func TestDamagedKeyFileIsKept(t *testing.T) {
 func TestFingerprintText(t *testing.T) {
 	want := NewIdentity().Fingerprint()
 	text, err := json.Marshal(want)
-	must(t, err)
+	testkit.OK(t, err)
 	var got Fingerprint
 	if err := json.Unmarshal([]byte(strings.ToUpper(string(text))), &got); err != nil || got != want || len(text) != 54 {
 		t.Errorf("%s came back as %v, %v", text, got, err)

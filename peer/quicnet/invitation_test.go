@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -42,14 +42,10 @@ func ExampleEndpoint_Invite() {
 func invite(t *testing.T) (*quicnet.Endpoint, quicnet.Invitation) {
 	t.Helper()
 	host, err := quicnet.Listen(quicnet.Config{Self: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	t.Cleanup(func() { _ = host.Close() })
 	v, err := host.Invite(2, "", []byte("note"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return host, v
 }
 
@@ -76,14 +72,10 @@ func TestOnlyTheInvitedKeyGetsIn(t *testing.T) {
 	_, other := invite(t)
 	other.Address, other.Fingerprint = v.Address, v.Fingerprint
 	stranger, err := other.Accept(quicnet.Config{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	defer func() { _ = stranger.Close() }()
-	for deadline := time.Now().Add(time.Minute); len(host.Refusals()) == 0 && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
-	}
-	if refusals := host.Refusals(); len(refusals) == 0 || !errors.Is(refusals[0].Err, quicnet.ErrWrongKey) {
+	testkit.Eventually(t, "a refusal", func() bool { return len(host.Refusals()) > 0 })
+	if refusals := host.Refusals(); !errors.Is(refusals[0].Err, quicnet.ErrWrongKey) {
 		t.Errorf("the refusals are %v", refusals)
 	}
 }
@@ -91,9 +83,8 @@ func TestOnlyTheInvitedKeyGetsIn(t *testing.T) {
 func TestInviteRefusesWhatCannotBeDialed(t *testing.T) {
 	host, _ := invite(t)
 	for _, address := range []string{"[::]:7777", ":7777", "example", "example:0", "a/b:1"} {
-		if _, err := host.Invite(3, address, nil); err == nil || !strings.Contains(err.Error(), address) {
-			t.Errorf("%s: %v", address, err)
-		}
+		_, err := host.Invite(3, address, nil)
+		testkit.WantError(t, err, address)
 	}
 	if _, err := host.Invite(2, "", nil); err == nil {
 		t.Error("one ID was given to two guests")

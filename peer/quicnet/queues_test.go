@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // The connection breaks at random bytes, with data and receipts on their way.
@@ -24,9 +26,9 @@ func TestLaneResumesAtAnyByte(t *testing.T) {
 				out.rewind(false)
 				continue
 			}
-			must(t, in.write(offset, buf[:n]))
+			testkit.OK(t, in.write(offset, buf[:n]))
 			if random.IntN(3) == 0 {
-				must(t, out.acknowledge(in.offset))
+				testkit.OK(t, out.acknowledge(in.offset))
 			}
 		}
 		if in.messages.len() != len(want) || out.cost != 0 {
@@ -46,10 +48,10 @@ func TestRestartedPeerGetsTheWholeMessage(t *testing.T) {
 	out.push(frame([]byte("old")))
 	out.push(frame([]byte("half way")))
 	buf := make([]byte, 64)
-	must(t, out.acknowledge(uint64(out.take(buf[:13]))))
+	testkit.OK(t, out.acknowledge(uint64(out.take(buf[:13]))))
 	out.rewind(true)
 	offset := out.next
-	must(t, in.write(offset, buf[:out.take(buf)]))
+	testkit.OK(t, in.write(offset, buf[:out.take(buf)]))
 	if in.messages.len() != 1 || string(in.pop()) != "half way" {
 		t.Errorf("the new life got %q", in.messages.items)
 	}

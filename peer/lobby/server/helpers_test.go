@@ -15,6 +15,7 @@ import (
 
 	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -42,27 +43,20 @@ func run(t *testing.T, options Options, story func(t *testing.T, w *world)) {
 
 func newWorld(t *testing.T, options Options) *world {
 	s, err := New(options)
-	must(t, err)
+	testkit.OK(t, err)
 	w := &world{Server: s, t: t, conns: make(chan net.Conn)}
 	web := &http.Server{Handler: s}
 	go func() { _ = web.Serve(w) }()
 	synctest.Wait()
 	t.Cleanup(func() {
-		must(t, s.Close())
-		must(t, web.Close())
+		testkit.OK(t, s.Close())
+		testkit.OK(t, web.Close())
 		synctest.Wait()
 		if len(s.clients)+len(s.queues) > 0 {
 			t.Errorf("%d clients and %d queues outlive the server", len(s.clients), len(s.queues))
 		}
 	})
 	return w
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
@@ -114,7 +108,7 @@ func (w *world) connect(id quicnet.Identity) *user {
 	conn, _, err := websocket.Dial(w.t.Context(), "ws://lobby.test", &websocket.DialOptions{ //nolint:bodyclose // Dial owns it
 		HTTPClient: &http.Client{Transport: transport}, HTTPHeader: http.Header{"X-Forwarded-For": {w.from}},
 	})
-	must(w.t, err)
+	testkit.OK(w.t, err)
 	conn.SetReadLimit(signal.MaxEvent)
 	u := &user{t: w.t, id: id, conn: conn, events: make(chan signal.Event, 1000), pause: make(chan struct{}, 1)}
 	w.t.Cleanup(func() { _ = conn.CloseNow() })
@@ -157,13 +151,13 @@ func (u *user) write(data []byte) {
 
 func (u *user) send(r signal.Request) {
 	data, err := json.Marshal(r)
-	must(u.t, err)
+	testkit.OK(u.t, err)
 	u.write(data)
 }
 
 func (u *user) join(j signal.Join) *user {
 	signed, err := proof.Sign(u.id, u.now().Challenge.Nonce)
-	must(u.t, err)
+	testkit.OK(u.t, err)
 	j.Protocol, j.Game, j.Version, j.Proof = cmp.Or(j.Protocol, signal.Protocol), cmp.Or(j.Game, "duel"), cmp.Or(j.Version, "1.3"), signed
 	u.send(signal.Request{Join: &j})
 	return u

@@ -21,6 +21,7 @@ import (
 
 	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -55,13 +56,13 @@ func load(b *testing.B, clients, together int) {
 	child := exec.Command(os.Args[0])
 	child.Env, child.Stderr = append(os.Environ(), loadServerVariable+"=1"), os.Stderr
 	stdin, err := child.StdinPipe()
-	must(b, err)
+	testkit.OK(b, err)
 	stdout, err := child.StdoutPipe()
-	must(b, err)
-	must(b, child.Start())
-	defer func() { must(b, errors.Join(stdin.Close(), child.Wait())) }()
+	testkit.OK(b, err)
+	testkit.OK(b, child.Start())
+	defer func() { testkit.OK(b, errors.Join(stdin.Close(), child.Wait())) }()
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(b, err)
+	testkit.OK(b, err)
 	url := strings.TrimSpace(line)
 	empty := scrape(b, url)
 
@@ -81,7 +82,7 @@ func load(b *testing.B, clients, together int) {
 	}
 	started.Wait()
 	all := time.Since(began)
-	must(b, errors.Join(errs...))
+	testkit.OK(b, errors.Join(errs...))
 
 	full := scrape(b, url)
 	if rooms, open := full["isotick_lobby_rooms"], full["isotick_lobby_connections"]; int(rooms) != clients/2 || int(open) != clients {
@@ -124,7 +125,7 @@ func playUntilStart(ctx context.Context, url string, id quicnet.Identity, room s
 
 func scrape(b *testing.B, url string) map[string]float64 {
 	response, err := http.Get(url + "/metrics")
-	must(b, err)
+	testkit.OK(b, err)
 	defer func() { _ = response.Body.Close() }()
 	values := map[string]float64{}
 	for lines := bufio.NewScanner(response.Body); lines.Scan(); {

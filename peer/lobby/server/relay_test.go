@@ -15,6 +15,7 @@ import (
 	"github.com/pion/turn/v5"
 
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 const relayIP, playerIP = "203.0.113.1", "203.0.113.2"
@@ -30,18 +31,18 @@ type relayWorld struct {
 func runRelay(t *testing.T, options Options, story func(t *testing.T, w relayWorld)) {
 	synctest.Test(t, func(t *testing.T) {
 		router, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: "203.0.113.0/24", LoggerFactory: quiet})
-		must(t, err)
+		testkit.OK(t, err)
 		host := func(ip string) *vnet.Net {
 			n, err := vnet.NewNet(&vnet.NetConfig{StaticIPs: []string{ip}})
-			must(t, err)
-			must(t, router.AddNet(n))
+			testkit.OK(t, err)
+			testkit.OK(t, router.AddNet(n))
 			return n
 		}
 		options.Countdown, options.Relay.Listen, options.Relay.ListenPacket = -1, relayIP+":3478", host(relayIP).ListenPacket
 		players := host(playerIP)
-		must(t, router.Start())
+		testkit.OK(t, router.Start())
 		t.Cleanup(func() {
-			must(t, router.Stop())
+			testkit.OK(t, router.Stop())
 			time.Sleep(time.Minute) // pion's retransmissions run out
 		})
 		story(t, relayWorld{newWorld(t, options), players})
@@ -50,7 +51,7 @@ func runRelay(t *testing.T, options Options, story func(t *testing.T, w relayWor
 
 func (w relayWorld) socket() net.PacketConn {
 	conn, err := w.players.ListenPacket("udp", playerIP+":0")
-	must(w.t, err)
+	testkit.OK(w.t, err)
 	w.t.Cleanup(func() { _ = conn.Close() })
 	return conn
 }
@@ -62,8 +63,8 @@ func (w relayWorld) turnClient(ice signal.ICE) *turn.Client {
 		STUNServerAddr: relayIP + ":3478", TURNServerAddr: relayIP + ":3478", Username: server.Username, Password: server.Password,
 		Conn: w.socket(), Net: w.players, LoggerFactory: quiet,
 	})
-	must(w.t, err)
-	must(w.t, client.Listen())
+	testkit.OK(w.t, err)
+	testkit.OK(w.t, client.Listen())
 	w.t.Cleanup(client.Close)
 	return client
 }
@@ -79,7 +80,7 @@ func (w relayWorld) allocate(ice signal.ICE) (net.PacketConn, error) {
 func (w relayWorld) allocation(u *user) net.PacketConn {
 	w.t.Helper()
 	conn, err := w.allocate(u.now().Start.ICE)
-	must(w.t, err)
+	testkit.OK(w.t, err)
 	return conn
 }
 
@@ -109,7 +110,7 @@ func TestAnAllocationOutlivesItsCredentialsButNotItsRoom(t *testing.T) {
 		ann.send(signal.Request{Refresh: &struct{}{}})
 		fresh := *ann.now().ICE
 		_, err := w.allocate(fresh)
-		must(t, err)
+		testkit.OK(t, err)
 
 		ann.quit()
 		bob.quit()
@@ -150,7 +151,7 @@ func TestOnlyMembersOfAMatchGetTheRelay(t *testing.T) {
 		server.Username = "9999999999:stranger"
 		w.cannotAllocate(ice, "for a stranger")
 		mapped, err := w.turnClient(ice).SendBindingRequest()
-		must(t, err)
+		testkit.OK(t, err)
 		equal(t, "the address that STUN reports", addrPort(mapped).Addr().String(), playerIP)
 	})
 }
@@ -164,7 +165,7 @@ func TestRelayQuotas(t *testing.T) {
 		bobs := w.allocation(bob)
 		equal(t, "the port's range", addrPort(bobs.LocalAddr()).Port()/10, 700)
 		w.cannotAllocate(bob.now().Start.ICE, "past the server's quota")
-		must(t, second.Close())
+		testkit.OK(t, second.Close())
 		time.Sleep(time.Second)
 		w.allocation(bob)
 
@@ -187,10 +188,10 @@ func TestTheRelayAppliesTheAddressRule(t *testing.T) {
 			}
 		}
 		service, err := w.relay.ListenPacket("udp", relayIP+":53")
-		must(t, err)
+		testkit.OK(t, err)
 		equal(t, "a packet reaching another service of the relay's machine", arrives(a, service), false)
 		equal(t, "a packet from relay to relay", arrives(b, a), true)
-		must(t, service.Close())
+		testkit.OK(t, service.Close())
 	})
 }
 
@@ -217,7 +218,7 @@ func TestOutsideServersGetSharedSecretCredentials(t *testing.T) {
 		equal(t, "the STUN server", servers[0], signal.ICEServer{URL: "stun:ice.test:3478"})
 		_, user, _ := strings.Cut(servers[1].Username, ":")
 		name, password, err := turn.GenerateLongTermTURNRESTCredentials("sesame", user, 10*time.Minute)
-		must(t, err)
+		testkit.OK(t, err)
 		equal(t, "the TURN server", servers[1], signal.ICEServer{URL: "turn:ice.test:3478", Username: name, Password: password})
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/isotick/isotick/internal/proof"
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -86,7 +87,7 @@ func TestASeatIsBoundToItsKey(t *testing.T) {
 
 		// A proof that Bob once gave is of no use on another connection.
 		old, err := proof.Sign(bob.id, bob.now().Challenge.Nonce)
-		must(t, err)
+		testkit.OK(t, err)
 		stranger := w.connect(quicnet.NewIdentity())
 		stranger.send(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Game: "duel", Version: "1.3", Room: "A", Proof: old}})
 		stranger.refused(signal.BadProof)

@@ -10,6 +10,7 @@ import (
 	"github.com/coder/websocket"
 
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -139,7 +140,7 @@ func TestShutdownTellsClients(t *testing.T) {
 		waiting := w.join(rated(0))
 		status, _ := w.get("/healthz")
 		equal(t, "the health", status, http.StatusOK)
-		must(t, w.Shutdown(t.Context()))
+		testkit.OK(t, w.Shutdown(t.Context()))
 		ann.refused(signal.Stopping)
 		waiting.refused(signal.Stopping)
 		w.connect(quicnet.NewIdentity()).refused(signal.Stopping)
@@ -157,8 +158,7 @@ func TestBadOptionsAreNamed(t *testing.T) {
 		"secret":             {ICEServers: []string{"turn:turn.test"}},
 		"on loopback":        {Relay: Relay{Listen: "127.0.0.1:0", Public: netip.MustParseAddr("203.0.113.1")}},
 	} {
-		if _, err := New(options); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("the error is %v, want %q in it", err, want)
-		}
+		_, err := New(options)
+		testkit.WantError(t, err, want)
 	}
 }
