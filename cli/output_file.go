@@ -3,13 +3,14 @@ package cli
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/isotick/isotick/internal/draft"
 )
 
 // writeOutput makes the file at path, or stdout if path is "-", from what write writes. It is all or nothing: the bytes
@@ -28,14 +29,11 @@ func (t *tool) writeOutput(ctx context.Context, path string, force bool, write f
 			mode = old.Mode().Perm()
 		}
 	}
-	temp, err := os.OpenFile(filepath.Join(dir, ".isotick-"+rand.Text()+".tmp"), os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := draft.New(dir, mode)
 	if err != nil {
 		return writeError(path, err)
 	}
-	defer func() {
-		_ = temp.Close()
-		_ = os.Remove(temp.Name())
-	}()
+	defer temp.Discard()
 
 	buffer := bufio.NewWriterSize(outputWriter{ctx, path, temp}, 64<<10)
 	if err := write(buffer); err != nil {
@@ -68,25 +66,24 @@ func checkOutput(path string, force bool) error {
 		return fmt.Errorf("%s is not a regular file; name a file, or - for stdout", oneLine(path))
 	}
 	if _, err := os.Lstat(path); err == nil && !force {
-		return fmt.Errorf("%s already exists; choose another name, or overwrite it with --force", oneLine(path))
+		return existsError(path)
 	}
 	return nil
 }
 
-func publish(temp *os.File, path string, force bool) error {
-	if err := errors.Join(temp.Sync(), temp.Close()); err != nil {
-		return writeError(path, err)
+func existsError(path string) error {
+	return fmt.Errorf("%s already exists; choose another name, or overwrite it with --force", oneLine(path))
+}
+
+func publish(temp *draft.File, path string, force bool) error {
+	if force {
+		return writeError(path, temp.Replace(path))
 	}
-	if !force {
-		// Unlike a rename, a link fails if the name was taken meanwhile. Not every file system has links.
-		if os.Link(temp.Name(), path) == nil {
-			return nil
-		}
-		if err := checkOutput(path, force); err != nil {
-			return err
-		}
+	err := temp.Publish(path)
+	if errors.Is(err, fs.ErrExist) {
+		return existsError(path)
 	}
-	return writeError(path, os.Rename(temp.Name(), path))
+	return writeError(path, err)
 }
 
 // writeError names the file that the user asked for, and not the temporary one.
@@ -101,6 +98,9 @@ func writeError(path string, err error) error {
 func withoutPath(err error) error {
 	if file, ok := errors.AsType[*fs.PathError](err); ok {
 		return file.Err
+	}
+	if rename, ok := errors.AsType[*os.LinkError](err); ok {
+		return rename.Err
 	}
 	return err
 }

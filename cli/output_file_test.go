@@ -74,3 +74,11 @@ func TestTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedRenameNamesOnlyTheOutput(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "out")
+	err := new(tool).writeOutput(t.Context(), path, true, func(io.Writer) error { return os.Mkdir(path, 0o700) })
+	if err == nil || !strings.Contains(err.Error(), "cannot write") || strings.Contains(err.Error(), ".tmp") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/isotick/isotick/internal/draft"
 )
 
 const (
@@ -110,27 +112,15 @@ func createKeyFile(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	write := func(f *os.File) error {
-		_, err := f.Write(text)
-		return errors.Join(err, f.Sync(), f.Close())
-	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".key-*")
+	f, err := draft.New(filepath.Dir(path), 0o600)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(f.Name()) }()
-	if err := write(f); err != nil {
+	defer f.Discard()
+	if _, err := f.Write(text); err != nil {
 		return err
 	}
-	// A link appears whole and, unlike a rename, replaces nothing.
-	if err := os.Link(f.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	direct, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) // FAT and Android have no links
-	if err != nil {
-		return err
-	}
-	return write(direct)
+	return f.Publish(path)
 }
 
 // Fingerprint is the SHA-256 of a public key. It is safe to publish.
