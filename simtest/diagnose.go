@@ -1,6 +1,7 @@
 package simtest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -88,27 +89,38 @@ func (t *trial[S, I]) load(tick int) *kernel.Sim[S, I] {
 	return sim
 }
 
+// findCause corrects the property of f, by trying the bad tick in ways that tell the causes apart.
+func (t *trial[S, I]) findCause(f *Failure) {
+	defer func(traced bool) { t.traced = traced }(t.traced)
+	t.traced = true
+	fresh, varies := t.rerun(f)
+	if varies || f.Property == SecondMatch || f.Property == Scratch {
+		return
+	}
+	t.traced = false
+	if t.scratchMatters(int(f.Tick), &fresh) {
+		f.Property = Scratch
+	} else if !t.findSharing(f) && f.Property == Repeat && t.stateType.SelfSaving() {
+		f.Property = Restore
+	}
+}
+
 const diagnosisTime = 200 * time.Millisecond
 
-func (t *trial[S, I]) findCause(f *Failure) {
-	tick, traced := int(f.Tick), t.traced
-	defer func() { t.traced = traced }()
-	t.traced = true
-	var first outcome
-	varies, recurs := false, false
+// rerun runs the bad tick on many fresh loads, and returns the first outcome and whether another differed.
+func (t *trial[S, I]) rerun(f *Failure) (first outcome, varies bool) {
+	tick, recurs := int(f.Tick), false
 	// Goroutines keep their order far more often than maps do, so the first diagnosis tries harder.
 	patience := time.Now().Add(diagnosisTime)
 	more := func(i int) bool {
-		return i < manyRepeats || !t.shrinking && !varies && i < 32*manyRepeats && time.Now().Before(patience)
+		return i < t.insist || !t.shrinking && !varies && i < 32*manyRepeats && time.Now().Before(patience)
 	}
 	for i := 0; more(i) && (!varies || !recurs); i++ {
 		t.step(t.load(tick), t.ticks[tick])
 		if i == 0 {
 			first = t.got.clone()
 		} else if !varies && !t.got.equal(&first) {
-			if varies = true; parting(first.stages, t.got.stages) != "" {
-				f.System = parting(first.stages, t.got.stages)
-			}
+			varies, f.System = true, cmp.Or(parting(first.stages, t.got.stages), f.System)
 		}
 		recurs = recurs || t.got.equal(&t.want[tick+1])
 	}
@@ -116,39 +128,44 @@ func (t *trial[S, I]) findCause(f *Failure) {
 	if varies && (recurs || f.Property != SecondMatch) {
 		f.Property = Repeat
 	}
-	if varies || f.Property == SecondMatch || f.Property == Scratch {
-		return
+	return first, varies
+}
+
+// scratchMatters reports whether a used copy runs a tick differently from fresh ones, which all agree.
+func (t *trial[S, I]) scratchMatters(tick int, fresh *outcome) bool {
+	if !t.hasScratch || t.stateType.SelfSaving() {
+		return false
 	}
-	t.traced = false
-	if t.hasScratch && !t.stateType.SelfSaving() {
-		// Fresh copies all agree, so if a used one does not, its scratch is the difference.
-		used := t.load(tick)
-		for range 4 {
-			t.step(used, t.ticks[tick])
-			if !t.got.equal(&first) {
-				f.Property = Scratch
-				return
-			}
-			used.CopyFrom(t.load(tick))
+	used := t.load(tick)
+	for range 4 {
+		if t.step(used, t.ticks[tick]); !t.got.equal(fresh) {
+			return true
 		}
+		used.CopyFrom(t.load(tick))
 	}
+	return false
+}
+
+// findSharing makes f a failure of Sharing, if an undisturbed match shares memory before the bad tick.
+func (t *trial[S, I]) findSharing(f *Failure) bool {
 	sim := t.start()
-	for range tick {
+	for range f.Tick {
 		t.follow(sim)
 	}
 	for _, o := range inspect.Survey(sim.State(), true).Overlaps(true) {
 		if within(f.Field, o.A) || within(f.Field, o.B) {
 			f.Property, f.Detail = Sharing, shares(o)+"\n"+f.Detail
-			return
+			return true
 		}
 	}
 	// Repeats copy the state on every tick, so they also trip over faults too brief for the passes that look for them.
 	var twin *kernel.Sim[S, I]
-	if brief := (*Failure)(nil); errors.As(t.guard(func() { t.checkSharing(sim, &twin) }), &brief) && brief.Property == Sharing {
-		*f = *brief
-	} else if f.Property == Repeat && t.stateType.SelfSaving() {
-		f.Property = Restore
+	brief, ok := errors.AsType[*Failure](t.guard(func() { t.checkSharing(sim, &twin) }))
+	if !ok || brief.Property != Sharing {
+		return false
 	}
+	*f = *brief
+	return true
 }
 
 // within reports whether a path is outer or a part of it.

@@ -30,6 +30,8 @@ const (
 	// timeLimit cuts a run short when steps cost far more than the size of the state suggests.
 	timeLimit   = 20 * time.Second
 	enoughTicks = 300 // for a run that was cut short to pass
+	// overtime lets a run reach enoughTicks, so that a busy machine or the race detector does not fail a correct game.
+	overtime = 100 * time.Second
 )
 
 // checker is one run of a suite.
@@ -43,7 +45,7 @@ type checker[S, I any] struct {
 	crowd     int               // seats in some of the matches; 0 for no more than usual
 	work      int64
 	deadline  time.Time     // zero for none
-	hurry     time.Time     // past this, a slow game gets fewer repeats and networks, to reach more ticks; zero for never
+	timed     time.Time     // when a run that timeLimit applies to began; zero for any other
 	soak      time.Duration // set if only the soak reached the failure
 	changes   [4096]uint8
 	constants *inspect.Constants
@@ -131,12 +133,13 @@ func (c *checker[S, I]) playMatch(index int) (*trial[S, I], error) {
 	if crowded {
 		t.match.Seats = c.crowd
 	}
+	t.property, t.system = NoPanic, inBot
 	err := t.guard(func() { t.source = t.players() })
 	if err == nil {
 		err = t.run(t.passes()...)
 	}
 	// Many games assume two seats without saying so. A desync with more is still a fault, but a refusal is not.
-	if f := (*Failure)(nil); crowded && errors.As(err, &f) &&
+	if f, failed := errors.AsType[*Failure](err); crowded && failed &&
 		(t.want == nil || f.Stack != "" || f.Property == Invariant || f.Property == Network) {
 		c.crowd = 0
 		return c.playMatch(index)
@@ -144,15 +147,11 @@ func (c *checker[S, I]) playMatch(index int) (*trial[S, I], error) {
 	return t, err
 }
 
-// explore plays the usual matches, and more for as long as a soak lasts. Without Runs, limit cuts a slow game short.
-func (c *checker[S, I]) explore(soak, limit time.Duration) (summary string, err error) {
-	began := time.Now()
-	if c.Runs == 0 {
-		limit = max(limit, soak)
-		c.hurry, c.deadline = began.Add(limit/8), began.Add(limit)
-	}
-	if soak > 0 {
-		c.hurry = time.Time{}
+// explore plays the usual matches, and more for as long as a soak lasts. Without Runs, the clock cuts a slow game short.
+func (c *checker[S, I]) explore(soak time.Duration) (summary string, err error) {
+	began, limit := time.Now(), max(timeLimit, soak)
+	if c.Runs == 0 && soak == 0 {
+		c.timed = began
 	}
 	var opening *trial[S, I]
 	runs, ticks, note := 0, 0, ""
@@ -160,6 +159,11 @@ func (c *checker[S, I]) explore(soak, limit time.Duration) (summary string, err 
 		usual := runs < c.Runs || c.Runs == 0 && c.work < totalWork
 		if !usual && time.Since(began) >= soak {
 			break
+		}
+		if c.Runs == 0 {
+			if c.deadline = began.Add(limit); ticks < enoughTicks {
+				c.deadline = c.deadline.Add(overtime)
+			}
 		}
 		t, err := c.playMatch(runs)
 		if errors.Is(err, errLate) {
@@ -175,7 +179,7 @@ func (c *checker[S, I]) explore(soak, limit time.Duration) (summary string, err 
 	}
 	if note != "" && ticks < enoughTicks {
 		return "", fmt.Errorf("simtest: %s is too slow to judge: %d ticks were checked in %v, and a pass takes %d; "+
-			"set Suite.Runs, which has no time limit, or a smaller Suite.Match", c.game.Name, ticks, limit, enoughTicks)
+			"set Suite.Runs, which has no time limit, or a smaller Suite.Match", c.game.Name, ticks, limit+overtime, enoughTicks)
 	}
 	c.deadline = time.Time{}
 	if err := opening.encore(); err != nil {
@@ -184,9 +188,14 @@ func (c *checker[S, I]) explore(soak, limit time.Duration) (summary string, err 
 	return fmt.Sprintf("simtest: %s passed %d matches and %d ticks with seed %d%s", c.game.Name, runs, ticks, c.Seed, note), nil
 }
 
-// hurried reports whether steps are so slow that the time limit is near with little done.
+// hurried reports whether steps are so slow that the time limit is past, or near with little done. The passes then make
+// do with fewer repeats and a shorter network match, to reach more ticks.
 func (c *checker[S, I]) hurried() bool {
-	return !c.hurry.IsZero() && c.work < totalWork/64 && time.Now().After(c.hurry)
+	if c.timed.IsZero() {
+		return false
+	}
+	spent := time.Since(c.timed)
+	return spent > timeLimit || spent > timeLimit/8 && c.work < totalWork/64
 }
 
 // encore plays a match again after all the others, for what drifts slowly: a clock in seconds, a record kept in a
@@ -202,7 +211,7 @@ func (t *trial[S, I]) encore() error {
 }
 
 func (t *trial[S, I]) explain(err error) error {
-	if f := (*Failure)(nil); errors.As(err, &f) {
+	if f, ok := errors.AsType[*Failure](err); ok {
 		return t.report(f)
 	}
 	return err

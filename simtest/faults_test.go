@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"testing"
+	"testing/synctest"
 
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/simtest"
@@ -48,6 +49,7 @@ func when(condition func(*arena, *padFrame) bool) kernel.Game[arena, pad] {
 	})
 }
 
+// suite has the defaults whatever the environment says, and leaves no replay behind.
 func suite[S, I any](t *testing.T, g kernel.Game[S, I]) *simtest.Suite[S, I] {
 	t.Setenv("ISOTICK_SOAK", "")
 	t.Setenv("ISOTICK_SEED", "")
@@ -56,10 +58,13 @@ func suite[S, I any](t *testing.T, g kernel.Game[S, I]) *simtest.Suite[S, I] {
 	return s
 }
 
-func failure(t *testing.T, err error) *simtest.Failure {
+// failure runs a suite that must fail. The clock stands still, so a slow machine cuts short neither search nor shrinking.
+func failure[S, I any](t *testing.T, s *simtest.Suite[S, I]) *simtest.Failure {
 	t.Helper()
-	var f *simtest.Failure
-	if !errors.As(err, &f) {
+	var err error
+	synctest.Test(t, func(*testing.T) { err = s.Run() })
+	f, ok := errors.AsType[*simtest.Failure](err)
+	if !ok {
 		t.Fatalf("got %v, want a failure", err)
 	}
 	t.Log(f)
@@ -71,7 +76,7 @@ func finds[S any](g kernel.Game[S, pad], field string, properties ...simtest.Pro
 	return func(t *testing.T) {
 		s := suite(t, g)
 		s.ShrinkTime = -1
-		if f := failure(t, s.Run()); !slices.Contains(properties, f.Property) || f.Field != field {
+		if f := failure(t, s); !slices.Contains(properties, f.Property) || f.Field != field {
 			t.Errorf("want %q in %q", properties, field)
 		}
 	}

@@ -80,7 +80,7 @@ func (t *trial[S, I]) extend(state *S, work int64) bool {
 	if t.source == nil || n >= t.length || n >= minTicks && work > t.allowed {
 		return false
 	}
-	t.tick, t.system = n, "Bot"
+	t.tick, t.system = n, inBot
 	t.charge(1 + t.match.Seats/2)
 	k, ok := t.source(state, t.want[n].state)
 	if ok {

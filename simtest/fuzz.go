@@ -85,7 +85,7 @@ func (s *Suite[S, I]) fuzz(seed uint64, data []byte) error {
 		return k, true
 	}
 	err = t.run(t.passes()...)
-	if f := (*Failure)(nil); errors.As(err, &f) {
+	if f, ok := errors.AsType[*Failure](err); ok {
 		f = t.report(f)
 		f.fuzzed = true
 		return f

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
@@ -55,13 +56,16 @@ func wantGolden(t *testing.T, g kernel.Game[int64, int8], path string, parts ...
 	}
 }
 
+func openReplay(t *testing.T, path string) *replays.Replay {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	testkit.OK(t, err)
+	r, err := replays.Open(bytes.NewReader(data), int64(len(data)))
+	testkit.OK(t, err)
+	return r
+}
+
 func TestGolden(t *testing.T) {
-	check := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	sound, changed, dir := goldenGame(-1), goldenGame(417), t.TempDir()
 	first, second := filepath.Join(dir, "sum-total.replay"), filepath.Join(dir, "more", "second.replay")
 
@@ -79,7 +83,7 @@ func TestGolden(t *testing.T) {
 	wantGolden(t, sound, dir)
 	wantGolden(t, sound, second)
 	recorded, err := os.ReadFile(first)
-	check(err)
+	testkit.OK(t, err)
 
 	wantGolden(t, changed, dir, first, second, "tick 417")
 	wantGolden(t, panics, first, "boom", "golden_test.go")
@@ -91,9 +95,9 @@ func TestGolden(t *testing.T) {
 	deaf.Step = func(*int64, *kernel.Frame[int8]) {}
 	wantGolden(t, deaf, first, "first differs")
 
-	check(os.WriteFile(first, recorded[:len(recorded)/2], 0o644))
+	testkit.OK(t, os.WriteFile(first, recorded[:len(recorded)/2], 0o644))
 	wantGolden(t, sound, dir, first, "cut short")
-	check(os.WriteFile(first, []byte("something else entirely"), 0o644))
+	testkit.OK(t, os.WriteFile(first, []byte("something else entirely"), 0o644))
 	wantGolden(t, sound, first, "not a replay")
 }
 
@@ -105,18 +109,8 @@ func TestGoldenRecordsTheBot(t *testing.T) {
 	suite.Bot = func(kernel.Seat, uint64) func(*int64) int8 { return func(*int64) int8 { return 7 } }
 	suite.Golden(t, path)
 
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := replays.Open(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	p, err := replays.NewPlayer(g, r)
-	if err != nil {
-		t.Fatal(err)
-	}
+	r := openReplay(t, path)
+	p := testkit.Must(replays.NewPlayer(g, r))
 	if err := p.Seek(r.End()); err != nil || *p.State() != 350 {
 		t.Errorf("the sum is %d after %d ticks, want 350 after 50; error %v", *p.State(), r.End(), err)
 	}

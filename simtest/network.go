@@ -82,16 +82,29 @@ func (t *trial[S, I]) play(mode string, n int, open func(session.Config[S, I]) (
 			t.charge(6)
 			t.tick, t.system = int(p.Confirmed()), ""
 			err := p.Update(net.Now())
-			if failure != nil {
-				panic(stop{failure})
-			}
-			if e := (*session.PanicError)(nil); errors.As(err, &e) {
+			if e, ok := errors.AsType[*session.PanicError](err); ok {
 				t.tick = int(e.Tick)
 			}
-			if err != nil {
-				t.fail(Network, "", fmt.Sprintf("on peer %d, in %s: %v", i+1, mode, err))
+			if failure == nil && err != nil {
+				failure = t.failure(Network, "", fmt.Sprintf("on peer %d, in %s: %v", i+1, mode, err))
+			}
+			if failure != nil {
+				panic(stop{t.unlessInit(failure)})
 			}
 			busy = busy || int(p.Confirmed()) < n
 		}
 	}
+}
+
+// unlessInit returns f, or in its place a failure of Init. Each session runs its own, unchecked, and may be the first to
+// meet a map's other order there.
+func (t *trial[S, I]) unlessInit(f *Failure) *Failure {
+	if t.shrinking || f.Property != Network {
+		return f
+	}
+	t.property = SecondMatch
+	if ofInit, ok := errors.AsType[*Failure](t.guard(func() { t.restart(2 * manyRepeats) })); ok {
+		return ofInit
+	}
+	return f
 }

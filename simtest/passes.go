@@ -23,13 +23,8 @@ func (t *trial[S, I]) secondMatch() {
 	if t.index < 2 || t.shrinking && len(t.ticks) == 0 {
 		inits = 48 // for a range over a map in Init
 	}
-	var sim, twin *kernel.Sim[S, I]
-	for range inits {
-		sim = t.start()
-		if t.sameConst(SecondMatch, sim.State()); t.hurried() {
-			break
-		}
-	}
+	sim := t.restart(inits)
+	var twin *kernel.Sim[S, I]
 	t.checkSharing(sim, &twin)
 	for n := range t.ticks {
 		t.follow(sim)
@@ -37,6 +32,17 @@ func (t *trial[S, I]) secondMatch() {
 			t.checkSharing(sim, &twin)
 		}
 	}
+}
+
+// restart is start several times over, with a look at the const data too.
+func (t *trial[S, I]) restart(times int) (sim *kernel.Sim[S, I]) {
+	for range times {
+		sim = t.start()
+		if t.sameConst(SecondMatch, sim.State()); t.hurried() {
+			break
+		}
+	}
+	return sim
 }
 
 // checkSharing fails if two live parts of the state overlap. Memory that is const, or that a twin match holds as well,
@@ -115,7 +121,7 @@ func (t *trial[S, I]) rollBack() {
 	ring := kernel.NewRing(sim, maxDepth+1)
 	var ahead []tick[I]
 	defer func() {
-		if t.property == NoPanic && t.system != "Predict" { // the guesses panicked, so they are the match to report
+		if t.property == NoPanic && t.system != inPredict { // the guesses panicked, so they are the match to report
 			t.ticks = slices.Concat(t.ticks[:t.tick+1-len(ahead)], ahead)
 		}
 	}()
@@ -161,7 +167,7 @@ func (t *trial[S, I]) guess(sim *kernel.Sim[S, I], late uint64, from, age int) t
 			last = t.ticks[from-1].inputs[seat]
 		}
 		if t.game.Predict != nil {
-			t.tick, t.system = from+age, "Predict"
+			t.tick, t.system = from+age, inPredict
 			last = t.game.Predict(sim.State(), kernel.Seat(seat), t.received(last), age+1)
 			t.unchanged(sim.State(), before)
 		}
@@ -183,7 +189,7 @@ func (t *trial[S, I]) repeat() {
 			repeats = min(repeats, 2)
 		}
 		if t.shrinking && i == n-1 || !t.shrinking && extra > 0 && t.unusual(i) {
-			repeats, extra = manyRepeats, extra-1
+			repeats, extra = t.insist, extra-1
 		}
 		for range repeats {
 			work.CopyFrom(live)

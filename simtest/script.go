@@ -10,6 +10,7 @@ import (
 	"github.com/leanovate/gopter"
 
 	"github.com/isotick/isotick/internal/inputgen"
+	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/step"
 	"github.com/isotick/isotick/kernel"
 )
@@ -105,13 +106,13 @@ func (t *trial[S, I]) players() source[S, I] {
 }
 
 // describe writes the ticks one to a line, and equal neighbours as one.
-func (s script[I]) describe() (lines []string) {
+func (c *checker[S, I]) describe(ticks []tick[I]) (lines []string) {
 	from, last := 0, ""
-	for i, k := range s.ticks {
+	for i, k := range ticks {
 		words := make([]string, len(k.inputs))
 		for seat, in := range k.inputs {
 			if words[seat] = "absent"; k.present>>seat&1 != 0 {
-				words[seat] = fmt.Sprintf("%.100s", fmt.Sprintf("%+v", in))
+				words[seat] = fmt.Sprintf("%.100s", c.show(in))
 			}
 		}
 		if text := strings.Join(words, " | "); i > 0 && text == last {
@@ -121,4 +122,17 @@ func (s script[I]) describe() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// show writes an input in words. Package fmt would give a pointer's address, and a string's control characters raw.
+func (c *checker[S, I]) show(in I) string {
+	if c.inputType.Plain() {
+		return fmt.Sprintf("%+v", in)
+	}
+	var words []string
+	_ = c.inputType.Description().Walk(c.inputType.Append(nil, &in), func(l schema.Leaf) bool { // it was just encoded
+		words = append(words, strings.TrimPrefix(l.Path+":"+l.Text, ":"))
+		return true
+	})
+	return "{" + strings.Join(words, " ") + "}"
 }

@@ -1,9 +1,7 @@
 package simtest_test
 
 import (
-	"bytes"
 	"errors"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/leanovate/gopter/gen"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
@@ -24,20 +23,12 @@ var thrice = rules(nil, func(s *arena, f *padFrame) {
 })
 
 func TestFailureIsShortAndItsReplayShowsIt(t *testing.T) {
-	f := failure(t, suite(t, thrice).Run())
+	f := failure(t, suite(t, thrice))
 	if f.Tick != 2 || !strings.Contains(f.Stack, "settings_test.go") {
 		t.Error("want three ticks, and a stack that names the game")
 	}
-	data, err := os.ReadFile(f.Replay)
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := replays.Open(bytes.NewReader(data), int64(len(data)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var p *replays.PanicError
-	if err := replays.Verify(thrice, r); !errors.As(err, &p) || p.Tick != f.Tick {
+	err := replays.Verify(thrice, openReplay(t, f.Replay))
+	if p, ok := errors.AsType[*replays.PanicError](err); !ok || p.Tick != f.Tick {
 		t.Errorf("the replay gives %v", err)
 	}
 }
@@ -45,12 +36,12 @@ func TestFailureIsShortAndItsReplayShowsIt(t *testing.T) {
 func TestPrintedSeedRepeatsAFailure(t *testing.T) {
 	s := suite(t, thrice)
 	s.ShrinkTime = -1
-	usual := failure(t, s.Run())
+	usual := failure(t, s)
 	t.Setenv("ISOTICK_SOAK", "1")
-	soaked := failure(t, s.Run())
+	soaked := failure(t, s)
 	t.Setenv("ISOTICK_SOAK", "")
 	t.Setenv("ISOTICK_SEED", strconv.FormatUint(soaked.Seed, 10))
-	if again := failure(t, s.Run()); soaked.Seed == usual.Seed || !slices.Equal(again.Inputs, soaked.Inputs) {
+	if again := failure(t, s); soaked.Seed == usual.Seed || !slices.Equal(again.Inputs, soaked.Inputs) {
 		t.Error("want a new seed for the soak, and the same match from it")
 	}
 }
@@ -60,7 +51,7 @@ func TestFailureThatOnlyASoakReachesSaysSo(t *testing.T) {
 	s.Runs, s.ShrinkTime = 1, -1
 	s.Check(t)
 	t.Setenv("ISOTICK_SOAK", "1")
-	if f := failure(t, s.Run()); !strings.Contains(f.Error(), "ISOTICK_SOAK=2m") {
+	if f := failure(t, s); !strings.Contains(f.Error(), "ISOTICK_SOAK=2m") {
 		t.Error("the seed alone does not repeat this")
 	}
 }
@@ -73,9 +64,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		} else {
 			t.Setenv(name, "yes")
 		}
-		if err := s.Run(); err == nil || !strings.Contains(err.Error(), name) {
-			t.Errorf("%s: got %v", name, err)
-		}
+		testkit.WantError(t, s.Run(), name)
 	}
 }
 
@@ -86,7 +75,7 @@ func TestBotAndInputsReachASecret(t *testing.T) {
 	byBot.Bot = func(kernel.Seat, uint64) func(*arena) pad { return func(*arena) pad { return secret } }
 	byInputs.Inputs = gen.OneConstOf(pad{}, secret)
 	for _, s := range []*simtest.Suite[arena, pad]{byBot, byInputs} {
-		if f := failure(t, s.Run()); f.Property != simtest.Repeat || f.Tick != 0 {
+		if f := failure(t, s); f.Property != simtest.Repeat || f.Tick != 0 {
 			t.Error("want a map's order on tick 0")
 		}
 	}
@@ -101,11 +90,37 @@ func TestSeatsFallBackToWhatInitAccepts(t *testing.T) {
 		return nil
 	}
 	s := suite(t, g)
-	if f := failure(t, s.Run()); f.Match.Seats != 5 {
+	if f := failure(t, s); f.Match.Seats != 5 {
 		t.Error("want five seats")
 	}
 	s.Match.Seats = 3
-	if err := s.Run(); err == nil || !strings.Contains(err.Error(), "too few") {
-		t.Errorf("got %v", err)
+	testkit.WantError(t, s.Run(), "too few")
+}
+
+func TestPanicInMakingABotIsNamed(t *testing.T) {
+	s := suite(t, rules(nil, func(*arena, *padFrame) {}))
+	s.Bot = func(kernel.Seat, uint64) func(*arena) pad { panic("no such bot") }
+	if f := failure(t, s); f.Property != simtest.NoPanic || f.System != "Bot" {
+		t.Error("want a panic in the bot")
+	}
+}
+
+func TestInputsAreShownByValue(t *testing.T) {
+	type order struct {
+		Target *int8
+		Chat   string
+	}
+	s := suite(t, kernel.Game[int8, order]{
+		Name: "orders", TickRate: 60, Init: func(*int8, kernel.Match) error { return nil },
+		Step: func(s *int8, f *kernel.Frame[order]) {
+			if in := f.Inputs[0]; in.Target != nil {
+				*s /= *in.Target - 7
+			}
+		},
+	})
+	s.Inputs = gen.Const(order{new(int8(7)), "\x00\n"})
+	want := []string{`tick 0: {Target:7 Chat:"\x00\n"} | {Target:nil Chat:""}`}
+	if f := failure(t, s); !slices.Equal(f.Inputs, want) {
+		t.Errorf("want %s", want)
 	}
 }

@@ -26,7 +26,7 @@ func (t *trial[S, I]) report(f *Failure) *Failure {
 	t.deadline = time.Now().Add(timeLimit)
 	s.try(s.best, true)
 	f = s.failure
-	f.game, f.Seed, f.Match, f.Inputs = t.game.Name, t.Seed, s.best.match, s.best.describe()
+	f.game, f.Seed, f.Match, f.Inputs = t.game.Name, t.Seed, s.best.match, t.describe(s.best.ticks)
 	f.soak = t.soak
 	f.Replay, f.saveErr = t.save(s.best)
 	return f
@@ -48,16 +48,19 @@ func (s *shrinker[S, I]) try(c script[I], traced bool) bool {
 	}
 	t := s.newTrial(c, plan{index: max(s.index, 2), repeats: 1})
 	t.shrinking, t.traced = true, traced
+	if s.failure.Property == Repeat {
+		t.insist *= 2 // a miss here would leave the match longer than it need be
+	}
 	passes := t.passes()
 	if s.failure.Property != Network {
 		passes = passes[:len(passes)-1]
 	}
-	var f *Failure
-	if !errors.As(t.run(passes...), &f) || f.Property != s.failure.Property {
+	f, failed := errors.AsType[*Failure](t.run(passes...))
+	if !failed || f.Property != s.failure.Property {
 		return false
 	}
 	// A panic on guesses puts back the inputs that an edit took out, which is progress only if it comes sooner.
-	guessed := f.Property == NoPanic && f.System != "Predict" && len(t.want) > len(c.ticks)
+	guessed := f.Property == NoPanic && f.System != inPredict && len(t.want) > len(c.ticks)
 	if guessed && f.Tick >= s.failure.Tick {
 		return false
 	}

@@ -87,7 +87,7 @@ func (s *Suite[S, I]) run() (summary string, err error) {
 	if err != nil {
 		return "", err
 	}
-	return c.explore(soak, timeLimit)
+	return c.explore(soak)
 }
 
 // defaultSoak is what ISOTICK_SOAK=1 means.

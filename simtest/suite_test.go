@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/leanovate/gopter/gen"
 
 	"github.com/isotick/isotick/kernel"
-	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
 )
 
@@ -61,34 +59,23 @@ func TestFaultsAreNamedShrunkAndSaved(t *testing.T) {
 		"negative": {func(s *world, _ *frame) { s.Sum-- }, simtest.Invariant, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := simtest.New(game(c.rare))
-			s.Dir = t.TempDir()
+			s := suite(t, game(c.rare))
 			s.Invariant = func(w *world) error {
 				if w.Sum < 0 {
 					return errors.New("negative")
 				}
 				return nil
 			}
-			var f *simtest.Failure
-			if err := s.Run(); !errors.As(err, &f) {
-				t.Fatalf("got %v, want a failure", err)
-			}
+			f := failure(t, s)
 			if f.Property != c.property || f.Field != c.field || f.System != "rare" || f.Tick > 1 {
 				t.Errorf("want %q in %q by tick 1, got %v", c.property, c.field, f)
 			}
-			data, err := os.ReadFile(f.Replay)
-			if err == nil {
-				_, err = replays.Open(strings.NewReader(string(data)), int64(len(data)))
-			}
-			if err != nil {
-				t.Errorf("the replay: %v", err)
-			}
+			openReplay(t, f.Replay)
 		})
 	}
 }
 
 func TestHarmlessSharingPasses(t *testing.T) {
-	t.Setenv("ISOTICK_SOAK", "")
 	table := []int32{4}
 	for name, rare := range map[string]func(*world, *frame){
 		"empty slices":  func(s *world, _ *frame) { a := make([]int32, 4); s.A, s.B = a[:0], a[:0] },
@@ -98,7 +85,7 @@ func TestHarmlessSharingPasses(t *testing.T) {
 		"an early end":  func(_ *world, f *frame) { f.End() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := simtest.New(game(rare))
+			s := suite(t, game(rare))
 			s.Runs, s.Ticks, s.Inputs = 4, 100, gen.UInt8Range(75, 78)
 			s.Check(t)
 		})
@@ -108,11 +95,8 @@ func TestHarmlessSharingPasses(t *testing.T) {
 func TestPredictMayNotWrite(t *testing.T) {
 	g := game(func(*world, *frame) {})
 	g.Predict = func(s *world, _ kernel.Seat, last uint8, _ int) uint8 { s.Sum++; return last }
-	s := simtest.New(g)
-	s.Dir = t.TempDir()
-	var f *simtest.Failure
-	if err := s.Run(); !errors.As(err, &f) || f.Property != simtest.ReadOnly || f.System != "Predict" {
-		t.Fatalf("got %v", err)
+	if f := failure(t, suite(t, g)); f.Property != simtest.ReadOnly || f.System != "Predict" {
+		t.Error("want a write by Predict")
 	}
 }
 
@@ -120,8 +104,7 @@ func FuzzWorld(f *testing.F) { simtest.Fuzz(f, game(func(s *world, _ *frame) { s
 
 func ExampleSuite_Run() {
 	s := simtest.New(game(func(s *world, _ *frame) { s.Sum = first() }))
-	var f *simtest.Failure
-	if errors.As(s.Run(), &f) {
+	if f, ok := errors.AsType[*simtest.Failure](s.Run()); ok {
 		fmt.Println(f.Property, f.Field, f.System, os.Remove(f.Replay))
 	}
 	// Output: repeated runs agree Sum rare <nil>

@@ -23,6 +23,7 @@ type trial[S, I any] struct {
 	plan
 	source    source[S, I] // nil when the script is given
 	shrinking bool         // the fault is expected on the last tick
+	insist    int          // how often a suspect tick is repeated
 	traced    bool         // each step keeps a hash for each system
 	rand      *rand.Rand
 
@@ -56,12 +57,14 @@ var errLate = errors.New("simtest: out of time")
 
 // The names of code that has no mark.
 const (
-	inInit = "Init"
-	inStep = "Step"
+	inInit    = "Init"
+	inStep    = "Step"
+	inPredict = "Predict"
+	inBot     = "Bot"
 )
 
 func (c *checker[S, I]) newTrial(s script[I], p plan) *trial[S, I] {
-	return &trial[S, I]{checker: c, script: s, plan: p, rand: rand.New(rand.NewPCG(s.seed, 0)), overhead: stepWork}
+	return &trial[S, I]{checker: c, script: s, plan: p, rand: rand.New(rand.NewPCG(s.seed, 0)), overhead: stepWork, insist: manyRepeats}
 }
 
 // pass is one more run of the script.
