@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,12 +80,7 @@ func (t *tool) checkPage(f bisectFlags, paths []string) error {
 	if f.html == "-" && t.json {
 		return usageErrorf("--html - and --json both want stdout; give --html a file")
 	}
-	for _, path := range paths {
-		if sameFile(path, f.html) {
-			return usageErrorf("--html would overwrite %s, which is the evidence; choose another name", oneLine(path))
-		}
-	}
-	return checkOutput(f.html, f.force)
+	return cmp.Or(spare("html", f.html, paths...), checkOutput(f.html, f.force))
 }
 
 type bisectResult struct {

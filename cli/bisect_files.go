@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 
 	"github.com/isotick/isotick/desync"
@@ -47,41 +46,17 @@ func (t *tool) loadEvidence(ctx context.Context, paths []string) (c *desync.Capt
 var errIsReplay = errors.New("it is a replay")
 
 func loadCapture(ctx context.Context, path string) (c *desync.Capture, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%s: %w", oneLine(path), withoutPath(err))
+	err = withFile(ctx, path, evidenceFile, func(file *io.SectionReader) (err error) {
+		if isCapture(file) {
+			c, err = desync.ReadCapture(file)
+			return err
 		}
-	}()
-	info, err := os.Stat(path) // first, because opening a named pipe would wait for a writer
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errors.New("it is not a regular file; name a capture or a replay")
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = f.Close() }()
-
-	head := make([]byte, len(evidence.Magic))
-	if _, err := f.ReadAt(head, 0); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	if string(head) == evidence.Magic {
-		return desync.ReadCapture(io.NewSectionReader(cancelableReader{ctx, f}, 0, info.Size()))
-	}
-	if _, err := replays.Open(cancelableReader{ctx, f}, info.Size()); err != nil {
-		return nil, fmt.Errorf("it is not a capture, and it does not open as a replay: %w", err)
-	}
-	return nil, errIsReplay
-}
-
-func sameFile(a, b string) bool {
-	first, errFirst := os.Stat(a)
-	second, errSecond := os.Stat(b)
-	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+		if _, err := replays.Open(file, file.Size()); err != nil {
+			return fmt.Errorf("it is not a capture, and it does not open as a replay: %w", err)
+		}
+		return errIsReplay
+	})
+	return c, aboutFile(path, err)
 }
 
 // fuller returns which of two captures of one desync holds more: 0 or 1.

@@ -81,7 +81,10 @@ type tool struct {
 
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
-	root := group(name, "Play and check deterministic multiplayer matches", t.demoCommand(), t.playCommand(), t.replayCommand(), t.bisectCommand(), t.vetCommand(), t.serveCommand())
+	replay := group("replay", "Work with recorded matches",
+		t.infoCommand(), t.verifyCommand(), t.stateCommand(), t.exportCommand(), t.importCommand())
+	root := group(name, "Play and check deterministic multiplayer matches",
+		t.demoCommand(), t.playCommand(), replay, t.bisectCommand(), t.vetCommand(), t.serveCommand())
 	build := evidence.ThisBuild()
 	root.Version = fmt.Sprintf("%s, %s %s", build.Program, build.Go, build.Platform)
 	root.SetVersionTemplate("{{.Version}}\n")

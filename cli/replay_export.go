@@ -22,7 +22,7 @@ type exportResult struct {
 }
 
 func (r exportResult) text() string {
-	return fmt.Sprintf("wrote %d ticks to %s\n", r.Ticks, oneLine(r.File))
+	return fmt.Sprintf("wrote %s to %s\n", ticksText(r.Ticks), oneLine(r.File))
 }
 
 func (t *tool) exportCommand() *cobra.Command {
@@ -31,7 +31,7 @@ func (t *tool) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export REPLAY",
 		Short: "Write a replay's inputs as CSV or JSON Lines",
-		Args:  cobra.ExactArgs(1),
+		Args:  replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			res := exportResult{File: out, Format: script.Format(strings.ToLower(format))}
 			switch ext := strings.ToLower(filepath.Ext(out)); {
@@ -56,11 +56,14 @@ func (t *tool) exportCommand() *cobra.Command {
 }
 
 func (t *tool) export(ctx context.Context, path string, force bool, res exportResult) error {
+	if err := spare("out", res.File, path); err != nil {
+		return err
+	}
 	err := withReplay(ctx, path, func(r *replays.Replay) error {
 		return t.writeOutput(ctx, res.File, force, func(w io.Writer) error { return writeScript(w, r, &res) })
 	})
 	if err != nil {
-		return fmt.Errorf("%s: %w", oneLine(path), err)
+		return aboutFile(path, err)
 	}
 	for _, note := range res.Notes {
 		_, _ = fmt.Fprintln(t.stderr, "note:", note)

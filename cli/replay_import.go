@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -34,8 +33,8 @@ func (r importResult) text() string {
 	if r.Ended {
 		end = "has ended"
 	}
-	return fmt.Sprintf("wrote %d ticks of %s %s to %s\n%d seats, seed %d; the match %s, with hash %s\n",
-		r.Ticks, oneLine(r.Game), oneLine(r.Version), oneLine(r.File), r.Seats, r.Seed, end, r.Hash)
+	return fmt.Sprintf("wrote %s of %s %s to %s\n%d seats, seed %d; the match %s, with hash %s\n",
+		ticksText(r.Ticks), oneLine(r.Game), oneLine(r.Version), oneLine(r.File), r.Seats, r.Seed, end, r.Hash)
 }
 
 // importJob is one run of the import command.
@@ -56,7 +55,7 @@ func (t *tool) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import SCRIPT",
 		Short: "Play a script of inputs, and record it as a replay",
-		Args:  cobra.ExactArgs(1),
+		Args:  scriptFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := cmd.Flags().Changed
 			job.path, job.flags = args[0], script.Settings{
@@ -71,11 +70,10 @@ func (t *tool) importCommand() *cobra.Command {
 			case job.out == "-":
 				return usageErrorf("a replay is not text; name a file with --out")
 			}
-			res, err := t.importScript(cmd.Context(), job)
-			if err != nil {
-				return fmt.Errorf("%s: %w", oneLine(job.path), err)
+			if _, err := seats.within(Range{Min: 1, Max: kernel.MaxSeats}, "seats", "a match"); err != nil {
+				return err
 			}
-			return t.print(res)
+			return t.importScript(cmd.Context(), job)
 		},
 	}
 	f := cmd.Flags()
@@ -99,53 +97,64 @@ func onlyIf[T comparable](given bool, value T) *T {
 	return &value
 }
 
-func (t *tool) importScript(ctx context.Context, job importJob) (res importResult, err error) {
-	info, err := os.Stat(job.path) // first, because opening a named pipe would wait for a writer
-	if err != nil {
-		return res, withoutPath(err)
-	} else if !info.Mode().IsRegular() {
-		return res, errors.New("it is not a regular file; name a .csv or .jsonl file")
+func (t *tool) importScript(ctx context.Context, job importJob) error {
+	if err := spare("out", job.out, job.path); err != nil {
+		return err
 	}
-	file, err := os.Open(job.path)
-	if err != nil {
-		return res, withoutPath(err)
-	}
-	defer func() { _ = file.Close() }()
-	in := io.NewSectionReader(cancelableReader{ctx, file}, 0, info.Size())
-	r, err := script.NewReader(in, job.decimal)
-	if err != nil {
-		return res, err
-	}
-	r.Settings = job.flags.Over(r.Settings)
-
-	play := func(from *replays.Replay) error {
-		game, err := t.scriptGame(r.Settings, from)
-		if err != nil {
-			return err
-		}
-		bar := newProgress(t.stderr, info.Size())
-		defer bar.clear()
-		return t.writeOutput(ctx, job.out, job.force, func(w io.Writer) error {
-			run, err := game.playScript(w, r, script.Run{From: from, Trim: job.trim, OnTick: func(tick kernel.Tick) error {
-				done, _ := in.Seek(0, io.SeekCurrent)
-				bar.update(done, func() string { return fmt.Sprintf("tick %d", tick) })
-				return ctx.Err()
-			}})
-			id := game.identity()
-			res = importResult{job.out, id.name, id.version, run.Match.Seats, run.Match.Seed, run.Start, run.Ticks, run.Ended, hashText(run.Hash)}
+	var res importResult
+	err := withFile(ctx, job.path, scriptFile, func(file *io.SectionReader) error {
+		return withStart(ctx, job.from, func(from *replays.Replay) (err error) {
+			res, err = t.recordScript(ctx, job, file, from)
 			return err
 		})
+	})
+	if err != nil {
+		return aboutFile(job.path, err)
 	}
-	if job.from == "" {
-		err = play(nil)
-		return res, err
+	return t.print(res)
+}
+
+// withStart opens the replay that --from names, or passes nil if there is none.
+func withStart(ctx context.Context, path string, use func(*replays.Replay) error) error {
+	if path == "" {
+		return use(nil)
 	}
 	opened := false
-	err = withReplay(ctx, job.from, func(from *replays.Replay) error { opened = true; return play(from) })
+	err := withReplay(ctx, path, func(from *replays.Replay) error {
+		opened = true
+		return use(from)
+	})
 	if err != nil && !opened {
-		err = fmt.Errorf("--from %s: %w", oneLine(job.from), withoutPath(err))
+		return fmt.Errorf("--from %w", aboutFile(path, err))
 	}
-	return res, err
+	return err
+}
+
+func (t *tool) recordScript(ctx context.Context, job importJob, file *io.SectionReader, from *replays.Replay) (importResult, error) {
+	r, err := script.NewReader(file, job.decimal)
+	if err != nil {
+		return importResult{}, err
+	}
+	r.Settings = job.flags.Over(r.Settings)
+	game, err := t.scriptGame(r.Settings, from)
+	if err != nil {
+		return importResult{}, err
+	}
+
+	bar := newProgress(t.stderr, file.Size())
+	defer bar.clear()
+	run := script.Run{From: from, Trim: job.trim, OnTick: func(tick kernel.Tick) error {
+		done, _ := file.Seek(0, io.SeekCurrent)
+		bar.update(done, func() string { return fmt.Sprintf("tick %d", tick) })
+		return ctx.Err()
+	}}
+	var out script.Outcome
+	err = t.writeOutput(ctx, job.out, job.force, func(w io.Writer) (err error) {
+		out, err = game.playScript(w, r, run)
+		return err
+	})
+	id := game.identity()
+	return importResult{job.out, id.name, id.version, out.Match.Seats, out.Match.Seed, out.Start, out.Ticks, out.Ended, hashText(out.Hash)}, err
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }

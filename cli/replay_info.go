@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/bits"
 	"strings"
 	"time"
@@ -24,7 +25,7 @@ func (t *tool) infoCommand() *cobra.Command {
 		Use:   "info FILE",
 		Short: "Describe a replay, with its drops and joins",
 		Long:  "Describe a replay of any game: its match, length, drops, joins and repairs.\nA damaged one is described as far as it is whole, and the exit code is then 1.",
-		Args:  oneReplay,
+		Args:  replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return aboutFile(args[0], t.info(cmd.Context(), args[0]))
 		},
@@ -75,8 +76,8 @@ type recordedPanic struct {
 }
 
 func (t *tool) info(ctx context.Context, path string) error {
-	return withFile(ctx, path, func(file cancelableReader, size int64) error {
-		r, openErr := openReplay(file, size)
+	return withFile(ctx, path, replayFile, func(file *io.SectionReader) error {
+		r, openErr := openReplay(file)
 		res := infoResult{File: path}
 		if damage, ok := errors.AsType[*replays.DamageError](openErr); ok {
 			r, _ = replays.Open(file, damage.Offset) // if nothing is whole, the damage is all there is to say
@@ -133,6 +134,7 @@ func (res *infoResult) describe(r *replays.Replay) error {
 	return nil
 }
 
+// seatList is never nil, which JSON would show as null.
 func seatList(mask uint64) []int {
 	seats := []int{}
 	for ; mask != 0; mask &= mask - 1 {

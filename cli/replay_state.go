@@ -24,7 +24,7 @@ func (t *tool) stateCommand() *cobra.Command {
 		Use:   "state FILE",
 		Short: "Print the state before a tick, field by field",
 		Long:  "Print the state just before a tick runs, field by field.\nAt a keyframe this needs none of the game's code.",
-		Args:  oneReplay,
+		Args:  replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			at, err := strconv.ParseInt(tick, 10, 64) // pflag would read 010 as octal
 			if err != nil && tick != "end" {

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/replays"
+)
+
+// fileKind is what a command reads, as its messages name it.
+type fileKind string
+
+const (
+	replayFile   fileKind = ".replay file"
+	scriptFile   fileKind = ".csv or .jsonl file"
+	evidenceFile fileKind = "capture or a replay"
+)
+
+// one is the rule for the arguments of a command that reads one file.
+func (kind fileKind) one(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return usageErrorf("name one %s, not %d", kind, len(args))
+	}
+	return nil
+}
+
+// withFile opens a file for the length of a call. Once ctx is canceled its reads fail, which stops whatever is
+// working through it.
+func withFile(ctx context.Context, path string, kind fileKind, use func(*io.SectionReader) error) error {
+	info, err := os.Stat(path) // first, because opening a named pipe would wait for a writer
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() {
+		return fmt.Errorf("it is not a regular file; name a %s", kind)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	return use(io.NewSectionReader(cancelableReader{ctx, f}, 0, info.Size()))
+}
+
+type cancelableReader struct {
+	ctx  context.Context
+	file io.ReaderAt
+}
+
+func (r cancelableReader) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return r.file.ReadAt(p, offset)
+}
+
+func withReplay(ctx context.Context, path string, use func(*replays.Replay) error) error {
+	return withFile(ctx, path, replayFile, func(file *io.SectionReader) error {
+		r, err := openReplay(file)
+		if err != nil {
+			return err
+		}
+		return use(r)
+	})
+}
+
+func openReplay(file *io.SectionReader) (*replays.Replay, error) {
+	if isCapture(file) {
+		return nil, errors.New("it is the capture of a desync, not a replay; the bisect command reads it")
+	}
+	return replays.Open(file, file.Size())
+}
+
+// isCapture leaves a failure to read to whatever opens the file next.
+func isCapture(file io.ReaderAt) bool {
+	head := make([]byte, len(evidence.Magic))
+	n, _ := file.ReadAt(head, 0)
+	return string(head[:n]) == evidence.Magic
+}
+
+// aboutFile puts a file's name before an error, if there is one.
+func aboutFile(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if file, ok := errors.AsType[*fs.PathError](err); ok && file.Path == path {
+		err = file.Err
+	}
+	return fmt.Errorf("%s: %w", oneLine(path), err)
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// spare refuses an output that is one of the files that a command reads, which --force would otherwise destroy.
+func spare(flag, output string, inputs ...string) error {
+	for _, input := range inputs {
+		if output != "-" && sameFile(input, output) {
+			return usageErrorf("--%s would overwrite %s, which this command reads; choose another name", flag, oneLine(input))
+		}
+	}
+	return nil
+}
