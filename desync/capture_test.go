@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -106,4 +107,16 @@ func FuzzStates(f *testing.F) {
 		e.StateSchema, e.Agreed, e.Sides[1].State = schema, seal(agreed), seal(state)
 		use(t, file(c))
 	})
+}
+
+func TestTwoSidesWithOneID(t *testing.T) {
+	a := join(newField(t, "lockstep", 2, battle(nil)), battle(nil))
+	a.Reach(20, 3*time.Second)
+	a.Peers[1].After = func() { a.Peers[1].State().Gold = 7 }
+	c := captures(a)[1]
+	e := evidence.Of(c)
+	twin := e.Sides[0]
+	twin.Reruns = nil
+	e.Sides = append(e.Sides, twin)
+	wantText(t, testkit.Must(desync.Bisect(battle(nil), testkit.Must(desync.ReadCapture(bytes.NewReader(file(c)))))), "Gold")
 }

@@ -82,7 +82,8 @@ func (t *trial) strays(unrepeated []peer.ID) (ids []peer.ID) {
 		if _, known := t.result(s); !known || clean == nil || t.gives(*clean, s) {
 			continue
 		}
-		if !slices.Contains(unrepeated, s.Peer) || !clean.same(run{stages: s.Reruns[0].Stages}) {
+		// A file may give two sides one ID, so the list does not vouch for this side's re-runs.
+		if !slices.Contains(unrepeated, s.Peer) || len(s.Reruns) == 0 || !clean.same(run{stages: s.Reruns[0].Stages}) {
 			return nil
 		}
 		ids = append(ids, s.Peer)
