@@ -2,6 +2,7 @@ package quicnet
 
 import (
 	"encoding/binary"
+	"net"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,12 @@ import (
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 )
+
+func badSocket(b *testing.B, config lossy.Config) *lossy.Conn {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	testkit.OK(b, err)
+	return lossy.Wrap(conn, config)
+}
 
 // inputs sends a 40-byte datagram from a to b every 16 ms until done, which sees each message, and returns how long
 // each took, sorted.

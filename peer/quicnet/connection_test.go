@@ -35,7 +35,6 @@ func newRogue(t *testing.T, victim *Endpoint, lane peer.Lane) rogue {
 }
 
 func TestProtocolBreachEndsOnlyThatConnection(t *testing.T) {
-	t.Parallel()
 	for name, c := range map[string]struct {
 		lane peer.Lane
 		act  func(rogue) error
@@ -48,8 +47,7 @@ func TestProtocolBreachEndsOnlyThatConnection(t *testing.T) {
 		"false receipt": {peer.Bulk, func(r rogue) error { return write(r.control, receipt{Offset: 1 << 60}) }},
 		"unknown lane":  {7, func(rogue) error { return nil }},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		runVirtual(t, name, func(t *testing.T) {
 			victim, friend := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 			dial(t, friend, victim)
 			r := newRogue(t, victim, c.lane)
@@ -65,29 +63,30 @@ func TestProtocolBreachEndsOnlyThatConnection(t *testing.T) {
 }
 
 func TestFloodOfEmptyMessagesIsBounded(t *testing.T) {
-	t.Parallel()
-	const queue = 1000
-	victim := listen(t, Config{Self: 1, Queue: queue})
-	r := newRogue(t, victim, peer.Reliable)
-	held := func() (messages, datagrams int) {
-		victim.mu.Lock()
-		defer victim.mu.Unlock()
-		return victim.links[0].reliable.in.messages.len(), victim.links[0].incoming.len()
-	}
-	testkit.Eventually(t, "datagrams to be dropped", func() bool {
-		for range 50 {
-			testkit.OK(t, r.conn.SendDatagram(nil))
+	virtual(t, func(t *testing.T) {
+		const queue = 1000
+		victim := listen(t, Config{Self: 1, Queue: queue})
+		r := newRogue(t, victim, peer.Reliable)
+		held := func() (messages, datagrams int) {
+			victim.mu.Lock()
+			defer victim.mu.Unlock()
+			return victim.links[0].reliable.in.messages.len(), victim.links[0].incoming.len()
 		}
-		return status(victim, 9).Dropped > 0
+		testkit.Eventually(t, "datagrams to be dropped", func() bool {
+			for range 50 {
+				testkit.OK(t, r.conn.SendDatagram(nil))
+			}
+			return status(victim, 9).Dropped > 0
+		})
+		_, err := r.data.Write(make([]byte, queue))
+		testkit.OK(t, err)
+		testkit.Eventually(t, "the first messages", func() bool { messages, _ := held(); return messages > 0 })
+		testkit.OK(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
+		if n, err := r.data.Write(make([]byte, 4<<20)); err == nil {
+			t.Errorf("all %d bytes were taken", n)
+		}
+		if messages, datagrams := held(); messages > queue/overhead+maxChunk/sizeBytes+1 || datagrams != maxIncoming {
+			t.Errorf("the endpoint holds %d messages and %d datagrams", messages, datagrams)
+		}
 	})
-	_, err := r.data.Write(make([]byte, queue))
-	testkit.OK(t, err)
-	testkit.Eventually(t, "the first messages", func() bool { messages, _ := held(); return messages > 0 })
-	testkit.OK(t, r.data.SetWriteDeadline(time.Now().Add(500*ms)))
-	if n, err := r.data.Write(make([]byte, 4<<20)); err == nil {
-		t.Errorf("all %d bytes were taken", n)
-	}
-	if messages, datagrams := held(); messages > queue/overhead+maxChunk/sizeBytes+1 || datagrams != maxIncoming {
-		t.Errorf("the endpoint holds %d messages and %d datagrams", messages, datagrams)
-	}
 }

@@ -16,10 +16,8 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	t.Parallel()
 	for name, address := range map[string]string{"IPv4": "", "IPv6": "[::1]:0"} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
 			probe, err := Listen(Config{Self: 1, Address: address})
 			if err != nil && name == "IPv6" {
 				t.Skipf("this machine has no IPv6 loopback: %v", err)
@@ -29,7 +27,7 @@ func TestConformance(t *testing.T) {
 			peertest.Run(t, func(t *testing.T) (n peertest.Network) {
 				var all []*Endpoint
 				for id := peer.ID(1); id <= 3; id++ {
-					e := listen(t, Config{Self: id, Address: address})
+					e := open(t, Config{Self: id, Address: address})
 					for _, other := range all {
 						testkit.OK(t, errors.Join(e.AddPeer(other.Peer()), other.AddPeer(e.Peer())))
 					}
@@ -42,12 +40,10 @@ func TestConformance(t *testing.T) {
 }
 
 func TestSimultaneousDialsSettleAndLoseNothing(t *testing.T) {
-	t.Parallel()
 	for seed := range uint64(6) {
-		t.Run(strconv.FormatUint(seed, 10), func(t *testing.T) {
-			t.Parallel()
-			a := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: seed})})
-			b := listen(t, Config{Self: 2, Conn: badSocket(t, lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: ^seed})})
+		runVirtual(t, strconv.FormatUint(seed, 10), func(t *testing.T) {
+			a := listen(t, Config{Self: 1, Conn: socket(lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: seed})})
+			b := listen(t, Config{Self: 2, Conn: socket(lossy.Config{Latency: 10 * ms, Jitter: 8 * ms, Seed: ^seed})})
 			testkit.OK(t, errors.Join(a.AddPeer(b.Peer()), b.AddPeer(a.Peer())))
 			for i := range 100 {
 				text := []byte(strconv.Itoa(i))
@@ -71,40 +67,40 @@ func TestSimultaneousDialsSettleAndLoseNothing(t *testing.T) {
 }
 
 func TestIdleLinkStaysUp(t *testing.T) {
-	t.Parallel()
-	a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
-	dial(t, a, b)
-	before := status(a, 2)
-	time.Sleep(2 * time.Second)
-	testkit.Eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
-	if s := status(a, 2); s.State != Up || s.Connections != before.Connections || s.Sent.Bytes <= before.Sent.Bytes ||
-		s.Received.Packets <= before.Received.Packets || s.RoundTrip <= 0 || s.Addr.String() != b.Addr().String() {
-		t.Errorf("an idle link went from %+v to %+v", before, s)
-	}
+	virtual(t, func(t *testing.T) {
+		a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
+		dial(t, a, b)
+		before := status(a, 2)
+		time.Sleep(2 * time.Second)
+		testkit.Eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
+		if s := status(a, 2); s.State != Up || s.Connections != before.Connections || s.Sent.Bytes <= before.Sent.Bytes ||
+			s.Received.Packets <= before.Received.Packets || s.RoundTrip <= 0 || s.Addr.String() != b.Addr().String() {
+			t.Errorf("an idle link went from %+v to %+v", before, s)
+		}
+	})
 }
 
 func TestFirstDialsDoNotPileUp(t *testing.T) {
-	t.Parallel()
-	a, b := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Loss: 1})}), listen(t, Config{Self: 2})
-	start := time.Now()
-	testkit.OK(t, a.AddPeer(b.Peer()))
-	time.Sleep(time.Second)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	l := a.links[0]
-	if took := time.Since(start); l.reliable.dialing > 1+int(took/(3*redialEvery)) || l.bulk.dialing > 0 {
-		t.Errorf("after %v there are %d dials for inputs and %d for bulk", took, l.reliable.dialing, l.bulk.dialing)
-	}
+	virtual(t, func(t *testing.T) {
+		a, b := listen(t, Config{Self: 1, Conn: socket(lossy.Config{Loss: 1})}), listen(t, Config{Self: 2})
+		start := time.Now()
+		testkit.OK(t, a.AddPeer(b.Peer()))
+		time.Sleep(time.Second)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		l := a.links[0]
+		if took := time.Since(start); l.reliable.dialing > 1+int(took/(3*redialEvery)) || l.bulk.dialing > 0 {
+			t.Errorf("after %v there are %d dials for inputs and %d for bulk", took, l.reliable.dialing, l.bulk.dialing)
+		}
+	})
 }
 
 func TestBlackout(t *testing.T) {
-	t.Parallel()
 	for name, dark := range map[string][]int{"both ways": {0, 1}, "from the dialer": {0}, "to the dialer": {1}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
+		runVirtual(t, name, func(t *testing.T) {
 			sockets := []*lossy.Conn{
-				badSocket(t, lossy.Config{Latency: 5 * ms, Loss: 0.02, Seed: 1}),
-				badSocket(t, lossy.Config{Latency: 5 * ms, Loss: 0.02, Seed: 2}),
+				socket(lossy.Config{Latency: 5 * ms, Loss: 0.02, Seed: 1}),
+				socket(lossy.Config{Latency: 5 * ms, Loss: 0.02, Seed: 2}),
 			}
 			a, b := listen(t, Config{Self: 1, Conn: sockets[0]}), listen(t, Config{Self: 2, Conn: sockets[1]})
 			dial(t, a, b)
@@ -127,66 +123,68 @@ func TestBlackout(t *testing.T) {
 }
 
 func TestBrokenConnectionsLoseNothing(t *testing.T) {
-	t.Parallel()
-	a := listen(t, Config{Self: 1, Conn: badSocket(t, lossy.Config{Latency: 3 * ms, Bandwidth: 1 << 20})})
-	b := listen(t, Config{Self: 2})
-	dial(t, a, b)
-	large := strings.Repeat("0123456789", 30_000)
-	testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Send(2, peer.Bulk, []byte("after"))))
-	for _, mark := range []uint64{20_000, 150_000} {
-		var c *connection
-		testkit.Eventually(t, "part of the message", func() bool {
-			b.mu.Lock()
-			defer b.mu.Unlock()
-			c = b.links[0].bulk.current
-			return c != nil && b.links[0].bulk.in.offset > mark
-		})
-		testkit.OK(t, c.quic.CloseWithError(codeSpare, ""))
-	}
-	expect(t, b, large)
-	expect(t, b, "after")
+	virtual(t, func(t *testing.T) {
+		a := listen(t, Config{Self: 1, Conn: socket(lossy.Config{Latency: 3 * ms, Bandwidth: 1 << 20})})
+		b := listen(t, Config{Self: 2})
+		dial(t, a, b)
+		large := strings.Repeat("0123456789", 30_000)
+		testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Send(2, peer.Bulk, []byte("after"))))
+		for _, mark := range []uint64{20_000, 150_000} {
+			var c *connection
+			testkit.Eventually(t, "part of the message", func() bool {
+				b.mu.Lock()
+				defer b.mu.Unlock()
+				c = b.links[0].bulk.current
+				return c != nil && b.links[0].bulk.in.offset > mark
+			})
+			testkit.OK(t, c.quic.CloseWithError(codeSpare, ""))
+		}
+		expect(t, b, large)
+		expect(t, b, "after")
+	})
 }
 
 func TestRestartFromNewAddress(t *testing.T) {
-	t.Parallel()
-	key, socket := NewIdentity(), badSocket(t, lossy.Config{})
-	a, b := listen(t, Config{Self: 1, Identity: key, Conn: socket}), listen(t, Config{Self: 2})
-	dial(t, a, b)
-	testkit.OK(t, a.Send(2, peer.Reliable, []byte("first life")))
-	expect(t, b, "first life")
-	socket.SetBlackout(true) // it dies without a goodbye
-	testkit.OK(t, a.Close())
-	testkit.OK(t, b.Send(1, peer.Reliable, []byte("welcome back")))
+	virtual(t, func(t *testing.T) {
+		key, conn := NewIdentity(), socket(lossy.Config{Latency: ms})
+		a, b := listen(t, Config{Self: 1, Identity: key, Conn: conn}), listen(t, Config{Self: 2})
+		dial(t, a, b)
+		testkit.OK(t, a.Send(2, peer.Reliable, []byte("first life")))
+		expect(t, b, "first life")
+		conn.SetBlackout(true) // it dies without a goodbye
+		testkit.OK(t, a.Close())
+		testkit.OK(t, b.Send(1, peer.Reliable, []byte("welcome back")))
 
-	a = listen(t, Config{Self: 1, Identity: key})
-	testkit.OK(t, errors.Join(a.AddPeer(b.Peer()), a.Send(2, peer.Reliable, []byte("second life"))))
-	expect(t, b, "second life")
-	expect(t, a, "welcome back")
-	if s := status(b, 1); s.Addr.String() != a.Addr().String() || s.Connections < 2 {
-		t.Errorf("the link is %+v, want a new connection from %v", s, a.Addr())
-	}
+		a = listen(t, Config{Self: 1, Identity: key})
+		testkit.OK(t, errors.Join(a.AddPeer(b.Peer()), a.Send(2, peer.Reliable, []byte("second life"))))
+		expect(t, b, "second life")
+		expect(t, a, "welcome back")
+		if s := status(b, 1); s.Addr.String() != a.Addr().String() || s.Connections < 2 {
+			t.Errorf("the link is %+v, want a new connection from %v", s, a.Addr())
+		}
+	})
 }
 
 func TestCloseFlushesAndSaysGoodbye(t *testing.T) {
-	t.Parallel()
-	a := listen(t, Config{Self: 1, Linger: 20 * time.Second, Conn: badSocket(t, lossy.Config{Latency: 20 * ms})})
-	b := listen(t, Config{Self: 2})
-	dial(t, a, b)
-	large := strings.Repeat("x", 100_000)
-	testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Close()))
-	if m, _ := b.Receive(); string(m.Data) != large {
-		t.Errorf("%d bytes had arrived when Close returned", len(m.Data))
-	}
-	testkit.Eventually(t, "the goodbye", func() bool { return status(b, 1).State == Left })
-	for _, err := range []error{a.Send(2, peer.Datagram, nil), a.AddPeer(b.Peer()), a.Wait(t.Context())} {
-		if !errors.Is(err, ErrClosed) {
-			t.Errorf("a closed endpoint gave %v", err)
+	virtual(t, func(t *testing.T) {
+		a := listen(t, Config{Self: 1, Linger: 20 * time.Second, Conn: socket(lossy.Config{Latency: 20 * ms})})
+		b := listen(t, Config{Self: 2})
+		dial(t, a, b)
+		large := strings.Repeat("x", 100_000)
+		testkit.OK(t, errors.Join(a.Send(2, peer.Bulk, []byte(large)), a.Close()))
+		if m, _ := b.Receive(); string(m.Data) != large {
+			t.Errorf("%d bytes had arrived when Close returned", len(m.Data))
 		}
-	}
+		testkit.Eventually(t, "the goodbye", func() bool { return status(b, 1).State == Left })
+		for _, err := range []error{a.Send(2, peer.Datagram, nil), a.AddPeer(b.Peer()), a.Wait(t.Context())} {
+			if !errors.Is(err, ErrClosed) {
+				t.Errorf("a closed endpoint gave %v", err)
+			}
+		}
+	})
 }
 
 func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
-	t.Parallel()
 	for _, c := range []struct {
 		name             string
 		spoil            func(dialer, listener *Peer)
@@ -197,8 +195,7 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 		{"impostor", func(_, l *Peer) { l.Fingerprint = NewIdentity().Fingerprint() }, ErrWrongKey, ErrRefused, "fingerprint"},
 		{"other ID", func(d, _ *Peer) { d.ID = 3 }, ErrRefused, ErrWrongKey, "same IDs"},
 	} {
-		t.Run(c.name, func(t *testing.T) {
-			t.Parallel()
+		runVirtual(t, c.name, func(t *testing.T) {
 			a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 			dialer, listener := caller(a), b.Peer()
 			c.spoil(&dialer, &listener)
@@ -224,11 +221,12 @@ func TestRefusalsAreReportedAtBothEnds(t *testing.T) {
 }
 
 func TestSocketThatCannotSendNamesTheRemedy(t *testing.T) {
-	t.Parallel()
-	a, b := listen(t, Config{Self: 1, Conn: routeless{badSocket(t, lossy.Config{})}}), listen(t, Config{Self: 2})
-	testkit.OK(t, a.AddPeer(b.Peer()))
-	testkit.Eventually(t, "an error", func() bool { return status(a, 2).Err != nil })
-	testkit.WantError(t, status(a, 2).Err, errNoRoute.Error(), "Config.Address")
+	virtual(t, func(t *testing.T) {
+		a, b := listen(t, Config{Self: 1, Conn: routeless{socket(lossy.Config{})}}), listen(t, Config{Self: 2})
+		testkit.OK(t, a.AddPeer(b.Peer()))
+		testkit.Eventually(t, "an error", func() bool { return status(a, 2).Err != nil })
+		testkit.WantError(t, status(a, 2).Err, errNoRoute.Error(), "Config.Address")
+	})
 }
 
 var errNoRoute = errors.New("no route")
@@ -241,40 +239,41 @@ func (routeless) WriteTo([]byte, net.Addr) (int, error) {
 }
 
 func TestRemoveAndAddAgain(t *testing.T) {
-	t.Parallel()
-	a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
-	dial(t, a, b)
-	testkit.OK(t, b.Send(1, peer.Reliable, []byte("before")))
-	expect(t, a, "before")
-	b.RemovePeer(1)
-	testkit.Eventually(t, "a refusal", func() bool { s := status(a, 2); return s.State == Left && errors.Is(s.Err, ErrRefused) })
-	testkit.OK(t, errors.Join(b.AddPeer(caller(a)), b.Send(1, peer.Reliable, []byte("after"))))
-	expect(t, a, "after")
+	virtual(t, func(t *testing.T) {
+		a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
+		dial(t, a, b)
+		testkit.OK(t, b.Send(1, peer.Reliable, []byte("before")))
+		expect(t, a, "before")
+		b.RemovePeer(1)
+		testkit.Eventually(t, "a refusal", func() bool { s := status(a, 2); return s.State == Left && errors.Is(s.Err, ErrRefused) })
+		testkit.OK(t, errors.Join(b.AddPeer(caller(a)), b.Send(1, peer.Reliable, []byte("after"))))
+		expect(t, a, "after")
+	})
 }
 
 func TestStaleDatagramsAreDropped(t *testing.T) {
-	t.Parallel()
-	a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
-	testkit.OK(t, a.AddPeer(caller(b)))
-	for range 100 {
-		testkit.OK(t, a.Send(2, peer.Datagram, []byte("stale")))
-	}
-	time.Sleep(staleAfter + ms)
-	dial(t, b, a)
-	testkit.Eventually(t, "100 drops", func() bool { return status(a, 2).Dropped == 100 })
-	testkit.OK(t, a.Send(2, peer.Datagram, []byte("fresh")))
-	expect(t, b, "fresh")
+	virtual(t, func(t *testing.T) {
+		a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
+		testkit.OK(t, a.AddPeer(caller(b)))
+		for range 100 {
+			testkit.OK(t, a.Send(2, peer.Datagram, []byte("stale")))
+		}
+		time.Sleep(staleAfter + ms)
+		dial(t, b, a)
+		testkit.Eventually(t, "100 drops", func() bool { return status(a, 2).Dropped == 100 })
+		testkit.OK(t, a.Send(2, peer.Datagram, []byte("fresh")))
+		expect(t, b, "fresh")
+	})
 }
 
 func TestBadArgumentsAreNamed(t *testing.T) {
-	t.Parallel()
-	e, key := listen(t, Config{Self: 1}), NewIdentity().Fingerprint()
+	e, key := open(t, Config{Self: 1}), NewIdentity().Fingerprint()
 	testkit.OK(t, e.AddPeer(Peer{ID: 2, Fingerprint: key}))
-	open := func(c Config) error { _, err := Listen(c); return err }
+	refuse := func(c Config) error { _, err := Listen(c); return err }
 	for want, err := range map[string]error{
-		"Config.Self":       open(Config{}),
-		"Config.Queue":      open(Config{Self: 1, Queue: -1}),
-		"Config.Address":    open(Config{Self: 1, Address: e.Addr().String()}),
+		"Config.Self":       refuse(Config{}),
+		"Config.Queue":      refuse(Config{Self: 1, Queue: -1}),
+		"Config.Address":    refuse(Config{Self: 1, Address: e.Addr().String()}),
 		"Peer.ID":           e.AddPeer(Peer{Fingerprint: key}),
 		"own ID or key":     e.AddPeer(e.Peer()),
 		"no Fingerprint":    e.AddPeer(Peer{ID: 3}),

@@ -4,13 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
 func Example() {
-	a, errA := quicnet.Listen(quicnet.Config{Self: 1})
+	a, errA := quicnet.Listen(quicnet.Config{Self: 1, Linger: time.Minute})
 	b, errB := quicnet.Listen(quicnet.Config{Self: 2})
 	if err := errors.Join(errA, errB); err != nil {
 		log.Fatal(err)

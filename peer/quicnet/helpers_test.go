@@ -3,14 +3,17 @@ package quicnet
 import (
 	"bytes"
 	"context"
-	"flag"
 	"fmt"
 	"log"
 	"net"
 	"os"
 	"runtime"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
+
+	"github.com/quic-go/quic-go/testutils/simnet"
 
 	"github.com/isotick/isotick/internal/lossy"
 	"github.com/isotick/isotick/internal/testkit"
@@ -21,12 +24,11 @@ const ms = time.Millisecond
 
 // TestMain holds every test to two rules: nothing on the global logger, and no goroutine left behind.
 func TestMain(m *testing.M) {
-	_ = flag.Set("test.parallel", "16") // these tests mostly sleep; the command line still overrides it
 	var logged bytes.Buffer
 	log.SetOutput(&logged)
 	code := m.Run()
 	stacks := make([]byte, 1<<20)
-	for end := time.Now().Add(5 * time.Second); ; time.Sleep(10 * ms) {
+	for end := time.Now().Add(testkit.Patience); ; time.Sleep(10 * ms) {
 		all := stacks[:runtime.Stack(stacks, true)]
 		if !bytes.Contains(all, []byte("quic-go")) && !bytes.Contains(all, []byte("quicnet.(")) {
 			break
@@ -43,7 +45,42 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// virtual runs a test in virtual time, where a busy machine cannot make a link look silent.
+func virtual(t *testing.T, test func(*testing.T)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		t.Cleanup(func() { time.Sleep(time.Second) }) // QUIC keeps a closed connection for a few round trips
+		test(t)
+	})
+}
+
+func runVirtual(t *testing.T, name string, test func(*testing.T)) {
+	t.Helper()
+	t.Run(name, func(t *testing.T) { virtual(t, test) })
+}
+
+// One network in memory serves all tests. No port is used twice, so a test reaches only its own sockets.
+var (
+	router   simnet.PerfectRouter
+	lastPort atomic.Int32
+)
+
+// socket returns one in memory. It must be made in [virtual].
+func socket(config lossy.Config) *lossy.Conn {
+	addr := &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: int(lastPort.Add(1))}
+	return lossy.Wrap(simnet.NewBlockingSimConn(addr, &router), config)
+}
+
+// listen opens an endpoint in memory, a millisecond from the others.
 func listen(t testing.TB, config Config) *Endpoint {
+	t.Helper()
+	if config.Conn == nil {
+		config.Conn = socket(lossy.Config{Latency: ms})
+	}
+	return open(t, config)
+}
+
+func open(t testing.TB, config Config) *Endpoint {
 	t.Helper()
 	if config.Linger == 0 {
 		config.Linger = -1
@@ -52,13 +89,6 @@ func listen(t testing.TB, config Config) *Endpoint {
 	testkit.OK(t, err)
 	t.Cleanup(func() { testkit.OK(t, e.Close()) })
 	return e
-}
-
-func badSocket(t testing.TB, config lossy.Config) *lossy.Conn {
-	t.Helper()
-	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
-	testkit.OK(t, err)
-	return lossy.Wrap(conn, config)
 }
 
 // caller describes e as a peer that must dial in.
