@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -30,17 +29,7 @@ func (t *trial) judge() error {
 	if len(slices.Concat(chains...)) > 1 {
 		same = "; the inputs were the same"
 	}
-	var agree, disagree []peer.ID
-	for _, s := range t.sides {
-		if _, known := t.result(s); known && t.here.clean != nil && t.gives(*t.here.clean, s) {
-			agree = append(agree, s.Peer)
-		} else if known {
-			disagree = append(disagree, s.Peer)
-		}
-	}
-	if len(agree) == 0 {
-		disagree = nil
-	}
+	agree, disagree := t.againstClean()
 	scratchy, unrepeated := t.readReruns()
 	strays := t.strays(unrepeated)
 	switch {
@@ -72,6 +61,21 @@ func (t *trial) judge() error {
 		t.note("a clean re-run here matches no peer")
 	}
 	return nil
+}
+
+// againstClean divides the peers by whether they recorded what a clean re-run gives. If none did, it blames none.
+func (t *trial) againstClean() (agree, disagree []peer.ID) {
+	for _, s := range t.sides {
+		if _, known := t.result(s); known && t.here.clean != nil && t.gives(*t.here.clean, s) {
+			agree = append(agree, s.Peer)
+		} else if known {
+			disagree = append(disagree, s.Peer)
+		}
+	}
+	if len(agree) == 0 {
+		disagree = nil
+	}
+	return agree, disagree
 }
 
 // strays returns the peers that did not record the clean result, if the re-runs of each gave it. Their build and
@@ -119,83 +123,4 @@ func (t *trial) readReruns() (scratchy, unrepeated []peer.ID) {
 		t.note("on %s, re-runs from the same snapshot differed among themselves", peers(unsteady))
 	}
 	return scratchy, unrepeated
-}
-
-// blame settles the systems. order lists the marks that wrote differing fields here.
-func (t *trial) blame(order []string) {
-	r := t.report
-	runs := slices.Clone(t.here.runs)
-	for _, s := range t.sides {
-		for _, rerun := range s.Reruns {
-			runs = append(runs, run{stages: rerun.Stages})
-		}
-	}
-	// One trace for each recorded result.
-	var traces [][]evidence.Stage
-	seen := map[uint64]bool{}
-	for _, s := range t.sides {
-		hash, _ := t.result(s)
-		if i := slices.IndexFunc(runs, func(r run) bool { return t.gives(r, s) }); i >= 0 && !seen[hash] {
-			seen[hash], traces = true, append(traces, runs[i].stages)
-		}
-	}
-	lead, last := parting(traces)
-	// Only the last stage's hash shows the end of the match, whichever system called for it.
-	ended := len(r.Fields) > 0 && r.Fields[0].Path == endedPath
-	r.Reproduced = len(lead) == 1 && lead[0] != evidence.Overflow && (!last || !ended || len(traces[0]) == 1)
-	if len(lead) == 0 && t.here.kind != Unknown {
-		lead = t.here.parted
-	}
-	if r.Reproduced {
-		// What comes before the parting was the same for all, and what the first system wrote needs no other.
-		var later []string
-		for _, trace := range traces {
-			at := slices.IndexFunc(trace, func(s evidence.Stage) bool { return named(s.System) == lead[0] })
-			for _, s := range trace[at+1:] {
-				later = append(later, named(s.System))
-			}
-		}
-		order = slices.DeleteFunc(order, func(system string) bool {
-			return !slices.Contains(later, system) || !slices.ContainsFunc(r.Fields, func(d Diff) bool {
-				return slices.Contains(d.Systems, system) && !slices.Contains(d.Systems, lead[0])
-			})
-		})
-	}
-	for _, system := range slices.Concat(lead, order) {
-		r.Systems = addNew(r.Systems, system)
-	}
-}
-
-// parting returns the system of the first stage whose hashes differ, and whether that is the last. It returns several
-// if the traces had passed different marks by then.
-func parting(traces [][]evidence.Stage) (systems []string, last bool) {
-	for i := 0; len(traces) > 1; i++ {
-		differ := false
-		systems, last = nil, false
-		for _, trace := range traces {
-			if i >= len(trace) {
-				return nil, false
-			}
-			differ, last = differ || trace[i].Hash != traces[0][i].Hash, last || i == len(trace)-1
-			systems = addNew(systems, named(trace[i].System))
-		}
-		if differ {
-			return systems, last
-		}
-	}
-	return nil, false
-}
-
-func named(system string) string {
-	if system == "" {
-		return Unmarked
-	}
-	return system
-}
-
-func addNew(list []string, s string) []string {
-	if slices.Contains(list, s) {
-		return list
-	}
-	return append(list, s)
 }

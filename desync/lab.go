@@ -1,6 +1,7 @@
 package desync
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -75,7 +76,7 @@ func (r *runner[S, I]) feed(sim *kernel.Sim[S, I], in evidence.Inputs) (inputs [
 			continue
 		}
 		if p := guard(func() { err = r.inputType.Decode(data, &inputs[seat]) }); p != "" {
-			err = fmt.Errorf("%s", p)
+			err = errors.New(p)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("desync: the input of seat %d on tick %d is malformed: %w", seat, in.Tick, err)

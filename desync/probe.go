@@ -6,9 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/internal/evidence"
-	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -178,49 +176,4 @@ func (l *lab[S, I]) probeUnbroken(f *findings) error {
 			"as when two fields share memory", outside)
 	}
 	return err
-}
-
-// writers adds to each field the marks under which a re-run changes it, and returns them all in the order of the step.
-func (l *lab[S, I]) writers(fields []Diff) (order []string) {
-	exact, whole, within := map[string][]int{}, map[string][]int{}, map[string][]int{}
-	for i, d := range fields {
-		if exact[d.Path] = append(exact[d.Path], i); !slices.ContainsFunc(d.Values, func(v Value) bool { return isLength(v.Text) }) {
-			whole[d.Path] = exact[d.Path]
-		}
-		for outer := range above(d.Path) {
-			within[outer] = append(within[outer], i)
-		}
-	}
-	sim, err := l.load(l.before)
-	if err != nil || len(fields) == 0 {
-		return nil
-	}
-	inputs, _ := l.feed(sim, l.inputs) // probe has decoded them
-	partial := false
-	guard(func() {
-		var next []byte
-		last := l.stateType.Append(nil, sim.State())
-		evidence.Trace(sim, inputs, func(system string) {
-			next = l.stateType.Append(next[:0], sim.State())
-			changes, _ := schema.Diff(l.stateSchema, last, next, 0) // both were just encoded
-			last, next, partial = next, last, partial || len(changes) == schema.MaxDifferences
-			wrote := func(indexes []int) {
-				for _, i := range indexes {
-					fields[i].Systems, order = addNew(fields[i].Systems, named(system)), addNew(order, named(system))
-				}
-			}
-			for _, c := range changes {
-				if wrote(exact[c.Path]); !isLength(c.A) {
-					wrote(within[c.Path])
-				}
-				for outer := range above(c.Path) {
-					wrote(whole[outer])
-				}
-			}
-		})
-	})
-	if partial {
-		l.note("a system changed more than %s values, so it may have written fields that do not name it", digits.Group(schema.MaxDifferences))
-	}
-	return order
 }

@@ -3,7 +3,6 @@ package vet
 import (
 	"cmp"
 	"fmt"
-	"go/ast"
 	"go/token"
 	"go/types"
 	"path/filepath"
@@ -139,60 +138,3 @@ func (c *checker) site(pos token.Pos) string {
 func (c *checker) name(obj types.Object) string {
 	return obj.Pkg().Name() + "." + memberName(obj)
 }
-
-// object returns what e names, as it was declared, or nil.
-func (c *checker) object(e ast.Expr) types.Object {
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		return origin(c.info.ObjectOf(e))
-	case *ast.SelectorExpr:
-		return c.object(e.Sel)
-	case *ast.IndexExpr:
-		if fn, ok := c.object(e.X).(*types.Func); ok {
-			return fn
-		}
-	case *ast.IndexListExpr:
-		return c.object(e.X)
-	}
-	return nil
-}
-
-func (c *checker) callee(call *ast.CallExpr) *types.Func {
-	fn, _ := c.object(call.Fun).(*types.Func)
-	return fn
-}
-
-func (c *checker) builtin(call *ast.CallExpr) string {
-	if b, ok := c.object(call.Fun).(*types.Builtin); ok {
-		return b.Name()
-	}
-	return ""
-}
-
-func (c *checker) isConversion(call *ast.CallExpr) bool {
-	return c.info.Types[call.Fun].IsType() && len(call.Args) == 1
-}
-
-// arguments returns a call's receiver, which may be nil, and then its arguments.
-func (c *checker) arguments(call *ast.CallExpr) []ast.Expr {
-	var receiver ast.Expr
-	if sel, ok := ast.Unparen(call.Fun).(*ast.SelectorExpr); ok && c.info.Selections[sel] != nil {
-		switch c.info.Selections[sel].Kind() {
-		case types.MethodExpr:
-			return call.Args
-		case types.MethodVal:
-			receiver = sel.X
-		}
-	}
-	return append([]ast.Expr{receiver}, call.Args...)
-}
-
-// outward returns the outermost parentheses around cur, or cur.
-func outward(cur inspector.Cursor) inspector.Cursor {
-	for is[*ast.ParenExpr](cur.Parent().Node()) {
-		cur = cur.Parent()
-	}
-	return cur
-}
-
-func contains(n ast.Node, pos token.Pos) bool { return n != nil && n.Pos() <= pos && pos < n.End() }

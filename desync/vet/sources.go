@@ -74,11 +74,6 @@ func (c *checker) index() {
 	}
 }
 
-func find(cur inspector.Cursor, n ast.Node) inspector.Cursor {
-	found, _ := cur.FindNode(n)
-	return found
-}
-
 func (c *checker) flow(obj types.Object, s source) { c.sources[obj] = append(c.sources[obj], s) }
 
 // assign notes value under the innermost field that left names, and under the variable that holds it all.

@@ -1,12 +1,6 @@
 package vet
 
-import (
-	"go/ast"
-	"go/types"
-
-	"golang.org/x/tools/go/ast/edge"
-	"golang.org/x/tools/go/ast/inspector"
-)
+import "go/types"
 
 func is[T any](v any) bool {
 	_, ok := v.(T)
@@ -130,83 +124,4 @@ func method(t types.Type, pkg *types.Package, name string) *types.Func {
 		return fn.Origin()
 	}
 	return nil
-}
-
-// wanted returns the type that the expression at cur is assigned to, or nil.
-func (c *checker) wanted(cur inspector.Cursor) types.Type {
-	kind, i := cur.ParentEdge()
-	switch p := cur.Parent().Node().(type) {
-	case *ast.AssignStmt:
-		if kind == edge.AssignStmt_Rhs && len(p.Lhs) == len(p.Rhs) {
-			return c.info.TypeOf(p.Lhs[i])
-		}
-	case *ast.ValueSpec:
-		if kind == edge.ValueSpec_Values {
-			return c.info.TypeOf(p.Names[i])
-		}
-	case *ast.CallExpr:
-		if kind == edge.CallExpr_Args {
-			return c.parameterType(p, i)
-		}
-	case *ast.ReturnStmt:
-		if sig := c.signatureAround(cur); sig != nil && sig.Results().Len() == len(p.Results) {
-			return sig.Results().At(i).Type()
-		}
-	case *ast.KeyValueExpr:
-		if kind == edge.KeyValueExpr_Value {
-			return c.wanted(cur.Parent())
-		}
-	case *ast.CompositeLit:
-		if kind != edge.CompositeLit_Elts {
-			return nil
-		}
-		if field := c.fieldOf(p, i); field != nil {
-			return field.Type()
-		}
-		if t, ok := core(pointee(c.info.TypeOf(p))).(interface{ Elem() types.Type }); ok {
-			return t.Elem()
-		}
-	}
-	return nil
-}
-
-func (c *checker) parameterType(call *ast.CallExpr, i int) types.Type {
-	if c.isConversion(call) {
-		return c.info.TypeOf(call.Fun)
-	}
-	sig, ok := core(c.info.TypeOf(call.Fun)).(*types.Signature)
-	if !ok || sig.Params().Len() == 0 {
-		return nil
-	}
-	last := sig.Params().Len() - 1
-	t := sig.Params().At(min(i, last)).Type()
-	if s, ok := t.(*types.Slice); ok && sig.Variadic() && i >= last && !call.Ellipsis.IsValid() {
-		return s.Elem()
-	}
-	return t
-}
-
-func (c *checker) signatureAround(cur inspector.Cursor) *types.Signature {
-	for fn := range cur.Enclosing((*ast.FuncLit)(nil), (*ast.FuncDecl)(nil)) {
-		e, _ := fn.Node().(ast.Expr)
-		if decl, ok := fn.Node().(*ast.FuncDecl); ok {
-			e = decl.Name
-		}
-		sig, _ := c.info.TypeOf(e).(*types.Signature)
-		return sig
-	}
-	return nil
-}
-
-// fieldOf returns the field that element i of lit sets, or nil if lit is no struct.
-func (c *checker) fieldOf(lit *ast.CompositeLit, i int) *types.Var {
-	s, ok := core(pointee(c.info.TypeOf(lit))).(*types.Struct)
-	if !ok {
-		return nil
-	}
-	if pair, ok := lit.Elts[i].(*ast.KeyValueExpr); ok {
-		field, _ := c.info.ObjectOf(pair.Key.(*ast.Ident)).(*types.Var)
-		return field
-	}
-	return s.Field(i)
 }

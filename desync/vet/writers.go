@@ -111,21 +111,6 @@ func (c *checker) innermostField(e ast.Expr) *types.Var {
 	return nil
 }
 
-// function returns the innermost function around cur that is not called on the spot, or else the file.
-func function(cur inspector.Cursor) inspector.Cursor {
-	for around := range cur.Enclosing((*ast.FuncLit)(nil), (*ast.FuncDecl)(nil), (*ast.File)(nil)) {
-		if !isCalled(around) {
-			return around
-		}
-	}
-	return cur
-}
-
-func isCalled(cur inspector.Cursor) bool {
-	kind, _ := outward(cur).ParentEdge()
-	return kind == edge.CallExpr_Fun
-}
-
 func (c *checker) runsOnce(cur inspector.Cursor) bool {
 	kind, _ := cur.ParentEdge()
 	return kind == edge.CallExpr_Args && startsWith(fullName(c.callee(cur.Parent().Node().(*ast.CallExpr))), "sync.Once")
