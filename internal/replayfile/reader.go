@@ -22,6 +22,9 @@ type Damage string
 
 func (d Damage) Error() string { return string(d) }
 
+// ErrOrder is a sound chunk in the wrong place.
+const ErrOrder = Damage("it is out of order")
+
 // Chunk is a chunk whose checksums hold.
 type Chunk struct {
 	Label

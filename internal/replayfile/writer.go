@@ -7,6 +7,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/isotick/isotick/internal/squeeze"
 )
 
 // Below this size a zstd frame's own header eats what it could save.
@@ -38,10 +40,7 @@ func (w *Writer) Write(l Label, payload []byte) error {
 	for _, n := range [...]uint64{uint64(l.Tick), uint64(l.Part), uint64(l.Count), uint64(len(payload))} {
 		b = binary.AppendUvarint(b, n)
 	}
-	b, err := w.pack(b, payload)
-	if err != nil {
-		return err
-	}
+	b = w.pack(b, payload)
 	body := b[head+headSize:]
 	b[head] = byte(l.Kind)
 	binary.LittleEndian.PutUint32(b[head+1:], uint32(len(body)))
@@ -56,20 +55,16 @@ func (w *Writer) Write(l Label, payload []byte) error {
 	return err
 }
 
-func (w *Writer) pack(b, payload []byte) (_ []byte, err error) {
+func (w *Writer) pack(b, payload []byte) []byte {
 	if len(payload) < minCompressed {
-		return append(b, payload...), nil
+		return append(b, payload...)
 	}
 	if w.zstd == nil {
-		w.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
-			zstd.WithWindowSize(PartSize), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-		if err != nil {
-			return nil, err
-		}
+		w.zstd = squeeze.NewEncoder()
 	}
 	packed := w.zstd.EncodeAll(payload, b)
 	if len(packed)-len(b) >= len(payload) {
-		return append(packed[:len(b)], payload...), nil
+		return append(packed[:len(b)], payload...)
 	}
-	return packed, nil
+	return packed
 }

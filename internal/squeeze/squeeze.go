@@ -19,6 +19,14 @@ import (
 // BlockSize bytes take about half a millisecond.
 const BlockSize = 64 << 10
 
+// NewEncoder returns an encoder for EncodeAll, tuned for a block at a time.
+func NewEncoder() *zstd.Encoder {
+	// The options are constants, so they cannot be refused.
+	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(BlockSize), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
+	return e
+}
+
 // Packer compresses one value.
 type Packer struct {
 	rest, out, frame []byte
@@ -27,10 +35,7 @@ type Packer struct {
 
 // NewPacker begins to append the compressed data to dst. data must not change until it is done.
 func NewPacker(dst, data []byte) *Packer {
-	// The options are constants, so they cannot be refused.
-	e, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithWindowSize(BlockSize), zstd.WithEncoderCRC(false), zstd.WithAllLitEntropyCompression(true))
-	return &Packer{rest: data, out: binary.AppendUvarint(dst, uint64(len(data))), zstd: e}
+	return &Packer{rest: data, out: binary.AppendUvarint(dst, uint64(len(data))), zstd: NewEncoder()}
 }
 
 // Work compresses up to so many blocks, and returns the result once there is one.
