@@ -65,17 +65,18 @@ var remedies = map[rule]string{
 
 // checker analyzes one package.
 type checker struct {
-	pass    *analysis.Pass
-	info    *types.Info
-	top     inspector.Cursor
-	bodies  map[*types.Func]inspector.Cursor
-	sources map[types.Object][]source
-	params  map[*types.Var]param
-	effects map[*types.Func]*memory
-	writes  writeIndex
-	nodes   map[key]*node
-	order   []*node
-	roots   []*node
+	pass       *analysis.Pass
+	info       *types.Info
+	top        inspector.Cursor
+	bodies     map[*types.Func]inspector.Cursor
+	sources    map[types.Object][]source
+	params     map[*types.Var]param
+	effects    map[*types.Func]*memory
+	multiplied map[*types.Func][]int // see products
+	writes     writeIndex
+	nodes      map[key]*node
+	order      []*node
+	roots      []*node
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -85,10 +86,11 @@ func run(pass *analysis.Pass) (any, error) {
 	c := &checker{
 		pass: pass, info: pass.TypesInfo, top: pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
 		bodies: map[*types.Func]inspector.Cursor{}, sources: map[types.Object][]source{},
-		params: map[*types.Var]param{}, effects: map[*types.Func]*memory{}, nodes: map[key]*node{},
+		params: map[*types.Var]param{}, effects: map[*types.Func]*memory{}, multiplied: map[*types.Func][]int{},
+		nodes: map[key]*node{},
 	}
 	c.index()
-	c.solveMemory()
+	c.summarize()
 	// Package fixed works on raw units, and its floats are guesses that never decide a bit.
 	if !within(pass.Pkg.Path(), fixedPath) {
 		c.indexWrites()

@@ -2,6 +2,7 @@ package vet
 
 import (
 	"fmt"
+	"go/ast"
 	"go/types"
 	"slices"
 )
@@ -33,6 +34,23 @@ func (c *checker) imported(obj types.Object) *summary {
 	return &s
 }
 
+// summarize works out what each function does with references and with its type parameters. It repeats until nothing
+// changes, since functions may call each other in a circle.
+func (c *checker) summarize() {
+	for fn := range c.bodies {
+		c.effects[fn] = &memory{}
+	}
+	for changed := true; changed; {
+		changed = false
+		for cur := range c.top.Preorder((*ast.FuncDecl)(nil)) {
+			if fn, ok := c.info.Defs[cur.Node().(*ast.FuncDecl).Name].(*types.Func); ok && c.effects[fn] != nil {
+				changed = c.updateMemory(fn) || changed
+				changed = c.updateProducts(fn) || changed
+			}
+		}
+	}
+}
+
 func (c *checker) export(reached []visit) {
 	roots := map[types.Object][]int{}
 	for _, v := range reached {
@@ -48,7 +66,7 @@ func (c *checker) export(reached []visit) {
 		}
 		s := &summary{Roots: roots[obj]}
 		if fn, ok := obj.(*types.Func); ok && c.effects[fn] != nil {
-			s.Memory, s.Products = *c.effects[fn], c.products(fn, nil)
+			s.Memory, s.Products = *c.effects[fn], c.products(fn)
 		}
 		if v, ok := obj.(*types.Var); ok && isGlobal(v) && len(c.writes.of[v]) > 0 {
 			s.Writer = c.assigner(c.writes.of[v][0])

@@ -48,7 +48,7 @@ func (c *checker) isProduct(x ast.Expr, op token.Token, y ast.Expr) bool {
 
 func (w walker) checkInstance(id *ast.Ident, instance types.Instance) {
 	if fn, ok := w.object(id).(*types.Func); ok {
-		for _, i := range w.products(fn, nil) {
+		for _, i := range w.products(fn) {
 			if isFixedType(instance.TypeArgs.At(i)) {
 				w.flag(ruleProduct, id.Pos(), "%s multiplies or divides two fixed-point numbers as raw units", w.name(fn))
 			}
@@ -57,16 +57,21 @@ func (w walker) checkInstance(id *ast.Ident, instance types.Instance) {
 }
 
 // products returns the type parameters whose values fn, or a function that it calls, multiplies or divides by each other.
-func (c *checker) products(fn *types.Func, callers []*types.Func) (indexes []int) {
+func (c *checker) products(fn *types.Func) []int {
 	if s := c.imported(fn); s != nil {
 		return s.Products
 	}
-	if fn.Signature().TypeParams().Len() == 0 || !c.bodies[fn].Valid() || slices.Contains(callers, fn) {
-		return nil
+	return c.multiplied[fn]
+}
+
+func (c *checker) updateProducts(fn *types.Func) (changed bool) {
+	params := fn.Signature().TypeParams().Len()
+	if params == 0 {
+		return false
 	}
 	add := func(t types.Type) {
-		if p, ok := t.(*types.TypeParam); ok && p.Index() < fn.Signature().TypeParams().Len() && !slices.Contains(indexes, p.Index()) {
-			indexes = append(indexes, p.Index())
+		if p, ok := t.(*types.TypeParam); ok && p.Index() < params && !slices.Contains(c.multiplied[fn], p.Index()) {
+			c.multiplied[fn], changed = append(c.multiplied[fn], p.Index()), true
 		}
 	}
 	for cur := range c.bodies[fn].Preorder() {
@@ -81,13 +86,13 @@ func (c *checker) products(fn *types.Func, callers []*types.Func) (indexes []int
 			}
 		case *ast.Ident:
 			if callee, ok := origin(c.info.Uses[n]).(*types.Func); ok {
-				for _, i := range c.products(callee, append(callers, fn)) {
+				for _, i := range c.products(callee) {
 					add(c.info.Instances[n].TypeArgs.At(i))
 				}
 			}
 		}
 	}
-	return indexes
+	return changed
 }
 
 // isBare reports whether a constant is written with no type and no shift, either of which would show that raw units

@@ -37,21 +37,6 @@ func (c *checker) memoryOf(fn *types.Func) memory {
 	return memory{Writes: standardWrites(fn)}
 }
 
-// solveMemory repeats until nothing changes, since functions may call each other in a circle.
-func (c *checker) solveMemory() {
-	for fn := range c.bodies {
-		c.effects[fn] = &memory{}
-	}
-	for changed := true; changed; {
-		changed = false
-		for cur := range c.top.Preorder((*ast.FuncDecl)(nil)) {
-			if fn, ok := c.info.Defs[cur.Node().(*ast.FuncDecl).Name].(*types.Func); ok && c.effects[fn] != nil {
-				changed = c.updateMemory(fn) || changed
-			}
-		}
-	}
-}
-
 func (c *checker) updateMemory(fn *types.Func) (changed bool) {
 	m := c.effects[fn]
 	add := func(list *[]int, o owner) {

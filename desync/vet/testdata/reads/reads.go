@@ -115,3 +115,22 @@ var (
 	_ = game{Step: newEngine().step}
 	_ = game{Step: new(lib.Engine).Step} // want `field seat of a receiver`
 )
+
+// These generic functions have more paths through them than can be walked one by one.
+var _ = game{Step: func(*state, *frame) {
+	a(fixed.One) // want `reads.a multiplies or divides`
+	a(int64(1))
+}}
+
+func a[T ~int64](x T) T { return b(x) + b(x) + b(x) + b(x) + b(x) + b(x) + b(x) + b(x) }
+func b[T ~int64](x T) T { return c(x) + c(x) + c(x) + c(x) + c(x) + c(x) + c(x) + c(x) }
+func c[T ~int64](x T) T { return d(x) + d(x) + d(x) + d(x) + d(x) + d(x) + d(x) + d(x) }
+func d[T ~int64](x T) T { return e(x) + e(x) + e(x) + e(x) + e(x) + e(x) + e(x) + e(x) }
+func e[T ~int64](x T) T { return f(x) + f(x) + f(x) + f(x) + f(x) + f(x) + f(x) + f(x) }
+func f[T ~int64](x T) T { return g(x) + g(x) + g(x) + g(x) + g(x) + g(x) + g(x) + g(x) }
+func g[T ~int64](x T) T { return h(x) + h(x) + h(x) + h(x) + h(x) + h(x) + h(x) + h(x) }
+func h[T ~int64](x T) T { return i(x) + i(x) + i(x) + i(x) + i(x) + i(x) + i(x) + i(x) }
+func i[T ~int64](x T) T { return j(x) + j(x) + j(x) + j(x) + j(x) + j(x) + j(x) + j(x) }
+func j[T ~int64](x T) T { return k(x) + k(x) + k(x) + k(x) + k(x) + k(x) + k(x) + k(x) }
+func k[T ~int64](x T) T { return l(x) + l(x) + l(x) + l(x) + l(x) + l(x) + l(x) + l(x) }
+func l[T ~int64](x T) T { return a(x) * x }
