@@ -7,21 +7,13 @@ import (
 	"testing"
 )
 
-// arithQuotient is nearestQuotient with the package's rule for a zero divisor.
-func arithQuotient(num *big.Int, den Q32) Q32 {
-	if den == 0 {
-		return Max * Q32(num.Sign())
-	}
-	return nearestQuotient(num, wide(den))
-}
-
 func TestMulDivModLerp(t *testing.T) {
 	check := func(x, y, z Q32) {
-		if got, want := x.MulDiv(y, z), arithQuotient(times(x, y), z); got != want {
+		if got, want := x.MulDiv(y, z), nearestQuotient(times(x, y), wide(z)); got != want {
 			t.Fatalf("MulDiv of %d, %d, %d = %d, want %d", x, y, z, got, want)
 		}
 		line := new(big.Int).Sub(times(y, z), times(x, z))
-		if got, want := x.Lerp(y, z), arithQuotient(line.Add(line, times(x, One)), One); got != want {
+		if got, want := x.Lerp(y, z), nearestQuotient(line.Add(line, times(x, One)), wide(One)); got != want {
 			t.Fatalf("Lerp of %d, %d, %d = %d, want %d", x, y, z, got, want)
 		}
 		rest := new(big.Int)
@@ -43,16 +35,5 @@ func TestMulDivModLerp(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 20_000 {
 		check(operand(r), operand(r), operand(r))
-	}
-}
-
-func TestFromInt64(t *testing.T) {
-	for n, want := range map[int64]Q32{
-		-3: -3 * One, math.MaxInt32: math.MaxInt32 * One, 1 << 31: Max, 1<<32 + 5: Max, math.MaxInt64: Max,
-		-math.MaxInt32: -math.MaxInt32 * One, math.MinInt32: Min, math.MinInt64: Min,
-	} {
-		if got := FromInt64(n); got != want {
-			t.Errorf("FromInt64(%d) = %v, want %v", n, got, want)
-		}
 	}
 }

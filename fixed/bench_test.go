@@ -188,3 +188,55 @@ func BenchmarkScalars(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkGeometry(b *testing.B) {
+	const units = 100_000
+	r := rand.New(rand.NewPCG(1, 2))
+	place := func() Q32 { return Q32(r.Int64N(int64(4096*One))) - 2048*One }
+	p, q, v := make([]Vec2, units+1), make([]Vec2, units), make([]Vec3, units+1)
+	for i := range p {
+		p[i], v[i] = Vec2{place(), place()}, Vec3{place(), place(), place()}
+	}
+	out, flags := make([]Vec3, units), make([]bool, units)
+	run := func(name string, f func(i int)) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				for i := range units {
+					f(i)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/units, "ns/unit")
+		})
+	}
+	run("Vec2.Len", func(i int) { q[i].X = p[i].Len() })
+	run("Vec2.Normalize", func(i int) { q[i] = p[i].Normalize() })
+	run("Vec2.Within", func(i int) { flags[i] = p[i].Within(p[i+1], 2000*One) })
+	run("Vec2.CompareDist", func(i int) { q[i].X = Q32(p[0].CompareDist(p[i], p[i+1])) })
+	run("Vec2.MoveTowards", func(i int) { q[i] = p[i].MoveTowards(p[i+1], Half) })
+	run("Vec3.Len", func(i int) { q[i].X = v[i].Len() })
+	run("Vec3.Normalize", func(i int) { out[i] = v[i].Normalize() })
+	run("Vec3.Within", func(i int) { flags[i] = v[i].Within(v[i+1], 2000*One) })
+	run("Vec3.CompareDist", func(i int) { q[i].X = Q32(v[0].CompareDist(v[i], v[i+1])) })
+	run("Vec3.MoveTowards", func(i int) { out[i] = v[i].MoveTowards(v[i+1], Half) })
+	run("CastCircle/miss", func(i int) { _, flags[i] = Ray{p[i], p[i].Perp()}.CastCircle(Circle{Radius: One}) })
+	run("CastCircle/hit", func(i int) { _, flags[i] = Ray{p[i], p[i].Neg()}.CastCircle(Circle{Radius: One}) })
+}
+
+// BenchmarkSlowPath gives the time of the slow path, and how many of a million usual calls take it.
+func BenchmarkSlowPath(b *testing.B) {
+	for _, f := range elementaries() {
+		b.Run(f.name, func(b *testing.B) {
+			const millions = 4
+			r, slow := rand.New(rand.NewPCG(7, 8)), 0
+			for range millions * 1_000_000 {
+				if e, ok := f.estimate(f.usual(r)); !ok || e.doubtful() {
+					slow++
+				}
+			}
+			for b.Loop() {
+				f.slow(f.usual(r))
+			}
+			b.ReportMetric(float64(slow)/millions, "slow/million")
+		})
+	}
+}

@@ -1,10 +1,7 @@
 package fixed
 
 import (
-	"math/bits"
 	"math/rand/v2"
-	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/leanovate/gopter"
@@ -64,19 +61,5 @@ func TestElementaryFastPathDoesNotAllocate(t *testing.T) {
 				f.call(o[0], o[1])
 			}
 		})
-	}
-}
-
-func TestMulInlines(t *testing.T) {
-	if _, err := exec.LookPath("go"); err != nil {
-		t.Skip("needs the go command")
-	}
-	// Only on 64-bit targets is the wide product an instruction, which the inliner counts as cheap.
-	if bits.UintSize < 64 {
-		t.Skip("needs a 64-bit target")
-	}
-	build := exec.Command("go", "build", "-gcflags=-m", ".")
-	if out, err := build.CombinedOutput(); err != nil || !strings.Contains(string(out), "can inline Q32.Mul\n") {
-		t.Errorf("the compiler does not inline Q32.Mul (%v)", err)
 	}
 }

@@ -221,22 +221,3 @@ func TestElementarySpecialCases(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkSlowPath gives the time of the slow path, and how many of a million usual calls take it.
-func BenchmarkSlowPath(b *testing.B) {
-	for _, f := range elementaries() {
-		b.Run(f.name, func(b *testing.B) {
-			const millions = 4
-			r, slow := rand.New(rand.NewPCG(7, 8)), 0
-			for range millions * 1_000_000 {
-				if e, ok := f.estimate(f.usual(r)); !ok || e.doubtful() {
-					slow++
-				}
-			}
-			for b.Loop() {
-				f.slow(f.usual(r))
-			}
-			b.ReportMetric(float64(slow)/millions, "slow/million")
-		})
-	}
-}

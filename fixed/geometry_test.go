@@ -1,57 +1,64 @@
 package fixed
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
-func TestNormalize(t *testing.T) {
-	for v, want := range map[Vec2]Vec2{
-		{}:                     {},
-		{3, -4}:                {2576980378, -3435973837},
-		{6e8 * One, 8e8 * One}: {2576980378, 3435973837},
-		{math.MinInt64, 0}:     {-One, 0},
-		{Max, Min}:             {3037000500, -3037000500},
-	} {
-		if got := v.Normalize(); got != want {
-			t.Errorf("%d normalizes to %d, want %d", v, got, want)
-		}
+// geoResults calls every composite function.
+func geoResults(p [4]Vec2, k Q32, n int) (out struct {
+	vec2     [7]Vec2
+	vec3     [6]Vec3
+	quat     [5]Quat
+	hits     [3]Hit
+	scalars  [5]Q32
+	overlaps [5]bool
+}) {
+	v, w, part := Vec3{p[0].X, p[0].Y, p[2].X}, Vec3{p[1].X, p[1].Y, p[2].Y}, k&(One-1)
+	q, u, raw := AxisAngle(v, k), AxisAngle(w, p[3].X), Quat{v.X, v.Y, v.Z, k}
+	ray, s, c := Ray{p[0], p[1]}, Segment{p[2], p[3]}, Circle{p[2], k}
+	b, other := s.bounds(), Segment{p[0], p[1]}
+	out.vec2 = [...]Vec2{
+		p[0].Normalize(), p[0].Rotate(k), p[0].Lerp(p[1], part), p[0].MoveTowards(p[1], k), p[0].ClampLen(k),
+		s.Closest(p[0]), DequantizeVec2(p[0].Quantize(b.Min, b.Max, n), b.Min, b.Max, n),
 	}
-	r := rand.New(rand.NewPCG(3, 4))
-	for range 30_000 {
-		v := Vec2{max(operand(r), Min), max(operand(r), Min)}
-		got, length := v.Normalize(), math.Hypot(v.X.Float64(), v.Y.Float64())
-		off := math.Max(math.Abs(got.X.Float64()-v.X.Float64()/length), math.Abs(got.Y.Float64()-v.Y.Float64()/length))
-		if off > Epsilon.Float64() || v.Neg().Normalize() != got.Neg() {
-			t.Fatalf("%d normalizes to %d, and its opposite to %d", v, got, v.Neg().Normalize())
-		}
+	out.vec3 = [...]Vec3{
+		v.Normalize(), w.Rotate(q), w.Rotate(raw), v.Cross(w), v.MoveTowards(w, k), DequantizeVec3(v.Quantize(w.Neg(), w, n), w.Neg(), w, n),
+	}
+	out.quat = [...]Quat{q.Mul(u), raw.Normalize(), q.Nlerp(u, part), q.Slerp(u, part), raw.Slerp(u, part)}
+	out.hits[0], _ = ray.CastBox(b)
+	out.hits[1], _ = ray.CastCircle(c)
+	out.hits[2], _ = ray.CastSegment(s)
+	out.scalars = [...]Q32{p[0].Angle(), p[0].AngleTo(p[1]), v.AngleTo(w), v.Dist(w), DequantizeAngle(QuantizeAngle(k, n), n)}
+	out.overlaps = [...]bool{other.Overlaps(s), other.OverlapsBox(b), other.OverlapsCircle(c), c.OverlapsBox(other.bounds()), c.Contains(p[0])}
+	return out
+}
+
+// Replays depend on these bits. A change that moves the digest breaks them.
+func TestGeometryGolden(t *testing.T) {
+	source, digest := rand.NewPCG(17, 18), sha256.New()
+	draw := func() Q32 { return Q32(source.Uint64()) >> (source.Uint64() % 64) }
+	for i := range 2000 {
+		p := [4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}
+		out := geoResults(p, draw(), i%36-1)
+		_, _ = fmt.Fprintf(digest, "%d %d %d %d %d %v\n", out.vec2, out.vec3, out.quat, out.hits, out.scalars, out.overlaps)
+	}
+	if got, want := fmt.Sprintf("%x", digest.Sum(nil)[:16]), "203012320051cebfa8e590b7f4a04f3c"; got != want {
+		t.Errorf("digest %s, want %s", got, want)
 	}
 }
 
-func TestBox(t *testing.T) {
-	box := func(x0, y0, x1, y1 int) Box {
-		return Box{Vec2{FromInt(x0), FromInt(y0)}, Vec2{FromInt(x1), FromInt(y1)}}
+func TestGeometryNeitherPanicsNorAllocates(t *testing.T) {
+	r, edges := rand.New(rand.NewPCG(19, 20)), []Q32{math.MinInt64, Min, -One, -1, 0, 1, 3, 1 << 62, Max}
+	draw := func() Q32 { return edges[r.IntN(len(edges))] }
+	for range 3000 {
+		geoResults([4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}, draw(), r.IntN(80)-10)
 	}
-	b := box(1, 1, 5, 5)
-	for other, shared := range map[Box]Box{
-		box(4, 0, 9, 2): box(4, 1, 5, 2),
-		box(2, 2, 3, 3): box(2, 2, 3, 3),
-		box(5, 1, 9, 5): {}, // touches
-		box(2, 2, 2, 3): {}, // empty
-		box(4, 4, 2, 2): {}, // inside out
-	} {
-		if b.Intersect(other) != shared || other.Overlaps(b) == shared.Empty() || b.MirrorX().Intersect(other.MirrorX()) != shared.MirrorX() {
-			t.Errorf("%v and %v share %v, want %v", b, other, b.Intersect(other), shared)
-		}
-	}
-	if got := b.MirrorX().Translate(Vec2{One, One}); got != box(-4, 2, 0, 6) || got.Size() != b.Size() {
-		t.Errorf("mirrored and moved: %v", got)
-	}
-	if !b.Contains(b.Min) || !b.Contains(b.Max) || b.Contains(b.Max.Add(Vec2{Y: Epsilon})) {
-		t.Error("a box must contain its edges and nothing beyond")
-	}
-	if got := (Box{Vec2{Max - 3, -1}, Vec2{Max, 0}}).Center(); got != (Vec2{Max - 1, -1}) {
-		t.Errorf("center = %d", got)
-	}
+	p := [4]Vec2{{-9 * One, One}, {3, 0}, {One, 0}, {2 * One, 5 * One}}
+	testkit.NoAllocs(t, func() { geoResults(p, 2*One+Half, 8) })
 }

@@ -138,20 +138,3 @@ func (a int320) root() int320 {
 		r = r.sub(widen(max(excess.quotient(r.add(r)), 1)))
 	}
 }
-
-// span is a vector that neither wraps nor rounds.
-type span struct{ x, y int320 }
-
-// to returns w - v.
-func (v Vec2) to(w Vec2) span { return span{widen(w.X).sub(widen(v.X)), widen(w.Y).sub(widen(v.Y))} }
-
-func (s span) dot(t span) int320 { return s.x.mul(t.x).add(s.y.mul(t.y)) }
-
-func (s span) cross(t span) int320 { return s.x.mul(t.y).sub(s.y.mul(t.x)) }
-
-// unit returns s normalized, after cutting it to 62 bits toward zero.
-func (s span) unit() Vec2 {
-	x, y := s.x.abs(), s.y.abs()
-	n := 62 - max(x.bitLen(), y.bitLen())
-	return Vec2{Q32(x.shift(n).w0) * Q32(s.x.sign()), Q32(y.shift(n).w0) * Q32(s.y.sign())}.Normalize()
-}

@@ -129,3 +129,18 @@ func drawPowerTie(r *rand.Rand) (x, y Q32) {
 	}
 	return odd << (32 + e) * Q32(1-2*r.IntN(2)), -33 * One / Q32(e)
 }
+
+// operand draws from every magnitude, and often lands on or beside a power of two.
+func operand(r *rand.Rand) Q32 {
+	x := Q32(r.Uint64()) >> r.IntN(64)
+	switch r.IntN(4) {
+	case 0:
+		x = Epsilon<<r.IntN(64) + Q32(r.IntN(3)-1)
+	case 1:
+		x &= -Epsilon << r.IntN(40) // trailing zeros make ties
+	}
+	if r.IntN(2) == 0 {
+		return -x
+	}
+	return x
+}

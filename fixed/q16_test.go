@@ -27,17 +27,17 @@ func TestQ16AgainstBigIntegers(t *testing.T) {
 				t.Fatalf("%s of %d, %d, %d, %d = %d, want %d", name, x, y, z, long, got, want)
 			}
 		}
-		check("Mul", x.Mul(y), arithQuotient(times(a, b), one))
-		check("Div", x.Div(y), arithQuotient(times(a, one), b))
-		check("FromRatio", FromRatioQ16(int(x), int(y)), arithQuotient(times(a, one), b))
-		check("MulDiv", x.MulDiv(y, z), arithQuotient(times(a, b), c))
-		check("Lerp", x.Lerp(y, z), arithQuotient(new(big.Int).Add(times(a, one), times(b-a, c)), one))
+		check("Mul", x.Mul(y), nearestQuotient(times(a, b), wide(one)))
+		check("Div", x.Div(y), nearestQuotient(times(a, one), wide(b)))
+		check("FromRatio", FromRatioQ16(int(x), int(y)), nearestQuotient(times(a, one), wide(b)))
+		check("MulDiv", x.MulDiv(y, z), nearestQuotient(times(a, b), wide(c)))
+		check("Lerp", x.Lerp(y, z), nearestQuotient(new(big.Int).Add(times(a, one), times(b-a, c)), wide(one)))
 		check("Sqrt", SqrtQ16(x), nearestRoot(times(max(a, 0), one)))
-		check("Round", x.Round(), arithQuotient(wide(a), one)*one)
+		check("Round", x.Round(), nearestQuotient(wide(a), wide(one))*one)
 		check("Floor", x.Floor(), Q32(math.Floor(x.Float64()))*one)
 		check("Ceil", x.Ceil(), Q32(math.Ceil(x.Float64()))*one)
 		check("Abs", x.Abs(), max(a, -a))
-		check("Q16", long.Q16(), arithQuotient(wide(long), one))
+		check("Q16", long.Q16(), nearestQuotient(wide(long), wide(one)))
 		check("Q32 and back", x.Q32().Q16(), a)
 	}
 }

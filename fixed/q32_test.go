@@ -1,13 +1,17 @@
 package fixed
 
 import (
-	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"math/rand/v2"
 	"os"
+	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestVectors(t *testing.T) {
@@ -30,9 +34,7 @@ func TestVectors(t *testing.T) {
 		"Len":   func(a, b Q32) Q32 { return Vec2{a, b}.Len() },
 	}
 	data, err := os.ReadFile("testdata/fixed-vectors.tsv")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	rows := map[string]int{}
 	for line := range strings.Lines(string(data)) {
 		fields := strings.Fields(line)
@@ -42,9 +44,7 @@ func TestVectors(t *testing.T) {
 		}
 		var raw [3]Q32
 		for i, field := range fields[1:] {
-			if _, err := fmt.Sscan(field, (*int64)(&raw[i])); err != nil {
-				t.Fatal(err)
-			}
+			raw[i] = Q32(testkit.Must(strconv.ParseInt(field, 10, 64)))
 		}
 		if got := f(raw[0], raw[1]); got != raw[len(fields)-2] {
 			t.Errorf("%v: got %d", fields, got)
@@ -54,45 +54,6 @@ func TestVectors(t *testing.T) {
 	if len(rows) != len(functions) {
 		t.Errorf("some function has no vectors: %v", rows)
 	}
-}
-
-// operand draws from every magnitude, and often lands on or beside a power of two.
-func operand(r *rand.Rand) Q32 {
-	x := Q32(r.Uint64()) >> r.IntN(64)
-	switch r.IntN(4) {
-	case 0:
-		x = Epsilon<<r.IntN(64) + Q32(r.IntN(3)-1)
-	case 1:
-		x &= -Epsilon << r.IntN(40) // trailing zeros make ties
-	}
-	if r.IntN(2) == 0 {
-		return -x
-	}
-	return x
-}
-
-func wide(x Q32) *big.Int { return big.NewInt(int64(x)) }
-
-func times(a, b Q32) *big.Int { return new(big.Int).Mul(wide(a), wide(b)) }
-
-func clampWide(n *big.Int) Q32 {
-	if n.CmpAbs(wide(Max)) > 0 {
-		return Max * Q32(n.Sign())
-	}
-	return Q32(n.Int64())
-}
-
-func nearestQuotient(num, den *big.Int) Q32 {
-	q, r := new(big.Int).QuoRem(num, den, new(big.Int))
-	if r.Lsh(r, 1).CmpAbs(den) >= 0 {
-		q.Add(q, big.NewInt(int64(num.Sign()*den.Sign())))
-	}
-	return clampWide(q)
-}
-
-func nearestRoot(n *big.Int) Q32 {
-	twice := new(big.Int).Sqrt(new(big.Int).Lsh(n, 2))
-	return clampWide(twice.Rsh(twice.Add(twice, big.NewInt(1)), 1))
 }
 
 func TestAgainstBigIntegers(t *testing.T) {
@@ -105,9 +66,7 @@ func TestAgainstBigIntegers(t *testing.T) {
 			}
 		}
 		check("Mul", a.Mul(b), nearestQuotient(times(a, b), wide(One)))
-		if b != 0 {
-			check("Div", a.Div(b), nearestQuotient(times(a, One), wide(b)))
-		}
+		check("Div", a.Div(b), nearestQuotient(times(a, One), wide(b)))
 		check("Sqrt", Sqrt(a), nearestRoot(times(max(a, 0), One)))
 		check("Len", Vec2{a, b}.Len(), nearestRoot(new(big.Int).Add(times(a, a), times(b, b))))
 		check("Dot", Vec2{a, b}.Dot(Vec2{c, d}), nearestQuotient(new(big.Int).Add(times(a, c), times(b, d)), wide(One)))
@@ -141,31 +100,27 @@ func TestScalars(t *testing.T) {
 	}
 }
 
-func BenchmarkArithmetic(b *testing.B) {
-	const n = 1 << 16 // a short array would flatter branchy code
-	r := rand.New(rand.NewPCG(1, 2))
-	var x, y, out [n]Q32
-	for i := range x {
-		x[i], y[i] = Q32(r.Int64N(int64(200*One)))-100*One, Q32(r.Int64N(int64(100*One)))+Half
+func TestFromInt64(t *testing.T) {
+	for n, want := range map[int64]Q32{
+		-3: -3 * One, math.MaxInt32: math.MaxInt32 * One, 1 << 31: Max, 1<<32 + 5: Max, math.MaxInt64: Max,
+		-math.MaxInt32: -math.MaxInt32 * One, math.MinInt32: Min, math.MinInt64: Min,
+	} {
+		if got := FromInt64(n); got != want {
+			t.Errorf("FromInt64(%d) = %v, want %v", n, got, want)
+		}
 	}
-	b.Run("Mul", func(b *testing.B) {
-		for i := range uint(b.N) {
-			out[i%n] = x[i%n].Mul(y[i%n])
-		}
-	})
-	b.Run("Div", func(b *testing.B) {
-		for i := range uint(b.N) {
-			out[i%n] = x[i%n].Div(y[i%n])
-		}
-	})
-	b.Run("Sqrt", func(b *testing.B) {
-		for i := range uint(b.N) {
-			out[i%n] = Sqrt(y[i%n])
-		}
-	})
-	b.Run("Normalize", func(b *testing.B) {
-		for i := range uint(b.N) {
-			out[i%n] = Vec2{x[i%n], y[i%n]}.Normalize().X
-		}
-	})
+}
+
+func TestMulInlines(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("needs the go command")
+	}
+	// Only on 64-bit targets is the wide product an instruction, which the inliner counts as cheap.
+	if bits.UintSize < 64 {
+		t.Skip("needs a 64-bit target")
+	}
+	build := exec.Command("go", "build", "-gcflags=-m", ".")
+	if out, err := build.CombinedOutput(); err != nil || !strings.Contains(string(out), "can inline Q32.Mul\n") {
+		t.Errorf("the compiler does not inline Q32.Mul (%v)", err)
+	}
 }

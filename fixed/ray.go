@@ -139,19 +139,3 @@ func (r Ray) passesWide(c Circle) bool {
 	off := r.offset(c.Center)
 	return reach.below(off) || off.add(reach.low).sign() < 0
 }
-
-// fraction is num/den, with den > 0.
-type fraction struct{ num, den int320 }
-
-func (t fraction) less(u fraction) bool { return t.num.mul(u.den).less(u.num.mul(t.den)) }
-
-// scaled returns (from + t*d) * t.den.
-func (t fraction) scaled(from, d span) span {
-	return span{from.x.mul(t.den).add(d.x.mul(t.num)), from.y.mul(t.den).add(d.y.mul(t.num))}
-}
-
-// point returns from + t*d, rounded.
-func (t fraction) point(from Vec2, d span) Vec2 {
-	p := t.scaled(Vec2{}.to(from), d)
-	return Vec2{p.x.over(t.den), p.y.over(t.den)}
-}

@@ -1,14 +1,10 @@
 package fixed
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"testing"
-
-	"github.com/isotick/isotick/internal/testkit"
 )
 
 // geoScene draws points from a coarse grid at any scale, where shapes often touch exactly, or from the whole range.
@@ -142,6 +138,33 @@ func TestOverlapsAgainstBigFloats(t *testing.T) {
 	}
 }
 
+// geoHitIsRight checks a hit on a Box, a Circle or a Segment against the stretch of the ray's line that is in it.
+func geoHitIsRight(ray Ray, shape any, span geoSpan, h Hit) bool {
+	at, d := span.in, geoTo(Vec2{}, ray.Dir)
+	if at.Sign() < 0 {
+		at = geoOf(0)
+	}
+	x, y := geoOf(ray.Origin.X).add(at.mul(d[0])), geoOf(ray.Origin.Y).add(at.mul(d[1]))
+	if !at.mul(d.dot(d).root()).is(h.Dist) || !x.is(h.Point.X) || !y.is(h.Point.Y) ||
+		(h.Normal.Len()-One).Abs() > 1 || h.Normal.Dot(ray.Dir.Normalize()) > 2 {
+		return false
+	}
+	if span.in.Sign() < 0 {
+		return h.Normal == ray.Dir.Neg().Normalize()
+	}
+	switch s := shape.(type) {
+	case Box:
+		return (h.Normal.X == 0 || h.Point.X == s.Min.X || h.Point.X == s.Max.X) &&
+			(h.Normal.Y == 0 || h.Point.Y == s.Min.Y || h.Point.Y == s.Max.Y)
+	case Circle:
+		k := geoOf(One).div(geoOf(s.Radius))
+		return x.sub(geoOf(s.Center.X)).mul(k).is(h.Normal.X) && y.sub(geoOf(s.Center.Y)).mul(k).is(h.Normal.Y)
+	case Segment:
+		return span.in.cmp(span.out) != 0 || h.Normal.Dot(s.A.to(s.B).unit()).Abs() <= 1
+	}
+	return false
+}
+
 func TestRaysAgainstBigFloats(t *testing.T) {
 	r := rand.New(rand.NewPCG(15, 16))
 	for range 4000 {
@@ -156,6 +179,7 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 		mirrored[0], _ = mirror.CastBox(b.MirrorX())
 		mirrored[1], _ = mirror.CastCircle(c.MirrorX())
 		mirrored[2], _ = mirror.CastSegment(wall.MirrorX())
+		shapes := [3]any{b, c, wall}
 		var spans [3]geoSpan
 		if ray.Dir != (Vec2{}) {
 			spans = [3]geoSpan{geoBoxSpan(p[0], d, b), geoCircleSpan(p[0], d, c), geoSegmentSpan(p[0], d, wall)}
@@ -164,86 +188,11 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 			h := hits[i]
 			right := ok[i] == (span.met && (span.out.Sign() > 0 || i == 2 && span.out.Sign() == 0)) &&
 				mirrored[i] == Hit{h.Dist, geoMirror(h.Point), geoMirror(h.Normal)}
-			if right && ok[i] {
-				at := span.in
-				if at.Sign() < 0 {
-					at = geoOf(0)
-				}
-				x, y := geoOf(p[0].X).add(at.mul(d[0])), geoOf(p[0].Y).add(at.mul(d[1]))
-				right = at.mul(d.dot(d).root()).is(h.Dist) && x.is(h.Point.X) && y.is(h.Point.Y) &&
-					(h.Normal.Len()-One).Abs() <= 1 && h.Normal.Dot(ray.Dir.Normalize()) <= 2
-				switch {
-				case span.in.Sign() < 0:
-					right = right && h.Normal == ray.Dir.Neg().Normalize()
-				case i == 0:
-					right = right &&
-						(h.Normal.X == 0 || h.Point.X == b.Min.X || h.Point.X == b.Max.X) &&
-						(h.Normal.Y == 0 || h.Point.Y == b.Min.Y || h.Point.Y == b.Max.Y)
-				case i == 1:
-					k := geoOf(One).div(geoOf(radius))
-					right = right && x.sub(geoOf(c.Center.X)).mul(k).is(h.Normal.X) && y.sub(geoOf(c.Center.Y)).mul(k).is(h.Normal.Y)
-				case span.in.cmp(span.out) == 0:
-					right = right && h.Normal.Dot(wall.A.to(wall.B).unit()).Abs() <= 1
-				}
-			}
-			if !right {
+			if !right || ok[i] && !geoHitIsRight(ray, shapes[i], span, h) {
 				t.Fatalf("%d, radius %d, shape %d: hit %d, %v; in a mirror %d", p, radius, i, h, ok[i], mirrored[i])
 			}
 		}
 	}
-}
-
-// geoResults calls every composite function.
-func geoResults(p [4]Vec2, k Q32, n int) (out struct {
-	vec2     [7]Vec2
-	vec3     [6]Vec3
-	quat     [5]Quat
-	hits     [3]Hit
-	scalars  [5]Q32
-	overlaps [5]bool
-}) {
-	v, w, part := Vec3{p[0].X, p[0].Y, p[2].X}, Vec3{p[1].X, p[1].Y, p[2].Y}, k&(One-1)
-	q, u, raw := AxisAngle(v, k), AxisAngle(w, p[3].X), Quat{v.X, v.Y, v.Z, k}
-	ray, s, c := Ray{p[0], p[1]}, Segment{p[2], p[3]}, Circle{p[2], k}
-	b, other := s.bounds(), Segment{p[0], p[1]}
-	out.vec2 = [...]Vec2{
-		p[0].Normalize(), p[0].Rotate(k), p[0].Lerp(p[1], part), p[0].MoveTowards(p[1], k), p[0].ClampLen(k),
-		s.Closest(p[0]), DequantizeVec2(p[0].Quantize(b.Min, b.Max, n), b.Min, b.Max, n),
-	}
-	out.vec3 = [...]Vec3{
-		v.Normalize(), w.Rotate(q), w.Rotate(raw), v.Cross(w), v.MoveTowards(w, k), DequantizeVec3(v.Quantize(w.Neg(), w, n), w.Neg(), w, n),
-	}
-	out.quat = [...]Quat{q.Mul(u), raw.Normalize(), q.Nlerp(u, part), q.Slerp(u, part), raw.Slerp(u, part)}
-	out.hits[0], _ = ray.CastBox(b)
-	out.hits[1], _ = ray.CastCircle(c)
-	out.hits[2], _ = ray.CastSegment(s)
-	out.scalars = [...]Q32{p[0].Angle(), p[0].AngleTo(p[1]), v.AngleTo(w), v.Dist(w), DequantizeAngle(QuantizeAngle(k, n), n)}
-	out.overlaps = [...]bool{other.Overlaps(s), other.OverlapsBox(b), other.OverlapsCircle(c), c.OverlapsBox(other.bounds()), c.Contains(p[0])}
-	return out
-}
-
-// Replays depend on these bits. A change that moves the digest breaks them.
-func TestGeometryGolden(t *testing.T) {
-	source, digest := rand.NewPCG(17, 18), sha256.New()
-	draw := func() Q32 { return Q32(source.Uint64()) >> (source.Uint64() % 64) }
-	for i := range 2000 {
-		p := [4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}
-		out := geoResults(p, draw(), i%36-1)
-		_, _ = fmt.Fprintf(digest, "%d %d %d %d %d %v\n", out.vec2, out.vec3, out.quat, out.hits, out.scalars, out.overlaps)
-	}
-	if got, want := fmt.Sprintf("%x", digest.Sum(nil)[:16]), "203012320051cebfa8e590b7f4a04f3c"; got != want {
-		t.Errorf("digest %s, want %s", got, want)
-	}
-}
-
-func TestGeometryNeitherPanicsNorAllocates(t *testing.T) {
-	r, edges := rand.New(rand.NewPCG(19, 20)), []Q32{math.MinInt64, Min, -One, -1, 0, 1, 3, 1 << 62, Max}
-	draw := func() Q32 { return edges[r.IntN(len(edges))] }
-	for range 3000 {
-		geoResults([4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}, draw(), r.IntN(80)-10)
-	}
-	p := [4]Vec2{{-9 * One, One}, {3, 0}, {One, 0}, {2 * One, 5 * One}}
-	testkit.NoAllocs(t, func() { geoResults(p, 2*One+Half, 8) })
 }
 
 func TestClosestPointOfSegment(t *testing.T) {
@@ -252,5 +201,32 @@ func TestClosestPointOfSegment(t *testing.T) {
 		if got := s.Closest(p); got != want || !s.Contains(got) {
 			t.Errorf("closest to %d is %d, want %d", p, got, want)
 		}
+	}
+}
+
+func TestBox(t *testing.T) {
+	box := func(x0, y0, x1, y1 int) Box {
+		return Box{Vec2{FromInt(x0), FromInt(y0)}, Vec2{FromInt(x1), FromInt(y1)}}
+	}
+	b := box(1, 1, 5, 5)
+	for other, shared := range map[Box]Box{
+		box(4, 0, 9, 2): box(4, 1, 5, 2),
+		box(2, 2, 3, 3): box(2, 2, 3, 3),
+		box(5, 1, 9, 5): {}, // touches
+		box(2, 2, 2, 3): {}, // empty
+		box(4, 4, 2, 2): {}, // inside out
+	} {
+		if b.Intersect(other) != shared || other.Overlaps(b) == shared.Empty() || b.MirrorX().Intersect(other.MirrorX()) != shared.MirrorX() {
+			t.Errorf("%v and %v share %v, want %v", b, other, b.Intersect(other), shared)
+		}
+	}
+	if got := b.MirrorX().Translate(Vec2{One, One}); got != box(-4, 2, 0, 6) || got.Size() != b.Size() {
+		t.Errorf("mirrored and moved: %v", got)
+	}
+	if !b.Contains(b.Min) || !b.Contains(b.Max) || b.Contains(b.Max.Add(Vec2{Y: Epsilon})) {
+		t.Error("a box must contain its edges and nothing beyond")
+	}
+	if got := (Box{Vec2{Max - 3, -1}, Vec2{Max, 0}}).Center(); got != (Vec2{Max - 1, -1}) {
+		t.Errorf("center = %d", got)
 	}
 }

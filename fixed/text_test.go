@@ -15,6 +15,8 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 	"github.com/shopspring/decimal"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestParse(t *testing.T) {
@@ -206,9 +208,7 @@ func TestJSON(t *testing.T) {
 
 func textJSON[T textNumber](t *testing.T, one T) {
 	values := [4]T{2: one}
-	if err := json.Unmarshal([]byte(`[3, " \u22120.1 ", null, 25E-1]`), &values); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, json.Unmarshal([]byte(`[3, " \u22120.1 ", null, 25E-1]`), &values))
 	if got, err := json.Marshal(values); string(got) != "[3,-0.1,1,2.5]" || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}

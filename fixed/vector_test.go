@@ -128,64 +128,25 @@ func TestRotations(t *testing.T) {
 	}
 }
 
-func TestQuantize(t *testing.T) {
-	r := rand.New(rand.NewPCG(11, 12))
-	for n := 2; n <= 32; n++ {
-		m := int32(lastCode(n))
-		for range 100 {
-			v := geoVec3(r)
-			lo, hi, x := min(v.X, v.Y), max(v.X, v.Y), v.Z
-			if lo == hi {
-				continue
-			}
-			code, at := Quantize(x, lo, hi, n), x.Clamp(lo, hi)
-			want := nearestQuotient(geoMul(wide(Q32(m)), geoSum(geoDiff(at, lo), geoDiff(at, hi))), geoDiff(hi, lo))
-			if Q32(code) != want || Quantize(-x, -hi, -lo, n) != -code || gap(Dequantize(code, lo, hi, n), at) > gap(lo, hi)/4/uint64(m)+1 {
-				t.Fatalf("%d in [%d, %d] at %d bits is code %d, want %d", x, lo, hi, n, code, want)
-			}
-			if Dequantize(math.MinInt32, lo, hi, n) != lo || Dequantize(m, lo, hi, n) != hi || Dequantize(Quantize(0, -hi, hi, n), -hi, hi, n) != 0 {
-				t.Fatalf("[%d, %d] at %d bits loses an end or the middle", lo, hi, n)
-			}
-			code = wrapCode(int32(r.Uint32()), n)
-			if a := DequantizeAngle(code, n); QuantizeAngle(a, n) != code || QuantizeAngle(-a, n) != wrapCode(-code, n) {
-				t.Fatalf("angle code %d at %d bits comes back as %d", code, n, QuantizeAngle(a, n))
-			}
+func TestNormalize(t *testing.T) {
+	for v, want := range map[Vec2]Vec2{
+		{}:                     {},
+		{3, -4}:                {2576980378, -3435973837},
+		{6e8 * One, 8e8 * One}: {2576980378, 3435973837},
+		{math.MinInt64, 0}:     {-One, 0},
+		{Max, Min}:             {3037000500, -3037000500},
+	} {
+		if got := v.Normalize(); got != want {
+			t.Errorf("%d normalizes to %d, want %d", v, got, want)
 		}
 	}
-	if got := QuantizeAngle(2e9*One, 8); got != int32(math.Round(math.Remainder(2e9, 2*math.Pi)*128/math.Pi)) {
-		t.Errorf("two billion radians is code %d", got)
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 30_000 {
+		v := Vec2{max(operand(r), Min), max(operand(r), Min)}
+		got, length := v.Normalize(), math.Hypot(v.X.Float64(), v.Y.Float64())
+		off := math.Max(math.Abs(got.X.Float64()-v.X.Float64()/length), math.Abs(got.Y.Float64()-v.Y.Float64()/length))
+		if off > Epsilon.Float64() || v.Neg().Normalize() != got.Neg() {
+			t.Fatalf("%d normalizes to %d, and its opposite to %d", v, got, v.Neg().Normalize())
+		}
 	}
-}
-
-func BenchmarkGeometry(b *testing.B) {
-	const units = 100_000
-	r := rand.New(rand.NewPCG(1, 2))
-	place := func() Q32 { return Q32(r.Int64N(int64(4096*One))) - 2048*One }
-	p, q, v := make([]Vec2, units+1), make([]Vec2, units), make([]Vec3, units+1)
-	for i := range p {
-		p[i], v[i] = Vec2{place(), place()}, Vec3{place(), place(), place()}
-	}
-	out, flags := make([]Vec3, units), make([]bool, units)
-	run := func(name string, f func(i int)) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				for i := range units {
-					f(i)
-				}
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/units, "ns/unit")
-		})
-	}
-	run("Vec2.Len", func(i int) { q[i].X = p[i].Len() })
-	run("Vec2.Normalize", func(i int) { q[i] = p[i].Normalize() })
-	run("Vec2.Within", func(i int) { flags[i] = p[i].Within(p[i+1], 2000*One) })
-	run("Vec2.CompareDist", func(i int) { q[i].X = Q32(p[0].CompareDist(p[i], p[i+1])) })
-	run("Vec2.MoveTowards", func(i int) { q[i] = p[i].MoveTowards(p[i+1], Half) })
-	run("Vec3.Len", func(i int) { q[i].X = v[i].Len() })
-	run("Vec3.Normalize", func(i int) { out[i] = v[i].Normalize() })
-	run("Vec3.Within", func(i int) { flags[i] = v[i].Within(v[i+1], 2000*One) })
-	run("Vec3.CompareDist", func(i int) { q[i].X = Q32(v[0].CompareDist(v[i], v[i+1])) })
-	run("Vec3.MoveTowards", func(i int) { out[i] = v[i].MoveTowards(v[i+1], Half) })
-	run("CastCircle/miss", func(i int) { _, flags[i] = Ray{p[i], p[i].Perp()}.CastCircle(Circle{Radius: One}) })
-	run("CastCircle/hit", func(i int) { _, flags[i] = Ray{p[i], p[i].Neg()}.CastCircle(Circle{Radius: One}) })
 }

@@ -1,12 +1,14 @@
 package fixed
 
 import (
-	"math"
 	"math/bits"
 )
 
 // magnitude is exact for every x: the one value whose negation wraps converts to 1<<63.
 func magnitude(x Q32) uint64 { return uint64(max(x, -x)) }
+
+// gap returns |a - b|, which always fits.
+func gap(a, b Q32) uint64 { return uint64(max(a, b) - min(a, b)) }
 
 // saturate clamps a magnitude and gives it a sign, which is 0 or -1.
 func saturate(mag uint64, sign Q32) Q32 { return Q32(min(mag, uint64(Max))) ^ sign - sign }
@@ -31,6 +33,15 @@ func (a uint128) sub(b uint128) uint128 {
 
 func (a uint128) less(b uint128) bool { return a.hi < b.hi || a.hi == b.hi && a.lo < b.lo }
 
+// shiftRight takes n up to 64.
+func (a uint128) shiftRight(n uint) uint128 { return uint128{a.hi >> n, a.lo>>n | a.hi<<(64-n)} }
+
+// negate returns -a in two's complement if sign is -1, and a if it is 0.
+func (a uint128) negate(sign Q32) uint128 {
+	mask := uint64(sign)
+	return uint128{a.hi ^ mask, a.lo ^ mask}.sub(uint128{mask, mask})
+}
+
 // roundProduct turns a magnitude with 64 fraction bits into a Q32.
 func roundProduct(p uint128, sign Q32) Q32 {
 	return saturate(min(p.hi, 1<<31)<<32+(p.lo>>31+1)>>1, sign)
@@ -47,40 +58,4 @@ func sumOfProducts(a, b, c, d Q32) Q32 {
 		return roundProduct(q.sub(p), qSign)
 	}
 	return roundProduct(p.sub(q), pSign)
-}
-
-// roundRoot48 returns the integer nearest to the root of n < 2^96, given the low word of n and a guess within 1/2
-// of the root. The guess's integer part r is then the answer or one less, and n > r*r + r tells which, exactly, so
-// no rounding of the float reaches the result. n - r*r is small, so low words are enough to find it.
-func roundRoot48(guess float64, low uint64) int64 {
-	r := int64(guess)
-	return r - (r-(int64(low)-r*r))>>63
-}
-
-// roundRoot returns the integer nearest to the square root of n, clamped to Max.
-func roundRoot(n uint128) Q32 {
-	if n.hi >= 1<<62 {
-		return Max
-	}
-	guess := math.Sqrt(float64(n.hi)*(1<<64) + float64(n.lo)) // relative error under 2^-51
-	if n.hi < 1<<32 {
-		return Q32(roundRoot48(guess, n.lo))
-	}
-	// One Newton step squares the error, which leaves r at the root's integer part or one above it.
-	r := uint64(guess)
-	q, _ := bits.Div64(n.hi, n.lo, r)
-	r = r>>1 + q>>1 + r&q&1
-	if product(r, r+1).less(n) {
-		r++
-	}
-	return saturate(r, 0)
-}
-
-// shiftRight takes n up to 64.
-func (a uint128) shiftRight(n uint) uint128 { return uint128{a.hi >> n, a.lo>>n | a.hi<<(64-n)} }
-
-// negate returns -a in two's complement if sign is -1, and a if it is 0.
-func (a uint128) negate(sign Q32) uint128 {
-	mask := uint64(sign)
-	return uint128{a.hi ^ mask, a.lo ^ mask}.sub(uint128{mask, mask})
 }
