@@ -38,7 +38,8 @@ type channel struct {
 	life    uint64 // the peer's
 	round   uint64 // the highest that either end has put in a rank
 
-	dialing   int // handshakes under way
+	dialing   int  // handshakes under way
+	urgent    bool // it carries inputs, was up a short while ago, and is being dialed
 	made      int
 	left      bool
 	err       error
@@ -62,7 +63,9 @@ func (ch *channel) maintain() {
 	for ; l.ctx.Err() == nil; sleep(l.ctx, watchEvery) {
 		e.mu.Lock()
 		healthy, addr, added := ch.healthy(), l.addr, l.added
-		every := ch.dialGap(min(time.Since(lastHealthy), time.Since(added)))
+		down := min(time.Since(lastHealthy), time.Since(added))
+		ch.urgent = ch.lane == peer.Reliable && ch.made > 0 && down <= patience && !healthy && addr != nil
+		every := ch.dialGap(down)
 		// Bulk waits its turn, so that the inputs' handshake has the link and the processor to itself.
 		turn := ch.lane == peer.Reliable || l.reliable.healthy()
 		e.mu.Unlock()
@@ -76,16 +79,27 @@ func (ch *channel) maintain() {
 }
 
 // dialGap returns the time between dials, for a channel that has been down this long. Only the inputs of a link that
-// was up are worth full haste. Otherwise each unfinished handshake widens the gap: on a busy machine more of them
-// would slow all the rest, until none finished in time.
+// was up are worth haste, which such links share. Otherwise each unfinished handshake widens the gap: on a busy machine
+// more of them would slow all the rest, until none finished in time.
 func (ch *channel) dialGap(down time.Duration) time.Duration {
 	switch {
 	case down > patience:
 		return slowRedialEvery
-	case ch.lane == peer.Reliable && ch.made > 0:
-		return redialEvery
+	case ch.urgent:
+		// An unanswered dial costs about 11 kB. At full haste a few links would fill a home's uplink, and so keep
+		// one another silent long after the blackout.
+		return min(redialEvery*time.Duration(ch.link.endpoint.urgentLinks()), slowRedialEvery)
 	}
 	return min(redialEvery*time.Duration(1+2*ch.dialing), slowRedialEvery)
+}
+
+func (e *Endpoint) urgentLinks() (n int) {
+	for _, l := range e.links {
+		if l.reliable.urgent {
+			n++
+		}
+	}
+	return n
 }
 
 func (ch *channel) countDial(change int) {

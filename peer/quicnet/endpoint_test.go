@@ -122,6 +122,31 @@ func TestBlackout(t *testing.T) {
 	}
 }
 
+// An endpoint hears none of its seven peers for a while, and dials them all through 512 kbit/s.
+func TestRedialsDoNotChokeTheUplink(t *testing.T) {
+	for _, dark := range []time.Duration{4 * time.Second, 10 * time.Second} {
+		runVirtual(t, dark.String(), func(t *testing.T) {
+			e := listen(t, Config{Self: 1, Conn: socket(lossy.Config{Latency: 20 * ms, Bandwidth: 64_000})})
+			others := map[peer.ID]*lossy.Conn{}
+			for id := peer.ID(2); id <= 8; id++ {
+				others[id] = socket(lossy.Config{Latency: 20 * ms})
+				dial(t, e, listen(t, Config{Self: id, Conn: others[id]}))
+			}
+			time.Sleep(time.Second)
+			for _, conn := range others {
+				conn.SetBlackout(true)
+				time.AfterFunc(dark, func() { conn.SetBlackout(false) })
+			}
+			time.Sleep(dark + 2*time.Second)
+			for id := range others {
+				if s := status(e, id); s.State != Up || s.RoundTrip > 500*ms {
+					t.Errorf("two seconds later peer %d is %v, with a round trip of %v", id, s.State, s.RoundTrip)
+				}
+			}
+		})
+	}
+}
+
 func TestBrokenConnectionsLoseNothing(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		a := listen(t, Config{Self: 1, Conn: socket(lossy.Config{Latency: 3 * ms, Bandwidth: 1 << 20})})
