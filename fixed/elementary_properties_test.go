@@ -18,9 +18,13 @@ func TestElementaryProperties(t *testing.T) {
 	numbers := gen.UInt64().Map(func(seed uint64) Q32 { return max(operand(rand.New(rand.NewPCG(seed, 0))), Min) })
 	holds := func(name string, f func(x, y Q32) bool) { properties.Property(name, prop.ForAll(f, numbers, numbers)) }
 
-	for name, f := range map[string]func(Q32) Q32{"Sin": Sin, "Tan": Tan, "Asin": Asin, "Atan": Atan} {
+	odd := func(name string, f func(Q32) Q32) {
 		holds(name+" is odd", func(x, _ Q32) bool { return f(-x) == -f(x) })
 	}
+	odd("Sin", Sin)
+	odd("Tan", Tan)
+	odd("Asin", Asin)
+	odd("Atan", Atan)
 	holds("Cos is even", func(x, _ Q32) bool { return Cos(-x) == Cos(x) })
 	holds("Atan2 is odd in y", func(y, x Q32) bool { return y == 0 || Atan2(-y, x) == -Atan2(y, x) })
 	holds("an odd power is odd", func(x, y Q32) bool { y = y%40*One | One; return x == 0 || Pow(-x, y) == -Pow(x, y) })

@@ -114,7 +114,7 @@ func elementaries() []elementary {
 }
 
 func elementaryRounds(usual, soak int) int {
-	if os.Getenv("ISOTICK_SOAK") == "1" {
+	if setting := os.Getenv("ISOTICK_SOAK"); setting != "" && setting != "0" {
 		return soak
 	}
 	return usual

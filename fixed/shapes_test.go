@@ -37,7 +37,7 @@ func (a geoReal) root() geoReal         { return geoReal{geoNew().Sqrt(a.Float)}
 // is reports whether x is a, rounded and clamped, give or take a hundredth of a raw unit.
 func (a geoReal) is(x Q32) bool {
 	off, _ := a.sub(geoOf(x)).Float64()
-	return math.Abs(off) <= 0.51 || x == Max && off > 0
+	return math.Abs(off) <= 0.51 || x == Max && off > 0 || x == Min && off < 0
 }
 
 type geoPoint [2]geoReal
@@ -191,6 +191,17 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 			if !right || ok[i] && !geoHitIsRight(ray, shapes[i], span, h) {
 				t.Fatalf("%d, radius %d, shape %d: hit %d, %v; in a mirror %d", p, radius, i, h, ok[i], mirrored[i])
 			}
+		}
+	}
+}
+
+func TestHitPastTheEndOfTheRangeIsClamped(t *testing.T) {
+	for _, sign := range []Q32{-1, 1} {
+		ray, c := Ray{Vec2{sign * Max, 0}, Vec2{sign, 1}}, Circle{Vec2{sign * Max, 7 * One}, 5 * One}
+		want := Vec2{sign * Max, 3 * One} // 3 further out, if there were room
+		h, ok := ray.CastCircle(c)
+		if !ok || h.Point != want || !geoHitIsRight(ray, c, geoCircleSpan(ray.Origin, geoTo(Vec2{}, ray.Dir), c), h) {
+			t.Errorf("hit %d, %v; want the point %d", h, ok, want)
 		}
 	}
 }

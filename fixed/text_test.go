@@ -110,28 +110,25 @@ func textProperties[T textNumber](
 	parameters := gopter.DefaultTestParametersWithSeed(5)
 	parameters.MinSuccessfulTests = 2000
 	properties := gopter.NewProperties(parameters)
-	for name, holds := range map[string]func(T) bool{
-		"text round-trips": func(x T) bool {
-			got, err := parse(x.String())
-			return got == x && err == nil
-		},
-		"a decimal round-trips": func(x T) bool {
-			got, err := from(x.Decimal())
-			return got == x && err == nil
-		},
-		"JSON round-trips": func(x T) bool {
-			var got map[T]T
-			data, err := json.Marshal(map[T]T{x: x})
-			return err == nil && json.Unmarshal(data, &got) == nil && len(got) == 1 && got[x] == x
-		},
-		"text has no digit to spare": func(x T) bool {
-			_, fraction, ok := strings.Cut(x.String(), ".")
-			got, err := from(x.Decimal().Round(int32(len(fraction) - 1)))
-			return !ok || got != x || err != nil
-		},
-	} {
-		properties.Property(name, prop.ForAll(holds, edges))
-	}
+	holds := func(name string, f func(T) bool) { properties.Property(name, prop.ForAll(f, edges)) }
+	holds("text round-trips", func(x T) bool {
+		got, err := parse(x.String())
+		return got == x && err == nil
+	})
+	holds("a decimal round-trips", func(x T) bool {
+		got, err := from(x.Decimal())
+		return got == x && err == nil
+	})
+	holds("JSON round-trips", func(x T) bool {
+		var got map[T]T
+		data, err := json.Marshal(map[T]T{x: x})
+		return err == nil && json.Unmarshal(data, &got) == nil && len(got) == 1 && got[x] == x
+	})
+	holds("text has no digit to spare", func(x T) bool {
+		_, fraction, ok := strings.Cut(x.String(), ".")
+		got, err := from(x.Decimal().Round(int32(len(fraction) - 1)))
+		return !ok || got != x || err != nil
+	})
 	var report strings.Builder
 	if !properties.Run(gopter.NewFormatedReporter(false, 120, &report)) {
 		t.Error(report.String())
