@@ -10,6 +10,7 @@ import (
 	"github.com/pion/ice/v4"
 	"github.com/pion/logging"
 	"github.com/pion/stun/v4"
+	"github.com/pion/transport/v5/stdnet"
 
 	"github.com/isotick/isotick/internal/signal"
 )
@@ -63,13 +64,17 @@ func (c Config) newAgent(servers []signal.ICEServer) (*ice.Agent, error) {
 		ice.WithDisconnectedTimeout(silentAfter),
 		ice.WithFailedTimeout(giveUpAfter),
 	}
+	network := c.Net
+	if network == nil {
+		var err error
+		if network, err = stdnet.NewNet(); err != nil { // anew for each agent, since the machine may have changed networks
+			return nil, fmt.Errorf("listing this machine's addresses: %w", err)
+		}
+	}
 	if c.Loopback {
-		options = append(options, ice.WithIncludeLoopback(), ice.WithIPFilter(net.IP.IsLoopback))
+		network, options = loopback{network}, append(options, ice.WithIncludeLoopback())
 	}
-	if c.Net != nil {
-		options = append(options, ice.WithNet(c.Net))
-	}
-	return ice.NewAgentWithOptions(options...)
+	return ice.NewAgentWithOptions(append(options, ice.WithNet(network))...)
 }
 
 // allows says whether another member may have this machine send checks to an address.

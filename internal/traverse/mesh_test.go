@@ -5,24 +5,25 @@ import (
 	"net"
 	"strings"
 	"testing"
-	"time"
+	"testing/synctest"
 
 	"github.com/pion/ice/v4"
+	"github.com/pion/transport/v5/vnet"
 
 	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // alone returns a mesh on loopback whose one member never answers, and the signals that it sends.
-func alone(t *testing.T, relayOnly bool) (*Mesh, <-chan signal.Signal) {
+func alone(t *testing.T, config Config) (*Mesh, <-chan signal.Signal) {
 	sent := make(chan signal.Signal, maxSignals)
-	m := New(Config{
-		Self: 1, Loopback: true, RelayOnly: relayOnly,
-		Servers: func(context.Context) ([]signal.ICEServer, error) { return nil, nil },
-		Send: func(_ context.Context, s signal.Signal) error {
-			offer(sent, s)
-			return nil
-		},
-	})
+	config.Self, config.Loopback = 1, true
+	config.Servers = func(context.Context) ([]signal.ICEServer, error) { return nil, nil }
+	config.Send = func(_ context.Context, s signal.Signal) error {
+		offer(sent, s)
+		return nil
+	}
+	m := New(config)
 	t.Cleanup(func() { _ = m.Close() })
 	m.Set(2, Member{Mine: 1, Theirs: 2, Online: true}, func() { t.Error("a path to nobody") })
 	return m, sent
@@ -30,15 +31,11 @@ func alone(t *testing.T, relayOnly bool) (*Mesh, <-chan signal.Signal) {
 
 func awaitTrouble(t *testing.T, m *Mesh, want string) {
 	t.Helper()
-	for end := time.Now().Add(30 * time.Second); !strings.Contains(m.Trouble(2), want); time.Sleep(time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("the trouble is %q, want %q", m.Trouble(2), want)
-		}
-	}
+	testkit.Eventually(t, "trouble with "+want, func() bool { return strings.Contains(m.Trouble(2), want) })
 }
 
 func TestLoopbackOffersNothingElse(t *testing.T) {
-	_, sent := alone(t, false)
+	_, sent := alone(t, Config{})
 	var candidates []string
 	for len(candidates) == 0 {
 		candidates = (<-sent).Candidates
@@ -47,6 +44,20 @@ func TestLoopbackOffersNothingElse(t *testing.T) {
 		if c, err := ice.UnmarshalCandidate(text); err != nil || !net.ParseIP(c.Address()).IsLoopback() {
 			t.Errorf("offered %q: %v", text, err)
 		}
+	}
+}
+
+func TestLoopbackBindsNothingElse(t *testing.T) {
+	network := loopback{testkit.Must(vnet.NewNet(&vnet.NetConfig{}))}
+	for _, conn := range []net.PacketConn{
+		testkit.Must(network.ListenPacket("udp4", "0.0.0.0:0")),
+		testkit.Must(network.ListenUDP("udp4", nil)),
+		testkit.Must(network.ListenUDP("udp4", &net.UDPAddr{})),
+	} {
+		if addr := conn.LocalAddr().(*net.UDPAddr); !addr.IP.IsLoopback() {
+			t.Errorf("it listens on %v", addr)
+		}
+		testkit.OK(t, conn.Close())
 	}
 }
 
@@ -64,15 +75,18 @@ func TestAddressesThatAMemberMayName(t *testing.T) {
 }
 
 func TestRelayOnlyWithoutARelay(t *testing.T) {
-	m, sent := alone(t, true)
+	m, sent := alone(t, Config{RelayOnly: true})
 	awaitTrouble(t, m, "the server offers none")
 	if len(sent) > 0 {
 		t.Errorf("sent %+v", <-sent)
 	}
 }
 
-func TestBadSignals(t *testing.T) {
-	m, sent := alone(t, false)
+// The trouble shows only until the next attempt, so this runs in virtual time.
+func TestBadSignals(t *testing.T) { synctest.Test(t, testBadSignals) }
+
+func testBadSignals(t *testing.T) {
+	m, sent := alone(t, Config{Net: testkit.Must(vnet.NewNet(&vnet.NetConfig{}))})
 	<-sent
 	m.Hear(signal.Signal{From: 9})
 	m.Hear(signal.Signal{From: 2, FromGeneration: 1, ToGeneration: 1, Attempt: 50}) // from before it returned
