@@ -17,14 +17,27 @@ import (
 	"github.com/isotick/isotick/peer/lobby/server"
 )
 
+// reserve holds a port below those that the system hands out, so that no other test is given it while coturn starts.
+func reserve(t *testing.T) *net.UDPConn {
+	const lowest, ports = 20000, 10000
+	var err error
+	for i := range 100 {
+		var conn *net.UDPConn
+		if conn, err = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: lowest + (os.Getpid()+i)%ports}); err == nil {
+			return conn
+		}
+	}
+	t.Fatal(err)
+	return nil
+}
+
 // coturn starts turnserver on loopback, and returns its address once it answers.
 func coturn(t *testing.T, secret string) string {
 	program, err := exec.LookPath("turnserver")
 	if err != nil {
 		t.Skip("turnserver is not on PATH; install coturn")
 	}
-	free, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	testkit.OK(t, err)
+	free := reserve(t)
 	address := free.LocalAddr().(*net.UDPAddr)
 	probe, err := net.DialUDP("udp4", nil, address)
 	testkit.OK(t, err)

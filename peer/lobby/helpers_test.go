@@ -2,10 +2,10 @@ package lobby_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"net/http/httptest"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -15,24 +15,29 @@ import (
 	"github.com/isotick/isotick/peer/lobby/server"
 )
 
-var builtIn = server.Options{Relay: server.Relay{Listen: "127.0.0.1:0"}}
+// start makes a lobby, without a countdown unless the options have one.
+func start(t testing.TB, options server.Options) (s *server.Server, kill func()) {
+	t.Helper()
+	options.Countdown = cmp.Or(options.Countdown, -1)
+	s, err := server.New(options)
+	testkit.OK(t, err)
+	kill = func() { _ = s.Close() }
+	t.Cleanup(kill)
+	return s, kill
+}
 
-// serve starts a lobby without a countdown, and returns a configuration for one of its rooms. After kill the port stays
+// serve starts a lobby on loopback, and returns a configuration for one of its rooms. After kill the port stays
 // this test's, so that returning clients reach nobody else.
 func serve(t testing.TB, options server.Options) (config lobby.Config, kill func()) {
 	t.Helper()
-	if options.Countdown == 0 {
-		options.Countdown = -1
-	}
-	s, err := server.New(options)
-	testkit.OK(t, err)
+	s, kill := start(t, options)
 	web := httptest.NewServer(s)
-	kill = sync.OnceFunc(func() { _ = s.Close() })
-	t.Cleanup(func() {
-		kill()
-		web.Close()
-	})
-	return lobby.Config{Server: "ws" + strings.TrimPrefix(web.URL, "http"), Room: "TEST", Game: "sum", Version: "1", Timeout: testkit.Patience}, kill
+	t.Cleanup(web.Close)
+	return roomAt(web.URL), kill
+}
+
+func roomAt(url string) lobby.Config {
+	return lobby.Config{Server: strings.Replace(url, "http", "ws", 1), Room: "TEST", Game: "sum", Version: "1", Timeout: testkit.Patience}
 }
 
 func bounded(t testing.TB) context.Context {
@@ -106,13 +111,4 @@ func talk(t testing.TB, a, b *lobby.Connection, want lobby.Path) {
 			t.Errorf("peer %d reports path %v, want %v", ends[0].Transport.Self(), got, want)
 		}
 	}
-}
-
-// together runs subtests at once, however few the processors: they mostly wait.
-func together(t *testing.T, tests map[string]func(*testing.T)) {
-	var all sync.WaitGroup
-	for name, test := range tests {
-		all.Go(func() { t.Run(name, test) })
-	}
-	all.Wait()
 }

@@ -100,50 +100,56 @@ func arrive(t *testing.T, config lobby.Config, others ...*player) (c *lobby.Conn
 	return c
 }
 
-func TestMatches(t *testing.T) {
-	t.Parallel()
-	together(t, map[string]func(*testing.T){
-		"the server dies": func(t *testing.T) {
-			config, kill := serve(t, builtIn)
-			c := connect(t, config, config)
-			one, two := play(t, c[0]), play(t, c[1])
+func TestAMatchOutlivesTheServer(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, kill := in.serve()
+		c := connect(t, config, config)
+		one, two := play(t, c[0]), play(t, c[1])
+		agree(t, one, two)
+		kill()
+		run(t, "both to notice", []*player{one, two}, func() bool {
+			return errors.Is(c[0].Room.State().Err, lobby.ErrServer) && errors.Is(c[1].Room.State().Err, lobby.ErrServer)
+		})
+		for range 6 {
 			agree(t, one, two)
-			kill()
-			run(t, "both to notice", []*player{one, two}, func() bool {
-				return errors.Is(c[0].Room.State().Err, lobby.ErrServer) && errors.Is(c[1].Room.State().Err, lobby.ErrServer)
-			})
-			for range 6 {
-				agree(t, one, two)
-			}
-		},
-		"the first player returns": func(t *testing.T) { testReturn(t, 0) },
-		"the last player returns":  func(t *testing.T) { testReturn(t, 1) },
-		"spectators enter after a player has lost the server": func(t *testing.T) {
-			config, _ := serve(t, builtIn)
-			c := connect(t, config, config)
-			one, two := play(t, c[0]), play(t, c[1])
-			agree(t, one, two)
-			before := c[0].Room.Generation()
-			c[0].Room.HangUp()
-			run(t, "its return", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
-
-			config.Spectate = true
-			first, second := arrive(t, config, one, two), arrive(t, config, one, two)
-			watcher := play(t, first)
-			agree(t, one, two, watcher)
-			if watcher.inputs != 0 || first.Path(c[0].Transport.Self()) != lobby.Direct {
-				t.Errorf("the spectator gave %d inputs, and has path %v", watcher.inputs, first.Path(c[0].Transport.Self()))
-			}
-			if path := first.Path(second.Transport.Self()); path != lobby.NoPath {
-				t.Errorf("spectators that have not spoken have path %v", path)
-			}
-			talk(t, second, first, lobby.Direct)
-		},
+		}
 	})
 }
 
-func testReturn(t *testing.T, leaver int) {
-	stranger, _ := serve(t, builtIn)
+func TestSpectatorsEnterAfterAPlayerHasLostTheServer(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		c := connect(t, config, config)
+		one, two := play(t, c[0]), play(t, c[1])
+		agree(t, one, two)
+		before := c[0].Room.Generation()
+		c[0].Room.HangUp()
+		run(t, "its return", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
+
+		config.Spectate = true
+		first, second := arrive(t, config, one, two), arrive(t, config, one, two)
+		watcher := play(t, first)
+		agree(t, one, two, watcher)
+		if watcher.inputs != 0 || first.Path(c[0].Transport.Self()) != lobby.Direct {
+			t.Errorf("the spectator gave %d inputs, and has path %v", watcher.inputs, first.Path(c[0].Transport.Self()))
+		}
+		if path := first.Path(second.Transport.Self()); path != lobby.NoPath {
+			t.Errorf("spectators that have not spoken have path %v", path)
+		}
+		talk(t, second, first, lobby.Direct)
+	})
+}
+
+func TestAPlayerReturns(t *testing.T) {
+	for leaver, name := range []string{"the first", "the last"} {
+		t.Run(name, func(t *testing.T) {
+			virtual(t, func(t *testing.T, in *internet) { testReturn(t, in, leaver) })
+		})
+	}
+}
+
+func testReturn(t *testing.T, in *internet, leaver int) {
+	stranger, _ := in.serve()
 	configs := []lobby.Config{stranger, stranger}
 	configs[leaver].Identity = quicnet.NewIdentity()
 	c := connect(t, configs...)

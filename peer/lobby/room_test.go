@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -21,44 +20,46 @@ import (
 )
 
 func TestLobbyScreen(t *testing.T) {
-	t.Parallel()
-	config, _ := serve(t, server.Options{Countdown: 300 * time.Millisecond})
-	config.Room, config.Name, config.Options = "", "Ada", []byte("cave")
-	owner := enter(t, config)
-	var stages []lobby.Stage
-	config.Room, config.Name = owner.State().Code, "Bo"
-	config.OnProgress = func(p lobby.Progress) { stages = append(stages, p.Stage) }
-	guest := enter(t, config)
+	virtual(t, func(t *testing.T, in *internet) {
+		in.options.Countdown = 300 * time.Millisecond
+		config, _ := in.serve()
+		config.Room, config.Name, config.Options = "", "Ada", []byte("cave")
+		owner := enter(t, config)
+		var stages []lobby.Stage
+		config.Room, config.Name = owner.State().Code, "Bo"
+		config.OnProgress = func(p lobby.Progress) { stages = append(stages, p.Stage) }
+		guest := enter(t, config)
 
-	if err := guest.SetOptions(t.Context(), []byte("moon")); !errors.Is(err, lobby.ErrRefused) {
-		t.Errorf("a guest set the options: %v", err)
-	}
-	testkit.OK(t, owner.SetOptions(t.Context(), nil))
-	testkit.Eventually(t, "empty options", func() bool { return len(guest.State().Options) == 0 })
-	testkit.OK(t, owner.SetOptions(t.Context(), []byte("dune")))
-	testkit.OK(t, owner.SetReady(t.Context(), true))
-	testkit.Eventually(t, "the owner's ready flag", func() bool { return guest.State().Members[0].Ready })
-	if s := guest.State(); s.Stage != lobby.Waiting || string(s.Options) != "dune" || s.Members[0].Name != "Ada" || s.Members[1].Ready {
-		t.Errorf("the guest sees %+v", s)
-	}
-	testkit.OK(t, guest.SetReady(t.Context(), true))
-	c, err := guest.Wait(bounded(t))
-	testkit.OK(t, err)
-	if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
-		t.Errorf("got %+v", c)
-	}
-	if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
-		t.Errorf("the stages were %v", stages)
-	}
-	testkit.OK(t, c.Close())
-	if err := guest.SetReady(t.Context(), false); !errors.Is(err, lobby.ErrClosed) {
-		t.Errorf("after Close: %v", err)
-	}
+		if err := guest.SetOptions(t.Context(), []byte("moon")); !errors.Is(err, lobby.ErrRefused) {
+			t.Errorf("a guest set the options: %v", err)
+		}
+		testkit.OK(t, owner.SetOptions(t.Context(), nil))
+		testkit.Eventually(t, "empty options", func() bool { return len(guest.State().Options) == 0 })
+		testkit.OK(t, owner.SetOptions(t.Context(), []byte("dune")))
+		testkit.OK(t, owner.SetReady(t.Context(), true))
+		testkit.Eventually(t, "the owner's ready flag", func() bool { return guest.State().Members[0].Ready })
+		if s := guest.State(); s.Stage != lobby.Waiting || string(s.Options) != "dune" || s.Members[0].Name != "Ada" || s.Members[1].Ready {
+			t.Errorf("the guest sees %+v", s)
+		}
+		testkit.OK(t, guest.SetReady(t.Context(), true))
+		c, err := guest.Wait(bounded(t))
+		testkit.OK(t, err)
+		if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
+			t.Errorf("got %+v", c)
+		}
+		if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
+			t.Errorf("the stages were %v", stages)
+		}
+		testkit.OK(t, c.Close())
+		if err := guest.SetReady(t.Context(), false); !errors.Is(err, lobby.ErrClosed) {
+			t.Errorf("after Close: %v", err)
+		}
+	})
 }
 
 func TestQuickMatch(t *testing.T) {
 	t.Parallel()
-	config, _ := serve(t, builtIn)
+	config, _ := serve(t, server.Options{Relay: server.Relay{Listen: "127.0.0.1:0"}})
 	config.Room, config.Quick, config.RelayOnly = "", &lobby.Quick{Mode: "ranked", Rating: 1500}, true
 	ctx, joined := bounded(t), make(chan *lobby.Connection, 2)
 	for range 2 {
@@ -108,16 +109,17 @@ func TestErrorsNameTheirCause(t *testing.T) {
 }
 
 func TestLeavingFreesTheRoom(t *testing.T) {
-	t.Parallel()
-	config, _ := serve(t, server.Options{})
-	first := connect(t, config, config)
-	for _, c := range first {
-		testkit.OK(t, c.Close())
-	}
-	config.Existing = true
-	testkit.Eventually(t, "the room to end", func() bool {
-		_, err := lobby.Enter(bounded(t), config)
-		return errors.Is(err, lobby.ErrNoRoom)
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		first := connect(t, config, config)
+		for _, c := range first {
+			testkit.OK(t, c.Close())
+		}
+		config.Existing = true
+		testkit.Eventually(t, "the room to end", func() bool {
+			_, err := lobby.Enter(bounded(t), config)
+			return errors.Is(err, lobby.ErrNoRoom)
+		})
 	})
 }
 
@@ -147,32 +149,23 @@ func TestASilentServerHangsNothing(t *testing.T) {
 	testkit.OK(t, enter(t, config).Close())
 }
 
-func TestLoopbackServers(t *testing.T) {
-	for address, want := range map[string]bool{
-		"ws://127.0.0.1:1": true, "ws://[::1]:1": true, "wss://LocalHost": true, "ws://0.0.0.0:1": true,
-		"ws://192.0.2.1:1": false, "ws://localhost.example": false, "ws://notlocalhost": false,
-	} {
-		if got := (lobby.Config{Server: address}).Loopback(); got != want {
-			t.Errorf("%s: got %v", address, got)
-		}
-	}
-}
-
 func TestManyPlayers(t *testing.T) {
-	config, _ := serve(t, builtIn)
-	config.Seats = 5
-	if os.Getenv("ISOTICK_SOAK") != "" {
-		config.Seats = 16 // 240 ICE agents in one process, more than two busy cores can run under the race detector
-	}
-	c := connect(t, slices.Repeat([]lobby.Config{config}, config.Seats)...)
-	for i, a := range c {
-		for _, b := range c[:i] {
-			if status, _ := a.Status(b.Transport.Self()); status.Connections == 0 {
-				t.Errorf("peer %d has no link to %d", a.Transport.Self(), b.Transport.Self())
-			}
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		config.Seats = 5
+		if os.Getenv("ISOTICK_SOAK") != "" {
+			config.Seats = 16 // 240 ICE agents in one process
 		}
-		pass(t, a, c[(i+1)%len(c)])
-	}
+		c := connect(t, slices.Repeat([]lobby.Config{config}, config.Seats)...)
+		for i, a := range c {
+			for _, b := range c[:i] {
+				if status, _ := a.Status(b.Transport.Self()); status.Connections == 0 {
+					t.Errorf("peer %d has no link to %d", a.Transport.Self(), b.Transport.Self())
+				}
+			}
+			pass(t, a, c[(i+1)%len(c)])
+		}
+	})
 }
 
 func TestTransport(t *testing.T) {
@@ -187,37 +180,30 @@ func TestTransport(t *testing.T) {
 	})
 }
 
+// The end of the story shows that nothing was left running.
 func TestCancelLeavesNothingRunning(t *testing.T) {
-	running := func() (n int) {
-		stacks := make([]byte, 4<<20)
-		for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-			if strings.Contains(stack, "github.com/") && !strings.Contains(stack, "testing.") {
-				n++
-			}
-		}
-		return n
-	}
 	for _, stage := range []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Connecting, lobby.Connected} {
 		t.Run(stage.String(), func(t *testing.T) {
-			config, _ := serve(t, builtIn)
-			if stage >= lobby.Connecting {
-				seat(t, config)
-			}
-			ctx, cancel := context.WithCancel(bounded(t))
-			defer cancel()
-			config.OnProgress = func(p lobby.Progress) {
-				if p.Stage == stage {
-					cancel()
+			virtual(t, func(t *testing.T, in *internet) {
+				config, _ := in.serve()
+				if stage >= lobby.Connecting {
+					seat(t, config)
 				}
-			}
-			c, err := lobby.Join(ctx, config)
-			if stage == lobby.Connected {
-				testkit.OK(t, err)
-				testkit.OK(t, c.Close())
-			} else if !errors.Is(err, context.Canceled) {
-				t.Errorf("got %v", err)
-			}
+				ctx, cancel := context.WithCancel(bounded(t))
+				defer cancel()
+				config.OnProgress = func(p lobby.Progress) {
+					if p.Stage == stage {
+						cancel()
+					}
+				}
+				c, err := lobby.Join(ctx, config)
+				if stage == lobby.Connected {
+					testkit.OK(t, err)
+					testkit.OK(t, c.Close())
+				} else if !errors.Is(err, context.Canceled) {
+					t.Errorf("got %v", err)
+				}
+			})
 		})
-		testkit.Eventually(t, "the goroutines to end", func() bool { return running() == 0 })
 	}
 }

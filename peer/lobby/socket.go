@@ -2,10 +2,12 @@ package lobby
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"time"
 
@@ -39,12 +41,7 @@ func dial(ctx context.Context, config Config, join signal.Join) (*socket, error)
 	defer cancel()
 	conn, response, err := websocket.Dial(ctx, config.Server, &websocket.DialOptions{HTTPClient: config.HTTPClient}) //nolint:bodyclose // Dial closes it
 	if err != nil {
-		advice := "check the address, and that a lobby runs there"
-		if response != nil && response.Body != nil && response.StatusCode >= 400 {
-			text, _ := io.ReadAll(response.Body) // Dial keeps a kilobyte at most
-			advice = fmt.Sprintf("it says %.200q", strings.TrimSpace(string(text)))
-		}
-		return nil, fmt.Errorf("lobby: %w at %s: %w; %s", ErrServer, config.Server, err, advice)
+		return nil, fmt.Errorf("lobby: %w at %s: %w; %s", ErrServer, config.Server, err, advise(response, err))
 	}
 	conn.SetReadLimit(signal.MaxEvent)
 	s := &socket{server: config.Server, conn: conn, unsent: make(chan []byte, maxUnsent), done: make(chan struct{})}
@@ -66,6 +63,25 @@ func dial(ctx context.Context, config Config, join signal.Join) (*socket, error)
 		return nil, err
 	}
 	return s, nil
+}
+
+// advise says what to do about a dial that failed.
+func advise(response *http.Response, err error) string {
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return "check the host's name and this machine's clock, or trust a private authority through Config.HTTPClient"
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return "the server has no TLS, so use ws://"
+	}
+	if response == nil || response.Body == nil || response.StatusCode < 400 {
+		return "check the address, and that a lobby runs there"
+	}
+	body, _ := io.ReadAll(response.Body) // Dial keeps a kilobyte at most
+	text := strings.TrimSpace(string(body))
+	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && strings.Contains(text, "HTTPS") {
+		return "the server wants TLS, so use wss://"
+	}
+	return fmt.Sprintf("it says %.200q", text)
 }
 
 func (s *socket) lost(cause error) error {
