@@ -50,35 +50,42 @@ func localAddr(r *http.Request) netip.Addr {
 
 // admit counts a connection against the limits. If it returns no error, release must follow.
 func (s *Server) admit(c *client, r *http.Request) *signal.Error {
-	limits := s.options.Limits
 	if s.stopping {
 		return stoppingError()
 	}
-	if len(s.clients) >= limits.Connections {
-		return signal.Fatalf(signal.ServerFull, "the server is at its limit of %d connections; try again later", limits.Connections)
+	if limit := s.options.Limits.Connections; len(s.clients) >= limit {
+		return signal.Fatalf(signal.ServerFull, "the server is at its limit of %d connections; try again later", limit)
 	}
 	if network, limited := s.network(r); limited {
-		a := s.addresses[network]
-		if a == nil {
-			if len(s.addresses) >= maxAddresses {
-				return signal.Fatalf(signal.ServerFull, "the server is at its limit of %d addresses; try again later", maxAddresses)
-			}
-			a = &address{arrivals: rate.NewLimiter(rate.Limit(limits.PerAddress)/60, limits.PerAddress)}
-			s.addresses[network] = a
+		var refusal *signal.Error
+		if c.address, refusal = s.admitFrom(network); refusal != nil {
+			return refusal
 		}
-		if a.open >= limits.PerAddress {
-			return signal.Fatalf(signal.ServerFull, "your address is at its limit of %d connections; close one", limits.PerAddress)
-		}
-		if !a.arrivals.Allow() {
-			return signal.Fatalf(signal.TooFast, "your address is past its limit of %d connections a minute; wait", limits.PerAddress)
-		}
-		a.open++
-		c.address = a
 	}
 	s.clients[c] = struct{}{}
 	s.metrics.connections.Inc()
 	s.serving.Add(1)
 	return nil
+}
+
+// admitFrom counts a connection against the limits of its network.
+func (s *Server) admitFrom(network netip.Prefix) (*address, *signal.Error) {
+	limit, a := s.options.Limits.PerAddress, s.addresses[network]
+	if a == nil {
+		if len(s.addresses) >= maxAddresses {
+			return nil, signal.Fatalf(signal.ServerFull, "the server is at its limit of %d addresses; try again later", maxAddresses)
+		}
+		a = &address{arrivals: rate.NewLimiter(rate.Limit(limit)/60, limit)}
+		s.addresses[network] = a
+	}
+	if a.open >= limit {
+		return nil, signal.Fatalf(signal.ServerFull, "your address is at its limit of %d connections; close one", limit)
+	}
+	if !a.arrivals.Allow() {
+		return nil, signal.Fatalf(signal.TooFast, "your address is past its limit of %d connections a minute; wait", limit)
+	}
+	a.open++
+	return a, nil
 }
 
 func (s *Server) release(c *client) {
