@@ -159,5 +159,4 @@ type Signal struct {
 	Ufrag      string   `json:"ufrag,omitempty"`
 	Password   string   `json:"password,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
-	Done       bool     `json:"done,omitempty"` // no more candidates follow
 }

@@ -36,6 +36,7 @@ type attempt struct {
 	cancel               context.CancelFunc
 	signals              chan signal.Signal
 	state                atomic.Int32
+	reported             atomic.Int32 // the agent's latest ice.ConnectionState
 
 	// Both are set before the state is first working.
 	agent *ice.Agent
@@ -83,11 +84,10 @@ func (a *attempt) connect() error {
 	}
 	defer func() { _ = a.agent.GracefulClose() }()
 
-	var latest atomic.Int32
 	changed, found := make(chan struct{}, 1), make(chan ice.Candidate, maxCandidates)
 	if err := errors.Join(
 		a.agent.OnConnectionStateChange(func(s ice.ConnectionState) {
-			latest.Store(int32(s))
+			a.reported.Store(int32(s))
 			offer(changed, struct{}{})
 		}),
 		a.agent.OnCandidate(func(c ice.Candidate) { offer(found, c) }),
@@ -98,9 +98,14 @@ func (a *attempt) connect() error {
 	if err := a.tell(search, found); err != nil {
 		return err
 	}
+	return a.follow(search, found, changed)
+}
 
+// follow trades signals until a path works or search ends, and then watches that path.
+func (a *attempt) follow(search context.Context, found <-chan ice.Candidate, changed <-chan struct{}) error {
 	timeout := search.Done()
 	for {
+		var err error
 		select {
 		case <-a.ctx.Done():
 			return nil
@@ -108,12 +113,12 @@ func (a *attempt) connect() error {
 			return errors.New(a.obstacle())
 		case c := <-found:
 			if c != nil && a.is(searching) && a.local < maxCandidates {
-				err = a.send(search, []string{c.Marshal()}, false)
+				err = a.send(search, []string{c.Marshal()})
 			}
 		case s := <-a.signals:
 			err = a.hear(s)
 		case <-changed:
-			switch ice.ConnectionState(latest.Load()) {
+			switch ice.ConnectionState(a.reported.Load()) {
 			case ice.ConnectionStateConnected:
 				timeout = nil
 				a.become(working)
@@ -140,19 +145,19 @@ func (a *attempt) tell(ctx context.Context, found <-chan ice.Candidate) error {
 		select {
 		case c := <-found:
 			if c == nil {
-				return a.send(ctx, list, true)
+				return a.send(ctx, list)
 			}
 			list = append(list, c.Marshal())
 		case <-late:
-			return a.send(ctx, list, false)
+			return a.send(ctx, list)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	return a.send(ctx, list, true)
+	return a.send(ctx, list)
 }
 
-func (a *attempt) send(ctx context.Context, candidates []string, done bool) error {
+func (a *attempt) send(ctx context.Context, candidates []string) error {
 	ufrag, password, err := a.agent.GetLocalUserCredentials()
 	if err != nil {
 		return err
@@ -161,7 +166,7 @@ func (a *attempt) send(ctx context.Context, candidates []string, done bool) erro
 	a.pair.note(a.obstacle())
 	return a.pair.mesh.config.Send(ctx, signal.Signal{
 		To: a.pair.id, ToGeneration: a.theirs, FromGeneration: a.mine, Attempt: a.number,
-		Ufrag: ufrag, Password: password, Candidates: candidates, Done: done,
+		Ufrag: ufrag, Password: password, Candidates: candidates,
 	})
 }
 
