@@ -60,12 +60,14 @@ func (c check) on(n Network) error {
 	}
 	r.a, r.b = r.ends[0], r.ends[1]
 	go func() {
+		err := errors.New("the transport or Advance ended the check, as t.Fatal does")
 		defer func() {
 			if v := recover(); v != nil {
-				result <- fmt.Errorf("the transport panicked: %v", v)
+				err = fmt.Errorf("the transport panicked: %v", v)
 			}
+			result <- err
 		}()
-		result <- c.run(r)
+		err = c.run(r)
 	}()
 	select {
 	case err := <-result:

@@ -3,10 +3,12 @@ package peertest
 import (
 	"bytes"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 )
@@ -128,4 +130,11 @@ func TestEachFaultIsCaught(t *testing.T) {
 			}
 		})
 	}
+}
+
+// t.Fatal in a transport or in Advance ends the goroutine in this way.
+func TestAnExitIsReportedAndHangsNothing(t *testing.T) {
+	sim := netsim.New(1, netsim.Link{Latency: time.Second})
+	n := Network{Transports: []peer.Transport{sim.Endpoint(1), sim.Endpoint(2)}, Advance: func(time.Duration) { runtime.Goexit() }}
+	testkit.WantError(t, check{"Sizes", sizes}.on(n), "t.Fatal")
 }
