@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,48 +35,61 @@ func connectLoopback(ctx context.Context, peers int, link lossy.Config, timeout 
 			return nil, fmt.Errorf("cannot open a UDP socket on loopback: %w", err)
 		}
 		l = append(l, e)
-		for _, earlier := range l[:i] {
-			caller := e.Peer()
-			caller.Addr = nil // only the later one dials
-			if err := earlier.AddPeer(caller); err != nil {
-				return nil, err
-			}
-			if err := e.AddPeer(earlier.Peer()); err != nil {
-				return nil, err
-			}
-		}
 	}
-
-	return l, l.await(ctx, timeout)
+	return l, l.connect(ctx, handshakesAtOnce(link), timeout)
 }
 
-// await gives up only when no further link has come up for a while, since one slow machine makes all the handshakes.
-func (l loopback) await(ctx context.Context, timeout time.Duration) error {
-	for most, since := 0, time.Now(); most < len(l)*(len(l)-1); {
+// handshakesAtOnce bounds the links that are being made. One machine does both ends of each, so if it began all 120 of
+// a full match together, a slow one would see each time out behind the others, and dial again for ever. On a slow or
+// lossy link a handshake mostly waits, and more of them fit.
+func handshakesAtOnce(link lossy.Config) int {
+	return 4 + int((link.Latency+link.Jitter)/(5*time.Millisecond)) + int(80*link.Loss)
+}
+
+// pair is the two ends of a link.
+type pair struct{ caller, callee *quicnet.Endpoint }
+
+func (p pair) dial() error {
+	caller := p.caller.Peer()
+	caller.Addr = nil // so that only one end dials
+	return errors.Join(p.callee.AddPeer(caller), p.caller.AddPeer(p.callee.Peer()))
+}
+
+// made reports whether the link has been up at both of its ends.
+func (p pair) made() bool {
+	there, _ := p.caller.Status(p.callee.Self())
+	back, _ := p.callee.Status(p.caller.Self())
+	return there.Connections > 0 && back.Connections > 0
+}
+
+// connect makes every link, and gives up only when no further one has come up within the timeout.
+func (l loopback) connect(ctx context.Context, atOnce int, timeout time.Duration) error {
+	var waiting, begun []pair
+	for i, caller := range l {
+		for _, callee := range l[:i] {
+			waiting = append(waiting, pair{caller, callee})
+		}
+	}
+	for since := time.Now(); len(waiting)+len(begun) > 0; {
+		for ; len(waiting) > 0 && len(begun) < atOnce; waiting = waiting[1:] {
+			if err := waiting[0].dial(); err != nil {
+				return err
+			}
+			begun = append(begun, waiting[0])
+		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(10 * time.Millisecond):
+		case <-time.After(5 * time.Millisecond):
 		}
-		if made := l.linksMade(); made > most {
-			most, since = made, time.Now()
+		before := len(begun)
+		if begun = slices.DeleteFunc(begun, pair.made); len(begun) < before {
+			since = time.Now()
 		} else if time.Since(since) > timeout {
 			return fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter", timeout)
 		}
 	}
 	return nil
-}
-
-// linksMade counts each link that has been up, at both of its ends.
-func (l loopback) linksMade() (made int) {
-	for _, e := range l {
-		for _, other := range l {
-			if status, _ := e.Status(other.Self()); status.Connections > 0 {
-				made++
-			}
-		}
-	}
-	return made
 }
 
 func listenLoopback(id peer.ID, link lossy.Config) (*quicnet.Endpoint, error) {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
-	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -95,11 +93,11 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "race" {
+			if name != "soak" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			info, ok := debug.ReadBuildInfo()
-			return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}), nil
+			setting := os.Getenv("ISOTICK_SOAK")
+			return setting != "" && setting != "0", nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// status CODE COMMAND... runs a command and checks its exit code.
