@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/isotick/isotick/peer/lobby/server"
+)
+
+const defaultListen = "127.0.0.1:7780"
+
+// secretVariable holds the outside TURN servers' secret, which a flag would show to every user of the machine.
+const secretVariable = "ISOTICK_TURN_SECRET"
+
+type serveFlags struct {
+	options              server.Options
+	listen, cert, key    string
+	public, ports, level string
+	allow                []string
+	noRelay              bool
+	drain                time.Duration
+}
+
+func (f *serveFlags) declare(cmd *cobra.Command) {
+	flags, o, d := cmd.Flags(), &f.options, server.DefaultLimits()
+	flags.SortFlags = false
+	flags.StringVar(&f.listen, "listen", defaultListen, "`address` for WebSocket over TCP, and STUN and TURN over UDP; port 0 picks one")
+	flags.StringVar(&f.public, "public-address", "", "`IP` at which players reach the relay, if this machine is behind NAT")
+	flags.StringVar(&f.cert, "tls-cert", "", "PEM `file` with the certificate chain, for wss://")
+	flags.StringVar(&f.key, "tls-key", "", "PEM `file` with the certificate's key")
+	flags.BoolVar(&o.Proxied, "proxied", false, "take client addresses from the X-Forwarded-For of a proxy in front")
+	flags.StringVar(&o.Relay.Listen, "relay-listen", "", "UDP `address` for STUN and TURN, if not that of --listen")
+	flags.StringVar(&f.ports, "relay-ports", "", "UDP ports for allocations, as `MIN-MAX`")
+	flags.StringSliceVar(&f.allow, "relay-allow", nil, "private `network` that the relay may forward to, such as 10.1.0.0/16")
+	flags.BoolVar(&f.noRelay, "no-relay", false, "turn off the built-in STUN and TURN")
+	flags.StringSliceVar(&o.ICEServers, "ice-server", nil, "outside stun: or turn: `URL`; TURN's shared secret is read from "+secretVariable)
+	flags.StringToStringVar(&o.Versions, "game-version", nil, "accept only this version of a game, as `GAME=VERSION`")
+	flags.DurationVar(&o.Countdown, "countdown", server.DefaultCountdown, "time from a full and ready room to its start")
+	flags.IntVar(&o.Limits.Connections, "max-connections", d.Connections, "most connections")
+	flags.IntVar(&o.Limits.PerAddress, "max-per-address", d.PerAddress, "most connections from one address, at once and in a minute")
+	flags.IntVar(&o.Limits.Rooms, "max-rooms", d.Rooms, "most rooms")
+	flags.IntVar(&o.Limits.Spectators, "max-spectators", d.Spectators, "most spectators in a room")
+	flags.IntVar(&o.Limits.Rate, "max-rate", d.Rate, "most messages a second on a connection")
+	flags.IntVar(&o.Limits.Allocations, "max-allocations", d.Allocations, "most TURN allocations")
+	flags.IntVar(&o.Limits.RelayRate, "max-relay-rate", d.RelayRate, "most bytes a second relayed for one member")
+	flags.DurationVar(&o.Limits.Idle, "idle", d.Idle, "time after which an idle room expires")
+	flags.DurationVar(&f.drain, "drain", 5*time.Second, "most time that a stop waits for clients and relayed matches")
+	flags.StringVar(&f.level, "log-level", "info", "debug, info, warn or error")
+}
+
+// parse completes the options from the flags that are text.
+func (f *serveFlags) parse() (level slog.Level, err error) {
+	o := &f.options
+	o.ICESecret, o.Countdown = os.Getenv(secretVariable), cmp.Or(o.Countdown, -1)
+	if _, port, err := net.SplitHostPort(f.listen); err != nil || !isPort(port) {
+		return 0, usageErrorf("--listen is %q; write HOST:PORT, such as %s", f.listen, defaultListen)
+	}
+	for _, url := range o.ICEServers {
+		if strings.HasPrefix(url, "turn") && o.ICESecret == "" {
+			return 0, usageErrorf("--ice-server %s needs credentials; put the secret that it shares in %s", url, secretVariable)
+		}
+	}
+	if level.UnmarshalText([]byte(f.level)) != nil {
+		return 0, usageErrorf("--log-level is %q; write debug, info, warn or error", f.level)
+	}
+	if (f.cert == "") != (f.key == "") {
+		return 0, usageErrorf("--tls-cert and --tls-key go together; give both")
+	}
+	return level, cmp.Or(checkLimits(o.Limits), f.parseRelay())
+}
+
+func checkLimits(l server.Limits) error {
+	return cmp.Or(
+		positive("max-connections", l.Connections), positive("max-per-address", l.PerAddress), positive("max-rooms", l.Rooms),
+		positive("max-spectators", l.Spectators), positive("max-rate", l.Rate), positive("max-allocations", l.Allocations),
+		positive("max-relay-rate", l.RelayRate), positive("idle", l.Idle),
+	)
+}
+
+// positive refuses 0 too, which the library would take for its default.
+func positive[N int | time.Duration](flag string, value N) error {
+	if value <= 0 {
+		return usageErrorf("--%s must be above 0", flag)
+	}
+	return nil
+}
+
+func (f *serveFlags) parseRelay() (err error) {
+	relay := &f.options.Relay
+	if f.noRelay && (relay.Listen != "" || f.public != "" || f.ports != "" || f.allow != nil) {
+		return usageErrorf("--no-relay leaves nothing for the relay's other flags to set; leave one out")
+	}
+	if f.public != "" {
+		if relay.Public, err = netip.ParseAddr(f.public); err != nil {
+			return usageErrorf("--public-address is %q; write an IP address without a port", f.public)
+		}
+	}
+	if f.ports != "" {
+		low, high, _ := strings.Cut(f.ports, "-")
+		if _, err := fmt.Sscanf(f.ports, "%d-%d", &relay.MinPort, &relay.MaxPort); err != nil || !isPort(low) || !isPort(high) {
+			return usageErrorf("--relay-ports is %q; write a range such as 50000-59999", f.ports)
+		}
+	}
+	for _, text := range f.allow {
+		network, err := netip.ParsePrefix(text)
+		if err != nil {
+			return usageErrorf("--relay-allow is %q; write a network such as 10.1.0.0/16", text)
+		}
+		relay.Allow = append(relay.Allow, network)
+	}
+	return nil
+}
+
+func isPort(text string) bool {
+	_, err := strconv.ParseUint(text, 10, 16)
+	return err == nil
+}
