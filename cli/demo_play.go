@@ -119,9 +119,14 @@ func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progre
 	return res, err
 }
 
+// frames paces a bot's game loop.
+func (p demoPlan) frames() *time.Ticker {
+	return time.NewTicker(time.Second / time.Duration(max(p.tickRate, 60)))
+}
+
 // runPeers is every peer's game loop. One goroutine serves them all, since a session never blocks.
 func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, bar *progress) error {
-	frames := time.NewTicker(time.Second / time.Duration(max(plan.tickRate, 60)))
+	frames := plan.frames()
 	defer frames.Stop()
 	clock := newDemoClock(time.Now(), plan.tickRate)
 	for slices.ContainsFunc(peers, func(p botPeer) bool { return !p.Done() }) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -31,7 +33,7 @@ func (t *tool) playCommand() *cobra.Command {
 		Short: "Play a bot in a room of a lobby server",
 		Long: `Play a bot in a room. The first to arrive creates the room and chooses the
 length and size of the match, which starts when the room is full.`,
-		Example: "  isotick play --lobby ws://127.0.0.1:7777 --room FRIDAY",
+		Example: "  isotick play --lobby ws://" + defaultListen + " --room FRIDAY",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return t.play(cmd.Context(), f) },
 	}
@@ -61,6 +63,15 @@ type playResult struct {
 	Paths   map[peer.ID]string `json:"paths"`
 	Dropped []peer.ID          `json:"dropped"` // those who were absent at the end
 	Replay  string             `json:"replay,omitempty"`
+}
+
+// notePaths keeps the last path that was seen to each peer, since one that is done takes its own away.
+func (r playResult) notePaths(conn *lobby.Connection) {
+	for _, id := range conn.Owners {
+		if path := conn.Path(id); id != r.Peer && (path != lobby.NoPath || r.Paths[id] == "") {
+			r.Paths[id] = path.String()
+		}
+	}
 }
 
 func (r playResult) text() string {
@@ -95,22 +106,24 @@ func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
 		Server: f.lobby, Room: f.room, Game: plan.name, Version: plan.version, Name: f.name,
 		Seats: plan.match.Seats, Options: plan.match.Options, Spectate: f.spectate, RelayOnly: f.relayOnly,
 	}
+	if err == nil && f.out != "" { // now, because a player who fails in the room leaves the others waiting
+		err = checkReplayFolder(f.out, plan.name)
+	}
 	if err == nil && f.identity != "" {
 		c.Identity, err = quicnet.LoadOrCreateIdentity(f.identity)
 	}
 	return plan, c, err
 }
 
-func (t *tool) play(ctx context.Context, f playFlags) (err error) {
+func (t *tool) play(ctx context.Context, f playFlags) error {
 	plan, config, err := t.planPlay(f)
 	if err != nil {
 		return err
 	}
-	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
-	defer bar.clear()
+	notes := newProgress(t.stderr, unknownTotal)
 	config.OnProgress = func(p lobby.Progress) {
 		if p.Need > 0 && (p.Stage != lobby.Waiting || p.Have < p.Need) {
-			bar.note(fmt.Sprintf("room %s: %v, %d of %d", p.Room, p.Stage, p.Have, p.Need))
+			notes.note(fmt.Sprintf("room %s: %v, %d of %d", p.Room, p.Stage, p.Have, p.Need))
 		}
 	}
 	conn, err := lobby.Join(ctx, config)
@@ -118,57 +131,65 @@ func (t *tool) play(ctx context.Context, f playFlags) (err error) {
 		return err
 	}
 	defer func() { _ = conn.Close() }() // the match has its result by then
-	plan.match, plan.matchID, plan.owners = conn.Match, conn.MatchID, conn.Owners
-	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}, Dropped: []peer.ID{}}
+	res, err := t.playInRoom(ctx, plan, conn, f.out)
+	if err != nil {
+		return err
+	}
+	return t.print(res)
+}
 
+// ticksIn returns the length of a room's match, which is known only if its creator asked for the same as the plan.
+func (p demoPlan) ticksIn(room kernel.Match) int64 {
+	if !bytes.Equal(room.Options, p.match.Options) {
+		return unknownTotal
+	}
+	return int64(p.ask.Ticks)
+}
+
+func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connection, out string) (playResult, error) {
+	bar := newProgress(t.stderr, plan.ticksIn(conn.Match))
+	defer bar.clear()
+	plan.match, plan.matchID, plan.owners = conn.Match, conn.MatchID, conn.Owners
+	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}}
+
+	var files replayFiles
 	var record io.Writer
-	if f.out != "" {
-		files, err := createReplays(f.out, plan.name, res.Peer)
-		if err != nil {
-			return err
+	var err error
+	if out != "" {
+		if files, err = createReplays(out, plan.name, res.Peer); err != nil {
+			return res, err
 		}
-		defer func() { _ = files.close() }() // each write has been checked
 		record, res.Replay = files[0], files[0].Name()
 	}
 	bot, err := plan.game.join(plan, conn.Transport, record)
 	if err != nil {
-		return err
+		files.discard()
+		return res, err
 	}
-	err = playOnline(ctx, plan, bot, bar, func() {
-		for _, id := range conn.Owners {
-			// The last path that was seen, since a peer that is done takes its own away.
-			if path := conn.Path(id); id != res.Peer && (path != lobby.NoPath || res.Paths[id] == "") {
-				res.Paths[id] = path.String()
-			}
-		}
-	}, &res.Dropped)
-	if err = errors.Join(err, bot.Close()); err != nil {
-		return err
-	}
-	bar.clear()
+	res.Dropped, err = playOnline(ctx, plan, bot, bar, func() { res.notePaths(conn) })
 	res.Ticks, res.Hash = int64(bot.Confirmed()), hashText(bot.Hash())
-	return t.print(res)
+	return res, errors.Join(err, bot.Close(), files.close())
 }
 
-// playOnline is one peer's game loop. It plays on through what would end a demo.
-func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, each func(), dropped *[]peer.ID) error {
-	frames := time.NewTicker(time.Second / time.Duration(max(plan.tickRate, 60)))
+// playOnline is one peer's game loop. It plays on through what would end a demo, and returns who was absent at the end.
+func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, each func()) ([]peer.ID, error) {
+	dropped, frames := []peer.ID{}, plan.frames()
 	defer frames.Stop()
 	for each(); !bot.Done(); each() {
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return nil, ctx.Err()
 		case <-frames.C:
 		}
 		if err := bot.Update(time.Now()); err != nil {
-			return err
+			return nil, err
 		}
 		for _, n := range bot.Notices() {
 			switch bar.note(n.String()); n.Kind {
 			case session.PeerDropped:
-				*dropped = append(*dropped, n.Peer)
+				dropped = append(dropped, n.Peer)
 			case session.PeerJoined:
-				*dropped = slices.DeleteFunc(*dropped, func(id peer.ID) bool { return id == n.Peer })
+				dropped = slices.DeleteFunc(dropped, func(id peer.ID) bool { return id == n.Peer })
 			}
 		}
 		// A bot waits out a person's pause, unless all the others have left in it.
@@ -179,5 +200,5 @@ func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, 
 			bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
 		}
 	}
-	return nil
+	return dropped, nil
 }

@@ -3,11 +3,12 @@ package cli
 import (
 	"context"
 	"io"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
 )
@@ -23,9 +24,20 @@ func TestBotGoesOnWhenThePauserHasLeft(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	var dropped []peer.ID
-	err := playOnline(ctx, demoPlan{}, botSession[arena.Tally, uint16]{Session: bot.Session}, newProgress(io.Discard, 20), func() {}, &dropped)
+	dropped, err := playOnline(ctx, demoPlan{}, botSession[arena.Tally, uint16]{Session: bot.Session}, newProgress(io.Discard, 20), func() {})
 	if err != nil || len(dropped) != 1 {
 		t.Errorf("it stands at tick %d, having dropped %v: %v", bot.Tick(), dropped, err)
+	}
+}
+
+func TestProgressShowsAShareOnlyOfAKnownLength(t *testing.T) {
+	plan := demoPlan{ask: DemoMatch{Ticks: 60}, match: kernel.Match{Options: []byte("60")}}
+	for options, want := range map[string]string{"60": " 50%  tick 30\n", "20": "tick 30\n"} {
+		var out strings.Builder
+		bar := newProgress(&out, plan.ticksIn(kernel.Match{Options: []byte(options)}))
+		bar.shown = bar.shown.Add(-time.Minute)
+		if bar.update(30, func() string { return "tick 30" }); out.String() != want {
+			t.Errorf("in a room of %s ticks it shows %q, want %q", options, &out, want)
+		}
 	}
 }

@@ -19,7 +19,16 @@ type progress struct {
 	shown       time.Time
 }
 
+// A job of unknownTotal has no share to show, so it gets a line now and then, on a terminal too.
+const (
+	unknownTotal = -1
+	unknownEvery = 5 * time.Second
+)
+
 func newProgress(out io.Writer, total int64) *progress {
+	if total == unknownTotal {
+		return &progress{out: out, total: total, shown: time.Now()}
+	}
 	p := &progress{out: out, total: max(total, 1), shown: time.Now()}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.bar = progressbar.NewOptions64(p.total,
@@ -37,6 +46,11 @@ func newProgress(out io.Writer, total int64) *progress {
 // update calls status only if it shows something. A failure to draw is no reason to stop the job.
 func (p *progress) update(done int64, status func() string) {
 	switch since := time.Since(p.shown); {
+	case p.total == unknownTotal:
+		if since < unknownEvery {
+			return
+		}
+		p.note(status())
 	case p.bar != nil && since >= time.Second/10:
 		p.bar.Describe(printable(status()))
 		_ = p.bar.Set64(min(done, p.total))

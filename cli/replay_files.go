@@ -32,6 +32,13 @@ func createReplays(dir, game string, peers ...peer.ID) (replayFiles, error) {
 	}
 }
 
+// checkReplayFolder makes dir, and says whether createReplays will work in it.
+func checkReplayFolder(dir, game string) error {
+	files, err := createReplays(dir, game, peer.None)
+	files.discard()
+	return err
+}
+
 func createRun(prefix string, peers []peer.ID) (replayFiles, error) {
 	var files replayFiles
 	for _, id := range peers {
