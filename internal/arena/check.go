@@ -1,6 +1,8 @@
 package arena
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -32,31 +34,34 @@ func (a *Arena[S, I]) CheckWhole() {
 // exactly those inputs with the hashes of one plain forward run. One of them must have played from the start.
 func (a *Arena[S, I]) Verify(peers ...*Peer[S, I]) error {
 	if len(peers) == 0 {
-		for _, p := range a.Peers {
-			if !p.Stopped {
-				peers = append(peers, p)
-			}
-		}
+		peers = slices.DeleteFunc(slices.Clone(a.Peers), func(p *Peer[S, I]) bool { return p.Stopped })
 	}
-	var ticks [][]Confirmed[I]
+	if !slices.ContainsFunc(peers, func(p *Peer[S, I]) bool { return len(p.Ticks) > 0 }) {
+		return errors.New("no peer has confirmed a tick, so there is nothing to check")
+	}
 	for _, p := range peers {
-		if err := p.VerifyCalls(); err != nil {
+		if err := cmp.Or(p.VerifyCalls(), p.verifyOrder()); err != nil {
 			return fmt.Errorf("peer %d: %w", p.ID, err)
 		}
-		ticks = append(ticks, p.Ticks)
 	}
+	return a.forward(peers)
+}
+
+// forward compares what the peers confirmed with one run. The first of them to have a tick says who was present on it.
+func (a *Arena[S, I]) forward(peers []*Peer[S, I]) error {
 	sim, err := a.first()
 	if err != nil {
 		return err
 	}
-	for t := sim.Tick(); ; t++ {
-		ran := false
-		for i := range ticks {
-			if len(ticks[i]) == 0 || ticks[i][0].Tick != t {
+	next := make([]int, len(peers)) // in each one's Ticks
+	for t, ran := sim.Tick(), true; ran; t++ {
+		ran = false
+		for i, p := range peers {
+			if next[i] == len(p.Ticks) || p.Ticks[next[i]].Tick != t {
 				continue
 			}
-			c := ticks[i][0]
-			if ticks[i] = ticks[i][1:]; !ran {
+			c := p.Ticks[next[i]]
+			if next[i]++; !ran {
 				ran = true
 				for seat := range c.Inputs {
 					sim.SetPresent(kernel.Seat(seat), c.Present&(1<<seat) != 0)
@@ -64,16 +69,13 @@ func (a *Arena[S, I]) Verify(peers ...*Peer[S, I]) error {
 				sim.Step(c.Inputs)
 			}
 			if err := a.verifyTick(c, sim); err != nil {
-				return fmt.Errorf("peer %d, tick %d: %w", peers[i].ID, t, err)
+				return fmt.Errorf("peer %d, tick %d: %w", p.ID, t, err)
 			}
 		}
-		if !ran {
-			break
-		}
 	}
-	for i, left := range ticks {
-		if len(left) > 0 {
-			return fmt.Errorf("peer %d confirmed tick %d out of order", peers[i].ID, left[0].Tick)
+	for i, p := range peers {
+		if next[i] < len(p.Ticks) {
+			return fmt.Errorf("peer %d confirmed tick %d, which a forward run does not reach", p.ID, p.Ticks[next[i]].Tick)
 		}
 	}
 	return nil
@@ -93,8 +95,7 @@ func (p *Peer[S, I]) VerifyCalls() error {
 	}
 	for seat, ticks := range p.Pulled {
 		for i, t := range ticks {
-			readmitted := func(n session.Notice) bool { return n.Kind == session.PeerJoined && n.Peer == p.ID && n.Tick == t }
-			if i > 0 && t != ticks[i-1]+1 && (t <= ticks[i-1] || !slices.ContainsFunc(p.Seen, readmitted)) {
+			if i > 0 && t != ticks[i-1]+1 && (t <= ticks[i-1] || !p.admittedOn(t)) {
 				return fmt.Errorf("the input was pulled for seat %d and tick %d after tick %d", seat, t, ticks[i-1])
 			}
 		}
@@ -103,6 +104,25 @@ func (p *Peer[S, I]) VerifyCalls() error {
 		return fmt.Errorf("OnConfirm stopped at tick %d, and Confirmed is %d", p.Ticks[n-1].Tick, p.Confirmed())
 	}
 	return nil
+}
+
+// verifyOrder checks that OnConfirm saw each tick once, and skipped only to a tick that the peer was told it begins on.
+func (p *Peer[S, I]) verifyOrder() error {
+	for i := 1; i < len(p.Ticks); i++ {
+		last, t := p.Ticks[i-1].Tick, p.Ticks[i].Tick
+		if t != last+1 && (t <= last || !p.admittedOn(t) && !p.startedOn(t)) {
+			return fmt.Errorf("OnConfirm saw tick %d after tick %d", t, last)
+		}
+	}
+	return nil
+}
+
+func (p *Peer[S, I]) admittedOn(t kernel.Tick) bool {
+	return slices.ContainsFunc(p.Told(session.PeerJoined), func(n session.Notice) bool { return n.Peer == p.ID && n.Tick == t })
+}
+
+func (p *Peer[S, I]) startedOn(t kernel.Tick) bool {
+	return slices.ContainsFunc(p.Told(session.Started), func(n session.Notice) bool { return n.Tick == t })
 }
 
 func (a *Arena[S, I]) verifyTick(c Confirmed[I], sim *kernel.Sim[S, I]) error {
