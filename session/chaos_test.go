@@ -2,6 +2,7 @@ package session_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -26,14 +27,13 @@ var foundFaults = []uint64{65, 67, 378, 2613, 3486, 4425, 4720, 5021, 14756, 172
 
 // TestChaos is a simulation of the whole system. ISOTICK_SOAK=1 runs 20,000 seeds, from ISOTICK_SEED on.
 func TestChaos(t *testing.T) {
-	first, _ := strconv.ParseUint(os.Getenv("ISOTICK_SEED"), 10, 64)
-	count := uint64(200)
-	if os.Getenv("ISOTICK_SOAK") != "" {
-		count = 20_000
+	first, err := strconv.ParseUint(cmp.Or(os.Getenv("ISOTICK_SEED"), "0"), 10, 64)
+	if err != nil {
+		t.Fatal("ISOTICK_SEED:", err)
 	}
 	seeds := slices.Clone(foundFaults)
-	for seed := first; seed < first+count; seed++ {
-		if !slices.Contains(foundFaults, seed) {
+	for i := range seedCount(200, 20_000) {
+		if seed := first + i; !slices.Contains(foundFaults, seed) {
 			seeds = append(seeds, seed)
 		}
 	}

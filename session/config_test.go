@@ -81,9 +81,7 @@ func sessionOf[T any](t *testing.T, end peer.Transport, data int32) func(time.Ti
 	}, session.Config[withData[T], bool]{
 		Match: kernel.Match{Seats: 2}, Owners: arena.Owners(2), Transport: end, Input: func(kernel.Seat, kernel.Tick) bool { return false },
 	}, rollback.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return s.Update
 }
 

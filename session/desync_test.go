@@ -20,8 +20,6 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-func failed(p *player) bool { return p.Err != nil }
-
 func captured(t *testing.T, p *player) *evidence.Case {
 	t.Helper()
 	var e *session.DesyncError
@@ -35,9 +33,7 @@ func captured(t *testing.T, p *player) *evidence.Case {
 func stateOf(t *testing.T, a *field, snapshot []byte) *kernel.Sim[tally, uint16] {
 	t.Helper()
 	sim, err := kernel.Load(a.Game, snapshot)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return sim
 }
 
@@ -89,9 +85,7 @@ func TestCaptureSurvivesAFile(t *testing.T) {
 	a.Until(3*time.Second, failed)
 	written := bytes.Clone(file.Bytes())
 	c, err := desync.ReadCapture(&file)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	if _, err := c.WriteTo(&file); err != nil || !bytes.Equal(file.Bytes(), written) || !reflect.DeepEqual(evidence.Of(c).Sides, captured(t, one).Sides) {
 		t.Errorf("it reads back differently: %v", err)
 	}
@@ -196,13 +190,9 @@ func TestReplaysOfADesyncNameTheField(t *testing.T) {
 		var files [2]bytes.Buffer
 		one, two := a.Join(1, recording(&files[0])), a.Join(2, recording(&files[1]), plant(90), plant(kernel.Tick(30*c.repairs-1)))
 		a.Try(5*time.Second, func() bool { return failed(one) && (c.closes || failed(two)) })
-		if err := errors.Join(one.Close(), two.Close()); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, errors.Join(one.Close(), two.Close()))
 		capture, err := desync.FromReplays(a.Game, open(t, &files[0]), open(t, &files[1]))
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, err)
 		if fields, err := capture.Fields(); err != nil || capture.Tick() != 90 || len(fields) != 1 || fields[0].Path != "Ticks" {
 			t.Errorf("%+v: tick %d, fields %v: %v", c, capture.Tick(), fields, err)
 		}

@@ -137,9 +137,7 @@ func TestM8InputsGoRoundABrokenLink(t *testing.T) {
 		}
 		a.Run(5 * time.Second)
 		from := one.Confirmed()
-		if err := a.Peers[2].Send(1, []byte("hello")); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, a.Peers[2].Send(1, []byte("hello")))
 		if a.Run(10 * time.Second); one.Confirmed()-from < 595 || a.Peers[2].Stats().Peers[0].Via != 2 || len(one.Mail) != 1 {
 			t.Errorf("%d ticks in 10 s, %d messages: %+v", one.Confirmed()-from, len(one.Mail), a.Peers[2].Stats().Peers[0])
 		}
@@ -184,9 +182,7 @@ func TestRemovedPeerCannotReturn(t *testing.T) {
 		ps := a.JoinAll()
 		a.Run(time.Second)
 		testkit.WantError(t, ps[0].Remove(1), "peer 1")
-		if err := ps[0].Remove(3); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, ps[0].Remove(3))
 		a.Run(time.Second)
 		dropOf(t, 3, ps[:2]...)
 		ps[2].Stopped, ps[0].Stopped = true, true // the one who removed it need not be there

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"math/rand/v2"
-	"os"
 	"testing"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/isotick/isotick/internal/packet"
 	"github.com/isotick/isotick/internal/snapshot"
 	"github.com/isotick/isotick/internal/tempo"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -23,9 +23,7 @@ import (
 
 func eachSeed(t *testing.T, seeds uint64, test func(seed uint64, r *rand.Rand)) {
 	t.Parallel()
-	if os.Getenv("ISOTICK_SOAK") != "" {
-		seeds *= 20
-	}
+	seeds = seedCount(seeds, 20*seeds)
 	var seed uint64
 	defer func() {
 		if seed < seeds {
@@ -154,9 +152,7 @@ func TestSnapshotOfADistantTickCausesNoHang(t *testing.T) {
 	head.Tick = 1 << 40
 	saved = snapshot.Seal(append(head.Append(nil), state...), 0)
 	sim, err := kernel.Load(a.Game, saved)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	start := feed.Start{Tick: head.Tick, Owners: a.Config.Owners, Tempo: new(tempo.Schedule).Append(nil)}
 	start.Point.Hash = sim.Hash()
 	one.PostStart(9, start, saved)

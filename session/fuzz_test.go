@@ -3,8 +3,6 @@ package session_test
 import (
 	"bytes"
 	"math/rand/v2"
-	"os/exec"
-	"regexp"
 	"testing"
 	"time"
 
@@ -108,12 +106,29 @@ func FuzzMessage(f *testing.F) {
 	})
 }
 
-func TestCoreStaysLight(t *testing.T) {
-	out, err := exec.Command("go", "list", "-deps", "../fixed", "../kernel", "../rollback", "../lockstep").Output()
-	if err != nil {
-		t.Skip("no go command:", err)
-	}
-	if heavy := regexp.MustCompile(`(?m)^(net|.*(quic|pion|gopter|cobra|html).*)$`).FindAll(out, -1); heavy != nil {
-		t.Errorf("a game's binary would hold %s", heavy)
-	}
+func TestSealedNonsenseInOrdersAndMail(t *testing.T) {
+	inBothModes(t, 30, near, 2, func(t *testing.T, a *field) {
+		r := rand.New(rand.NewPCG(a.Config.Match.Seed, 0))
+		one, two := a.Join(1), a.Join(2)
+		a.Reach(5, time.Second)
+		junk := func(first byte) []byte {
+			b := []byte{first}
+			for range r.IntN(8) {
+				b = append(b, []byte{0, 1, 2, 0x7f, 0xff, byte(r.Uint32())}[r.IntN(6)])
+			}
+			return b
+		}
+		two.After = func() {
+			kind := []packet.Kind{packet.KindUnpause, packet.KindPiece, packet.KindReceipt}[r.IntN(3)]
+			_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, junk(byte(kind))))
+			_ = one.Send(2, nil)
+			two.Order(junk(byte(r.IntN(3))))
+		}
+		a.Run(time.Second)
+		two.After, one.After = nil, one.Unpause
+		if a.Reach(one.Tick()+20, 10*time.Second); one.Stats().Rejected == 0 {
+			t.Error("nothing was rejected")
+		}
+		a.Check(one)
+	})
 }

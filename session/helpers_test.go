@@ -1,16 +1,21 @@
 package session_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
 )
 
 type (
@@ -69,4 +74,54 @@ func inBothModes(t *testing.T, seeds uint64, l netsim.Link, peers int, test func
 			t.Run(fmt.Sprint(name, seed), func(t *testing.T) { test(t, arena.NewTally(t, seed, mode, l, arena.Owners(peers)...)) })
 		}
 	}
+}
+
+func playing(p *player) bool { return p.Progress().Phase == session.Playing }
+
+func recording(file *bytes.Buffer) func(*setup) { return func(s *setup) { s.Record = file } }
+
+func verifies(t *testing.T, a *field, p *player, file *bytes.Buffer) *replays.Replay {
+	t.Helper()
+	testkit.OK(t, p.Close())
+	r := open(t, file)
+	if err := replays.Verify(a.Game, r); err != nil || r.End() != p.Confirmed() || r.Info().Hash != p.Hash() {
+		t.Errorf("peer %d's replay ends on tick %d of %d: %v", p.ID, r.End(), p.Confirmed(), err)
+	}
+	return r
+}
+
+func paused(p *player) bool { return p.Paused() && p.Confirmed() == p.Tick() }
+
+func failed(p *player) bool { return p.Err != nil }
+
+func open(t *testing.T, file *bytes.Buffer) *replays.Replay {
+	t.Helper()
+	r, err := replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len()))
+	testkit.OK(t, err)
+	return r
+}
+
+func behind(p, live *player) int { return int(live.Confirmed() - p.Confirmed()) }
+
+// restart kills a process and starts another under its ID.
+func restart(a *field, p *player) *player {
+	p.Stopped = true
+	return a.Join(p.ID)
+}
+
+// seedCount returns how many seeds to play: usual, or soak under ISOTICK_SOAK.
+func seedCount(usual, soak uint64) uint64 {
+	if setting := os.Getenv("ISOTICK_SOAK"); setting != "" && setting != "0" {
+		return soak
+	}
+	return usual
+}
+
+// resumeAfter makes the match go on from a game that was saved after so many ticks without input.
+func resumeAfter(a *field, ticks int) {
+	sim := testkit.Must(kernel.New(a.Game, a.Config.Match))
+	for range ticks {
+		sim.Step(nil)
+	}
+	a.Config.Resume = testkit.Must(sim.MarshalBinary())
 }

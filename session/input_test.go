@@ -1,6 +1,7 @@
 package session_test
 
 import (
+	"bytes"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -96,4 +98,50 @@ func TestOwnPredictionRule(t *testing.T) {
 		}
 		a.CheckWhole()
 	}
+}
+
+func TestHugeInputsCrossLinksThatAreRemade(t *testing.T) {
+	game := kernel.Game[int64, []byte]{
+		Name: "bulk", Version: "1", TickRate: 20,
+		Init: func(*int64, kernel.Match) error { return nil },
+		Step: func(sum *int64, f *kernel.Frame[[]byte]) { *sum += int64(len(f.Inputs[f.Tick%3])) },
+	}
+	for seed, mode := range []arena.Mode[int64, []byte]{
+		arena.With(rollback.New[int64, []byte], rollback.Options{}),
+		arena.With(lockstep.New[int64, []byte], lockstep.Options{Turn: 4}),
+	} {
+		a := arena.New(t, uint64(seed), game, mode, rough, 1, 2, 3)
+		a.Input = func(seat kernel.Seat, t kernel.Tick) []byte {
+			n := arena.Noise(1, seat, t)
+			return bytes.Repeat([]byte{byte(t)}, []int{0, 3, 1200, session.DefaultMaxInput - 8}[n%4])
+		}
+		ps := a.JoinAll()
+		for i := range 12 {
+			a.Run(700 * ms)
+			a.Net.Reset(ps[i%3].ID, ps[(i+1)%3].ID)
+			if ps[i%3].Unpause(); i%4 == 1 {
+				ps[0].Pause()
+			}
+		}
+		ps[0].After = ps[0].Unpause
+		a.Reach(150, time.Minute)
+		a.CheckWhole()
+	}
+}
+
+func TestReadyWaitsForEachLocalSeat(t *testing.T) {
+	inBothModes(t, 1, near, 3, func(t *testing.T, a *field) {
+		a.Config.Owners = []peer.ID{1, 2, 1}
+		moved := []kernel.Tick{30, 100, 20}
+		a.Config.Ready = func(seat kernel.Seat, t kernel.Tick) bool { return t < moved[seat] }
+		ps := a.JoinAll()
+		for _, want := range []kernel.Tick{20, 30} {
+			a.Run(time.Minute)
+			if waits := ps[1].Waiting(); ps[1].Confirmed() != want || len(waits) != 1 || waits[0].Peer != 1 || waits[0].Cause != session.CausePlayer {
+				t.Errorf("at tick %d, waiting for %v", ps[1].Confirmed(), waits)
+			}
+			moved[2] = 100
+		}
+		a.CheckWhole()
+	})
 }

@@ -14,26 +14,9 @@ import (
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
-	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
-
-func playing(p *player) bool { return p.Progress().Phase == session.Playing }
-
-func verifies(t *testing.T, a *field, p *player, file *bytes.Buffer) *replays.Replay {
-	t.Helper()
-	if err := p.Close(); err != nil {
-		t.Fatal(err)
-	}
-	r := open(t, file)
-	if err := replays.Verify(a.Game, r); err != nil || r.End() != p.Confirmed() || r.Info().Hash != p.Hash() {
-		t.Errorf("peer %d's replay ends on tick %d of %d: %v", p.ID, r.End(), p.Confirmed(), err)
-	}
-	return r
-}
-
-func recording(file *bytes.Buffer) func(*setup) { return func(s *setup) { s.Record = file } }
 
 func TestRestartedPeerGetsItsSeatsBack(t *testing.T) {
 	inBothModes(t, 6, rough, 3, func(t *testing.T, a *field) {

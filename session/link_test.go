@@ -1,10 +1,7 @@
 package session_test
 
 import (
-	"encoding/json"
 	"errors"
-	"math"
-	"strings"
 	"testing"
 	"time"
 
@@ -81,33 +78,6 @@ func TestEndIsAgreedWhenThePeerDiesOnIt(t *testing.T) {
 	a.Until(6*time.Second, done)
 	a.Reach(100, 0)
 	a.Check()
-}
-
-func TestStatsSayWhatIsNotMeasured(t *testing.T) {
-	a := arena.NewTally(t, 5, plain, netsim.Link{Latency: 50 * ms, Jitter: 10 * ms, Loss: 0.1}, 1, 2)
-	var clock time.Time
-	one := a.Join(1, func(s *setup) { s.Clock = func() time.Time { clock = clock.Add(time.Microsecond); return clock } })
-	two := a.Join(2)
-	text, err := json.Marshal(one.Stats())
-	for _, name := range []string{"Step", "Save", "Hash", "RoundTrip", "Jitter", "Loss"} {
-		if !strings.Contains(string(text), `"`+name+`":null`) || one.Stats().Peers[0].RoundTrip.String() != "not measured" {
-			t.Errorf("%s seems measured before the start: %s %v", name, text, err)
-		}
-	}
-	_ = two.SetDelay(1)
-	a.Run(30 * time.Second)
-	s := one.Stats()
-	p := s.Peers[0]
-	if p.RoundTrip.Value < 100*ms || p.RoundTrip.Value > 135*ms || p.Jitter.Value < 2*ms || p.Jitter.Value > 20*ms ||
-		math.Abs(p.Loss.Value-0.1) > 0.04 || p.Delay.Value != 1 || p.Rollbacks == 0 || p.Rollbacks != s.Rollbacks {
-		t.Errorf("%+v", p)
-	}
-	if sent := a.Net.Traffic(1, 2); p.Sent.Bytes != sent.Bytes || p.Sent.Messages != sent.Messages {
-		t.Errorf("counted %+v, and the network took %+v", p.Sent, sent)
-	}
-	if s.Step.Value != time.Microsecond || s.Save.Value != time.Microsecond || s.Hash.Value != time.Microsecond || two.Stats().Step.Known {
-		t.Errorf("step %v, save %v, hash %v; with no clock, step %v", s.Step, s.Save, s.Hash, two.Stats().Step)
-	}
 }
 
 func TestBacklogTakesTheReliableLane(t *testing.T) {

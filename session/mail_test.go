@@ -15,9 +15,7 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 	inBothModes(t, 3, rough, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		for i := range 100 {
-			if err := ps[0].Send(session.Everyone, fmt.Append(nil, i)); err != nil {
-				t.Fatal(err)
-			}
+			testkit.OK(t, ps[0].Send(session.Everyone, fmt.Append(nil, i)))
 			if a.Run(40 * ms); i%25 == 20 {
 				a.Net.Reset(1, 2)
 			}
@@ -25,9 +23,7 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 				ps[1].Pause()
 			}
 		}
-		if err := ps[0].Send(3, []byte("100")); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, ps[0].Send(3, []byte("100")))
 		a.Run(5 * time.Second)
 		for i, want := range []int{0, 100, 101} {
 			for n, m := range ps[i].Mail {

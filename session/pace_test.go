@@ -1,14 +1,18 @@
 package session_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
+	"github.com/isotick/isotick/session"
 )
 
 // ticksPerUpdate counts how often an update ran each number of ticks.
@@ -98,4 +102,22 @@ func TestAutoDelayFollowsThePing(t *testing.T) {
 	}
 	testkit.WantError(t, p.SetDelay(-1), "-1")
 	a.CheckWhole()
+}
+
+func TestLowFrameRateIsNotASlowCPU(t *testing.T) {
+	for _, owners := range [][]peer.ID{{1}, {1, 2}} {
+		for _, frame := range []time.Duration{arena.Frame, 33 * ms, 100 * ms} {
+			a := arena.NewTally(t, 1, turns(lockstep.Options{Slow: lockstep.Drop}), near, owners...)
+			p := a.JoinAll()[0]
+			p.Frame = ms / 4 // a loading screen
+			a.Run(200 * ms)
+			p.Frame, p.Jitter = frame, frame/5
+			a.Run(3 * time.Second)
+			if a.Try(20*time.Second, func() bool {
+				return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CauseCPU })
+			}) {
+				t.Errorf("%d peers, frames of %v: waiting for %v", len(owners), frame, p.Waiting())
+			}
+		}
+	}
 }

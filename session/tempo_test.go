@@ -9,11 +9,11 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
-
-func paused(p *player) bool { return p.Paused() && p.Confirmed() == p.Tick() }
 
 func TestPauseIsOnOneTickAndTimesNobodyOut(t *testing.T) {
 	inBothModes(t, 8, rough, 3, func(t *testing.T, a *field) {
@@ -91,9 +91,7 @@ func TestSpeedChangesOnOneTick(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		for i, speed := range []float64{2, 0.25, 1} {
-			if err := ps[i].SetSpeed(speed); err != nil {
-				t.Fatal(err)
-			}
+			testkit.OK(t, ps[i].SetSpeed(speed))
 			a.Run(5 * time.Second)
 			from := ps[0].Tick()
 			if a.Run(10 * time.Second); math.Abs(float64(ps[0].Tick()-from)/600/speed-1) > 0.02 || ps[1].Speed() != speed {
@@ -107,5 +105,77 @@ func TestSpeedChangesOnOneTick(t *testing.T) {
 		testkit.WantError(t, ps[0].SetSpeed(math.NaN()), "NaN")
 		testkit.WantError(t, ps[0].SetSpeed(0), "0.1")
 		a.CheckWhole()
+	})
+}
+
+func TestEndOfTheMatchEndsAPause(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2)
+	ending, step := kernel.Tick(1<<40), a.Game.Step
+	a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 {
+		if seat == 1 && t == ending {
+			return 1
+		}
+		return 0
+	}
+	a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+		if step(s, f); f.Inputs[1] == 1 {
+			f.End()
+		}
+	}
+	one, two := a.Join(1), a.Join(2)
+	a.Run(time.Second)
+	one.Pause()
+	order := one.Tick()
+	ending = order + 4
+	// Peer 1 predicts its way to the pause before it hears of the last blow.
+	a.Try(time.Second, func() bool { return one.Confirmed() > order })
+	a.Net.Cut(2, 1)
+	if a.Run(time.Second); !one.Paused() {
+		t.Fatal("not paused")
+	}
+	a.Net.Heal(2, 1)
+	a.Run(time.Second)
+	two.Stopped = true
+	if a.Until(6*time.Second, done); one.Paused() || len(one.Told(session.Unpaused)) != 1 {
+		t.Errorf("paused %v, told %v", one.Paused(), one.Seen)
+	}
+}
+
+func TestPauseDoesNotCountAgainstASlowPeer(t *testing.T) {
+	a := arena.NewTally(t, 1, turns(lockstep.Options{Slow: lockstep.Drop}), near, 1, 2)
+	one, two := a.Join(1), a.Join(2)
+	two.Cost = 25 * ms
+	a.Run(3 * time.Second)
+	one.Pause()
+	if a.Run(time.Minute); len(one.Waiting()) > 0 {
+		t.Errorf("in a pause, waiting for %v", one.Waiting())
+	}
+	one.Unpause()
+	a.Run(5 * time.Second)
+	a.CheckWhole()
+	two.After = func() { two.Stopped = two.Err != nil }
+	if a.Run(9 * time.Second); len(one.Told(session.PeerDropped)) != 1 {
+		t.Errorf("told %v", one.Seen)
+	}
+}
+
+func TestLocalMatchPausesSavesAndGoesOn(t *testing.T) {
+	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
+		alone := func(s *setup) { s.Transport = nil }
+		p := a.Join(1, alone)
+		a.Run(time.Second)
+		p.Pause()
+		a.Until(time.Second, paused)
+		saved, _ := p.Snapshot()
+		a.Run(time.Minute)
+		if again, _ := p.Snapshot(); !bytes.Equal(saved, again) {
+			t.Fatal("the state changed in the pause")
+		}
+		a.Config.Resume = saved
+		a.Join(2, alone)
+		p.Unpause()
+		a.Reach(200, 4*time.Second)
+		a.Config.Resume = nil
+		a.Check()
 	})
 }

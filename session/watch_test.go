@@ -3,17 +3,18 @@ package session_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
-
-func behind(p, live *player) int { return int(live.Confirmed() - p.Confirmed()) }
 
 func TestSpectatorSeesTheWholeMatch(t *testing.T) {
 	inBothModes(t, 3, netsim.Link{Latency: 40 * ms, Jitter: 10 * ms, Loss: 0.02}, 2, func(t *testing.T, a *field) {
@@ -185,4 +186,40 @@ func TestSpectatorSeesEachEventOnce(t *testing.T) {
 			t.Errorf("%d ticks, %d events shown and %d confirmed", len(watcher.Ticks), len(shown), len(confirmed))
 		}
 	})
+}
+
+func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
+	game := kernel.Game[tally, []byte]{Name: "large", Version: "1", TickRate: 60, Init: func(*tally, kernel.Match) error { return nil }}
+	game.Step = func(s *tally, f *kernel.Frame[[]byte]) {
+		if s.Sum = s.Sum*31 + uint64(bytes.Count(f.Inputs[0], []byte{1})+len(f.Inputs[1])); f.Tick == 299 {
+			f.End()
+		}
+	}
+	for name, mode := range map[string]arena.Mode[tally, []byte]{
+		"rollback": arena.With(rollback.New[tally, []byte], rollback.Options{}), "lockstep": arena.With(lockstep.New[tally, []byte], lockstep.Options{}),
+	} {
+		for _, closes := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, closes), func(t *testing.T) {
+				a := arena.New(t, 1, game, mode, near, 1, 2)
+				a.Input = func(seat kernel.Seat, t kernel.Tick) []byte {
+					if t%50 == 0 || t > 293 {
+						return noise(seat, t, 65000)
+					}
+					return make([]byte, t%3)
+				}
+				a.JoinAll()
+				a.Join(8)
+				a.Join(9, func(s *arena.Setup[tally, []byte]) { s.Sources = append(s.Sources, 8) })
+				for _, p := range a.Peers {
+					p.After = func() {
+						if p.Stopped = p.Done(); p.Stopped && closes {
+							_ = p.Close()
+						}
+					}
+				}
+				a.Until(15*time.Second, func(p *arena.Peer[tally, []byte]) bool { return p.Done() })
+				a.Check(a.Peers...)
+			})
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package session_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"testing"
@@ -9,17 +8,9 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/kernel"
-	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
-	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
-
-// restart kills a process and starts another under its ID.
-func restart(a *field, p *player) *player {
-	p.Stopped = true
-	return a.Join(p.ID)
-}
 
 func arrived(p *player) bool { return playing(p) || p.Progress().Phase == session.Watching }
 
@@ -34,13 +25,7 @@ func TestJoinAndWatchWithEachSetting(t *testing.T) {
 		"Predict": func(a *field) {
 			a.Game.Predict = func(s *tally, _ kernel.Seat, last uint16, _ int) uint16 { return last + uint16(s.Sum&1) }
 		},
-		"Resume": func(a *field) {
-			sim, _ := kernel.New(a.Game, a.Config.Match)
-			for range 77 {
-				sim.Step(make([]uint16, 2))
-			}
-			a.Config.Resume, _ = sim.MarshalBinary()
-		},
+		"Resume": func(a *field) { resumeAfter(a, 77) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -160,40 +145,4 @@ func TestHalfOfSixteenRestart(t *testing.T) {
 	a.Until(6*time.Second, playing)
 	a.Run(time.Second)
 	a.Check()
-}
-
-func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
-	game := kernel.Game[tally, []byte]{Name: "large", Version: "1", TickRate: 60, Init: func(*tally, kernel.Match) error { return nil }}
-	game.Step = func(s *tally, f *kernel.Frame[[]byte]) {
-		if s.Sum = s.Sum*31 + uint64(bytes.Count(f.Inputs[0], []byte{1})+len(f.Inputs[1])); f.Tick == 299 {
-			f.End()
-		}
-	}
-	for name, mode := range map[string]arena.Mode[tally, []byte]{
-		"rollback": arena.With(rollback.New[tally, []byte], rollback.Options{}), "lockstep": arena.With(lockstep.New[tally, []byte], lockstep.Options{}),
-	} {
-		for _, closes := range []bool{false, true} {
-			t.Run(fmt.Sprint(name, closes), func(t *testing.T) {
-				a := arena.New(t, 1, game, mode, near, 1, 2)
-				a.Input = func(seat kernel.Seat, t kernel.Tick) []byte {
-					if t%50 == 0 || t > 293 {
-						return noise(seat, t, 65000)
-					}
-					return make([]byte, t%3)
-				}
-				a.JoinAll()
-				a.Join(8)
-				a.Join(9, func(s *arena.Setup[tally, []byte]) { s.Sources = append(s.Sources, 8) })
-				for _, p := range a.Peers {
-					p.After = func() {
-						if p.Stopped = p.Done(); p.Stopped && closes {
-							_ = p.Close()
-						}
-					}
-				}
-				a.Until(15*time.Second, func(p *arena.Peer[tally, []byte]) bool { return p.Done() })
-				a.Check(a.Peers...)
-			})
-		}
-	}
 }
