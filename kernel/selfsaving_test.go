@@ -28,16 +28,10 @@ func everyRoute[S any](t *testing.T, g kernel.Game[S, int]) {
 	forward, restored, other := start(t, g, m), start(t, g, m), start(t, g, kernel.Match{Seats: 2})
 	forward.Step(nil)
 	data, err := forward.MarshalBinary()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	loaded, err := kernel.Load(g, data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := other.UnmarshalBinary(data); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
+	testkit.OK(t, other.UnmarshalBinary(data))
 	ring := kernel.NewRing(restored, 2)
 	for range 3 {
 		restored.Step(nil)
@@ -45,9 +39,7 @@ func everyRoute[S any](t *testing.T, g kernel.Game[S, int]) {
 			ring.Save()
 		}
 	}
-	if err := ring.Restore(1); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, ring.Restore(1))
 	routes := map[string]*kernel.Sim[S, int]{"Load": loaded, "UnmarshalBinary": other, "Restore": restored, "Clone": forward.Clone()}
 	forward.Step(nil)
 	for route, s := range routes {
@@ -91,9 +83,7 @@ func TestConstDataInASelfSavingType(t *testing.T) {
 		return g
 	}
 	data, err := start(t, counting(1), kernel.Match{Seats: 1}).MarshalBinary()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	_, err = kernel.Load(counting(2), data)
 	testkit.WantError(t, err, "const data")
 

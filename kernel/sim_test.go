@@ -57,9 +57,7 @@ var worldGame = kernel.Game[world, uint8]{
 func start[S, I any](t testing.TB, g kernel.Game[S, I], m kernel.Match) *kernel.Sim[S, I] {
 	t.Helper()
 	s, err := kernel.New(g, m)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return s
 }
 
@@ -164,9 +162,8 @@ func TestStepMayRearrangeInputsAndAllocatesNothing(t *testing.T) {
 			}
 		}
 	}
-	if run(); !raceEnabled {
-		testkit.NoAllocs(t, run)
-	}
+	run()
+	testkit.NoAllocs(t, run)
 }
 
 func TestEndMarksAndEvents(t *testing.T) {

@@ -19,9 +19,7 @@ func played(t testing.TB, seed uint64, inputs []uint8) (*kernel.Sim[world, uint8
 		s.Step([]uint8{in, 1, 3})
 	}
 	data, err := s.MarshalBinary()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return s, data
 }
 

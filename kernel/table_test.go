@@ -8,6 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/leanovate/gopter/gen"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -70,9 +71,7 @@ func TestWriteThroughAnOutdatedPointerIsTheSameOnEveryPeer(t *testing.T) {
 	for range 50 {
 		data, _ := s.MarshalBinary()
 		joiner, err := kernel.Load(g, data)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, err)
 		s.Step(nil)
 		if joiner.Step(nil); joiner.Hash() != s.Hash() {
 			t.Fatalf("desync on tick %d", s.Tick())

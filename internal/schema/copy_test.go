@@ -121,9 +121,7 @@ func TestScratchAndConst(t *testing.T) {
 		t.Error("scratch or const data is hashed")
 	}
 	plan.Copy(&dst, &src)
-	if err := plan.Decode(plan.Append(nil, new([2]world)), &dst); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, plan.Decode(plan.Append(nil, new([2]world)), &dst))
 	if dst[1].Cache[0] != 2 || dst[1].Table != table {
 		t.Errorf("scratch is %v and const is %v", dst[1].Cache, dst[1].Table)
 	}
@@ -133,9 +131,6 @@ func TestScratchAndConst(t *testing.T) {
 }
 
 func TestSteadyStateDoesNotAllocate(t *testing.T) {
-	if raceDetector {
-		t.Skip("sync.Pool drops items under the race detector")
-	}
 	plan, worlds := planOf[world](t), []*world{randomWorld(1), randomWorld(2), {}, randomWorld(3)}
 	for _, w := range worlds {
 		w.Units = append(w.Units, unit{})

@@ -36,9 +36,7 @@ func TestDiffNamesEachField(t *testing.T) {
 		{"Blobs[0]", "<01>", "<02>"},
 	}
 	d, err := ParseDescription(plan.Description().Append(nil))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	for limit := 1; limit <= len(want)+1; limit++ {
 		got, err := Diff(d, plan.Append(nil, &a), plan.Append(nil, &b), limit)
 		if err != nil || !slices.Equal(got, want[:min(limit, len(want))]) {

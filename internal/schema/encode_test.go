@@ -58,9 +58,7 @@ func packsAsEncodingBinary[E any](t *testing.T, one func(i int) E) {
 			list[i] = one(i * 0x01030507)
 		}
 		want, err := binary.Append(binary.AppendUvarint(nil, uint64(count)), binary.LittleEndian, list)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, err)
 		room := bytes.Repeat([]byte{0xAA}, len(want)+64)
 		if !bytes.Equal(plan.Append(room[:0], &list), want) || plan.Hash(&list) != xxhash.Sum64(want) {
 			t.Errorf("%d of %T are packed wrongly", count, list)
@@ -240,8 +238,6 @@ func FuzzDecode(f *testing.F) {
 		if !bytes.Equal(plan.Append(nil, &v), data) || !bytes.Equal(plan.Append(nil, reused), data) {
 			t.Fatal("a second encoding of one value was accepted")
 		}
-		if err := plan.Description().Check(data); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, plan.Description().Check(data))
 	})
 }

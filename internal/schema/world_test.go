@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 type vec struct{ X, Y int32 }
@@ -112,9 +114,7 @@ func randomWorld(seed uint64) *world {
 func planOf[T any](t testing.TB) *Type[T] {
 	t.Helper()
 	plan, err := For[T]()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return plan
 }
 
