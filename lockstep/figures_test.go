@@ -86,9 +86,7 @@ func TestIdleTickCostsAlmostNothing(t *testing.T) {
 			Match: kernel.Match{Seats: 2}, Owners: arena.Owners(2), Transport: net.Endpoint(id),
 			Input: func(kernel.Seat, kernel.Tick) []command { return nil },
 		}, lockstep.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, err)
 		sessions = append(sessions, s)
 	}
 	testkit.NoAllocs(t, func() {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -46,9 +47,7 @@ type quicPlayer struct {
 func newQUICPlayer(t *testing.T, id peer.ID) *quicPlayer {
 	t.Helper()
 	conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	p := &quicPlayer{socket: lossy.Wrap(conn, lossy.Config{Latency: 15 * ms, Jitter: 3 * ms, Loss: 0.1, Seed: uint64(id)})}
 	if p.endpoint, err = quicnet.Listen(quicnet.Config{Self: id, Conn: p.socket, Linger: -1}); err != nil {
 		t.Fatal(errors.Join(err, p.socket.Close()))
@@ -70,9 +69,7 @@ func newQUICPlayer(t *testing.T, id peer.ID) *quicPlayer {
 			return in
 		},
 	}, rollback.Options{Delay: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	return p
 }
 
@@ -94,9 +91,7 @@ func (p *quicPlayer) frame(t *testing.T) {
 // Each phase waits for its effect and not for a time.
 func TestMatchOverQUICOutlivesABlackout(t *testing.T) {
 	a, b := newQUICPlayer(t, 1), newQUICPlayer(t, 2)
-	if err := errors.Join(a.endpoint.AddPeer(b.endpoint.Peer()), b.endpoint.AddPeer(a.endpoint.Peer())); err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, errors.Join(a.endpoint.AddPeer(b.endpoint.Peer()), b.endpoint.AddPeer(a.endpoint.Peer())))
 	playUntil := func(what string, reached func(*quicPlayer) bool) {
 		t.Helper()
 		for giveUp := time.Now().Add(time.Minute); !reached(a) || !reached(b); time.Sleep(4 * ms) {
@@ -129,9 +124,7 @@ func TestMatchOverQUICOutlivesABlackout(t *testing.T) {
 	playUntil("the end", (*quicPlayer).Done)
 
 	forward, err := kernel.New(quicGame, quicMatch)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	for tick := 0; tick < min(len(a.given), len(b.given)) && !forward.Ended(); tick++ {
 		forward.Step([]uint16{a.given[tick], b.given[tick]})
 	}

@@ -141,9 +141,7 @@ func TestR5DelayChangesUnderLoss(t *testing.T) {
 	a.Input = arena.Held(5, 1)
 	one := a.JoinAll()[0]
 	for _, delay := range []int{0, 5, 1, 8, 0} {
-		if err := one.SetDelay(delay); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, one.SetDelay(delay))
 		a.Run(time.Second)
 		if ahead := len(one.Pulled[1]) - int(one.Tick()); ahead != delay {
 			t.Errorf("delay %d: inputs are pulled %d ticks ahead", delay, ahead)
@@ -334,9 +332,7 @@ func TestR12MillionLocalTicks(t *testing.T) {
 	s, err := rollback.New(arena.Counting(1e6), session.Config[tally, uint16]{
 		Match: kernel.Match{Seats: 2}, Input: func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(arena.Noise(1, seat, t)) },
 	}, rollback.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.OK(t, err)
 	var early int64
 	for now := time.Unix(0, 0); !s.Done(); now = now.Add(arena.Frame) {
 		if err := s.Update(now); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/lossy"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/rollback"
@@ -17,31 +18,26 @@ import (
 // BenchmarkWire plays the pair workload in real time over QUIC on loopback, and counts what one peer sends for each tick
 // after the start: with QUIC's framing, acknowledgements and keep-alives, and with the headers of UDP and IPv4.
 func BenchmarkWire(b *testing.B) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	var ends []*quicnet.Endpoint
 	var matches []*session.Session[pairState, uint16]
 	for _, id := range arena.Owners(2) {
 		socket, err := net.ListenPacket("udp", "127.0.0.1:0")
-		check(err)
+		testkit.OK(b, err)
 		end, err := quicnet.Listen(quicnet.Config{Self: id, Conn: lossy.Wrap(socket, lossy.Config{Latency: 4 * arena.Frame})})
-		check(err)
-		defer func() { check(end.Close()) }()
+		testkit.OK(b, err)
+		defer func() { testkit.OK(b, end.Close()) }()
 		match, err := rollback.New(pairGame, session.Config[pairState, uint16]{
 			Match: kernel.Match{Seats: 2}, Owners: arena.Owners(2), Transport: end, Input: pairInput,
 		}, rollback.Options{})
-		check(err)
+		testkit.OK(b, err)
 		ends, matches = append(ends, end), append(matches, match)
 	}
-	check(errors.Join(ends[0].AddPeer(ends[1].Peer()), ends[1].AddPeer(ends[0].Peer())))
+	testkit.OK(b, errors.Join(ends[0].AddPeer(ends[1].Peer()), ends[1].AddPeer(ends[0].Peer())))
 	frames := time.NewTicker(arena.Frame)
 	defer frames.Stop()
 	play := func(ticks kernel.Tick) {
 		for end := matches[0].Tick() + ticks; matches[0].Tick() < end; <-frames.C {
-			check(errors.Join(matches[0].Update(time.Now()), matches[1].Update(time.Now())))
+			testkit.OK(b, errors.Join(matches[0].Update(time.Now()), matches[1].Update(time.Now())))
 		}
 	}
 	play(120)

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/inputlog"
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 const usual, largest, poison = 4, 300, 0xff
@@ -157,9 +158,7 @@ func TestARefusedSpanChangesNothing(t *testing.T) {
 		if err := l.Merge(0, c.end, c.span, rules{}); err == nil || l.Size() != size || !bytes.Equal(l.At(9).Record, first) {
 			t.Errorf("%s: error %v, size %d, last record %q", name, err, l.Size(), l.At(9).Record)
 		}
-		if err := l.Merge(0, 3, good, rules{}); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, l.Merge(0, 3, good, rules{}))
 		holds(t, l, 0, [][]byte{first, second, []byte("ijkl")})
 	}
 }
@@ -181,9 +180,7 @@ func FuzzMerge(f *testing.F) {
 		}
 		holds(t, l, 0, want)
 		relayed := logOf()
-		if err := relayed.Merge(0, l.End(), l.AppendSpan(nil, 0, l.End()), rules{}); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, relayed.Merge(0, l.End(), l.AppendSpan(nil, 0, l.End()), rules{}))
 		holds(t, relayed, 0, want)
 	})
 }

@@ -3,6 +3,8 @@ package mail
 import (
 	"bytes"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 func TestLettersComeOnceAndInOrder(t *testing.T) {
@@ -71,9 +73,7 @@ func TestLargeLetterGoesInPiecesWithinTheWindow(t *testing.T) {
 			t.Errorf("%d of %d bytes have come", part, size)
 		}
 		receipt, _ := to.AppendReceipt(nil)
-		if err := from.Acknowledge(receipt); err != nil {
-			t.Fatal(err)
-		}
+		testkit.OK(t, from.Acknowledge(receipt))
 	}
 	if !bytes.Equal(got, sent) {
 		t.Errorf("%d other bytes came", len(got))
