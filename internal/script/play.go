@@ -64,35 +64,57 @@ func Play[S, I any](w io.Writer, g kernel.Game[S, I], r *Reader, run Run) (out O
 	if err != nil {
 		return out, err
 	}
-	inputs := make([]I, out.Match.Seats)
-	for ; err == nil; err = r.Next(&row) {
-		if sim.Ended() && run.Trim {
-			break
-		} else if sim.Ended() {
-			return out, at(r.Line(), "", fmt.Errorf("the match ended on tick %d; delete the rows from here on, or pass --trim", row.Tick-1))
-		}
-		for seat := range inputs {
-			present := row.Present>>seat&1 != 0
-			if sim.SetPresent(kernel.Seat(seat), present); !present {
-				continue
-			}
-			if err := input.Decode(row.Inputs[seat], &inputs[seat]); err != nil {
-				return out, at(r.Line(), fmt.Sprint("seat ", seat), err)
-			}
-		}
-		sim.Step(inputs)
-		out.Ticks, out.Ended, out.Hash = out.Ticks+1, sim.Ended(), sim.Hash()
-		if err = recorder.Tick(row.Inputs, sim, out.Hash); err == nil && run.OnTick != nil {
-			err = run.OnTick(sim.Tick())
-		}
-		if err != nil {
-			return out, err
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
+	p := player[S, I]{Run: run, script: r, input: input, sim: sim, recorder: recorder, inputs: make([]I, out.Match.Seats)}
+	if err := p.playFrom(&row); err != nil {
 		return out, err
 	}
+	out.Ticks, out.Ended, out.Hash = int64(sim.Tick()-out.Start), sim.Ended(), sim.Hash()
 	return out, recorder.Close()
+}
+
+// player steps a simulation by the rows of a script, and records it.
+type player[S, I any] struct {
+	Run
+	script   *Reader
+	input    *schema.Type[I]
+	sim      *kernel.Sim[S, I]
+	recorder *record.Recorder[S, I]
+	inputs   []I
+}
+
+// playFrom plays a row, and then the rest of the script.
+func (p *player[S, I]) playFrom(row *Row) error {
+	for !p.sim.Ended() {
+		if err := p.step(row); err != nil {
+			return err
+		}
+		if err := p.script.Next(row); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if p.Trim {
+		return nil
+	}
+	return at(p.script.Line(), "", fmt.Errorf("the match ended on tick %d; delete the rows from here on, or pass --trim", row.Tick-1))
+}
+
+func (p *player[S, I]) step(row *Row) error {
+	for seat := range p.inputs {
+		present := row.Present>>seat&1 != 0
+		if p.sim.SetPresent(kernel.Seat(seat), present); !present {
+			continue
+		}
+		if err := p.input.Decode(row.Inputs[seat], &p.inputs[seat]); err != nil {
+			return at(p.script.Line(), fmt.Sprint("seat ", seat), err)
+		}
+	}
+	p.sim.Step(p.inputs)
+	if err := p.recorder.Tick(row.Inputs, p.sim, p.sim.Hash()); err != nil || p.OnTick == nil {
+		return err
+	}
+	return p.OnTick(p.sim.Tick())
 }
 
 func matchOf(r *Reader, from *replays.Replay) (kernel.Match, error) {
