@@ -40,10 +40,10 @@ func commands(command []string) []string {
 }
 
 // routes lists those of the known routes that a lobby server answers.
-func routes() (lines []string) {
+func routes() (lines []string, err error) {
 	s, err := server.New(server.Options{})
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	defer func() { _ = s.Close() }() // it has served nobody
 	for _, path := range []string{"/healthz", "/metrics"} {
@@ -52,5 +52,5 @@ func routes() (lines []string) {
 			lines = append(lines, "server: GET "+path)
 		}
 	}
-	return lines
+	return lines, nil
 }

@@ -33,7 +33,11 @@ func run(add bool) error {
 	if err != nil {
 		return err
 	}
-	now = append(append(now, commands(nil)...), routes()...)
+	served, err := routes()
+	if err != nil {
+		return err
+	}
+	now = slices.Concat(now, commands(nil), served)
 	slices.Sort(now)
 	gone, added := compare(strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' }), now)
 	switch {
