@@ -26,7 +26,7 @@ func tool(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func TestServerAndTwoPlayersAsProcesses(t *testing.T) {
-	ctx, cancel := context.WithTimeout(context.Background(), 90*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 	server := tool(ctx, "serve", "--listen", "127.0.0.1:0", "--json")
 	out, err := server.StdoutPipe()
 	var where struct{ URL string }

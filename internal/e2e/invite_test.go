@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/rollback"
@@ -13,33 +14,28 @@ import (
 
 func TestInvitedGuestsReachEachOtherThroughTheHost(t *testing.T) {
 	t.Parallel()
-	check := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	host, err := quicnet.Listen(quicnet.Config{Self: 1})
-	check(err)
+	testkit.OK(t, err)
 	var matches []*session.Session[arena.Tally, uint16]
 	for _, id := range arena.Owners(3) {
 		end := host
 		if id != 1 {
 			invitation, err := host.Invite(id, "", nil)
-			check(err)
+			testkit.OK(t, err)
 			end, err = invitation.Accept(quicnet.Config{})
-			check(err)
+			testkit.OK(t, err)
 		}
-		defer func() { check(end.Close()) }()
+		defer func() { testkit.OK(t, end.Close()) }()
 		match, err := rollback.New(arena.Counting(30), session.Config[arena.Tally, uint16]{
 			Match: kernel.Match{Seats: 3}, Owners: arena.Owners(3), Transport: end, Input: arena.Held(1, 6), Timeout: 10 * time.Second,
 		}, rollback.Options{})
-		check(err)
+		testkit.OK(t, err)
 		matches = append(matches, match)
 	}
 	for done := 0; done < len(matches); time.Sleep(4 * time.Millisecond) {
 		done = 0
 		for _, match := range matches {
-			if check(match.Update(time.Now())); match.Done() {
+			if testkit.OK(t, match.Update(time.Now())); match.Done() {
 				done++
 			}
 		}

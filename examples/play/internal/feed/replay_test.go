@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -13,13 +14,6 @@ import (
 )
 
 type counter struct{ Ticks int64 }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // recorded returns a replay of 100 ticks, at 20 a second, whose state counts them.
 func recorded(t *testing.T) *Replay[counter, bool] {
@@ -37,15 +31,15 @@ func recorded(t *testing.T) *Replay[counter, bool] {
 	match, err := rollback.New(g, session.Config[counter, bool]{
 		Match: kernel.Match{Seats: 1}, Record: &file, Input: func(kernel.Seat, kernel.Tick) bool { return false },
 	}, rollback.Options{})
-	must(t, err)
+	testkit.OK(t, err)
 	for now := time.Unix(1, 0); !match.Done(); now = now.Add(time.Second / 20) {
-		must(t, match.Update(now))
+		testkit.OK(t, match.Update(now))
 	}
-	must(t, match.Close())
+	testkit.OK(t, match.Close())
 	opened, err := replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len()))
-	must(t, err)
+	testkit.OK(t, err)
 	r, err := NewReplay(g, opened)
-	must(t, err)
+	testkit.OK(t, err)
 	return r
 }
 
@@ -57,7 +51,7 @@ func TestMotionIsEvenAndEventsComeOnceAtAnyFrameRate(t *testing.T) {
 	for _, rate := range []float64{7, 60, 144} {
 		r, events := recorded(t), 0
 		for frame := 1.0; !r.Paused; frame++ {
-			must(t, r.Advance(1/rate, func(src kernel.EventSource) { events += len(kernel.Events[counter](src)) }))
+			testkit.OK(t, r.Advance(1/rate, func(src kernel.EventSource) { events += len(kernel.Events[counter](src)) }))
 			if want := min(max(frame*20/rate-1, 0), 100); math.Abs(drawn(r)-want) > 1e-6 {
 				t.Fatalf("at %v Hz, frame %v draws tick %v, want %v", rate, frame, drawn(r), want)
 			}
@@ -71,9 +65,9 @@ func TestMotionIsEvenAndEventsComeOnceAtAnyFrameRate(t *testing.T) {
 func TestSeekStepAndPause(t *testing.T) {
 	r, ignore := recorded(t), func(kernel.EventSource) {}
 	for _, c := range []struct{ seek, afterStep kernel.Tick }{{70, 71}, {30, 31}, {-5, 1}, {500, 100}} {
-		must(t, r.Seek(c.seek))
-		must(t, r.Step(ignore))
-		must(t, r.Advance(1, ignore))
+		testkit.OK(t, r.Seek(c.seek))
+		testkit.OK(t, r.Step(ignore))
+		testkit.OK(t, r.Advance(1, ignore))
 		if drawn(r) != float64(c.afterStep) {
 			t.Errorf("a seek to %d and a step draw tick %v, want %d", c.seek, drawn(r), c.afterStep)
 		}
