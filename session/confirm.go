@@ -23,7 +23,7 @@ func (d *driver) confirm() {
 		if tick >= d.head.Tick {
 			return
 		}
-		c := d.game.Confirm(tick, d.streams)
+		c := d.game.Confirm(tick)
 		d.history.Add(c.State, c.Inputs)
 		if d.ended = c.Ended; c.Ended {
 			for _, r := range d.players {
@@ -47,7 +47,7 @@ func (d *driver) confirm() {
 			d.enforceBudget(tick)
 		}
 		if d.announces && tick >= d.firstCall {
-			d.game.Announce(tick, d.streams)
+			d.game.Announce(tick)
 		}
 	}
 }

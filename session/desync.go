@@ -110,7 +110,7 @@ func (d *driver) inquire() {
 	case catchingUp:
 		d.correct()
 		for d.confirm(); d.head.Tick <= h.Last && d.head.Tick < d.known() && !d.head.Ended; d.confirm() {
-			d.game.Advance(d.streams)
+			d.game.Advance()
 		}
 		if d.history.Confirmed() > h.Last || d.ended || d.now >= h.deadline {
 			d.testifyHashes()
@@ -184,7 +184,7 @@ func (d *driver) locate() {
 		h.Lack("the first bad tick is from %d to %d; the hashes that would tell are missing", h.Tick, h.Last)
 	}
 	for t := own.First; t < own.End(); t++ {
-		if h.Inputs = append(h.Inputs, d.game.Inputs(t, d.streams)); t == h.Tick {
+		if h.Inputs = append(h.Inputs, d.game.Inputs(t)); t == h.Tick {
 			own.Inputs = h.Inputs[len(h.Inputs)-1]
 		}
 	}
@@ -206,7 +206,7 @@ func (d *driver) locate() {
 }
 
 func (d *driver) encode(tick int64) (snapshot []byte, exact bool) {
-	snapshot, exact, err := d.game.Encode(tick, d.history.At(tick).Hash, d.streams)
+	snapshot, exact, err := d.game.Encode(tick, d.history.At(tick).Hash)
 	if err != nil {
 		d.hearing.Lack("peer %d could not save its state before tick %d: %v", d.self, tick, err)
 	}
@@ -216,7 +216,7 @@ func (d *driver) encode(tick int64) (snapshot []byte, exact bool) {
 // rerun runs the bad tick again where it went wrong, since it may not go wrong anywhere else.
 func (d *driver) rerun() {
 	own := &d.hearing.Sides[0]
-	run, err := d.game.Rerun(d.hearing.Tick, len(own.Reruns) < reruns/2, d.streams)
+	run, err := d.game.Rerun(d.hearing.Tick, len(own.Reruns) < reruns/2)
 	if err == nil {
 		own.Reruns = append(own.Reruns, run)
 	}

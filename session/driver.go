@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/events"
 	"github.com/isotick/isotick/internal/feed"
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/membership"
@@ -19,36 +19,6 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
-// game is a timeline without its types.
-type game interface {
-	NewStream(seats uint64, start int64) *timeline.Stream
-	Ready(s *timeline.Stream) bool
-	Pull(record []byte, s *timeline.Stream) ([]byte, error)
-	Advance(streams []*timeline.Stream)
-	Keep()
-	RunAhead(ticks int, streams []*timeline.Stream)
-	FirstWrong(s *timeline.Stream) int64
-	Rewind(tick int64)
-	Confirm(tick int64, streams []*timeline.Stream) timeline.Confirmation
-	Announce(tick int64, streams []*timeline.Stream)
-	Load(snapshot []byte, tick int64, hash uint64) error
-	Reopen(tick int64)
-	Release(tick int64)
-	Oldest() int64
-	StateSize() int
-	Describe() (state, input []byte)
-	Inputs(tick int64, streams []*timeline.Stream) evidence.Inputs
-	Encode(tick int64, hash uint64, streams []*timeline.Stream) (snapshot []byte, exact bool, err error)
-	Rerun(tick int64, warm bool, streams []*timeline.Stream) (evidence.Rerun, error)
-	Stress(ticks int, streams []*timeline.Stream, hash func(tick int64) uint64) (bad int64, differences string)
-	StartRecording(owners []peer.ID) bool
-	Write(tick int64, hash uint64, streams []*timeline.Stream, repaired bool)
-	Flush()
-	RecordEvidence(snapshot []byte)
-	StopRecording(why error)
-	RecordErr() error
-}
-
 // driver wires the state machines of package internal to the transport and the game.
 type driver struct {
 	// The settings.
@@ -58,6 +28,8 @@ type driver struct {
 	transport             peer.Transport
 	game                  game
 	head                  *timeline.Head
+	journal               *events.Journal
+	audit                 auditor // nil unless it is asked for
 	timeout, startTimeout time.Duration
 	announces             bool // the game has an OnConfirm
 	onDemand              bool // the game has a Ready
@@ -75,12 +47,14 @@ type driver struct {
 
 	// How far the session has come.
 	started, ended, closed bool
+	updating               bool
+	closing                bool // Close was called, perhaps by a callback
 	err                    error
 
 	// The players, and what they have agreed.
 	local   *member
-	members []*member          // every player whose records are still kept
-	streams []*timeline.Stream // theirs, in the same order
+	members []*member        // every player whose records are still kept
+	roster  *timeline.Roster // their streams
 	remotes []*remote
 	players []*remote // the remotes that play and are trusted
 	table   membership.Table
@@ -163,80 +137,6 @@ func (d *driver) begin(matchID uint64, owners []peer.ID, claim uint64) {
 			d.connect(m, start)
 		}
 	}
-}
-
-// choresEvery is the interval of the work that need not be done on every frame.
-const choresEvery = 90 * time.Millisecond
-
-func (d *driver) update(now time.Time) {
-	d.notices, d.messages = d.notices[:0], nil
-	if d.err != nil {
-		return
-	}
-	elapsed := d.pass(now)
-	if elapsed > 0 {
-		d.cost.Frame(elapsed, d.ran, d.clock.Period())
-	}
-	if d.ran = 0; d.started {
-		debt := max(d.policy.Window+d.delay, minDebt)
-		if d.follower != nil {
-			debt = max(debt, int(d.ticksIn(joinSpeed*time.Second/60)))
-		}
-		d.clock.Pass(elapsed, d.speed, debt)
-	}
-	d.watchLinks(elapsed)
-	d.receive()
-	chores := d.now >= d.choresAt
-	if chores {
-		d.choresAt = d.now + choresEvery
-		d.large = d.game.StateSize() > 4<<10
-		d.judgeLinks()
-		d.adapt()
-	}
-	switch {
-	case d.err != nil:
-	case d.follower != nil:
-		d.seek()
-	case !d.started:
-		d.greet(chores)
-	}
-	if d.accused {
-		d.joinInquest()
-	}
-	switch {
-	case !d.started || d.err != nil:
-	case d.hearing != nil:
-		d.inquire()
-	case d.follower != nil:
-		d.follow()
-	default:
-		d.play(elapsed, chores)
-	}
-	if d.policy.RunAhead > 0 && d.err == nil {
-		d.runAhead()
-	}
-	if d.err == nil {
-		if d.send(); len(d.guests) > 0 || d.departure != nil {
-			d.host(chores || d.ended)
-		}
-	}
-	if chores {
-		d.trim()
-		d.tendRecording()
-	}
-}
-
-// pass moves the session's clock.
-func (d *driver) pass(now time.Time) time.Duration {
-	if d.nonce == 0 {
-		// The core has no source of chance, and needs none: a restarted peer starts at another time, or finds another in takeOffer.
-		d.nonce, d.last = uint64(now.UnixNano())<<1|1, now
-	}
-	const most = 24 * time.Hour
-	elapsed := min(max(now.Sub(d.last), 0), most)
-	d.last = now
-	d.now += elapsed
-	return elapsed
 }
 
 func (d *driver) notify(n Notice) { d.notices = append(d.notices, n) }

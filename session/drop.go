@@ -100,7 +100,7 @@ func (d *driver) drop(tick int64) bool {
 		return false
 	}
 	m := d.member(key)
-	m.End = tick
+	m.Drop(tick)
 	if d.hearing == nil {
 		d.compare()
 	}

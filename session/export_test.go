@@ -4,7 +4,6 @@ import (
 	"github.com/isotick/isotick/internal/feed"
 	"github.com/isotick/isotick/internal/packet"
 	"github.com/isotick/isotick/internal/squeeze"
-	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -38,8 +37,8 @@ type spoiled struct {
 	encode func(snapshot []byte) []byte
 }
 
-func (s spoiled) Encode(tick int64, hash uint64, streams []*timeline.Stream) ([]byte, bool, error) {
-	snapshot, exact, err := s.game.Encode(tick, hash, streams)
+func (s spoiled) Encode(tick int64, hash uint64) ([]byte, bool, error) {
+	snapshot, exact, err := s.game.Encode(tick, hash)
 	return s.encode(snapshot), exact, err
 }
 
@@ -59,9 +58,9 @@ type followed struct {
 	loaded func()
 }
 
-func (f followed) Advance(streams []*timeline.Stream) {
+func (f followed) Advance() {
 	f.d.firstCall = 0
-	f.game.Advance(streams)
+	f.game.Advance()
 }
 
 func (f followed) Reopen(tick int64) {

@@ -46,7 +46,8 @@ func (d *driver) onStart(body []byte) bool {
 	f := d.follower
 	f.buffer, f.holds = feed.NewBuffer(start.Tick, start.Point.Chains.Fold()), true
 	d.history.Reset(start.Tick, start.Point)
-	d.members, d.streams, d.guests, d.departure = nil, nil, nil, nil
+	d.roster.Reset()
+	d.members, d.guests, d.departure = nil, nil, nil
 	d.owners, d.banned, d.tempo, d.ended = start.Owners, start.Banned, schedule, d.head.Ended
 	d.fed, d.allowed, d.obeyed = start.Tick, start.Tick, start.Tick
 	d.clock.SetRate(float64(d.terms.TickRate) * float64(schedule.Speed()) / tempo.Normal)
@@ -103,12 +104,12 @@ func (d *driver) onBatch(body []byte) bool {
 			return false
 		}
 		if m.reason = p.Reason; p.Dropped {
-			m.End = p.End
+			m.Drop(p.End)
 		}
 		if rules.Stream = m.Stream; m.Log.Merge(max(d.fed, m.Start), min(b.End, m.End), p.Data, &rules) != nil {
 			return false
 		}
-		d.game.FirstWrong(m.Stream) // nothing was run on a guess
+		m.FirstWrong(d.head.Tick) // nothing was run on a guess
 	}
 	f.buffer.Add(b.End, b.Chains, d.now)
 	if d.fed, d.inquests = b.End, b.Inquests; !d.started {
@@ -162,7 +163,7 @@ func (d *driver) follow() {
 			break
 		}
 		d.keepPrevious()
-		d.game.Advance(d.streams)
+		d.game.Advance()
 		d.clock.Ran()
 		d.confirm()
 		d.ranAt = d.now

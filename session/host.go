@@ -237,7 +237,7 @@ func (d *driver) depart() {
 		}
 	}
 	d.snapshotAt = d.now + snapshotEvery
-	if snapshot, _, err := d.game.Encode(tick, start.Point.Hash, d.streams); err == nil {
+	if snapshot, _, err := d.game.Encode(tick, start.Point.Hash); err == nil {
 		const frames = 120 // for a state so large that two blocks a frame would take longer
 		d.departure = &departure{tick, squeeze.NewPacker(start.AppendHead([]byte{parcelStart}), snapshot), 2 + len(snapshot)/squeeze.BlockSize/frames}
 	}

@@ -29,8 +29,8 @@ func (d *driver) member(k membership.Key) *member {
 }
 
 func (d *driver) addMember(k membership.Key, terms feed.Terms) *member {
-	m := &member{Stream: d.game.NewStream(terms.Seats, k.Start), key: k, terms: terms}
-	d.members, d.streams = append(d.members, m), append(d.streams, m.Stream)
+	m := &member{Stream: d.roster.Add(terms.Seats, k.Start), key: k, terms: terms}
+	d.members = append(d.members, m)
 	return m
 }
 
@@ -77,5 +77,5 @@ func (d *driver) forget() {
 		}
 		return m.End < oldest
 	})
-	d.streams = slices.DeleteFunc(d.streams, func(s *timeline.Stream) bool { return s.End < oldest })
+	d.roster.Forget(oldest)
 }

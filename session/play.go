@@ -3,8 +3,6 @@ package session
 import (
 	"fmt"
 	"time"
-
-	"github.com/isotick/isotick/internal/timeline"
 )
 
 // minDebt is the fewest ticks that a session makes up for after a hitch. Making up for more than the others could run
@@ -36,7 +34,7 @@ func (d *driver) play(elapsed time.Duration, chores bool) {
 			break
 		}
 		d.keepPrevious()
-		d.game.Advance(d.streams)
+		d.game.Advance()
 		if d.clock.Ran(); known > d.history.Confirmed() {
 			d.confirm()
 		}
@@ -93,25 +91,22 @@ func (d *driver) pull() {
 }
 
 // known returns the first tick for which some player's record is missing.
-func (d *driver) known() int64 {
-	known := d.allowed
-	for _, s := range d.streams {
-		if s.End == timeline.Open {
-			known = min(known, s.Log.End())
-		}
-	}
-	return known
-}
+func (d *driver) known() int64 { return d.roster.Known(d.allowed) }
 
 // correct rolls back over the ticks that were run on a wrong guess.
 func (d *driver) correct() {
-	tick := d.head.Tick
-	first, cause := tick, (*remote)(nil)
+	if d.roster.News() {
+		d.correctNews()
+	}
+}
+
+func (d *driver) correctNews() {
+	first, cause := d.head.Tick, (*remote)(nil)
 	for _, m := range d.members {
-		if m.remote == nil || !m.Unchecked() {
+		if m.remote == nil {
 			continue
 		}
-		if wrong := d.game.FirstWrong(m.Stream); wrong < first {
+		if wrong := m.FirstWrong(d.head.Tick); wrong < first {
 			first, cause = wrong, m.remote
 		}
 	}
@@ -128,6 +123,6 @@ func (d *driver) rollBack(to int64, cause *remote) {
 		if d.policy.Sparse && d.head.Tick == tick-1 {
 			d.game.Keep()
 		}
-		d.game.Advance(d.streams)
+		d.game.Advance()
 	}
 }

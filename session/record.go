@@ -20,7 +20,7 @@ func (d *driver) begun() {
 // holds only the history that the match kept.
 func (d *driver) write(end int64) {
 	for ; d.recording && d.written < end; d.written++ {
-		d.game.Write(d.written, d.history.At(d.written+1).Hash, d.streams, false)
+		d.game.Write(d.written, d.history.At(d.written+1).Hash, false)
 	}
 }
 

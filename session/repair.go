@@ -56,11 +56,11 @@ func (d *driver) adopt(source *evidence.Side, tick int64) bool {
 		d.ended = d.head.Ended
 	}
 	if d.recording && d.written == tick {
-		d.game.Write(tick, d.history.At(tick+1).Hash, d.streams, true)
+		d.game.Write(tick, d.history.At(tick+1).Hash, true)
 		d.written++
 	}
 	for ; d.head.Tick < head && !d.head.Ended; d.confirm() {
-		d.game.Advance(d.streams)
+		d.game.Advance()
 	}
 	return true
 }

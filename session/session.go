@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -27,9 +26,6 @@ type Session[S, I any] struct {
 	handle
 	driver   driver
 	timeline *timeline.Timeline[S, I]
-	audit    *audit[S] // nil unless it is asked for
-	updating bool
-	closing  bool // a callback has called Close
 }
 
 // New is for packages rollback and lockstep, which supply the policy. A game calls their New.
@@ -66,14 +62,14 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	s.timeline = line
 	step.In(&s.handle).Journal = step.Of(sim).Journal
 	s.driver = driver{
-		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(),
+		self: self, policy: p, terms: terms, transport: c.Transport, game: line, head: line.Head(), roster: line.Roster(), journal: step.Of(sim).Journal,
 		timeout: c.Timeout, startTimeout: c.StartTimeout, announces: c.OnConfirm != nil, onDemand: c.Ready != nil, onDesync: c.OnDesync,
 		sources: slices.Clone(c.Sources), watchDelay: c.WatchDelay, maxSpectators: c.MaxSpectators, admits: c.Admit,
 	}
 	s.driver.begin(c.MatchID, c.Owners, seatMask(c.Claim))
 	if c.Audit {
-		s.audit = &audit[S]{stateType: line.StateType()}
-		s.audit.remember(s.State(), s.Previous())
+		s.driver.audit = &audit[S, I]{timeline: line}
+		s.driver.audit.remember()
 	}
 	return s, nil
 }
@@ -103,41 +99,7 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 //
 // An error ends the session, and every later call returns it again. It is [ErrMismatch], [ErrDesync], [ErrRemoved],
 // [ErrUnreachable], [ErrWritten], [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
-func (s *Session[S, I]) Update(now time.Time) (err error) {
-	if s.updating {
-		return errors.New("session: Update was called from inside one of its callbacks")
-	}
-	s.updating = true
-	defer func() {
-		s.updating = false
-		if s.timeline.Running() { // a callback's panic is the caller's own, and goes on up
-			s.panicked(recover())
-		}
-		if s.closing {
-			s.driver.close()
-		}
-		err = s.driver.err
-	}()
-	step.In(&s.handle).Journal.Clear()
-	if s.audit != nil && s.driver.err == nil {
-		if err := s.audit.check(s.timeline.Tick(), s.State(), s.Previous()); err != nil {
-			s.driver.fail(err)
-		}
-	}
-	if s.driver.update(now); s.audit != nil && s.driver.err == nil {
-		s.audit.remember(s.State(), s.Previous())
-	}
-	return nil
-}
-
-func (s *Session[S, I]) panicked(value any) {
-	d := &s.driver
-	e := &PanicError{Value: value, Stack: string(debug.Stack())}
-	d.write(d.history.Confirmed())
-	tick, inputs := s.timeline.Fault(d.history.Confirmed(), d.streams, fmt.Sprint(value))
-	e.Tick, e.Inputs, e.Predicted = kernel.Tick(tick), inputs, tick >= d.known()
-	d.fail(e)
-}
+func (s *Session[S, I]) Update(now time.Time) error { return s.driver.update(now) }
 
 // State returns the newest state, which may be predicted. It is read only, and valid until the next Update.
 func (s *Session[S, I]) State() *S { return s.timeline.State() }
@@ -189,7 +151,7 @@ func (s *Session[S, I]) Done() bool { return s.driver.done() }
 // Close says goodbye, so that the others drop this peer at once, and completes Config.Record. It leaves the transport
 // open. Its error is that of the recording, if that failed at any time.
 func (s *Session[S, I]) Close() error {
-	if s.closing = true; !s.updating {
+	if s.driver.closing = true; !s.driver.updating {
 		s.driver.close()
 	}
 	if err := s.timeline.RecordErr(); err != nil {

@@ -63,7 +63,8 @@ func (d *driver) beginFollowing(seats uint64) {
 		f.sources.Add(d.self, d.owners...)
 	}
 	f.sources.Fix()
-	d.members, d.streams = nil, nil
+	d.members = nil
+	d.roster.Reset()
 	d.stopPlaying(f)
 }
 

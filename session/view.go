@@ -14,6 +14,6 @@ func (d *driver) runAhead() {
 	}
 	if v != d.viewed {
 		d.viewed = v
-		d.game.RunAhead(v.depth, d.streams)
+		d.game.RunAhead(v.depth)
 	}
 }

@@ -16,24 +16,32 @@ type Entry struct {
 	Record []byte
 	Hash   uint64 // of Record
 
-	mode  mode
-	delta []byte // Record, coded against the entry before; coded once and sent many times
+	previous  int64 // the Tick of the entry before
+	mode      mode
+	body, end int64 // where its body lies in the log's coded changes
 }
 
 // Log is an append-only sequence of records.
 type Log struct {
-	entries deque.Deque[Entry] // never empty: the first holds the record before the oldest tick that is kept
-	last    *Entry
-	end     int64
-	size    int
-	usual   int
-	scratch []byte
+	entries     deque.Deque[Entry] // never empty: the first holds the record before the oldest tick that is kept
+	last        *Entry
+	oldest, end int64 // the first tick that a span can begin with, and the first without a record
+	size        int
+	usual       int
+	scratch     []byte
+
+	// coded holds the changes as one span, since each is coded once and sent many times. It begins at the offset codedFrom.
+	coded     []byte
+	codedFrom int64
+
+	// OnChange optionally hears of the first tick on which each Append or Merge has changed the record.
+	OnChange func(tick int64)
 }
 
 // New returns a log whose first tick is start. Until a record comes, At answers with before. Records of
 // the usual length travel without it, so both ends must give the same number.
 func New(start int64, before []byte, usual int) *Log {
-	l := &Log{end: start, size: len(before), usual: usual}
+	l := &Log{oldest: start, end: start, size: len(before), usual: usual}
 	l.last = l.entries.Push()
 	*l.last = Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}
 	return l
@@ -48,17 +56,26 @@ func (l *Log) Size() int { return l.size }
 // Append adds the record of tick End and does not keep the slice.
 func (l *Log) Append(record []byte) {
 	if last := l.last.Record; !bytes.Equal(record, last) {
-		e := l.push(l.end, record)
-		e.mode, e.delta = encodeDelta(e.delta[:0], last, record)
+		m, body := encodeDelta(&l.scratch, last, record)
+		l.push(l.end, record, m, body)
+		l.changed(l.end)
 	}
 	l.end++
 }
 
-func (l *Log) push(tick int64, record []byte) *Entry {
+func (l *Log) changed(tick int64) {
+	if l.OnChange != nil {
+		l.OnChange(tick)
+	}
+}
+
+func (l *Log) push(tick int64, record []byte, m mode, body []byte) {
+	previous, size := l.last.Tick, len(l.last.Record)
 	e := l.entries.Push()
-	e.Tick, e.Record, e.Hash = tick, append(e.Record[:0], record...), xxhash.Sum64(record)
-	l.size, l.last = l.size+len(record), e
-	return e
+	e.Tick, e.Record, e.Hash, e.previous, e.mode = tick, append(e.Record[:0], record...), xxhash.Sum64(record), previous, m
+	l.coded = append(appendHead(l.coded, e, previous+1, size), body...)
+	e.end = l.codedFrom + int64(len(l.coded))
+	e.body, l.size, l.last = e.end-int64(len(body)), l.size+len(record), e
 }
 
 // At returns the entry that holds on tick t, and past End the last one. It is valid until the log changes.
@@ -71,27 +88,6 @@ func (l *Log) At(t int64) *Entry {
 
 //go:noinline
 func (l *Log) find(t int64) *Entry { return l.entries.At(l.index(t)) }
-
-// Cursor remembers for which ticks one entry holds, so that the next question need not search. The zero value holds none.
-type Cursor struct {
-	from, end int64
-	set       bool
-}
-
-// Holds reports whether the entry that Seek last gave is that of tick t.
-func (l *Log) Holds(c *Cursor, t int64) bool {
-	return c.set && t >= c.from && (t < c.end || l.last.Tick == c.from)
-}
-
-// Seek is At that sets a cursor.
-func (l *Log) Seek(c *Cursor, t int64) *Entry {
-	i := l.index(t)
-	e := l.entries.At(i)
-	if c.from, c.end, c.set = e.Tick, l.end, true; e != l.last {
-		c.end = l.entries.At(i + 1).Tick
-	}
-	return e
-}
 
 func (l *Log) index(t int64) int {
 	lo, hi := 0, l.entries.Len()-1
@@ -120,7 +116,7 @@ func (l *Log) NextChange(t int64) int64 {
 
 // Trim forgets what only ticks before t need.
 func (l *Log) Trim(t int64) {
-	const keptBuffer = 1024 // a rare large record must not pin its buffer in every slot of the ring
+	const keptBuffer, keptCoded = 1024, 256 << 10 // a rare large record must not pin buffers for good
 	for l.entries.Len() > 1 && l.entries.At(1).Tick < t {
 		e := l.entries.At(0)
 		l.size -= len(e.Record)
@@ -128,5 +124,15 @@ func (l *Log) Trim(t int64) {
 			*e = Entry{}
 		}
 		l.entries.DropFront(1)
+	}
+	first := l.entries.At(0)
+	l.oldest = first.Tick + 1
+	// Moving what is left only when it is the smaller part keeps the cost in step with what was added.
+	if dead := int(first.end - l.codedFrom); dead > len(l.coded)/2 {
+		live, room := l.coded[dead:], l.coded[:0]
+		if cap(room) > keptCoded+8*len(live) {
+			room = nil
+		}
+		l.coded, l.codedFrom = append(room, live...), first.end
 	}
 }

@@ -74,6 +74,9 @@ func (t *Type[T]) FixedSize() (n int, ok bool) {
 	return t.root.least, true
 }
 
+// Free reports whether any bytes of the fixed size are an encoding.
+func (t *Type[T]) Free() bool { return t.root.fixed && !t.root.checked }
+
 // Plain reports whether an assignment does all that Copy does.
 func (t *Type[T]) Plain() bool { return t.root.plain }
 

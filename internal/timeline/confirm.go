@@ -1,11 +1,8 @@
 package timeline
 
 import (
-	"math/bits"
-
 	"github.com/isotick/isotick/internal/record"
 	"github.com/isotick/isotick/internal/step"
-	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -29,9 +26,9 @@ type Confirmation struct {
 }
 
 // Confirm hashes a tick that was run on the true records.
-func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
-	if t.running = true; t.final != nil {
-		t.settle(tick, streams)
+func (t *Timeline[S, I]) Confirm(tick int64) Confirmation {
+	if t.head.Running = true; t.final != nil {
+		t.settle(tick)
 	}
 	t.confirmed = tick + 1
 	after := t.Final()
@@ -43,8 +40,11 @@ func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 		c.State = after.Hash()
 		t.timers.Hash.add(at, clock())
 	}
-	t.running = false
-	c.Inputs, c.Orders = digest(streams, tick)
+	t.head.Running = false
+	if !t.roster.digested.holds(tick) {
+		t.roster.digest(tick)
+	}
+	c.Inputs, c.Orders = t.roster.hash, t.roster.orders
 	if c.Ended {
 		t.journal.Finish(tick + 1)
 	} else {
@@ -53,29 +53,9 @@ func (t *Timeline[S, I]) Confirm(tick int64, streams []*Stream) Confirmation {
 	return c
 }
 
-// split fills t.parts with the encoded inputs of a tick. An absent seat gets nil.
-func (t *Timeline[S, I]) split(tick int64, streams []*Stream) (present uint64) {
-	clear(t.parts)
-	for _, s := range streams {
-		if !s.Plays(tick) {
-			continue
-		}
-		record := s.Log.At(tick).Record
-		if tick >= s.Log.End() && s.guesses != nil {
-			record = *s.guess(tick)
-		}
-		r := wire.NewReader(record)
-		for seats := s.Seats; seats != 0 && r.Len() > 0; seats &= seats - 1 {
-			t.parts[bits.TrailingZeros64(seats)] = t.format.next(&r)
-			present |= seats & -seats
-		}
-	}
-	return present
-}
-
 // Announce calls OnConfirm for the tick that Confirm has just been given.
-func (t *Timeline[S, I]) Announce(tick int64, streams []*Stream) {
-	t.config.OnConfirm(t.frame(tick, t.split(tick, streams)), t.Final().State())
+func (t *Timeline[S, I]) Announce(tick int64) {
+	t.config.OnConfirm(t.frame(tick, t.roster.split(tick, t.parts)), t.Final().State())
 }
 
 // frame decodes t.parts into fresh memory.
@@ -91,11 +71,8 @@ func (t *Timeline[S, I]) frame(tick int64, present uint64) *kernel.Frame[I] {
 	step.Of(f).Present = present
 	for seat, input := range t.parts {
 		if present&(1<<seat) != 0 {
-			t.mustDecode(t.inputType.Decode(input, &f.Inputs[seat]))
+			mustDecode(t.inputType.Decode(input, &f.Inputs[seat]))
 		}
 	}
 	return f
 }
-
-// Running reports whether a panic that is unwinding came from the game's rules, rather than from a callback.
-func (t *Timeline[S, I]) Running() bool { return t.running }

@@ -16,8 +16,8 @@ func (t *Timeline[S, I]) Describe() (state, input []byte) {
 }
 
 // Inputs returns what went into a confirmed tick.
-func (t *Timeline[S, I]) Inputs(tick int64, streams []*Stream) evidence.Inputs {
-	in := evidence.Inputs{Tick: tick, Present: t.split(tick, streams)}
+func (t *Timeline[S, I]) Inputs(tick int64) evidence.Inputs {
+	in := evidence.Inputs{Tick: tick, Present: t.roster.split(tick, t.parts)}
 	for _, part := range t.parts {
 		in.Seats = append(in.Seats, bytes.Clone(part))
 	}
@@ -36,7 +36,7 @@ const maxTries = 48
 
 // recall returns the moment before a confirmed tick, whose hash is known. It fills a hole by running up to it again,
 // and returns nil if that comes out differently.
-func (t *Timeline[S, I]) recall(tick int64, hash uint64, streams []*Stream) *kernel.Sim[S, I] {
+func (t *Timeline[S, I]) recall(tick int64, hash uint64) *kernel.Sim[S, I] {
 	from := t.held(tick)
 	switch {
 	case from == tick:
@@ -47,7 +47,7 @@ func (t *Timeline[S, I]) recall(tick int64, hash uint64, streams []*Stream) *ker
 	sim := t.Before(from).Clone()
 	for tries := 1; ; tries++ {
 		for int64(sim.Tick()) < tick && !sim.Ended() {
-			t.run(sim, streams)
+			t.run(sim)
 		}
 		if sim.Hash() == hash {
 			break
@@ -72,9 +72,9 @@ func catch(err *error) {
 
 // Encode returns a snapshot of the moment before a confirmed tick, whose hash is known. If that is lost, it returns
 // the newest one before it, and false.
-func (t *Timeline[S, I]) Encode(tick int64, hash uint64, streams []*Stream) (snapshot []byte, exact bool, err error) {
+func (t *Timeline[S, I]) Encode(tick int64, hash uint64) (snapshot []byte, exact bool, err error) {
 	defer catch(&err)
-	sim := t.recall(tick, hash, streams)
+	sim := t.recall(tick, hash)
 	if exact = sim != nil; !exact {
 		sim = t.Before(t.held(tick))
 	}
@@ -84,7 +84,7 @@ func (t *Timeline[S, I]) Encode(tick int64, hash uint64, streams []*Stream) (sna
 
 // Rerun runs a confirmed tick again, from a snapshot that Encode has found. A warm run is on the live simulation, with
 // the scratch that play has left there.
-func (t *Timeline[S, I]) Rerun(tick int64, warm bool, streams []*Stream) (run evidence.Rerun, err error) {
+func (t *Timeline[S, I]) Rerun(tick int64, warm bool) (run evidence.Rerun, err error) {
 	defer catch(&err)
 	from := t.Before(tick)
 	sim := from.Clone()
@@ -95,6 +95,6 @@ func (t *Timeline[S, I]) Rerun(tick int64, warm bool, streams []*Stream) (run ev
 		sim = live
 		sim.CopyFrom(from)
 	}
-	step.Of(sim).Present = t.load(sim, streams)
+	step.Of(sim).Present = t.load(sim)
 	return evidence.Rerun{Warm: warm, Stages: evidence.Stages(sim, t.inputs)}, nil
 }

@@ -23,12 +23,12 @@ func (t *Timeline[S, I]) StartRecording(owners []peer.ID) bool {
 }
 
 // Write records the next confirmed tick. With repaired, the state after it is stored, since a re-run may not give it.
-func (t *Timeline[S, I]) Write(tick int64, hash uint64, streams []*Stream, repaired bool) {
+func (t *Timeline[S, I]) Write(tick int64, hash uint64, repaired bool) {
 	if t.recorder == nil {
 		return
 	}
-	after := t.afterWritten(streams)
-	t.split(tick, streams)
+	after := t.afterWritten()
+	t.roster.split(tick, t.parts)
 	if t.written = tick + 1; repaired {
 		t.recorded(t.recorder.Repair(t.parts, after, hash))
 	} else {
@@ -70,18 +70,18 @@ func (t *Timeline[S, I]) RecordErr() error { return t.recordErr }
 
 // Fault notes that the game panicked. It writes the ticks from confirmed up to the panic into the replay, and returns
 // the tick and its inputs as text.
-func (t *Timeline[S, I]) Fault(confirmed int64, streams []*Stream, message string) (tick int64, inputs string) {
-	t.running = false
+func (t *Timeline[S, I]) Fault(confirmed int64, message string) (tick int64, inputs string) {
+	t.head.Running = false
 	tick = t.stepping
 	for at := confirmed; at <= tick && t.recorder != nil; at++ {
 		text := ""
 		if at == tick {
 			text = message
 		}
-		t.recorded(t.recorder.Fault(kernel.Tick(at), t.split(at, streams), t.parts, text))
+		t.recorded(t.recorder.Fault(kernel.Tick(at), t.roster.split(at, t.parts), t.parts, text))
 	}
 	values := make([]I, len(t.parts))
-	t.split(tick, streams)
+	t.roster.split(tick, t.parts)
 	for seat, input := range t.parts {
 		_ = t.inputType.Decode(input, &values[seat]) // an absent seat stays zero
 	}

@@ -17,8 +17,12 @@ func (t *Timeline[S, I]) Before(tick int64) *kernel.Sim[S, I] {
 // Oldest returns the first tick that can be run again.
 func (t *Timeline[S, I]) Oldest() int64 { return t.oldest }
 
-// save fills an empty slot.
+// save fills a slot that is empty, or holds a snapshot that was rolled back.
 func (t *Timeline[S, I]) save(slot **kernel.Sim[S, I], from *kernel.Sim[S, I]) {
+	if *slot != nil {
+		(*slot).CopyFrom(from)
+		return
+	}
 	*slot = from // stands in, should the copy panic
 	if t.head.Tick >= t.measureAt {
 		t.measure()

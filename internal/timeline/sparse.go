@@ -26,8 +26,8 @@ func (t *Timeline[S, I]) Final() *kernel.Sim[S, I] {
 }
 
 // run steps any simulation of this timeline.
-func (t *Timeline[S, I]) run(sim *kernel.Sim[S, I], streams []*Stream) {
-	step.Of(sim).Present = t.load(sim, streams)
+func (t *Timeline[S, I]) run(sim *kernel.Sim[S, I]) {
+	step.Of(sim).Present = t.load(sim)
 	sim.Step(t.inputs)
 }
 
@@ -43,10 +43,10 @@ func (t *Timeline[S, I]) restartSparse() {
 }
 
 // settle brings final past a tick that has just been confirmed.
-func (t *Timeline[S, I]) settle(tick int64, streams []*Stream) {
+func (t *Timeline[S, I]) settle(tick int64) {
 	if t.final != t.sim {
 		at := t.now()
-		t.run(t.final, streams)
+		t.run(t.final)
 		t.timers.Step.add(at, t.now())
 	}
 	if (tick+1)%checkpointEvery == 0 {
@@ -64,14 +64,14 @@ func (t *Timeline[S, I]) Keep() {
 }
 
 // afterWritten returns the state after the next tick to record.
-func (t *Timeline[S, I]) afterWritten(streams []*Stream) *kernel.Sim[S, I] {
+func (t *Timeline[S, I]) afterWritten() *kernel.Sim[S, I] {
 	switch {
 	case t.final == nil:
 		return t.Before(t.written + 1)
 	case t.scribe == nil:
 		return t.final
 	case int64(t.scribe.Tick()) == t.written:
-		t.run(t.scribe, streams)
+		t.run(t.scribe)
 	}
 	return t.scribe
 }

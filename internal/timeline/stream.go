@@ -1,12 +1,12 @@
 package timeline
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 
 	"github.com/isotick/isotick/internal/budget"
 	"github.com/isotick/isotick/internal/inputlog"
-	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/internal/wire"
 )
 
@@ -20,8 +20,9 @@ const Open = math.MaxInt64
 type Stream struct {
 	Log        *inputlog.Log
 	Seats      uint64 // one bit for each seat
-	Start, End int64
+	Start, End int64  // only Drop may change End
 
+	roster     *Roster
 	format     *format
 	accounts   []budget.Account // by seat of the stream
 	checked    int64            // the records before this tick have been compared with what was simulated
@@ -33,39 +34,14 @@ type Stream struct {
 	guesses    [][]byte        // by tick, in a ring: the records that the game's own rule predicted
 }
 
-const (
-	// MaxOrders is the most bytes of orders in one record.
-	MaxOrders = 256
-)
-
-// format is how the inputs of one game lie in records.
-type format struct {
-	size     int // of each input; 0 if it is written before it
-	maxInput int
-	idle     []byte // the zero input
-	budget   budget.Rule
-	valid    func(input []byte) bool
-}
-
-func (f *format) next(r *wire.Reader) []byte {
-	if f.size > 0 {
-		return r.Take(f.size)
-	}
-	return r.Bytes(f.maxInput)
-}
-
-func (f *format) append(record, input []byte) []byte {
-	if f.size > 0 {
-		return append(record, input...)
-	}
-	return wire.AppendBytes(record, input)
-}
+// maxOrders is the most bytes of orders in one record.
+const maxOrders = 256
 
 // Plays reports whether the stream counts on tick t.
 func (s *Stream) Plays(t int64) bool { return s.Start <= t && t < s.End }
 
 // MaxRecord returns the size of the largest valid record.
-func (s *Stream) MaxRecord() int { return bits.OnesCount64(s.Seats)*(s.format.maxInput+4) + MaxOrders }
+func (s *Stream) MaxRecord() int { return bits.OnesCount64(s.Seats)*(s.format.maxInput+4) + maxOrders }
 
 // Valid reports whether every input in a record decodes.
 func (s *Stream) Valid(record []byte) bool {
@@ -73,12 +49,12 @@ func (s *Stream) Valid(record []byte) bool {
 		return true
 	}
 	r := wire.NewReader(record)
-	for range bits.OnesCount64(s.Seats) {
-		if input := s.format.next(&r); r.Err() != nil || !s.format.valid(input) {
+	for seats := s.Seats; seats != 0; seats &= seats - 1 {
+		if input := s.format.next(&r); r.Err() != nil || s.format.valid != nil && !s.format.valid(input) {
 			return false
 		}
 	}
-	return r.Len() <= MaxOrders
+	return r.Len() <= maxOrders
 }
 
 // Orders returns what follows the inputs in a valid record.
@@ -108,46 +84,42 @@ func (s *Stream) Afford(tick int64) bool {
 
 // Skip begins the log at a later tick, given the record before it, and reports whether that is valid.
 func (s *Stream) Skip(tick int64, before []byte) bool {
-	s.Log, s.checked = inputlog.New(tick, before, len(s.Log.At(s.Start).Record)), tick
+	s.begin(tick, before, len(s.Log.At(s.Start).Record))
 	return s.Valid(before)
 }
 
-// The loops over streams are not methods of Timeline, because generic code is compiled in the game's package, where
-// the small functions that they call are not inlined.
+func (s *Stream) begin(tick int64, before []byte, usual int) {
+	s.Log, s.checked = inputlog.New(tick, before, usual), tick
+	s.Log.OnChange = s.roster.changed
+	s.roster.changed(s.Start)
+}
 
-// loaded returns the seats that are present on a tick, if every stream has its inputs for it decoded.
-func loaded(streams []*Stream, tick int64) (present uint64, ok bool) {
-	for _, s := range streams {
-		if s.Plays(tick) {
-			if !s.Log.Holds(&s.loaded, tick) {
-				return 0, false
+// Drop makes the seats absent from a tick on.
+func (s *Stream) Drop(tick int64) {
+	s.roster.changed(min(tick, s.End))
+	s.End = tick
+}
+
+func (s *Stream) guess(tick int64) *[]byte { return &s.guesses[tick%int64(len(s.guesses))] }
+
+// FirstWrong compares the new records with what was run in their place. It returns the first tick that was run wrongly,
+// or else next, the next tick to run.
+func (s *Stream) FirstWrong(next int64) int64 {
+	from, end := s.checked, min(s.Log.End(), next)
+	s.checked = s.Log.End()
+	switch {
+	case from >= end:
+	case s.guesses == nil:
+		// The last record was repeated, so the first change is the first mistake.
+		if tick := s.Log.NextChange(from); tick < end {
+			return tick
+		}
+	default:
+		for tick := from; tick < end; tick++ {
+			if !bytes.Equal(*s.guess(tick), s.Log.At(tick).Record) {
+				return tick
 			}
-			present |= s.present
 		}
 	}
-	return present, true
-}
-
-// digest returns the hash of a tick's records, and whether any holds orders.
-func digest(streams []*Stream, tick int64) (hash uint64, orders bool) {
-	for _, s := range streams {
-		if !s.Plays(tick) {
-			continue
-		}
-		if !s.Log.Holds(&s.confirming, tick) {
-			e := s.Log.Seek(&s.confirming, tick)
-			s.link = verify.Link(s.Seats, e.Hash)
-			s.orders = len(e.Record) > s.format.size*bits.OnesCount64(s.Seats) && len(s.Orders(e.Record)) > 0
-		}
-		hash, orders = hash+s.link, orders || s.orders // a sum, so that the order of the streams does not matter
-	}
-	return hash, orders
-}
-
-// Unchecked reports whether records have come that may differ from what was run in their place.
-func (s *Stream) Unchecked() bool {
-	if s.guesses == nil && s.Log.NextChange(s.checked) == s.Log.End() {
-		s.checked = s.Log.End()
-	}
-	return s.checked < s.Log.End()
+	return next
 }

@@ -10,25 +10,25 @@ import (
 
 // Stress rolls the live simulation back over so many confirmed ticks and runs them again, as a bad network would. If one
 // comes out differently, it returns that tick and a description.
-func (t *Timeline[S, I]) Stress(ticks int, streams []*Stream, hash func(tick int64) uint64) (bad int64, differences string) {
+func (t *Timeline[S, I]) Stress(ticks int, hash func(tick int64) uint64) (bad int64, differences string) {
 	from := t.held(max(t.confirmed-int64(ticks), t.oldest))
-	t.running = true
+	t.head.Running = true
 	t.sim.CopyFrom(t.Before(from))
 	for bad = from; bad < t.confirmed; bad++ {
-		t.control.Present = t.load(t.sim, streams)
+		t.control.Present = t.load(t.sim)
 		if t.sim.Step(t.inputs); t.sim.Hash() != hash(bad+1) {
-			differences = t.describe(bad, streams)
+			differences = t.describe(bad)
 			break
 		}
 	}
 	t.sim.CopyFrom(t.Before(t.head.Tick))
-	t.running = false
+	t.head.Running = false
 	return bad, differences
 }
 
 // describe compares the live simulation with the snapshot after a tick, and names the systems that write the first field
 // that differs.
-func (t *Timeline[S, I]) describe(tick int64, streams []*Stream) string {
+func (t *Timeline[S, I]) describe(tick int64) string {
 	kept := t.Before(tick + 1)
 	if kept == nil {
 		return "in a state that was let go at the memory cap"
@@ -44,7 +44,7 @@ func (t *Timeline[S, I]) describe(tick int64, streams []*Stream) string {
 	text := schema.Summary(differences)
 	if before := t.Before(tick); before != nil {
 		t.sim.CopyFrom(before)
-		t.control.Present = t.load(t.sim, streams)
+		t.control.Present = t.load(t.sim)
 		last := t.stateType.Append(nil, t.sim.State())
 		evidence.Trace(t.sim, t.inputs, func(system string) {
 			for _, d := range diff(last, t.sim, 0) {

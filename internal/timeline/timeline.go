@@ -41,7 +41,7 @@ type Timeline[S, I any] struct {
 	config    Config[S, I]
 	stateType *schema.Type[S]
 	inputType *schema.Type[I]
-	format    format
+	roster    Roster
 
 	sim        *kernel.Sim[S, I]
 	control    *step.Control // of sim
@@ -65,7 +65,6 @@ type Timeline[S, I any] struct {
 	view[S, I]
 	timers   Timers
 	stepping int64 // the tick that was last begun, on any simulation
-	running  bool  // game code is on the stack
 }
 
 // New starts a timeline at sim, which it takes over.
@@ -82,13 +81,16 @@ func New[S, I any](g kernel.Game[S, I], sim *kernel.Sim[S, I], c Config[S, I]) (
 		oldest: int64(sim.Tick()), inputs: make([]I, seats),
 	}
 	t.parts = make([][]byte, seats)
-	t.format = format{
-		maxInput: c.MaxInput, idle: inputType.Append(nil, new(I)),
-		budget: budget.Rule{PerSecond: int64(c.Budget), Burst: int64(c.MaxInput), TickRate: int64(g.TickRate)},
-		valid:  func(b []byte) bool { return inputType.DecodeInto(b, &t.probe) == nil },
+	t.roster = Roster{
+		predicts: g.Predict != nil,
+		decode:   func(seat int, input []byte) { mustDecode(inputType.DecodeInto(input, &t.inputs[seat])) },
+		format: format{
+			maxInput: c.MaxInput, idle: inputType.Append(nil, new(I)),
+			budget: budget.Rule{PerSecond: int64(c.Budget), Burst: int64(c.MaxInput), TickRate: int64(g.TickRate)},
+		},
 	}
-	if size, fixed := inputType.FixedSize(); fixed {
-		t.format.size = size
+	if t.roster.format.size, _ = inputType.FixedSize(); t.roster.format.size == 0 || !inputType.Free() {
+		t.roster.format.valid = func(b []byte) bool { return inputType.DecodeInto(b, &t.probe) == nil }
 	}
 	t.journal.Manual = true
 	t.confirmed = t.oldest
@@ -108,19 +110,23 @@ func (t *Timeline[S, I]) Tick() int64 { return t.head.Tick }
 type Head struct {
 	Tick  int64 // the next to run
 	Ended bool  // perhaps only by prediction
+	// Running says that the game's rules are on the stack, so a panic that is unwinding is not a callback's.
+	Running bool
 }
 
 // Head returns the timeline's own Head, which follows it. Reading that costs no call through an interface.
 func (t *Timeline[S, I]) Head() *Head { return &t.head }
 
+// Roster returns the streams that the timeline is run from.
+func (t *Timeline[S, I]) Roster() *Roster { return &t.roster }
+
 // Advance runs one tick.
-func (t *Timeline[S, I]) Advance(streams []*Stream) {
-	t.running = true
-	present, ready := loaded(streams, t.head.Tick)
-	if t.stepping = t.head.Tick; !ready || t.game.Predict != nil {
-		present = t.load(t.sim, streams)
+func (t *Timeline[S, I]) Advance() {
+	t.head.Running = true
+	if t.stepping = t.head.Tick; !t.roster.loaded.holds(t.stepping) {
+		t.load(t.sim)
 	}
-	t.control.Present = present
+	t.control.Present = t.roster.present
 	switch clock := t.config.Clock; {
 	case t.final != nil:
 		at := t.now()
@@ -137,8 +143,7 @@ func (t *Timeline[S, I]) Advance(streams []*Stream) {
 		t.save(t.snapshots.Push(), t.sim)
 		t.timers.Save.add(at, clock())
 	}
-	t.head = Head{t.head.Tick + 1, t.control.Ended}
-	t.running = false
+	t.head = Head{Tick: t.head.Tick + 1, Ended: t.control.Ended}
 }
 
 // Rewind goes back to the moment before a tick that has been run and is not confirmed, or if it is sparse to the first such.
@@ -149,16 +154,12 @@ func (t *Timeline[S, I]) Rewind(tick int64) {
 	} else {
 		tick = t.confirmed
 	}
-	keep := int(tick-t.oldest) + 1
-	for i := t.snapshots.Len() - 1; i >= keep; i-- {
-		t.recycle(t.snapshots.At(i))
-	}
-	t.snapshots.Truncate(keep)
-	t.running = true
+	t.snapshots.Truncate(int(tick-t.oldest) + 1) // the later ones stay in their slots, for the ticks that are run again
+	t.head.Running = true
 	at := t.now()
 	t.sim.CopyFrom(from)
 	t.timers.Restore.add(at, t.now())
-	t.head, t.running = Head{tick, t.control.Ended}, false
+	t.head = Head{Tick: tick, Ended: t.control.Ended}
 	t.journal.Rewind(tick)
 }
 
@@ -175,7 +176,7 @@ func (t *Timeline[S, I]) Load(snapshot []byte, tick int64, hash uint64) error {
 		t.recycle(t.snapshots.At(0))
 	}
 	t.sim.CopyFrom(sim)
-	t.head, t.oldest, t.confirmed, t.measureAt = Head{tick, sim.Ended()}, tick, tick, tick
+	t.head, t.oldest, t.confirmed, t.measureAt = Head{Tick: tick, Ended: sim.Ended()}, tick, tick, tick
 	if t.save(t.snapshots.Push(), t.sim); t.config.Sparse {
 		t.restartSparse()
 	}
@@ -184,31 +185,3 @@ func (t *Timeline[S, I]) Load(snapshot []byte, tick int64, hash uint64) error {
 
 // Reopen makes the events from a tick on open again, after a Load.
 func (t *Timeline[S, I]) Reopen(tick int64) { t.journal.Reopen(tick) }
-
-// Timer adds up the time of one kind of work.
-type Timer struct {
-	Total time.Duration
-	Count int64
-}
-
-func (t *Timer) add(from, to time.Time) time.Time {
-	if !to.IsZero() {
-		t.Total += to.Sub(from)
-		t.Count++
-	}
-	return to
-}
-
-// now returns the zero time if there is no clock.
-func (t *Timeline[S, I]) now() (now time.Time) {
-	if t.config.Clock != nil {
-		now = t.config.Clock()
-	}
-	return now
-}
-
-// Timers count only if there is a clock.
-type Timers struct{ Step, Save, Restore, Hash Timer }
-
-// Timers returns the time spent so far.
-func (t *Timeline[S, I]) Timers() Timers { return t.timers }

@@ -9,11 +9,11 @@ type view[S, I any] struct {
 }
 
 // RunAhead runs a copy of the live simulation so many ticks further, on guesses and with no events.
-func (t *Timeline[S, I]) RunAhead(ticks int, streams []*Stream) {
+func (t *Timeline[S, I]) RunAhead(ticks int) {
 	if t.depth = 0; ticks <= 0 || t.head.Ended {
 		return
 	}
-	t.running = true
+	t.head.Running = true
 	if t.ahead[0] == nil {
 		t.ahead = [2]*kernel.Sim[S, I]{t.sim.Clone(), t.sim.Clone()}
 	}
@@ -21,9 +21,9 @@ func (t *Timeline[S, I]) RunAhead(ticks int, streams []*Stream) {
 		if t.depth > 0 {
 			t.ahead[1].CopyFrom(t.ahead[0])
 		}
-		t.run(t.ahead[0], streams)
+		t.run(t.ahead[0])
 	}
-	t.running = false
+	t.head.Running = false
 }
 
 // State returns the state to draw.

@@ -1,0 +1,80 @@
+package inputlog
+
+import (
+	"math"
+	"math/bits"
+)
+
+// cost is an upper bound for the coded size of entry i in a span that does not begin before from.
+func (l *Log) cost(i int, from int64) int {
+	before, e := l.entries.At(i-1), l.entries.At(i)
+	n := uvarintLen(uint64(e.Tick-max(from, before.Tick+1))<<2) + int(e.end-e.body)
+	if len(e.Record) != l.usual || len(before.Record) != l.usual {
+		n += uvarintLen(uint64(len(e.Record)))
+	}
+	return n
+}
+
+func uvarintLen(v uint64) int { return (bits.Len64(v|1) + 6) / 7 }
+
+// Newest returns the earliest tick, not before from, whose span up to End takes at most room bytes.
+func (l *Log) Newest(from int64, room int) int64 {
+	for i := l.entries.Len() - 1; i > 0; i-- {
+		e := l.entries.At(i)
+		if e.Tick < from {
+			break
+		}
+		if room -= l.cost(i, from); room < 0 {
+			return e.Tick + 1
+		}
+	}
+	return from
+}
+
+// Oldest returns the end, not past limit, of the longest span from the given tick that takes at most room bytes.
+// The span holds one change whatever its size, so that sending always makes progress.
+func (l *Log) Oldest(from, limit int64, room int) int64 {
+	first := l.index(from-1) + 1
+	for i := first; i < l.entries.Len() && l.entries.At(i).Tick < limit; i++ {
+		e := l.entries.At(i)
+		if room -= l.cost(i, from); room < 0 && i > first {
+			return e.Tick
+		}
+	}
+	return limit
+}
+
+// AppendSpan appends the changes of the ticks from from up to end.
+func (l *Log) AppendSpan(dst []byte, from, end int64) []byte {
+	dst, _ = l.AppendSpanWithin(dst, from, end, math.MaxInt)
+	return dst
+}
+
+// AppendSpanWithin is AppendSpan that gives up, and reports false, if dst would grow past a length.
+func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, bool) {
+	from = max(from, l.oldest)
+	last := l.At(end - 1)
+	if last.Tick < from {
+		return dst, true
+	}
+	first := last
+	if first.previous >= from {
+		first = l.entries.At(l.index(from-1) + 1)
+	}
+	// Only the first change is coded against the span. The rest follow it as they are kept.
+	dst = appendHead(dst, first, from, l.usual)
+	rest := l.coded[first.body-l.codedFrom : last.end-l.codedFrom]
+	if len(rest) > limit-len(dst) {
+		return dst, false
+	}
+	return append(dst, rest...), true
+}
+
+// Seal ends a span that runs to the end of the log, if it is not empty, with the number of last ticks that hold no change.
+// A receiver that has had the rest then need not read it.
+func (l *Log) Seal(dst []byte, from int64) []byte {
+	if l.last.Tick < from {
+		return dst
+	}
+	return append(dst, byte(min(l.end-1-l.last.Tick, 255)))
+}
