@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/step"
 )
 
 // inputRules says how inputs reach Step.
@@ -15,19 +16,21 @@ type inputRules[I any] struct {
 
 // stage is the memory in which a simulation hands inputs to the game.
 type stage[I any] struct {
-	frame  Frame[I]
-	inputs []I
+	frame    Frame[I]
+	inputs   []I
+	everyone uint64 // the presence of a full match
 	// copies holds the deep copies, when an input has references. The game sees only shallow copies of these, so their
 	// memory serves again on the next tick however it reslices or replaces its inputs.
 	copies []I
 }
 
-// prepare returns the inputs as Step sees them.
-func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64) []I {
+// prepare returns the stage, with the inputs as Step sees them.
+func (s *Sim[S, I]) prepare(inputs []I) *stage[I] {
+	st, r, seats, mask := s.stage, &s.rules.input, s.rules.match.Seats, control(&s.handle).Present
 	switch {
-	case len(st.inputs) != seats:
-		st.inputs = make([]I, seats)
-		if !r.plain {
+	case st == nil:
+		st = &stage[I]{inputs: make([]I, seats), everyone: step.AllSeats(seats)}
+		if s.stage = st; !r.plain {
 			st.copies = make([]I, seats)
 		}
 	case r.retained:
@@ -51,5 +54,5 @@ func (st *stage[I]) prepare(r *inputRules[I], seats int, inputs []I, mask uint64
 			out[i] = r.sanitize(out[i])
 		}
 	}
-	return out
+	return st
 }

@@ -43,32 +43,30 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 // The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
 func (s *Sim[S, I]) Step(inputs []I) {
 	c := control(&s.handle)
-	automatic := c.Journal != nil && !c.Journal.Manual
-	if automatic {
+	if c.Journal != nil && !c.Journal.Manual {
 		c.Journal.Clear()
 	}
 	if c.Ended {
 		return
 	}
-	if s.stage == nil {
-		s.stage = new(stage[I])
-	}
-	f, out := &s.stage.frame, s.stage.inputs
-	if seats := s.rules.match.Seats; s.rules.input.direct && len(out) == seats && len(inputs) == seats && c.Present+1 == 1<<uint(seats) {
+	st := s.stage
+	if st == nil || !s.rules.input.direct || c.Present != st.everyone || len(inputs) != len(st.inputs) {
+		st = s.prepare(inputs)
+	} else {
+		out := st.inputs
 		for i := range out { // for a few small inputs, a call of memmove costs more
 			out[i] = inputs[i]
 		}
-	} else {
-		out = s.stage.prepare(&s.rules.input, seats, inputs, c.Present)
 	}
-	f.Tick, f.Inputs = s.tick, out
+	f := &st.frame
+	f.Tick, f.Inputs = s.tick, st.inputs
 	fc := control(&f.handle)
 	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
 	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
 	s.rules.game.Step(s.state, f)
 	c.Ended = fc.Ended
 	s.tick++
-	if automatic {
+	if c.Journal != nil && !c.Journal.Manual {
 		c.Journal.Confirm(int64(s.tick))
 	}
 }
@@ -130,15 +128,15 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	if s.rules != o.rules {
 		s.adopt(o.rules)
 	}
-	s.rules.stateType.CopyWith(&s.memo, s.state, o.state)
 	s.tick = o.tick
 	dst, src := control(&s.handle), control(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended
+	s.rules.stateType.CopyWith(&s.memo, s.state, o.state)
 }
 
 func (s *Sim[S, I]) adopt(r *rules[S, I]) {
 	if r.stateType.SelfSaving() && !r.match.equal(s.rules.match) {
 		r.reinit(s.state)
 	}
-	s.rules = r
+	s.rules, s.stage = r, nil
 }

@@ -16,9 +16,9 @@ func (l *Log) Holds(c *Cursor, t int64) bool {
 // Seek is At that sets a cursor.
 func (l *Log) Seek(c *Cursor, t int64) *Entry {
 	i := l.index(t)
-	e := l.entries.At(i)
+	e := &l.entries[i]
 	if c.from, c.end, c.set = e.Tick, l.end, true; e != l.last {
-		c.end = l.entries.At(i + 1).Tick
+		c.end = l.entries[i+1].Tick
 	}
 	return e
 }

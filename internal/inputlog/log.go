@@ -4,10 +4,9 @@ package inputlog
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/cespare/xxhash/v2"
-
-	"github.com/isotick/isotick/internal/deque"
 )
 
 // Entry is a record and the tick from which it holds.
@@ -23,7 +22,10 @@ type Entry struct {
 
 // Log is an append-only sequence of records.
 type Log struct {
-	entries     deque.Deque[Entry] // never empty: the first holds the record before the oldest tick that is kept
+	// The entry at first holds the record before the oldest tick that is kept. Those before it, and past the length, keep
+	// their buffers for later records.
+	entries     []Entry
+	first       int
 	last        *Entry
 	oldest, end int64 // the first tick that a span can begin with, and the first without a record
 	size        int
@@ -42,8 +44,8 @@ type Log struct {
 // the usual length travel without it, so both ends must give the same number.
 func New(start int64, before []byte, usual int) *Log {
 	l := &Log{oldest: start, end: start, size: len(before), usual: usual}
-	l.last = l.entries.Push()
-	*l.last = Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}
+	l.entries = []Entry{Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}}
+	l.last = &l.entries[0]
 	return l
 }
 
@@ -71,7 +73,12 @@ func (l *Log) changed(tick int64) {
 
 func (l *Log) push(tick int64, record []byte, m mode, body []byte) {
 	previous, size := l.last.Tick, len(l.last.Record)
-	e := l.entries.Push()
+	n := len(l.entries)
+	if n == cap(l.entries) {
+		l.entries = slices.Grow(l.entries, n)
+	}
+	l.entries = l.entries[:n+1]
+	e := &l.entries[n]
 	e.Tick, e.Record, e.Hash, e.previous, e.mode = tick, append(e.Record[:0], record...), xxhash.Sum64(record), previous, m
 	l.coded = append(appendHead(l.coded, e, previous+1, size), body...)
 	e.end = l.codedFrom + int64(len(l.coded))
@@ -87,17 +94,18 @@ func (l *Log) At(t int64) *Entry {
 }
 
 //go:noinline
-func (l *Log) find(t int64) *Entry { return l.entries.At(l.index(t)) }
+func (l *Log) find(t int64) *Entry { return &l.entries[l.index(t)] }
 
 func (l *Log) index(t int64) int {
-	lo, hi := 0, l.entries.Len()-1
-	for near := max(hi-3, 0); hi > near; hi-- { // most questions are about the last few ticks
-		if l.entries.At(hi).Tick <= t {
+	entries := l.entries
+	lo, hi := l.first, len(entries)-1
+	for near := max(hi-4, lo); hi > near; hi-- { // most questions are about the last few ticks
+		if entries[hi].Tick <= t {
 			return hi
 		}
 	}
 	for lo < hi {
-		if mid := (lo + hi + 1) >> 1; l.entries.At(mid).Tick <= t {
+		if mid := (lo + hi + 1) >> 1; entries[mid].Tick <= t {
 			lo = mid
 		} else {
 			hi = mid - 1
@@ -111,28 +119,38 @@ func (l *Log) NextChange(t int64) int64 {
 	if l.last.Tick < t {
 		return l.end
 	}
-	return l.entries.At(l.index(t-1) + 1).Tick
+	return l.entries[l.index(t-1)+1].Tick
 }
+
+// A rare large record must not pin buffers for good.
+const keptRecord, keptCoded = 1024, 256 << 10
 
 // Trim forgets what only ticks before t need.
 func (l *Log) Trim(t int64) {
-	const keptBuffer, keptCoded = 1024, 256 << 10 // a rare large record must not pin buffers for good
-	for l.entries.Len() > 1 && l.entries.At(1).Tick < t {
-		e := l.entries.At(0)
-		l.size -= len(e.Record)
-		if cap(e.Record) > keptBuffer && len(l.entries.At(1).Record) <= keptBuffer {
-			*e = Entry{}
+	for ; l.first+1 < len(l.entries) && l.entries[l.first+1].Tick < t; l.first++ {
+		e := &l.entries[l.first]
+		if l.size -= len(e.Record); cap(e.Record) > keptRecord && len(l.entries[l.first+1].Record) <= keptRecord {
+			e.Record = nil
 		}
-		l.entries.DropFront(1)
 	}
-	first := l.entries.At(0)
-	l.oldest = first.Tick + 1
 	// Moving what is left only when it is the smaller part keeps the cost in step with what was added.
-	if dead := int(first.end - l.codedFrom); dead > len(l.coded)/2 {
-		live, room := l.coded[dead:], l.coded[:0]
-		if cap(room) > keptCoded+8*len(live) {
-			room = nil
-		}
-		l.coded, l.codedFrom = append(room, live...), first.end
+	first := &l.entries[l.first]
+	if l.oldest = first.Tick + 1; 2*l.first > len(l.entries) || 2*(first.end-l.codedFrom) > int64(len(l.coded)) {
+		l.compact()
 	}
+}
+
+func (l *Log) compact() {
+	kept := len(l.entries) - l.first
+	for i := range kept {
+		l.entries[i], l.entries[l.first+i] = l.entries[l.first+i], l.entries[i]
+	}
+	l.entries, l.first, l.last = l.entries[:kept], 0, &l.entries[kept-1]
+
+	from := l.entries[0].end
+	live, room := l.coded[from-l.codedFrom:], l.coded[:0]
+	if cap(room) > keptCoded+8*len(live) {
+		room = nil
+	}
+	l.coded, l.codedFrom = append(room, live...), from
 }

@@ -37,14 +37,14 @@ func (l *Log) Merge(from, end int64, span []byte, rules Rules) error {
 	if from > l.end {
 		return ErrGap
 	}
-	count, size, coded := l.entries.Len(), l.size, len(l.coded)
+	count, size, coded := len(l.entries), l.size, len(l.coded)
 	if err := l.merge(from, end, span, rules); err != nil {
-		l.entries.Truncate(count)
-		l.size, l.last, l.coded = size, l.entries.Back(), l.coded[:coded]
+		l.entries = l.entries[:count]
+		l.size, l.last, l.coded = size, &l.entries[count-1], l.coded[:coded]
 		return err
 	}
-	if l.end = end; l.entries.Len() > count {
-		l.changed(l.entries.At(count).Tick)
+	if l.end = end; len(l.entries) > count {
+		l.changed(l.entries[count].Tick)
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 
 // cost is an upper bound for the coded size of entry i in a span that does not begin before from.
 func (l *Log) cost(i int, from int64) int {
-	before, e := l.entries.At(i-1), l.entries.At(i)
+	before, e := &l.entries[i-1], &l.entries[i]
 	n := uvarintLen(uint64(e.Tick-max(from, before.Tick+1))<<2) + int(e.end-e.body)
 	if len(e.Record) != l.usual || len(before.Record) != l.usual {
 		n += uvarintLen(uint64(len(e.Record)))
@@ -19,8 +19,8 @@ func uvarintLen(v uint64) int { return (bits.Len64(v|1) + 6) / 7 }
 
 // Newest returns the earliest tick, not before from, whose span up to End takes at most room bytes.
 func (l *Log) Newest(from int64, room int) int64 {
-	for i := l.entries.Len() - 1; i > 0; i-- {
-		e := l.entries.At(i)
+	for i := len(l.entries) - 1; i > l.first; i-- {
+		e := &l.entries[i]
 		if e.Tick < from {
 			break
 		}
@@ -35,8 +35,8 @@ func (l *Log) Newest(from int64, room int) int64 {
 // The span holds one change whatever its size, so that sending always makes progress.
 func (l *Log) Oldest(from, limit int64, room int) int64 {
 	first := l.index(from-1) + 1
-	for i := first; i < l.entries.Len() && l.entries.At(i).Tick < limit; i++ {
-		e := l.entries.At(i)
+	for i := first; i < len(l.entries) && l.entries[i].Tick < limit; i++ {
+		e := &l.entries[i]
 		if room -= l.cost(i, from); room < 0 && i > first {
 			return e.Tick
 		}
@@ -59,7 +59,7 @@ func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, 
 	}
 	first := last
 	if first.previous >= from {
-		first = l.entries.At(l.index(from-1) + 1)
+		first = &l.entries[l.index(from-1)+1]
 	}
 	// Only the first change is coded against the span. The rest follow it as they are kept.
 	dst = appendHead(dst, first, from, l.usual)

@@ -15,9 +15,9 @@ type Memo struct{ ledger *ledger }
 
 // CopyWith is Copy for a destination that is copied to again and again.
 func (t *Type[T]) CopyWith(m *Memo, dst, src *T) {
-	switch size := int(unsafe.Sizeof(*dst)); {
-	case size >= memmoveSize && t.root.flat:
-		copy(bytesAt(unsafe.Pointer(dst), size), bytesAt(unsafe.Pointer(src), size))
+	switch {
+	case unsafe.Sizeof(*dst) >= memmoveSize && t.root.flat:
+		copy(memoryOf(dst), memoryOf(src))
 	case t.root.plain:
 		*dst = *src
 	default:

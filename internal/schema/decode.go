@@ -43,6 +43,10 @@ func (t *Type[T]) Decode(data []byte, v *T) error {
 // DecodeInto is Decode for every tick: it reuses v's memory as Copy does, and may leave v partly written on error.
 func (t *Type[T]) DecodeInto(data []byte, v *T) error {
 	n, p := t.root, unsafe.Pointer(v)
+	if n.raw && !n.checked && uintptr(len(data)) == unsafe.Sizeof(*v) {
+		copy(memoryOf(v), data[:unsafe.Sizeof(*v)])
+		return nil
+	}
 	if n.fixed {
 		return n.decodeFixed(data, p)
 	}
@@ -56,10 +60,6 @@ func (t *Type[T]) DecodeInto(data []byte, v *T) error {
 }
 
 func (n *node) decodeFixed(data []byte, p unsafe.Pointer) error {
-	if n.raw && !n.checked && len(data) == n.least {
-		copy(bytesAt(p, n.least), data)
-		return nil
-	}
 	if n.checked || len(data) != n.least {
 		d := decoder{cursor: newCursor(data), dry: true}
 		if err := d.run(n, p); err != nil {

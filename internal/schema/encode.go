@@ -13,7 +13,7 @@ import (
 // Append appends the encoding of v to buf. It panics on a value past the limits.
 func (t *Type[T]) Append(buf []byte, v *T) []byte {
 	if t.root.raw {
-		return append(buf, bytesAt(unsafe.Pointer(v), t.root.least)...)
+		return append(buf, memoryOf(v)...)
 	}
 	e := encoder{buf: buf, name: t.name, passed: -int64(len(buf))}
 	e.encode(t.root, unsafe.Pointer(v), 1)
@@ -24,7 +24,7 @@ func (t *Type[T]) Append(buf []byte, v *T) []byte {
 // Hash returns the xxhash64 of v's encoding. It panics on a value past the limits.
 func (t *Type[T]) Hash(v *T) uint64 {
 	if t.root.raw {
-		return xxhash.Sum64(bytesAt(unsafe.Pointer(v), t.root.least))
+		return xxhash.Sum64(memoryOf(v))
 	}
 	sum, _ := t.root.hash(t.name, unsafe.Pointer(v))
 	return sum
