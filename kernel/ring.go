@@ -18,20 +18,26 @@ func NewRing[S, I any](s *Sim[S, I], capacity int) *Ring[S, I] {
 // Save keeps the simulation as it is now, in place of the oldest snapshot if the ring is full. Snapshots of this tick
 // and later ones are forgotten, since they belong to a timeline that has been left.
 func (r *Ring[S, I]) Save() {
-	for r.n > 0 && r.at(r.n-1).tick >= r.sim.tick {
-		r.n--
+	var slot *Sim[S, I]
+	for ; r.n > 0; r.n-- {
+		newest := r.at(r.n - 1)
+		if newest.tick < r.sim.tick {
+			break
+		}
+		slot = newest
 	}
 	switch {
+	case slot != nil:
 	case r.n < len(r.slots):
-		r.at(r.n).CopyFrom(r.sim)
-		r.n++
+		slot = r.at(r.n)
 	case r.n < r.capacity:
-		r.slots = append(r.slots, r.sim.Clone())
-		r.n++
+		r.slots, r.n = append(r.slots, r.sim.Clone()), r.n+1
+		return
 	default:
-		r.at(0).CopyFrom(r.sim)
-		r.first = r.index(1)
+		slot, r.first, r.n = r.at(0), r.index(1), r.n-1
 	}
+	r.n++
+	slot.CopyFrom(r.sim)
 }
 
 // Restore takes the simulation back to when Tick() was t. The snapshot stays, so it can be restored again.

@@ -12,6 +12,7 @@ import (
 type rules[S, I any] struct {
 	game      Game[S, I]
 	stateType *schema.Type[S]
+	plain     bool // assignment is a deep copy of the state
 	input     inputRules[I]
 
 	stateSchema, inputSchema uint64 // hashes of the two descriptions
@@ -40,21 +41,22 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	}
 	r.stateSchema, r.inputSchema = r.stateType.Description().Hash(), r.input.typ.Description().Hash()
 	r.input.sanitize, r.input.plain, r.input.retained = g.Sanitize, r.input.typ.Plain(), schema.CanRetain[S, I]()
+	r.plain = r.stateType.Plain()
 	r.input.direct = r.input.plain && !r.input.retained && g.Sanitize == nil
 	return r, nil
 }
 
 // begin returns a copy of r for match m, and that match's first state.
-func (r rules[S, I]) begin(m Match) (*rules[S, I], *S, error) {
+func (r rules[S, I]) begin(m Match) (*rules[S, I], *[1]S, error) {
 	if err := m.check(); err != nil {
 		return nil, nil, err
 	}
 	r.match = m.clone()
-	state := new(S)
-	if err := r.init(state); err != nil {
+	state := new([1]S)
+	if err := r.init(&state[0]); err != nil {
 		return nil, nil, err
 	}
-	r.constHash = r.stateType.ConstHash(state)
+	r.constHash = r.stateType.ConstHash(&state[0])
 	return &r, state, nil
 }
 

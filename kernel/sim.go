@@ -13,8 +13,8 @@ import (
 type Sim[S, I any] struct {
 	handle
 	rules *rules[S, I]
-	state *S
-	memo  schema.Memo // of state
+	state *[1]S        // an array, so that copy can move it: for all but the smallest, that beats an assignment
+	place schema.Place // of state
 	tick  Tick
 	stage *stage[I] // nil until the first Step, which most clones never take
 }
@@ -30,13 +30,17 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 		return nil, err
 	}
 	if _, fixed := r.stateType.FixedSize(); !fixed {
-		if _, err := r.encode(nil, state); err != nil {
+		if _, err := r.encode(nil, &state[0]); err != nil {
 			return nil, err
 		}
 	}
-	s := &Sim[S, I]{rules: r, state: state}
+	s := r.sim(state)
 	*control(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
 	return s, nil
+}
+
+func (r *rules[S, I]) sim(state *[1]S) *Sim[S, I] {
+	return &Sim[S, I]{rules: r, state: state, place: r.stateType.Place(&state[0])}
 }
 
 // Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
@@ -63,7 +67,7 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	fc := control(&f.handle)
 	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
 	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
-	s.rules.game.Step(s.state, f)
+	s.rules.game.Step(&s.state[0], f)
 	c.Ended = fc.Ended
 	s.tick++
 	if c.Journal != nil && !c.Journal.Manual {
@@ -87,7 +91,7 @@ func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
 func (s *Sim[S, I]) Present(seat Seat) bool { return present(control(&s.handle).Present, seat) }
 
 // State returns the live state, not a copy. The pointer is the same for the life of the Sim.
-func (s *Sim[S, I]) State() *S { return s.state }
+func (s *Sim[S, I]) State() *S { return &s.state[0] }
 
 // Tick returns the next tick to run.
 func (s *Sim[S, I]) Tick() Tick { return s.tick }
@@ -106,14 +110,14 @@ func (s *Sim[S, I]) Hash() uint64 {
 		clock |= 1
 	}
 	// Each term is one to one, so a change in any single part always changes the result.
-	return s.rules.stateType.Hash(s.state) ^ mix(clock+bits.RotateLeft64(c.Present*golden, 32))
+	return s.rules.stateType.Hash(&s.state[0]) ^ mix(clock+bits.RotateLeft64(c.Present*golden, 32))
 }
 
 // Clone returns an independent copy that shares only const data. A clone discards the events that its steps emit.
 func (s *Sim[S, I]) Clone() *Sim[S, I] {
-	c := &Sim[S, I]{rules: s.rules, state: new(S)}
+	c := s.rules.sim(new([1]S))
 	if s.rules.stateType.SelfSaving() {
-		s.rules.reinit(c.state)
+		s.rules.reinit(c.State())
 	}
 	c.CopyFrom(s)
 	return c
@@ -131,12 +135,16 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	s.tick = o.tick
 	dst, src := control(&s.handle), control(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended
-	s.rules.stateType.CopyWith(&s.memo, s.state, o.state)
+	if s.rules.plain {
+		copy(s.state[:], o.state[:])
+	} else {
+		s.place.CopyFrom(&o.place)
+	}
 }
 
 func (s *Sim[S, I]) adopt(r *rules[S, I]) {
 	if r.stateType.SelfSaving() && !r.match.equal(s.rules.match) {
-		r.reinit(s.state)
+		r.reinit(s.State())
 	}
 	s.rules, s.stage = r, nil
 }

@@ -22,7 +22,7 @@ func (s *Sim[S, I]) AppendBinary(b []byte) ([]byte, error) {
 		Seats: r.match.Seats, Seed: r.match.Seed, Options: r.match.Options,
 		Tick: int64(s.tick), Present: c.Present & step.AllSeats(r.match.Seats), Ended: c.Ended,
 	}
-	out, err := r.encode(h.Append(b), s.state)
+	out, err := r.encode(h.Append(b), s.State())
 	if err != nil {
 		return b, err
 	}
@@ -90,10 +90,11 @@ func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
 		return nil, fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data",
 			h.ConstHash, next.constHash)
 	}
-	if err := next.decode(encoded, state); err != nil {
+	if err := next.decode(encoded, &state[0]); err != nil {
 		return nil, fmt.Errorf("kernel: the snapshot's state is malformed: %w", err)
 	}
-	s = &Sim[S, I]{rules: next, state: state, tick: Tick(h.Tick)}
+	s = next.sim(state)
+	s.tick = Tick(h.Tick)
 	*control(&s.handle) = step.Control{Present: h.Present, Ended: h.Ended}
 	return s, nil
 }

@@ -7,6 +7,8 @@ const (
 	// move to this peer without a gap.
 	keepFor   = 10 * time.Second
 	keepBytes = 8 << 20
+	// Up to trimBytes, they are let go only now and then.
+	trimEvery, trimBytes = time.Second, 64 << 10
 )
 
 // confirm makes final each tick that has been run on every player's true record. The timeline must be corrected.
@@ -85,8 +87,18 @@ func (d *driver) logBytes() (size int) {
 
 // trim frees the hashes and records that nothing needs any more.
 func (d *driver) trim() {
+	if size := d.logBytes(); size > trimBytes || d.now >= d.trimAt {
+		d.trimLogs(size)
+	}
+	if len(d.members) > len(d.players)+1 || d.follower != nil {
+		d.forget()
+	}
+}
+
+func (d *driver) trimLogs(size int) {
+	d.trimAt = d.now + trimEvery
 	keep := min(d.game.Oldest(), d.verified())
-	if d.transport != nil && d.logBytes() < keepBytes {
+	if d.transport != nil && size < keepBytes {
 		keep = min(keep, d.history.Confirmed()-d.ticksIn(keepFor))
 	}
 	if d.departure != nil {
@@ -95,8 +107,5 @@ func (d *driver) trim() {
 	d.history.Trim(keep)
 	for _, m := range d.members {
 		m.Log.Trim(keep)
-	}
-	if len(d.members) > len(d.players)+1 || d.follower != nil {
-		d.forget()
 	}
 }

@@ -41,9 +41,9 @@ type driver struct {
 	nonce         uint64 // 0 before the first Update
 
 	// Time.
-	last     time.Time     // of the last Update
-	now      time.Duration // since the first; it never goes back
-	choresAt time.Duration
+	last             time.Time     // of the last Update
+	now              time.Duration // since the first; it never goes back
+	choresAt, trimAt time.Duration
 
 	// How far the session has come.
 	started, ended, closed bool

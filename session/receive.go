@@ -71,9 +71,10 @@ func (d *driver) dispatch(m *peer.Message, via peer.ID) bool {
 	if r.shake.Bind(); !d.started {
 		d.start()
 	}
-	switch kind {
-	case packet.KindSync:
+	if kind == packet.KindSync {
 		return d.onSync(r, m.Data[0], body)
+	}
+	switch kind {
 	case packet.KindRecords:
 		return d.onRecords(body)
 	case packet.KindVote:
@@ -120,27 +121,26 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 		return false
 	}
 	r.acked = max(r.acked, p.Ack, p.Confirmed)
-	r.owed = r.owed || p.Ask
+	r.owed = p.Ask || r.owed
 	if p.Epoch == uint8(d.inquests) {
 		r.witness.Claim(p.Confirmed, p.Chains)
 		r.otherSince = 0
 	} else if r.otherSince == 0 {
 		r.otherSince = d.now
 	}
-	if d.meterSync(r, &p); p.Bye && r.member.Log.End() >= p.End {
+	if r.meter.Receive(p.Seq, d.now) {
+		if r.thinking = p.Thinking; p.HasTiming {
+			d.onTiming(r, &p.Timing)
+		}
+	}
+	if p.Bye && r.member.Log.End() >= p.End {
 		d.suspect(r, membership.Left)
 	}
 	return true
 }
 
-func (d *driver) meterSync(r *remote, p *packet.Sync) {
-	if !r.meter.Receive(p.Seq, d.now) {
-		return
-	}
-	if r.thinking = p.Thinking; !p.HasTiming {
-		return
-	}
-	t, timely := &p.Timing, !d.clock.Hitched()
+func (d *driver) onTiming(r *remote, t *packet.Timing) {
+	timely := !d.clock.Hitched()
 	if t.HasEcho && r.meter.Echoed(t.Echo, time.Duration(t.Held)*heldUnit, d.now, timely) {
 		r.watch.Answer()
 	}

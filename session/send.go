@@ -85,7 +85,7 @@ func (d *driver) sendLast(r *remote, bye bool) {
 }
 
 func (d *driver) sendSync(r *remote, lane peer.Lane, bye bool) {
-	log := d.local.Log
+	log := &d.local.Log
 	var p packet.Sync // a literal would be built aside and then copied
 	p.Seq, p.Ack, p.From, p.End = r.meter.Send(d.now), r.member.Log.End(), r.acked, log.End()
 	p.Confirmed, p.Chains, p.Ask, p.Bye = d.history.Confirmed(), d.history.Last().Chains.Fold(), d.wantsAnswer(r), bye

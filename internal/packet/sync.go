@@ -110,7 +110,7 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 		return wire.ErrShort
 	}
 	p.Ask, p.Bye, p.Thinking, p.HasTiming = first&flagAsk != 0, first&flagBye != 0, first&flagThinking != 0, first&flagTiming != 0
-	p.Seq, p.Chains, p.Timing = binary.LittleEndian.Uint16(body), binary.LittleEndian.Uint32(body[7:]), Timing{}
+	p.Seq, p.Chains = binary.LittleEndian.Uint16(body), binary.LittleEndian.Uint32(body[7:])
 	p.Ack = sent - int64(uint16(sent)-binary.LittleEndian.Uint16(body[2:]))
 	ack, from, confirmed := int64(int8(body[4])), int64(int8(body[5])), int64(int8(body[6]))
 	if p.Epoch, p.Span = 0, body[head:]; first&flagWide != 0 {
@@ -127,9 +127,13 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 	if sent-p.Ack > maxOffset || from|p.Ack|p.From|p.Confirmed < 0 {
 		return wire.ErrRange
 	}
-	if !p.HasTiming {
+	if p.Timing = (Timing{}); !p.HasTiming {
 		return nil
 	}
+	return p.parseTiming(first)
+}
+
+func (p *Sync) parseTiming(first byte) error {
 	r := wire.NewReader(p.Span)
 	p.Timing = Timing{
 		HasEcho: first&flagEcho != 0, Echo: r.Uint16(), Held: uint32(r.Count(1 << 30)),

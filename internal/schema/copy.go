@@ -8,40 +8,30 @@ import (
 
 // Copy makes dst a deep copy of src, down to which slices and maps are nil. It leaves dst's scratch alone and shares
 // src's const data. It reuses dst's memory as the package comment describes, and panics on a value past the limits.
-func (t *Type[T]) Copy(dst, src *T) { t.CopyWith(new(Memo), dst, src) }
-
-// Memo spares the search for what was allocated for one destination, and must be used with no other.
-type Memo struct{ ledger *ledger }
-
-// CopyWith is Copy for a destination that is copied to again and again.
-func (t *Type[T]) CopyWith(m *Memo, dst, src *T) {
-	switch {
-	case unsafe.Sizeof(*dst) >= memmoveSize && t.root.flat:
-		copy(memoryOf(dst), memoryOf(src))
-	case t.root.plain:
+func (t *Type[T]) Copy(dst, src *T) {
+	if t.root.plain {
 		*dst = *src
-	default:
-		t.root.copyRoot(&t.ledgers, m, unsafe.Pointer(dst), unsafe.Pointer(src))
+	} else {
+		t.copyRoot(nil, unsafe.Pointer(dst), unsafe.Pointer(src))
 	}
 }
 
-// memmoveSize is about where memmove, which has wider registers, overtakes an assignment.
-const memmoveSize = 256
-
-func (n *node) copyRoot(ls *ledgers, m *Memo, dst, src unsafe.Pointer) {
-	switch {
+// copyRoot returns the destination's ledger, if it needs one. l is that ledger, or nil to look for it.
+func (p *plan) copyRoot(l *ledger, dst, src unsafe.Pointer) *ledger {
+	switch n := p.root; {
 	case dst == src:
 	case !n.holds || n.size == 0:
 		new(ledger).copy(n, dst, src, 1)
 	default:
-		if m.ledger == nil {
-			m.ledger = ls.begin(dst)
+		if l == nil {
+			l = p.ledgers.begin(dst)
 		} else {
-			m.ledger.restart()
+			l.restart()
 		}
-		m.ledger.copy(n, dst, src, 1)
-		m.ledger.end()
+		l.copy(n, dst, src, 1)
+		l.end()
 	}
+	return l
 }
 
 // copy copies count values of n.

@@ -3,6 +3,7 @@ package schema
 import (
 	"bytes"
 	"fmt"
+	"strings"
 )
 
 // Difference is one place where two values differ, with each side's value in words.
@@ -129,4 +130,13 @@ func (d *differ) entries(s *shape) {
 		d.pair(d.elem(s), inA, inB)
 		d.path = d.path[:outer]
 	}
+}
+
+// Summary puts differences on one line, as changes from A to B.
+func Summary(differences []Difference) string {
+	var fields []string
+	for _, d := range differences {
+		fields = append(fields, strings.TrimSpace(fmt.Sprintf("%s from %s to %s", d.Path, d.A, d.B)))
+	}
+	return strings.Join(fields, ", ")
 }

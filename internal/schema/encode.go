@@ -21,55 +21,10 @@ func (t *Type[T]) Append(buf []byte, v *T) []byte {
 	return e.buf
 }
 
-// Hash returns the xxhash64 of v's encoding. It panics on a value past the limits.
-func (t *Type[T]) Hash(v *T) uint64 {
-	if t.root.raw {
-		return xxhash.Sum64(memoryOf(v))
-	}
-	sum, _ := t.root.hash(t.name, unsafe.Pointer(v))
-	return sum
-}
-
-// Size returns the length of v's encoding. Unless that is fixed, it costs as much as Hash.
-func (t *Type[T]) Size(v *T) int {
-	if t.root.fixed {
-		return t.root.least
-	}
-	_, size := t.root.hash(t.name, unsafe.Pointer(v))
-	return size
-}
-
 const (
 	window     = 8 << 10 // bytes gathered before they are hashed: few enough to stay in the first cache
 	directSize = 512     // a run this long is hashed where it lies
 )
-
-type hasher struct {
-	digest xxhash.Digest
-	buf    []byte
-}
-
-var (
-	hashers    pool[hasher]
-	savedBytes pool[[]byte]
-)
-
-func (n *node) hash(name string, p unsafe.Pointer) (sum uint64, size int) {
-	h := hashers.get()
-	h.digest.Reset()
-	e := encoder{buf: h.buf[:0], name: name, digest: &h.digest}
-	e.encode(n, p, 1)
-	e.expect(0)
-	if size = int(e.passed) + len(e.buf); e.passed == 0 {
-		sum = xxhash.Sum64(e.buf)
-	} else {
-		e.flush()
-		sum = h.digest.Sum64()
-	}
-	h.buf = e.buf
-	hashers.put(h)
-	return sum, size
-}
 
 // encoder writes an encoding to buf, and from there to digest if it has one.
 type encoder struct {
@@ -228,6 +183,8 @@ func (e *encoder) entries(n *node, p unsafe.Pointer) {
 	}
 	n.giveBack(en)
 }
+
+var savedBytes pool[[]byte]
 
 func (e *encoder) opaque(n *node, p unsafe.Pointer) {
 	saved := savedBytes.get()

@@ -4,31 +4,26 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
-	"sync/atomic"
 	"unsafe"
 )
 
-// The limits on a value. Going past one is an error in data that is decoded, and a panic in a value that is copied,
-// hashed or encoded.
-const (
-	MaxSize   = 256 << 20   // bytes in an encoding
-	MaxMemory = 4 * MaxSize // bytes behind all of a value's slices, maps and pointers
-	MaxDepth  = 10_000      // slices, maps and pointers inside one another
-)
-
 // Type is the plan for values of T. Several goroutines may use it at once, each with a destination of its own.
-type Type[T any] struct {
+type Type[T any] struct{ plan }
+
+// plan is a Type without its type parameter. Generic code is compiled in the game's package, where little is inlined.
+type plan struct {
 	root        *node
 	name        string
 	description *Description
 	selfSaving  bool
 	constPath   string
+	shortcuts   shortcuts
 	ledgers     ledgers
 }
 
 type compiled[T any] struct {
-	plan *Type[T]
-	err  error
+	typ *Type[T]
+	err error
 }
 
 var cache sync.Map // reflect.Type of T to compiled[T]
@@ -38,20 +33,20 @@ func For[T any]() (*Type[T], error) {
 	typ := reflect.TypeFor[T]()
 	entry, ok := cache.Load(typ)
 	if !ok {
-		plan, err := newType[T](typ)
-		entry, _ = cache.LoadOrStore(typ, compiled[T]{plan, err})
+		t, err := newType[T](typ)
+		entry, _ = cache.LoadOrStore(typ, compiled[T]{t, err})
 	}
 	c := entry.(compiled[T])
-	return c.plan, c.err
+	return c.typ, c.err
 }
 
 func newType[T any](typ reflect.Type) (*Type[T], error) {
-	t := &Type[T]{name: rootName(typ)}
+	t := &Type[T]{plan{name: rootName(typ)}}
 	nodes, err := compile(typ, t.name)
 	if err != nil {
 		return nil, err
 	}
-	t.root = nodes[0]
+	t.root, t.shortcuts = nodes[0], planShortcuts(nodes[0])
 	for _, n := range nodes {
 		t.selfSaving = t.selfSaving || n.kind == Opaque
 		for _, f := range n.fields {
@@ -92,70 +87,4 @@ func (t *Type[T]) Description() *Description { return t.description }
 // ZeroScratch sets every scratch field of v to its zero value.
 func (t *Type[T]) ZeroScratch(v *T) {
 	t.root.eachTagged(unsafe.Pointer(v), scratchField, reflect.Value.SetZero)
-}
-
-// Even an empty map takes memory, and its first entry brings room for a whole group.
-const (
-	mapOverhead = 48
-	mapGroup    = 8
-)
-
-// usage measures one value against the limits.
-type usage struct {
-	depth  int
-	memory int64
-}
-
-// enter accounts for going through a slice, map or pointer to count elements, and names any limit that this passes.
-func (u *usage) enter(n *node, count int) error {
-	u.depth++
-	u.memory += int64(count) * int64(n.stride)
-	if n.kind == Map {
-		u.memory += mapOverhead + int64(min(count, 1))*mapGroup*int64(n.stride)
-	}
-	switch {
-	case u.depth > MaxDepth:
-		return errDeep
-	case u.memory > MaxMemory:
-		return errMemory
-	}
-	return nil
-}
-
-// mustEnter is enter for a value that the game made, where there is no error to return.
-func (u *usage) mustEnter(n *node, count int) {
-	if err := u.enter(n, count); err != nil {
-		panic(fmt.Errorf("%s %w; if it is a cycle, store an index instead, or give the type AppendState and LoadState",
-			n.path, err))
-	}
-}
-
-func (u *usage) leave() { u.depth-- }
-
-var (
-	errDeep   = fmt.Errorf("is nested more than %d deep", MaxDepth)
-	errMemory = fmt.Errorf("takes the value past %d MiB of memory", MaxMemory>>20)
-	errLarge  = fmt.Errorf("takes more than the limit of %d MiB when encoded", MaxSize>>20)
-)
-
-// pool is a sync.Pool that keeps one item through collections, so that a lone game loop never allocates.
-type pool[T any] struct {
-	first atomic.Pointer[T]
-	rest  sync.Pool
-}
-
-func (p *pool[T]) get() *T {
-	if item := p.first.Swap(nil); item != nil {
-		return item
-	}
-	if item, ok := p.rest.Get().(*T); ok {
-		return item
-	}
-	return new(T)
-}
-
-func (p *pool[T]) put(item *T) {
-	if !p.first.CompareAndSwap(nil, item) {
-		p.rest.Put(item)
-	}
 }

@@ -128,3 +128,10 @@ func (s shape) renumbered(number func(int) int) shape {
 	}
 	return s
 }
+
+func withArticle(k Kind) string {
+	if k == Array || k >= Int8 && k <= Int64 {
+		return "an " + k.String()
+	}
+	return "a " + k.String()
+}

@@ -82,7 +82,7 @@ func (s *Schedule) AskUnpause(self peer.ID) {
 }
 
 // Wishes reports whether there is an order to take.
-func (s *Schedule) Wishes() bool { return s.wish != Order{} }
+func (s *Schedule) Wishes() bool { return s.wish.Pause != 0 || s.wish.Speed != 0 }
 
 // Take returns the order for the next record.
 func (s *Schedule) Take(lead uint8) Order {

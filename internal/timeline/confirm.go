@@ -41,7 +41,7 @@ func (t *Timeline[S, I]) Confirm(tick int64) Confirmation {
 		t.timers.Hash.add(at, clock())
 	}
 	t.head.Running = false
-	if !t.roster.digested.holds(tick) {
+	if tick < t.roster.digested.from || tick >= t.roster.digested.end {
 		t.roster.digest(tick)
 	}
 	c.Inputs, c.Orders = t.roster.hash, t.roster.orders

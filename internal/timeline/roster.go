@@ -32,8 +32,6 @@ type Roster struct {
 // stretch is the ticks from one up to another.
 type stretch struct{ from, end int64 }
 
-func (s *stretch) holds(tick int64) bool { return s.from <= tick && tick < s.end }
-
 // Add enters an empty stream. Until its first record comes, its seats are predicted to hold the zero input.
 func (r *Roster) Add(seats uint64, start int64) *Stream {
 	var idle []byte

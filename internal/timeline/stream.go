@@ -18,7 +18,7 @@ const Open = math.MaxInt64
 // A record is the encoded input of each of the player's seats, in order, and then the player's orders to the session,
 // if any. An input whose type has no fixed size has its length before it. An empty record leaves the seats absent.
 type Stream struct {
-	Log        *inputlog.Log
+	Log        inputlog.Log
 	Seats      uint64 // one bit for each seat
 	Start, End int64  // only Drop may change End
 
@@ -89,7 +89,7 @@ func (s *Stream) Skip(tick int64, before []byte) bool {
 }
 
 func (s *Stream) begin(tick int64, before []byte, usual int) {
-	s.Log, s.checked = inputlog.New(tick, before, usual), tick
+	s.Log, s.checked = *inputlog.New(tick, before, usual), tick
 	s.Log.OnChange = s.roster.changed
 	s.roster.changed(s.Start)
 }

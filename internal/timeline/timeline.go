@@ -123,7 +123,7 @@ func (t *Timeline[S, I]) Roster() *Roster { return &t.roster }
 // Advance runs one tick.
 func (t *Timeline[S, I]) Advance() {
 	t.head.Running = true
-	if t.stepping = t.head.Tick; !t.roster.loaded.holds(t.stepping) {
+	if t.stepping = t.head.Tick; t.stepping < t.roster.loaded.from || t.stepping >= t.roster.loaded.end {
 		t.load(t.sim)
 	}
 	t.control.Present = t.roster.present
