@@ -42,8 +42,6 @@ func readAdmission(r *wire.Reader) (a admission) {
 	return a
 }
 
-func (d *driver) ticksIn(span time.Duration) int64 { return int64(span / d.clock.Period()) }
-
 // sponsor orders the admission of a guest that is ready.
 func (d *driver) sponsor(g *guest) {
 	lag := max(d.history.Confirmed()-g.request.Tick, 0)

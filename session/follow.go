@@ -50,7 +50,7 @@ func (d *driver) onStart(body []byte) bool {
 	d.members, d.guests, d.departure = nil, nil, nil
 	d.owners, d.banned, d.tempo, d.ended = start.Owners, start.Banned, schedule, d.head.Ended
 	d.fed, d.allowed, d.obeyed = start.Tick, start.Tick, start.Tick
-	d.clock.SetRate(float64(d.terms.TickRate) * float64(schedule.Speed()) / tempo.Normal)
+	d.followSpeed()
 	d.game.Reopen(start.Tick)
 	for _, p := range start.Parts {
 		m := d.meet(&p)

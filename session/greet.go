@@ -7,6 +7,7 @@ import (
 	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -123,4 +124,13 @@ func (d *driver) shakeHands(r *remote, h *handshake.Hello) bool {
 		d.sendHello(r, peer.Datagram, handshake.Hello{Echo: h.Nonce, Satisfied: r.shake.Bound()})
 	}
 	return true
+}
+
+// begun notes that the first state is here, or a new one that a spectator has skipped to.
+func (d *driver) begun() {
+	if !d.started {
+		d.recording, d.written = d.game.StartRecording(slices.Clone(d.owners)), d.head.Tick
+	}
+	d.started = true
+	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.head.Tick)})
 }

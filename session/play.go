@@ -60,7 +60,7 @@ func (d *driver) play(elapsed time.Duration, chores bool) {
 	}
 }
 
-// keepPrevious comes before a tick is run for the first time.
+// keepPrevious comes before the newest tick is run.
 func (d *driver) keepPrevious() {
 	if d.policy.Sparse {
 		d.game.Keep()
@@ -120,8 +120,8 @@ func (d *driver) rollBack(to int64, cause *remote) {
 	d.setbacks.rolledBack(tick - to)
 	cause.stats.rolledBack(tick - to)
 	for d.game.Rewind(to); d.head.Tick < tick && !d.head.Ended; {
-		if d.policy.Sparse && d.head.Tick == tick-1 {
-			d.game.Keep()
+		if d.head.Tick == tick-1 {
+			d.keepPrevious()
 		}
 		d.game.Advance()
 	}

@@ -1,20 +1,8 @@
 package session
 
 import (
-	"slices"
 	"time"
-
-	"github.com/isotick/isotick/kernel"
 )
-
-// begun notes that the first state is here, or a new one that a spectator has skipped to.
-func (d *driver) begun() {
-	if !d.started {
-		d.recording, d.written = d.game.StartRecording(slices.Clone(d.owners)), d.head.Tick
-	}
-	d.started = true
-	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.head.Tick)})
-}
 
 // write records the confirmed ticks before this one. With repair on they wait until they are verified, so that a replay
 // holds only the history that the match kept.

@@ -1,18 +1,12 @@
 package session
 
 import (
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
-	"github.com/isotick/isotick/internal/handshake"
 	"github.com/isotick/isotick/internal/policy"
 	"github.com/isotick/isotick/internal/record"
-	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/step"
 	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/kernel"
@@ -72,26 +66,6 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 		s.driver.audit.remember()
 	}
 	return s, nil
-}
-
-func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, I], p policy.Policy) (handshake.Terms, error) {
-	stateType, stateErr := schema.For[S]()
-	inputType, inputErr := schema.For[I]()
-	if err := errors.Join(stateErr, inputErr); err != nil {
-		return handshake.Terms{}, err
-	}
-	var owners []byte
-	for _, id := range c.Owners {
-		owners = binary.LittleEndian.AppendUint16(owners, uint16(id))
-	}
-	m := sim.Match()
-	return handshake.Terms{
-		Protocol: handshake.Protocol, Game: g.Name, Version: g.Version, Mode: p.Name, TickRate: uint64(g.TickRate),
-		State: stateType.Description().Hash(), Input: inputType.Description().Hash(),
-		Seats: uint64(m.Seats), Seed: m.Seed, Options: xxhash.Sum64(m.Options), Owners: xxhash.Sum64(owners),
-		MaxInput: uint64(c.MaxInput), Budget: uint64(c.Budget), Repairs: uint64(c.Repairs),
-		Start: uint64(sim.Tick()), Const: stateType.ConstHash(sim.State()), First: sim.Hash(),
-	}, nil
 }
 
 // Update receives, rolls back, steps, keeps pace with the other peers and sends. Call it once a frame, at any frame rate.

@@ -170,11 +170,8 @@ func (d *driver) onRefusal(body []byte) bool {
 // fromSource handles a message of the present visit.
 func (d *driver) fromSource(kind packet.Kind, body []byte) bool {
 	f, source := d.follower, d.follower.source
-	switch {
-	case kind == packet.KindRefusal:
-		return d.onRefusal(body)
-	case kind != packet.KindPiece:
-		return false
+	if kind != packet.KindPiece {
+		return kind == packet.KindRefusal && d.onRefusal(body)
 	}
 	if f.heardAt, f.fedAt = d.now, d.now; d.glutted() || d.hearing != nil {
 		return true // it is sent again

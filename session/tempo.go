@@ -39,7 +39,11 @@ func (s *Session[S, I]) SetSpeed(speed float64) error {
 }
 
 // Speed returns the agreed speed, which is 1 at first.
-func (s *Session[S, I]) Speed() float64 { return float64(s.driver.tempo.Speed()) / tempo.Normal }
+func (s *Session[S, I]) Speed() float64 { return s.driver.agreedSpeed() }
+
+func (d *driver) agreedSpeed() float64 { return float64(d.tempo.Speed()) / tempo.Normal }
+
+func (d *driver) followSpeed() { d.clock.SetRate(float64(d.terms.TickRate) * d.agreedSpeed()) }
 
 // lead returns how far any player may predict.
 func (d *driver) lead() uint8 {
@@ -53,9 +57,8 @@ func (d *driver) lead() uint8 {
 // held applies the tempo of the next tick, and reports whether a pause keeps it from running.
 func (d *driver) held() bool {
 	for c, ok := d.tempo.Reach(d.head.Tick); ok; c, ok = d.tempo.Reach(d.head.Tick) {
-		speed := float64(c.Speed) / tempo.Normal
-		d.clock.SetRate(float64(d.terms.TickRate) * speed)
-		d.notify(Notice{Kind: SpeedChanged, Tick: kernel.Tick(c.Tick), Peer: c.By, Speed: speed})
+		d.followSpeed()
+		d.notify(Notice{Kind: SpeedChanged, Tick: kernel.Tick(c.Tick), Peer: c.By, Speed: d.agreedSpeed()})
 	}
 	if d.head.Tick < d.fed && d.tempo.Holds(d.head.Tick) {
 		d.tempo.EndPause()

@@ -116,3 +116,5 @@ func (d *driver) pass(now time.Time) time.Duration {
 	d.now += elapsed
 	return elapsed
 }
+
+func (d *driver) ticksIn(span time.Duration) int64 { return int64(span / d.clock.Period()) }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/isotick/isotick/internal/membership"
-	"github.com/isotick/isotick/internal/policy"
 	"github.com/isotick/isotick/internal/timeline"
 	"github.com/isotick/isotick/peer"
 )
@@ -76,37 +74,6 @@ func (s *Session[S, I]) Waiting() []Wait {
 		}
 	}
 	return waits
-}
-
-// load is the share of the game's speed that a peer can keep, and since when that has been under 1.
-type load struct {
-	pace  float64
-	since time.Duration
-}
-
-func (l *load) set(pace float64, now time.Duration) {
-	if l.pace == 1 {
-		l.since = now
-	}
-	l.pace = pace
-}
-
-// suitSlowest applies the policy for peers that cannot keep up, and returns the speed that it leaves.
-func (d *driver) suitSlowest() float64 {
-	d.own.set(d.cost.Pace(d.clock.Period()), d.now)
-	pace := d.own.pace
-	for i := len(d.players) - 1; i >= 0; i-- { // backwards, because a suspect leaves the list
-		r := d.players[i]
-		pace = min(pace, r.load.pace)
-		// If all are too slow, nobody is to blame.
-		if d.policy.Slow == policy.Drop && r.load.pace < 1 && d.own.pace == 1 && !d.paused && d.now-r.load.since >= d.policy.DropAfter {
-			d.suspect(r, membership.Slow)
-		}
-	}
-	if d.policy.Slow != policy.SlowDown {
-		return 1
-	}
-	return pace
 }
 
 func (d *driver) stall(again bool, elapsed time.Duration) {

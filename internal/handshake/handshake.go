@@ -34,14 +34,7 @@ type Hello struct {
 
 // Append appends the encoding.
 func (h *Hello) Append(b []byte) []byte {
-	var flags byte
-	if h.Satisfied {
-		flags |= 1
-	}
-	if h.Late {
-		flags |= 2
-	}
-	b = append(binary.AppendUvarint(b, h.Terms.Protocol), flags)
+	b = append(binary.AppendUvarint(b, h.Terms.Protocol), wire.Flag(h.Satisfied, 1)|wire.Flag(h.Late, 2))
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
 	b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b, h.Echo), h.Age)
 	return h.Terms.append(append(b, h.Window, h.Depth))

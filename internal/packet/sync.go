@@ -69,18 +69,11 @@ type Timing struct {
 	Load     uint8 // the share of full speed that the sender's CPU misses, out of 255
 }
 
-func flag(set bool, bit byte) byte {
-	if set {
-		return bit
-	}
-	return 0
-}
-
 // AppendHead appends all but the span.
 func (p *Sync) AppendHead(b []byte) []byte {
 	t := &p.Timing
 	ack, from, confirmed := p.End-p.Ack, p.End-p.From, p.End-p.Confirmed
-	first, flags := len(b), byte(KindSync)|flag(p.Ask, flagAsk)|flag(p.Bye, flagBye)|flag(p.Thinking, flagThinking)
+	first, flags := len(b), byte(KindSync)|wire.Flag(p.Ask, flagAsk)|wire.Flag(p.Bye, flagBye)|wire.Flag(p.Thinking, flagThinking)
 	b = binary.LittleEndian.AppendUint64(b, uint64(flags)|uint64(p.Seq)<<8|uint64(uint16(p.Ack))<<24|
 		uint64(byte(ack))<<40|uint64(byte(from))<<48|uint64(byte(confirmed))<<56)
 	b = binary.LittleEndian.AppendUint32(b, p.Chains)
@@ -89,7 +82,7 @@ func (p *Sync) AppendHead(b []byte) []byte {
 		b = append(b, upper(ack), upper(from), upper(confirmed), p.Epoch)
 	}
 	if p.HasTiming {
-		b[first] |= flagTiming | flag(t.HasEcho, flagEcho) | flag(t.HasLead, flagLead)
+		b[first] |= flagTiming | wire.Flag(t.HasEcho, flagEcho) | wire.Flag(t.HasLead, flagLead)
 		b = binary.LittleEndian.AppendUint16(b, t.Echo)
 		b = binary.AppendUvarint(b, uint64(t.Held))
 		b = binary.AppendVarint(b, t.Position-16*p.End)

@@ -148,8 +148,3 @@ func (r *Reader) Bytes(limit int) []byte { return r.Take(r.Count(limit)) }
 
 // Text reads what AppendBytes wrote, at most limit bytes long.
 func (r *Reader) Text(limit int) string { return string(r.Bytes(limit)) }
-
-// AppendBytes appends the length of b as a uvarint, then b.
-func AppendBytes[B string | []byte](dst []byte, b B) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(b))), b...)
-}
