@@ -22,8 +22,7 @@ type Entry struct {
 
 // Log is an append-only sequence of records.
 type Log struct {
-	// The entry at first holds the record before the oldest tick that is kept. Those before it, and past the length, keep
-	// their buffers for later records.
+	// The entry at first holds the record before the oldest tick that is kept. Those before it wait to be compacted away.
 	entries     []Entry
 	first       int
 	last        *Entry
@@ -32,6 +31,7 @@ type Log struct {
 	usual       int
 	scratch     []byte
 
+	records []byte // those of the entries, end to end
 	// coded holds the changes as one span, since each is coded once and sent many times. It begins at the offset codedFrom.
 	coded     []byte
 	codedFrom int64
@@ -44,7 +44,7 @@ type Log struct {
 // the usual length travel without it, so both ends must give the same number.
 func New(start int64, before []byte, usual int) *Log {
 	l := &Log{oldest: start, end: start, size: len(before), usual: usual}
-	l.entries = []Entry{Entry{Tick: start - 1, Record: bytes.Clone(before), Hash: xxhash.Sum64(before)}}
+	l.entries = []Entry{{Tick: start - 1, Record: l.store(before), Hash: xxhash.Sum64(before)}}
 	l.last = &l.entries[0]
 	return l
 }
@@ -73,16 +73,24 @@ func (l *Log) changed(tick int64) {
 
 func (l *Log) push(tick int64, record []byte, m mode, body []byte) {
 	previous, size := l.last.Tick, len(l.last.Record)
-	n := len(l.entries)
-	if n == cap(l.entries) {
-		l.entries = slices.Grow(l.entries, n)
-	}
-	l.entries = l.entries[:n+1]
-	e := &l.entries[n]
-	e.Tick, e.Record, e.Hash, e.previous, e.mode = tick, append(e.Record[:0], record...), xxhash.Sum64(record), previous, m
+	l.entries = append(l.entries, Entry{})
+	e := &l.entries[len(l.entries)-1]
+	e.Tick, e.Record, e.Hash, e.previous, e.mode = tick, l.store(record), xxhash.Sum64(record), previous, m
 	l.coded = append(appendHead(l.coded, e, previous+1, size), body...)
 	e.end = l.codedFrom + int64(len(l.coded))
 	e.body, l.size, l.last = e.end-int64(len(body)), l.size+len(record), e
+}
+
+func (l *Log) store(record []byte) []byte {
+	from, room := len(l.records), cap(l.records)
+	if l.records = append(l.records, record...); len(l.records) > room {
+		rest := l.records // the entries follow, or they would keep the old buffer alive
+		for i := range l.entries {
+			n := len(l.entries[i].Record)
+			l.entries[i].Record, rest = rest[:n:n], rest[n:]
+		}
+	}
+	return slices.Clip(l.records[from:])
 }
 
 // At returns the entry that holds on tick t, and past End the last one. It is valid until the log changes.
@@ -122,35 +130,31 @@ func (l *Log) NextChange(t int64) int64 {
 	return l.entries[l.index(t-1)+1].Tick
 }
 
-// A rare large record must not pin buffers for good.
-const keptRecord, keptCoded = 1024, 256 << 10
-
 // Trim forgets what only ticks before t need.
 func (l *Log) Trim(t int64) {
 	for ; l.first+1 < len(l.entries) && l.entries[l.first+1].Tick < t; l.first++ {
-		e := &l.entries[l.first]
-		if l.size -= len(e.Record); cap(e.Record) > keptRecord && len(l.entries[l.first+1].Record) <= keptRecord {
-			e.Record = nil
-		}
+		l.size -= len(l.entries[l.first].Record)
 	}
 	// Moving what is left only when it is the smaller part keeps the cost in step with what was added.
-	first := &l.entries[l.first]
-	if l.oldest = first.Tick + 1; 2*l.first > len(l.entries) || 2*(first.end-l.codedFrom) > int64(len(l.coded)) {
+	if l.oldest = l.entries[l.first].Tick + 1; 2*l.first > len(l.entries) || len(l.records) > 2*l.size {
 		l.compact()
 	}
 }
 
 func (l *Log) compact() {
-	kept := len(l.entries) - l.first
-	for i := range kept {
-		l.entries[i], l.entries[l.first+i] = l.entries[l.first+i], l.entries[i]
+	l.entries = slices.Delete(l.entries, 0, l.first)
+	l.first, l.last, l.records = 0, &l.entries[len(l.entries)-1], emptied(l.records, l.size)
+	for i := range l.entries {
+		l.entries[i].Record = l.store(l.entries[i].Record)
 	}
-	l.entries, l.first, l.last = l.entries[:kept], 0, &l.entries[kept-1]
+	live := l.coded[l.entries[0].end-l.codedFrom:]
+	l.coded, l.codedFrom = append(emptied(l.coded, len(live)), live...), l.entries[0].end
+}
 
-	from := l.entries[0].end
-	live, room := l.coded[from-l.codedFrom:], l.coded[:0]
-	if cap(room) > keptCoded+8*len(live) {
-		room = nil
+// emptied returns a buffer that is about to get so many bytes. A rare burst of large records must not pin one for good.
+func emptied(buffer []byte, need int) []byte {
+	if cap(buffer) > 256<<10+8*need {
+		return make([]byte, 0, 2*need)
 	}
-	l.coded, l.codedFrom = append(room, live...), from
+	return buffer[:0]
 }

@@ -184,3 +184,18 @@ func FuzzMerge(f *testing.F) {
 		holds(t, relayed, 0, want)
 	})
 }
+
+func TestOnChangeHearsOfEachAcceptedChange(t *testing.T) {
+	var heard []int64
+	l, sender := logOf(), logOf(held(0, 1, 1, 2, 3, 3, poison)...)
+	l.OnChange = func(tick int64) { heard = append(heard, tick) }
+	for _, record := range held(0, 1) {
+		l.Append(record)
+	}
+	for _, end := range []int64{3, 7, 6} { // no change, a refusal, and two changes
+		_ = l.Merge(0, end, sender.AppendSpan(nil, 0, end), rules{})
+	}
+	if len(heard) != 2 || heard[0] != 1 || heard[1] != 3 {
+		t.Errorf("it heard of ticks %v", heard)
+	}
+}

@@ -37,9 +37,9 @@ func (l *Log) Merge(from, end int64, span []byte, rules Rules) error {
 	if from > l.end {
 		return ErrGap
 	}
-	count, size, coded := len(l.entries), l.size, len(l.coded)
+	count, size, records, coded := len(l.entries), l.size, len(l.records), len(l.coded)
 	if err := l.merge(from, end, span, rules); err != nil {
-		l.entries = l.entries[:count]
+		l.entries, l.records = l.entries[:count], l.records[:records]
 		l.size, l.last, l.coded = size, &l.entries[count-1], l.coded[:coded]
 		return err
 	}
