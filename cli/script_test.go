@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/isotick/isotick/cli"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -96,8 +97,7 @@ func TestScripts(t *testing.T) {
 			if name != "soak" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
-			setting := os.Getenv("ISOTICK_SOAK")
-			return setting != "" && setting != "0", nil
+			return testkit.Soak(), nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// status CODE COMMAND... runs a command and checks its exit code.

@@ -3,8 +3,9 @@ package fixed
 import (
 	"math"
 	"math/rand/v2"
-	"os"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testkit"
 )
 
 // elementary is a function under test. Those of one operand ignore y.
@@ -114,7 +115,7 @@ func elementaries() []elementary {
 }
 
 func elementaryRounds(usual, soak int) int {
-	if setting := os.Getenv("ISOTICK_SOAK"); setting != "" && setting != "0" {
+	if testkit.Soak() {
 		return soak
 	}
 	return usual

@@ -3,7 +3,6 @@ package session_test
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"testing"
 	"time"
 
@@ -111,7 +110,7 @@ func restart(a *field, p *player) *player {
 
 // seedCount returns how many seeds to play: usual, or soak under ISOTICK_SOAK.
 func seedCount(usual, soak uint64) uint64 {
-	if setting := os.Getenv("ISOTICK_SOAK"); setting != "" && setting != "0" {
+	if testkit.Soak() {
 		return soak
 	}
 	return usual

@@ -1,12 +1,12 @@
 package planted
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"testing"
 
 	"github.com/isotick/isotick/internal/planted/testdata/games"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -121,7 +121,7 @@ func unseen() games.Game {
 }
 
 func TestWhichToolNamesEachBug(t *testing.T) {
-	soak := os.Getenv("ISOTICK_SOAK") != ""
+	soak := testkit.Soak()
 	t.Setenv("ISOTICK_SOAK", "")
 	t.Setenv("ISOTICK_SEED", "")
 	findings := analyze(t)

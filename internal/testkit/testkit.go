@@ -2,6 +2,7 @@
 package testkit
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -30,4 +31,10 @@ func OK(tb testing.TB, err error) {
 	if err != nil {
 		tb.Fatal(err)
 	}
+}
+
+// Soak reports whether ISOTICK_SOAK asks for the long tests.
+func Soak() bool {
+	setting := os.Getenv("ISOTICK_SOAK")
+	return setting != "" && setting != "0"
 }

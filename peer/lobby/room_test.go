@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -153,7 +152,7 @@ func TestManyPlayers(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		config, _ := in.serve()
 		config.Seats = 5
-		if os.Getenv("ISOTICK_SOAK") != "" {
+		if testkit.Soak() {
 			config.Seats = 16 // 240 ICE agents in one process
 		}
 		c := connect(t, slices.Repeat([]lobby.Config{config}, config.Seats)...)
