@@ -27,13 +27,14 @@ type anyLog interface {
 	nextBatch(confirmed int64) bool
 }
 
-// Clear forgets the last batch.
+// Clear forgets the last batch. With no events it is only a test, which inlines.
 func (j *Journal) Clear() {
 	if j.busy {
 		j.clear()
 	}
 }
 
+//go:noinline
 func (j *Journal) clear() {
 	j.busy = false
 	for _, l := range j.logs {

@@ -84,13 +84,19 @@ func (l *Log) push(tick int64, record []byte, m mode, body []byte) {
 func (l *Log) store(record []byte) []byte {
 	from, room := len(l.records), cap(l.records)
 	if l.records = append(l.records, record...); len(l.records) > room {
-		rest := l.records // the entries follow, or they would keep the old buffer alive
-		for i := range l.entries {
-			n := len(l.entries[i].Record)
-			l.entries[i].Record, rest = rest[:n:n], rest[n:]
-		}
+		l.repoint() // or the entries would keep the old buffer alive
 	}
 	return slices.Clip(l.records[from:])
+}
+
+// repoint follows a move of the records.
+func (l *Log) repoint() {
+	rest := l.records
+	for i := range l.entries {
+		e := &l.entries[i]
+		n := len(e.Record)
+		e.Record, rest = rest[:n:n], rest[n:]
+	}
 }
 
 // At returns the entry that holds on tick t, and past End the last one. It is valid until the log changes.
@@ -143,18 +149,16 @@ func (l *Log) Trim(t int64) {
 
 func (l *Log) compact() {
 	l.entries = slices.Delete(l.entries, 0, l.first)
-	l.first, l.last, l.records = 0, &l.entries[len(l.entries)-1], emptied(l.records, l.size)
-	for i := range l.entries {
-		l.entries[i].Record = l.store(l.entries[i].Record)
-	}
-	live := l.coded[l.entries[0].end-l.codedFrom:]
-	l.coded, l.codedFrom = append(emptied(l.coded, len(live)), live...), l.entries[0].end
+	l.first, l.last, l.records = 0, &l.entries[len(l.entries)-1], keepLast(l.records, l.size)
+	l.coded, l.codedFrom = keepLast(l.coded, int(l.last.end-l.entries[0].end)), l.entries[0].end
+	l.repoint()
 }
 
-// emptied returns a buffer that is about to get so many bytes. A rare burst of large records must not pin one for good.
-func emptied(buffer []byte, need int) []byte {
-	if cap(buffer) > 256<<10+8*need {
-		return make([]byte, 0, 2*need)
+// keepLast moves the last n bytes of a buffer to its front. A rare burst of large records must not pin it for good.
+func keepLast(buffer []byte, n int) []byte {
+	room := buffer[:0]
+	if cap(room)/8 > n+32<<10 {
+		room = make([]byte, 0, 2*n)
 	}
-	return buffer[:0]
+	return append(room, buffer[len(buffer)-n:]...)
 }
