@@ -26,7 +26,7 @@ type Log struct {
 	entries     []Entry
 	first       int
 	last        *Entry
-	oldest, end int64 // the first tick that a span can begin with, and the first without a record
+	oldest, end int64 // the first tick whose change is kept, and the first without a record
 	size        int
 	usual       int
 	scratch     []byte
@@ -141,8 +141,9 @@ func (l *Log) Trim(t int64) {
 	for ; l.first+1 < len(l.entries) && l.entries[l.first+1].Tick < t; l.first++ {
 		l.size -= len(l.entries[l.first].Record)
 	}
+	l.oldest = l.entries[l.first].Tick + 1
 	// Moving what is left only when it is the smaller part keeps the cost in step with what was added.
-	if l.oldest = l.entries[l.first].Tick + 1; 2*l.first > len(l.entries) || len(l.records) > 2*l.size {
+	if 2*l.first > len(l.entries) || len(l.records) > 2*l.size || oversized(l.records, l.size) {
 		l.compact()
 	}
 }
@@ -154,10 +155,14 @@ func (l *Log) compact() {
 	l.repoint()
 }
 
-// keepLast moves the last n bytes of a buffer to its front. A rare burst of large records must not pin it for good.
+// oversized reports whether a buffer is far too large for n bytes. A rare burst of large records, or a span of them that
+// was refused, must not pin it for good.
+func oversized(buffer []byte, n int) bool { return cap(buffer)/8 > n+32<<10 }
+
+// keepLast moves the last n bytes of a buffer to its front.
 func keepLast(buffer []byte, n int) []byte {
 	room := buffer[:0]
-	if cap(room)/8 > n+32<<10 {
+	if oversized(buffer, n) {
 		room = make([]byte, 0, 2*n)
 	}
 	return append(room, buffer[len(buffer)-n:]...)

@@ -140,6 +140,17 @@ func TestSpansFitAfterALongHold(t *testing.T) {
 	}
 }
 
+func TestASpanFromBeforeTheOldestTickKeepsItsTicks(t *testing.T) {
+	played := held(0, 1, 1, 2, 2, 2, 3, 3, 4, 4)
+	sender := logOf(played...)
+	sender.Trim(5)
+	for from := range int64(6) {
+		l := logOf(played[:5]...)
+		testkit.OK(t, l.Merge(from, sender.End(), sender.AppendSpan(nil, from, sender.End()), rules{}))
+		holds(t, l, 0, played)
+	}
+}
+
 func TestARefusedSpanChangesNothing(t *testing.T) {
 	first, second := []byte("abcd"), []byte("efgh")
 	span := func(last []byte) []byte { return logOf(first, second, last).AppendSpan(nil, 0, 3) }

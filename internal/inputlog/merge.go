@@ -39,6 +39,7 @@ func (l *Log) Merge(from, end int64, span []byte, rules Rules) error {
 	}
 	count, size, records, coded := len(l.entries), l.size, len(l.records), len(l.coded)
 	if err := l.merge(from, end, span, rules); err != nil {
+		clear(l.entries[count:]) // or they would keep the buffer alive after it is replaced
 		l.entries, l.records = l.entries[:count], l.records[:records]
 		l.size, l.last, l.coded = size, &l.entries[count-1], l.coded[:coded]
 		return err

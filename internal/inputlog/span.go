@@ -44,7 +44,7 @@ func (l *Log) Oldest(from, limit int64, room int) int64 {
 	return limit
 }
 
-// AppendSpan appends the changes of the ticks from from up to end.
+// AppendSpan appends the changes of the ticks from from up to end, without any that have been trimmed.
 func (l *Log) AppendSpan(dst []byte, from, end int64) []byte {
 	dst, _ = l.AppendSpanWithin(dst, from, end, math.MaxInt)
 	return dst
@@ -52,14 +52,13 @@ func (l *Log) AppendSpan(dst []byte, from, end int64) []byte {
 
 // AppendSpanWithin is AppendSpan that gives up, and reports false, if dst would grow past a length.
 func (l *Log) AppendSpanWithin(dst []byte, from, end int64, limit int) ([]byte, bool) {
-	from = max(from, l.oldest)
-	last := l.At(end - 1)
-	if last.Tick < from {
+	kept, last := max(from, l.oldest), l.At(end-1)
+	if last.Tick < kept {
 		return dst, true
 	}
 	first := last
-	if first.previous >= from {
-		first = &l.entries[l.index(from-1)+1]
+	if first.previous >= kept {
+		first = &l.entries[l.index(kept-1)+1]
 	}
 	// Only the first change is coded against the span. The rest follow it as they are kept.
 	dst = appendHead(dst, first, from, l.usual)
