@@ -1,6 +1,7 @@
 package session
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -93,9 +94,15 @@ func (s *Session[S, I]) Confirmed() kernel.Tick { return kernel.Tick(s.driver.hi
 // Hash returns the hash of the confirmed state, as [kernel.Sim.Hash] gives it.
 func (s *Session[S, I]) Hash() uint64 { return s.driver.history.Last().Hash }
 
-// Snapshot returns the confirmed state: a saved game, for Config.Resume.
+// Snapshot returns the confirmed state: a saved game, for Config.Resume. It fails if a panic has spoiled that state, of
+// which a sparse session has only one copy.
 func (s *Session[S, I]) Snapshot() ([]byte, error) {
-	return s.timeline.Final().MarshalBinary()
+	final := s.timeline.Final()
+	snapshot, err := final.MarshalBinary()
+	if _, panicked := errors.AsType[*PanicError](s.driver.err); panicked && err == nil && final.Hash() != s.Hash() {
+		return nil, errors.New("session: the game panicked while it was changing the only copy of the confirmed state; without Options.Sparse, another is kept")
+	}
+	return snapshot, err
 }
 
 // Notices returns what happened to the session in the last Update. The slice is valid until the next.

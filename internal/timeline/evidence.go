@@ -63,7 +63,7 @@ func (t *Timeline[S, I]) recall(tick int64, hash uint64) *kernel.Sim[S, I] {
 	return sim
 }
 
-// catch turns a panic during an inquest into an error, because the desync is what the game must hear of.
+// catch turns a panic in a run outside play into an error. During an inquest, the desync is what the game must hear of.
 func catch(err *error) {
 	if v := recover(); v != nil {
 		*err = fmt.Errorf("the game panicked: %v", v)

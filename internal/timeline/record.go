@@ -27,7 +27,11 @@ func (t *Timeline[S, I]) Write(tick int64, hash uint64, repaired bool) {
 	if t.recorder == nil {
 		return
 	}
-	after := t.afterWritten()
+	after, err := t.afterWritten()
+	if err != nil {
+		t.StopRecording(fmt.Errorf("tick %d was run again for the replay, and %w", tick, err))
+		return
+	}
 	t.roster.split(tick, t.parts)
 	if t.written = tick + 1; repaired {
 		t.recorded(t.recorder.Repair(t.parts, after, hash))

@@ -64,14 +64,22 @@ func (t *Timeline[S, I]) Keep() {
 }
 
 // afterWritten returns the state after the next tick to record.
-func (t *Timeline[S, I]) afterWritten() *kernel.Sim[S, I] {
+func (t *Timeline[S, I]) afterWritten() (after *kernel.Sim[S, I], err error) {
 	switch {
 	case t.final == nil:
-		return t.Before(t.written + 1)
+		return t.Before(t.written + 1), nil
 	case t.scribe == nil:
-		return t.final
+		return t.final, nil
 	case int64(t.scribe.Tick()) == t.written:
-		t.run(t.scribe)
+		err = t.runScribe()
 	}
-	return t.scribe
+	return t.scribe, err
+}
+
+// runScribe is no part of play. It also runs in Close, and between a panic and its Fault, whose tick it must leave alone.
+func (t *Timeline[S, I]) runScribe() (err error) {
+	defer func(tick int64) { t.stepping = tick }(t.stepping)
+	defer catch(&err)
+	t.run(t.scribe)
+	return nil
 }

@@ -64,7 +64,7 @@ type Timeline[S, I any] struct {
 	sparse[S, I]
 	view[S, I]
 	timers   Timers
-	stepping int64 // the tick that was last begun, on any simulation
+	stepping int64 // the tick that was last begun, on any simulation but the scribe
 }
 
 // New starts a timeline at sim, which it takes over.
