@@ -36,8 +36,8 @@ func (r *Ring[S, I]) Save() {
 	default:
 		slot, r.first, r.n = r.at(0), r.index(1), r.n-1
 	}
-	r.n++
 	slot.CopyFrom(r.sim)
+	r.n++ // only now, since a copy may panic
 }
 
 // Restore takes the simulation back to when Tick() was t. The snapshot stays, so it can be restored again.

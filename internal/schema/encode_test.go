@@ -170,6 +170,8 @@ func (*hugeSaver) LoadState([]byte) error        { return nil }
 func TestAValuePastMaxSizeIsNotEncoded(t *testing.T) {
 	rows := slices.Repeat([]string{strings.Repeat("x", 1<<20)}, 256)
 	testkit.WantError(t, panicOf(func() { planOf[[]string](t).Hash(&rows) }), "limit of 256 MiB")
+	flat := make([]byte, MaxSize) // its count takes it past the limit
+	testkit.WantError(t, panicOf(func() { planOf[[]byte](t).Hash(&flat) }), "limit of 256 MiB")
 }
 
 func TestConstHash(t *testing.T) {
