@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/isotick/isotick/internal/testkit"
@@ -100,4 +101,32 @@ func TestInputMayNotHoldConstData(t *testing.T) {
 	type input struct{ Pads [2]pad }
 	_, err := kernel.New(game(func(*int, *kernel.Frame[input]) {}), kernel.Match{Seats: 1})
 	testkit.WantError(t, err, "input.Pads[].Layout", "state")
+}
+
+// brittle refuses to load the value 3.
+type brittle struct{ n byte }
+
+func (b *brittle) AppendState(data []byte) []byte { return append(data, b.n) }
+
+func (b *brittle) LoadState(data []byte) error {
+	if b.n = data[0]; b.n == 3 {
+		return errors.New("three")
+	}
+	return nil
+}
+
+func TestRingKeepsNoSnapshotWhoseCopyPanicked(t *testing.T) {
+	s := simple(t, 1, func(b *brittle, _ *kernel.Frame[bool]) { b.n++ })
+	ring := kernel.NewRing(s, 2)
+	for range 3 {
+		ring.Save()
+		s.Step(nil)
+	}
+	func() {
+		defer func() { _ = recover() }()
+		ring.Save()
+		t.Error("LoadState's refusal went unnoticed")
+	}()
+	testkit.WantError(t, ring.Restore(3), "cannot restore tick 3")
+	testkit.OK(t, ring.Restore(2))
 }
