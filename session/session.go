@@ -80,10 +80,11 @@ func (s *Session[S, I]) Update(now time.Time) error { return s.driver.update(now
 func (s *Session[S, I]) State() *S { return s.timeline.State() }
 
 // Previous returns the state one tick before State on the same timeline, to interpolate from. Its scratch fields are empty.
+// A sparse session keeps it only once it has been asked, so until the tick after the first call it equals State.
 func (s *Session[S, I]) Previous() *S { return s.timeline.Previous() }
 
 // Alpha returns how far the view stands between Previous and State, from 0 to 1.
-func (s *Session[S, I]) Alpha() float64 { return s.driver.clock.Alpha() }
+func (s *Session[S, I]) Alpha() float64 { return s.driver.alpha() }
 
 // Tick returns the next tick to run.
 func (s *Session[S, I]) Tick() kernel.Tick { return kernel.Tick(s.timeline.Tick()) }

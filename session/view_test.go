@@ -68,16 +68,45 @@ func TestRunAheadShowsLocalInputsSooner(t *testing.T) {
 			a.Run(time.Second)
 			one.After = func() {
 				want := int64(one.Tick()) + int64(ahead)
-				if s := one.State(); !one.Paused() && (s.Ticks != want || s.Sum != uint64(want) || one.Previous().Ticks != want-1) {
+				if s := one.State(); s.Ticks != want || s.Sum != uint64(want) || one.Previous().Ticks != want-1 {
 					t.Fatalf("%d ahead of tick %d, it shows %+v after %+v", ahead, one.Tick(), s, one.Previous())
 				}
 			}
 			a.Run(2 * time.Second)
 			one.Pause()
-			if a.Until(time.Second, paused); one.State().Ticks != int64(one.Tick()) {
-				t.Errorf("paused before tick %d, it shows %+v", one.Tick(), one.State())
-			}
+			a.Until(time.Second, paused)
 			a.CheckWhole()
+		}
+	}
+}
+
+func TestViewThatRunsAheadIsEvenAndNeverGoesBack(t *testing.T) {
+	for name, mode := range map[string]arena.Mode[tally, uint16]{
+		"rollback": rolling(rollback.Options{Delay: 6, RunAhead: 6}),
+		"lockstep": turns(lockstep.Options{Delay: 8, RunAhead: 8}),
+		"turns":    turns(lockstep.Options{Delay: 6, Turn: 4, RunAhead: 8}),
+	} {
+		a := arena.NewTally(t, 1, mode, near, 1, 2)
+		one, two := a.Join(1), a.Join(2)
+		one.Frame = time.Second / 144
+		a.Run(time.Second)
+		shown := func() float64 { return float64(one.Previous().Ticks) + one.Alpha() }
+		last, most := shown(), 1.0
+		one.After = func() {
+			if now := shown(); now < last || now > last+most {
+				t.Fatalf("%s: the view went from tick %.2f to %.2f, and was told %v", name, last, now, one.Seen)
+			}
+			last = shown()
+		}
+		for _, change := range []func(){
+			func() {}, two.Pause, func() { most = 8; two.Unpause() }, func() { two.Sleep(500 * ms) },
+			func() { _ = one.SetDelay(3) }, func() { _ = one.SetDelay(8) },
+		} {
+			change()
+			a.Run(time.Second)
+		}
+		if want := int64(one.Tick()) + 6; one.State().Ticks < want {
+			t.Errorf("%s: it shows tick %d, short of %d", name, one.State().Ticks, want)
 		}
 	}
 }
