@@ -91,6 +91,9 @@ func (d *driver) admit(a admission, tick int64) {
 		if key.Start < d.head.Tick {
 			d.rollBack(key.Start, r)
 		}
+		if slices.Contains(d.banned, a.peer) { // its sponsor had yet to hear of that
+			d.expel(a.peer)
+		}
 	default:
 		return
 	}
@@ -127,10 +130,4 @@ func (d *driver) crowdedOut(id peer.ID, seats uint64) bool {
 		}
 	}
 	return held&seats != 0 || others >= d.policy.MaxPeers
-}
-
-func (d *driver) ban(id peer.ID) {
-	if !slices.Contains(d.banned, id) {
-		d.banned = append([]peer.ID{id}, d.banned...) // newest first, since only so many are passed on
-	}
 }

@@ -78,6 +78,7 @@ type driver struct {
 	admits        func(peer.ID, []kernel.Seat) bool
 	admitting     *admission // for the next record
 	banned        []peer.ID
+	banning       []peer.ID // for the next records
 
 	// For desyncs.
 	hearing  *hearing

@@ -1,9 +1,12 @@
 package session
 
 import (
+	"encoding/binary"
+
 	"github.com/isotick/isotick/internal/membership"
 	"github.com/isotick/isotick/internal/tempo"
 	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/peer"
 )
 
 // Orders follow the inputs in a player's record, so all peers obey them on one tick and in one order. Each is a byte for
@@ -11,6 +14,7 @@ import (
 const (
 	orderTempo = iota + 1
 	orderAdmit
+	orderBan // the peer, as a uint16
 )
 
 func (d *driver) appendOrders(record []byte) []byte {
@@ -19,6 +23,9 @@ func (d *driver) appendOrders(record []byte) []byte {
 	}
 	if d.admitting != nil {
 		record, d.admitting = d.admitting.append(append(record, orderAdmit)), nil
+	}
+	if len(d.banning) > 0 {
+		record, d.banning = binary.LittleEndian.AppendUint16(append(record, orderBan), uint16(d.banning[0])), d.banning[1:]
 	}
 	return record
 }
@@ -38,6 +45,10 @@ func (d *driver) obey(tick int64) {
 			case orderAdmit:
 				if a := readAdmission(&r); r.Err() == nil {
 					d.admit(a, tick)
+				}
+			case orderBan:
+				if id := peer.ID(r.Uint16()); r.Err() == nil {
+					d.expel(id)
 				}
 			default:
 				r.Fail(wire.ErrRange)

@@ -82,7 +82,7 @@ func (d *driver) pull() {
 			d.fail(fmt.Errorf("session: %w", err))
 			return
 		}
-		if d.admitting != nil || d.tempo.Wishes() {
+		if d.admitting != nil || d.tempo.Wishes() || len(d.banning) > 0 {
 			record = d.appendOrders(record)
 		}
 		d.buffer, d.pulledAt = record, d.now
