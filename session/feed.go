@@ -36,6 +36,7 @@ func (d *driver) batch(g *guest, end int64) feed.Batch {
 	}
 	end = min(end, g.next+max(maxBatchBytes/max(perTick, 1), 1))
 	b := feed.Batch{From: g.next, End: end, Chains: d.history.At(end).Chains.Fold(), Inquests: d.inquests}
+	_, b.UnpausedBy = d.tempo.Unpaused()
 	for _, m := range d.members {
 		if m.terms.Since > end || m.End < g.next {
 			continue

@@ -112,6 +112,7 @@ func (d *driver) onBatch(body []byte) bool {
 		m.FirstWrong(d.head.Tick) // nothing was run on a guess
 	}
 	f.buffer.Add(b.End, b.Chains, d.now)
+	d.tempo.Credit(b.UnpausedBy)
 	if d.fed, d.inquests = b.End, b.Inquests; !d.started {
 		d.begun()
 	}

@@ -22,8 +22,14 @@ const (
 // Nobody times out during a pause.
 func (s *Session[S, I]) Pause() { s.driver.tempo.AskPause() }
 
-// Unpause ends the pause, whoever asked for it.
-func (s *Session[S, I]) Unpause() { s.driver.tempo.AskUnpause(s.driver.self) }
+// Unpause ends the pause, whoever asked for it. A spectator cannot, nor can a joiner that has yet to be admitted.
+func (s *Session[S, I]) Unpause() {
+	if d := &s.driver; d.follower != nil {
+		d.tempo.Withdraw()
+	} else {
+		d.tempo.AskUnpause(d.self)
+	}
+}
 
 // Paused reports whether the match stands at a pause.
 func (s *Session[S, I]) Paused() bool { return s.driver.paused }

@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
@@ -177,5 +178,32 @@ func TestLocalMatchPausesSavesAndGoesOn(t *testing.T) {
 		a.Reach(200, 4*time.Second)
 		a.Config.Resume = nil
 		a.Check()
+	})
+}
+
+func TestOnlyAPlayerUnpausesAndAllLearnWhich(t *testing.T) {
+	inBothModes(t, 1, near, 3, func(t *testing.T, a *field) {
+		ps := a.JoinAll()
+		relay, fan := a.Join(8), a.Join(9, func(s *setup) { s.Sources = []peer.ID{8} })
+		for _, unpauser := range ps[:2] {
+			a.Run(3 * time.Second)
+			ps[0].Pause()
+			a.Run(time.Second)
+			ps[2] = restart(a, ps[2])
+			a.Run(3 * time.Second)
+			followers := []*player{relay, fan, ps[2]}
+			for _, p := range followers {
+				if p.Unpause(); a.Try(time.Second, func() bool { return !p.Paused() }) {
+					t.Errorf("peer %d left the pause alone", p.ID)
+				}
+			}
+			unpauser.Unpause()
+			a.Run(time.Second)
+			for _, p := range followers {
+				if told := p.Told(session.Unpaused); len(told) == 0 || told[len(told)-1].Peer != unpauser.ID {
+					t.Errorf("peer %d unpaused, and peer %d was told %v", unpauser.ID, p.ID, told)
+				}
+			}
+		}
 	})
 }

@@ -32,7 +32,7 @@ func TestMessages(t *testing.T) {
 	roundTrip(t, q, q.Append(nil), len(q.Append(nil)), ParseRequest)
 	f := Refusal{SeatsTaken, []peer.ID{4, 500}}
 	roundTrip(t, f, f.Append(nil), len(f.Append(nil)), ParseRefusal)
-	b := Batch{From: 10, End: 20, Inquests: 1, Chains: 2, Last: true, Lineage: []peer.ID{3}, Parts: parts}
+	b := Batch{From: 10, End: 20, Inquests: 1, Chains: 2, UnpausedBy: 300, Last: true, Lineage: []peer.ID{3}, Parts: parts}
 	roundTrip(t, b, b.Append(nil), len(b.Append(nil)), ParseBatch)
 	s := Start{Tick: 10, Point: verify.Point{Hash: 1}, Owners: []peer.ID{1, 0}, Banned: []peer.ID{2}, Tempo: []byte{3}, Parts: parts, Snapshot: []byte{4}}
 	roundTrip(t, s, append(s.AppendHead(nil), 4), len(s.AppendHead(nil)), ParseStart)

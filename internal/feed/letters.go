@@ -74,27 +74,30 @@ func readParts(r *wire.Reader) (parts []Part) {
 //
 //	3 uvarint   From, End, Inquests
 //	uint32      Chains
+//	uint16      UnpausedBy
 //	byte        Last
 //	...         Lineage, Parts
 type Batch struct {
-	From, End int64
-	Inquests  int64
-	Chains    uint32    // folded, at End
-	Last      bool      // the source leaves
-	Lineage   []peer.ID // the peers that it came through
-	Parts     []Part
+	From, End  int64
+	Inquests   int64
+	Chains     uint32    // folded, at End
+	UnpausedBy peer.ID   // who ended the newest pause
+	Last       bool      // the source leaves
+	Lineage    []peer.ID // the peers that it came through
+	Parts      []Part
 }
 
 // Append appends the encoding.
 func (m *Batch) Append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint32(appendTick(appendTick(appendTick(b, m.From), m.End), m.Inquests), m.Chains)
+	b = binary.LittleEndian.AppendUint16(b, uint16(m.UnpausedBy))
 	return appendParts(appendPeers(append(b, wire.Flag(m.Last, 1)), m.Lineage), m.Parts)
 }
 
 // ParseBatch reads what Append wrote, and keeps parts of body.
 func ParseBatch(body []byte) (Batch, error) {
 	r := wire.NewReader(body)
-	m := Batch{r.Tick(), r.Tick(), r.Tick(), r.Uint32(), r.Count(1) == 1, readPeers(&r), readParts(&r)}
+	m := Batch{r.Tick(), r.Tick(), r.Tick(), r.Uint32(), peer.ID(r.Uint16()), r.Count(1) == 1, readPeers(&r), readParts(&r)}
 	return m, r.Finish()
 }
 

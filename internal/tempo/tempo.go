@@ -77,9 +77,12 @@ func (s *Schedule) AskSpeed(speed int) { s.wish.Speed = speed }
 
 // AskUnpause ends the pause, or withdraws the wish for one.
 func (s *Schedule) AskUnpause(self peer.ID) {
-	s.wish.Pause, s.regret = 0, s.awaited > s.pauses
+	s.Withdraw()
 	s.Unpause(s.pauses, self)
 }
+
+// Withdraw takes back this peer's wish for a pause.
+func (s *Schedule) Withdraw() { s.wish.Pause, s.regret = 0, s.awaited > s.pauses }
 
 // Wishes reports whether there is an order to take.
 func (s *Schedule) Wishes() bool { return s.wish.Pause != 0 || s.wish.Speed != 0 }
@@ -120,6 +123,9 @@ func (s *Schedule) Unpause(pauses int64, by peer.ID) {
 
 // EndPause is for a peer that knows that the match went on.
 func (s *Schedule) EndPause() { s.unpaused = max(s.unpaused, s.pauses) }
+
+// Credit tells such a peer who ended the last pause.
+func (s *Schedule) Credit(by peer.ID) { s.unpausedBy = by }
 
 // Passed reports whether a peer that has confirmed the ticks before this one is past every pause that has ended.
 func (s *Schedule) Passed(confirmed int64) bool {
