@@ -46,6 +46,7 @@ func (d *driver) start() {
 
 func (d *driver) sendHello(r *remote, lane peer.Lane, h handshake.Hello) {
 	h.Nonce, h.Depth, h.Window, h.Terms = d.nonce, d.depth(), uint8(d.policy.Window), d.terms
+	h.Oldest = d.history.Oldest()
 	if h.Age = uint32(d.now.Milliseconds()); d.follower != nil && !d.follower.served {
 		h.Echo = 0 // it makes no offer, since it has nothing to give and its nonce is about to change
 	}

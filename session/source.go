@@ -13,8 +13,12 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
-// sourcePatience is how long a source may be silent before a follower looks for another.
-const sourcePatience = 5 * feedPulse
+const (
+	// sourcePatience is how long a source may be silent before a follower looks for another.
+	sourcePatience = 5 * feedPulse
+	// gapPatience is how long a spectator hopes for a source that holds its next tick, before it takes one that does not.
+	gapPatience = 1500 * time.Millisecond
+)
 
 // follower is the state of a peer that does not play: a spectator, or a player that has yet to be admitted.
 type follower struct {
@@ -38,6 +42,15 @@ type offer struct {
 	nonce uint64
 	age   uint32
 	depth uint8
+	gap   bool          // the spectator would have to skip ticks
+	since time.Duration // when it came
+}
+
+func (o offer) beats(other offer) bool {
+	if other.from == peer.None || o.gap != other.gap {
+		return other.from == peer.None || other.gap
+	}
+	return o.depth < other.depth
 }
 
 // depth returns how many peers that do not play a feed from this one has passed.
@@ -91,7 +104,7 @@ func (d *driver) seek() {
 	if d.now < f.askAt || d.ended {
 		return
 	}
-	if f.offer.from != peer.None {
+	if f.offer.from != peer.None && (!f.offer.gap || d.now-f.offer.since >= gapPatience) {
 		d.takeOffer()
 	}
 	if f.askAt = d.now + slowRepeat; f.source == nil {
@@ -113,8 +126,8 @@ func (d *driver) sendRequest() {
 	d.transmit(f.source, peer.Datagram, d.termsKey, f.request.Append(d.message(packet.KindRequest)))
 }
 
-// onAnswer takes the first player that answers as the source. Spectators are compared for a moment, since each one
-// between this peer and the players adds to the lag.
+// onAnswer takes the first player that answers as the source, if it leaves no gap. Spectators are compared for a moment,
+// since each one between this peer and the players adds to the lag.
 func (d *driver) onAnswer(from peer.ID, h *handshake.Hello) {
 	f := d.follower
 	if f.source != nil || !f.sources.Open(from, d.now) || h.Depth > 0 && f.seats != 0 {
@@ -123,8 +136,10 @@ func (d *driver) onAnswer(from peer.ID, h *handshake.Hello) {
 	if difference := d.terms.Differ(&h.Terms); difference != "" {
 		d.fail(&detailed{ErrMismatch, fmt.Sprintf("peer %d %s", from, difference)})
 	}
-	if h.Echo == d.nonce && (f.offer.from == peer.None || h.Depth < f.offer.depth) {
-		if f.offer = (offer{from, h.Nonce, h.Age, h.Depth}); h.Depth == 0 {
+	next, _ := f.buffer.End()
+	o := offer{from, h.Nonce, h.Age, h.Depth, f.seats == 0 && d.started && f.holds && h.Oldest > next, d.now}
+	if h.Echo == d.nonce && o.beats(f.offer) {
+		if f.offer = o; o.depth == 0 && !o.gap {
 			f.askAt = d.now
 		}
 	}

@@ -223,3 +223,18 @@ func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestSpectatorPrefersASourceThatHoldsItsTicks(t *testing.T) {
+	inBothModes(t, 4, near, 3, func(t *testing.T, a *field) {
+		ps := a.JoinAll()
+		a.Net.SetLink(3, 9, netsim.Link{Latency: 200 * ms}) // the only one that will hold them answers last
+		fan := a.Join(9)
+		a.Run(12 * time.Second)
+		restart(a, ps[0])
+		restart(a, ps[1])
+		if a.Run(8 * time.Second); len(fan.Told(session.Started)) != 1 || behind(fan, ps[2]) > 100 {
+			t.Errorf("it is %d ticks behind, and was told %v", behind(fan, ps[2]), fan.Seen)
+		}
+		a.Check()
+	})
+}

@@ -20,6 +20,7 @@ import (
 //	uint64    Echo
 //	uint32    Age
 //	2 byte    Window, Depth
+//	uvarint   Oldest
 //	...       the terms
 type Hello struct {
 	Nonce     uint64
@@ -29,6 +30,7 @@ type Hello struct {
 	Late      bool   // the match began without the session that Echo names
 	Depth     uint8  // 0 for a player; otherwise how far the sender is from one
 	Window    uint8  // the most ticks that the sender predicts
+	Oldest    int64  // the first tick that the sender could feed without a snapshot
 	Terms     Terms
 }
 
@@ -37,7 +39,7 @@ func (h *Hello) Append(b []byte) []byte {
 	b = append(binary.AppendUvarint(b, h.Terms.Protocol), wire.Flag(h.Satisfied, 1)|wire.Flag(h.Late, 2))
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
 	b = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(b, h.Echo), h.Age)
-	return h.Terms.append(append(b, h.Window, h.Depth))
+	return h.Terms.append(binary.AppendUvarint(append(b, h.Window, h.Depth), uint64(h.Oldest)))
 }
 
 // Parse reads what Append wrote. Of a hello in another protocol it reads the version and the flags alone.
@@ -49,7 +51,7 @@ func Parse(body []byte) (Hello, error) {
 	if h.Terms.Protocol != Protocol {
 		return h, r.Err()
 	}
-	h.Nonce, h.Echo, h.Age, h.Window, h.Depth = r.Uint64(), r.Uint64(), r.Uint32(), r.Byte(), r.Byte()
+	h.Nonce, h.Echo, h.Age, h.Window, h.Depth, h.Oldest = r.Uint64(), r.Uint64(), r.Uint32(), r.Byte(), r.Byte(), r.Tick()
 	if h.Terms.parse(&r); h.Nonce == 0 {
 		r.Fail(wire.ErrRange)
 	}

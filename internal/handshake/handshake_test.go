@@ -10,7 +10,7 @@ import (
 )
 
 func hello() handshake.Hello {
-	return handshake.Hello{Nonce: 1 << 60, Echo: 2, Late: true, Window: 8,
+	return handshake.Hello{Nonce: 1 << 60, Echo: 2, Late: true, Window: 8, Oldest: 700,
 		Terms: handshake.Terms{Protocol: handshake.Protocol, Game: "duel", Version: "1.4", Mode: "rollback"}}
 }
 
