@@ -15,24 +15,31 @@ import (
 // In a turn-based game a tick is a move. Config.Ready holds the match until the player has made it, however long
 // that takes.
 func Example_turnBased() {
-	type Nim struct{ Stones int }
+	type Nim struct {
+		Stones int
+		ToMove kernel.Seat
+	}
 	nim := kernel.Game[Nim, int]{
 		Name: "nim", Version: "1", TickRate: 20,
 		Init: func(s *Nim, _ kernel.Match) error { s.Stones = 7; return nil },
 		Step: func(s *Nim, f *kernel.Frame[int]) {
-			if s.Stones -= min(max(f.Inputs[f.Tick%2], 1), 3); s.Stones <= 0 {
+			if !f.Present(s.ToMove) {
+				return // ticks go by until the player is back, and the move stays theirs
+			}
+			if s.Stones -= min(max(f.Inputs[s.ToMove], 1), 3); s.Stones <= 0 {
 				f.End()
 			}
+			s.ToMove = 1 - s.ToMove
 		},
 	}
 	network := netsim.New(1, netsim.Link{Latency: 80 * time.Millisecond})
 	start := network.Now()
-	join := func(id peer.ID) *session.Session[Nim, int] {
+	join := func(id peer.ID) (match *session.Session[Nim, int]) {
 		match, err := lockstep.New(nim, session.Config[Nim, int]{
 			Match: kernel.Match{Seats: 2}, Owners: []peer.ID{1, 2}, Transport: network.Endpoint(id),
 			Ready: func(seat kernel.Seat, t kernel.Tick) bool {
 				// These players think for three minutes. The one who is not to move is always ready.
-				return seat != kernel.Seat(t%2) || network.Now().Sub(start) > time.Duration(t+1)*3*time.Minute
+				return seat != match.State().ToMove || network.Now().Sub(start) > time.Duration(t+1)*3*time.Minute
 			},
 			Input: func(kernel.Seat, kernel.Tick) int { return 3 },
 		}, lockstep.Options{})

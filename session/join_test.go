@@ -218,3 +218,34 @@ func TestTurnBasedPlayerRejoinsWhileTheOtherThinks(t *testing.T) {
 	}
 	a.Check()
 }
+
+func TestTurnBasedRestartLosesNoMoveOfAGameThatWaits(t *testing.T) {
+	for who := range 2 { // on its own move, and on the other's
+		a := arena.NewTally(t, 1, modes["lockstep"], near, 1, 2)
+		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+			if f.Present(kernel.Seat(s.Ticks % 2)) {
+				s.Ticks++ // the moves
+			}
+		}
+		moves := int64(4)
+		join := func(id peer.ID) *player {
+			return a.Join(id, func(s *setup) {
+				own := len(a.Peers)
+				s.Ready = func(seat kernel.Seat, _ kernel.Tick) bool {
+					made := a.Peers[own].State().Ticks
+					return int64(seat) != made%2 || made < moves
+				}
+			})
+		}
+		ps := []*player{join(1), join(2)}
+		a.Run(time.Second)
+		ps[who].Stopped = true
+		ps[who] = join(ps[who].ID)
+		for ; moves < 10; moves++ {
+			if a.Run(10 * time.Second); ps[1-who].State().Ticks != moves {
+				t.Fatalf("peer %d restarted, and %d of %d moves are made", who+1, ps[1-who].State().Ticks, moves)
+			}
+		}
+		a.Check()
+	}
+}
