@@ -115,7 +115,7 @@ func (c *chaos) start(id peer.ID) {
 			s.Mode = rolling(rollback.Options{Delay: c.r.IntN(4), Window: 6 + c.r.IntN(8), AutoDelay: c.chance(2), Sparse: sparse, RunAhead: ahead})
 		}
 		confirm := s.OnConfirm
-		if s.MaxSpectators = 1 + c.r.IntN(2); c.chance(5) {
+		if s.MaxSpectators = 1 + c.r.IntN(2); c.chance(5) || c.planted >= 0 {
 			s.Record = &p.replay
 		}
 		s.OnConfirm = func(f *kernel.Frame[uint16], after *tally) { p.sums = append(p.sums, after.Sum); confirm(f, after) }
@@ -299,14 +299,23 @@ func (c *chaos) safe() error {
 }
 
 func (c *chaos) recorded(p *process) error {
-	if c.planted >= 0 || p.replay.Len() == 0 {
+	if told := p.Told(session.RecordFailed); len(told) > 0 && p.ID <= c.late {
+		return told[0].Err
+	}
+	if p.replay.Len() == 0 {
 		return nil
 	}
 	r, err := replays.Open(bytes.NewReader(p.replay.Bytes()), int64(p.replay.Len()))
 	if err != nil {
 		return err
 	}
-	return replays.Verify(c.Game, r)
+	if err = replays.Verify(c.Game, r); err != nil && c.planted >= 0 {
+		// The planted fault is in the replay of a peer that had nobody to repair it.
+		wrong := setup{Game: c.Game}
+		plant(c.planted)(&wrong)
+		return replays.Verify(wrong.Game, r)
+	}
+	return err
 }
 
 // run is a stretch of ticks that one process confirmed without a jump.

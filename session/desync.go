@@ -135,7 +135,7 @@ func (d *driver) heard(done func(*remote) bool) bool {
 		// A player that answers may be waiting for a third, or running a slow tick again.
 		silent := min(r.watch.Quiet(), d.now-r.post[bulk].movedAt)
 		switch {
-		case done(r), r.member.terms.Since > d.hearing.Tick && r.positionAt == 0: // it may not know that it was admitted
+		case done(r), r.positionAt == 0 && r.member.Start >= d.history.Confirmed(): // it may not know that it was admitted
 		case silent > inquestPatience || d.now-r.post[bulk].movedAt > 6*inquestPatience:
 			d.suspect(r, membership.Silent)
 		default:

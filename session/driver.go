@@ -105,6 +105,7 @@ type driver struct {
 	flushAt                 time.Duration
 	recording, recordFailed bool
 	written                 int64
+	repairedTo              int64 // the tick after the last one whose result was replaced, or 0
 
 	// What the game reads after an Update.
 	notices  []Notice

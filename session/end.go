@@ -4,6 +4,7 @@ package session
 func (d *driver) fail(err error) {
 	if d.err == nil {
 		d.err = err
+		d.game.ReleaseRecording()
 		d.write(d.history.Confirmed())
 		d.game.Flush()
 	}
@@ -43,7 +44,7 @@ func (d *driver) close() {
 		d.leaveSource()
 	}
 	if !d.started {
-		d.game.StartRecording(d.owners) // an empty replay is still a replay
+		d.game.StartRecording(d.owners, false) // an empty replay is still a replay
 	}
 	d.write(d.history.Confirmed())
 	if h := d.hearing; h != nil && len(h.Sides) > 0 {

@@ -22,7 +22,7 @@ const (
 	watchSpeed, joinSpeed = 4, 8
 )
 
-var errSkipped = errors.New("session: this spectator had to skip ticks, so its replay ends before them")
+var errSkipped = errors.New("session: this peer had to skip ticks, so its replay ends before them")
 
 func (d *driver) glutted() bool {
 	return d.fed-d.head.Tick > maxAhead || d.fed > d.head.Tick && d.logBytes() > maxAheadBytes
@@ -39,7 +39,8 @@ func (d *driver) onStart(body []byte) bool {
 	if err != nil || tempoErr != nil || d.game.Load(snapshot, start.Tick, start.Point.Hash) != nil {
 		return false
 	}
-	if d.started && d.recording {
+	anew := d.started && d.recording && d.game.RecordingHeld()
+	if d.started && d.recording && !anew {
 		d.game.StopRecording(errSkipped)
 		d.recording = false
 	}
@@ -58,7 +59,9 @@ func (d *driver) onStart(body []byte) bool {
 			return false
 		}
 	}
-	d.begun()
+	if d.begun(); anew {
+		d.startRecording()
+	}
 	return true
 }
 
@@ -194,6 +197,7 @@ func (d *driver) checkEntry() {
 	if d.checkFeed(f) {
 		if f.buffer.Checked() >= d.fed {
 			d.entrant = nil
+			d.game.ReleaseRecording()
 		}
 		return
 	}

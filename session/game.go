@@ -26,7 +26,9 @@ type game interface {
 	Encode(tick int64, hash uint64) (snapshot []byte, exact bool, err error)
 	Rerun(tick int64, warm bool) (evidence.Rerun, error)
 	Stress(ticks int, hash func(tick int64) uint64) (bad int64, differences string)
-	StartRecording(owners []peer.ID) bool
+	StartRecording(owners []peer.ID, held bool) bool
+	RecordingHeld() bool
+	ReleaseRecording()
 	Write(tick int64, hash uint64, repaired bool)
 	Flush()
 	RecordEvidence(snapshot []byte)

@@ -130,7 +130,7 @@ func (d *driver) shakeHands(r *remote, h *handshake.Hello) bool {
 // begun notes that the first state is here, or a new one that a spectator has skipped to.
 func (d *driver) begun() {
 	if !d.started {
-		d.recording, d.written = d.game.StartRecording(slices.Clone(d.owners)), d.head.Tick
+		d.startRecording()
 	}
 	d.started = true
 	d.notify(Notice{Kind: Started, Tick: kernel.Tick(d.head.Tick)})

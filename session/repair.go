@@ -7,6 +7,7 @@ import (
 	"github.com/isotick/isotick/internal/inquest"
 	"github.com/isotick/isotick/internal/verify"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
 )
 
 // repair lets the match go on after an inquest, and reports whether it could.
@@ -21,15 +22,22 @@ func (d *driver) repair(c *evidence.Case) bool {
 		return false
 	}
 	sides := slices.DeleteFunc(slices.Clone(c.Sides), func(s evidence.Side) bool { return s.Peer != d.self && d.player(s.Peer) == nil })
-	source, split, ok := inquest.Source(sides, c.Tick)
+	var voters []peer.ID
+	for _, m := range d.members {
+		if m.Plays(c.Tick) {
+			voters = append(voters, m.key.Peer)
+		}
+	}
+	source, split, ok := inquest.Source(sides, c.Tick, voters)
 	if !ok {
 		return false
 	}
 	d.inquests++
 	d.departure = nil
 	for _, r := range d.remotes {
-		// What each has claimed so far is of the history before the repair.
-		r.witness = verify.NewWitness(min(r.witness.Verified(), c.Tick))
+		// What each has claimed so far is of the history before the repair. A joiner is fed only verified ticks, so none
+		// before its admission may wait for it.
+		r.witness = verify.NewWitness(min(r.witness.Verified(), max(c.Tick, r.member.terms.Since)))
 		r.testimony, r.sentConfirmed = [2]testimony{r.testimony[1]}, 0
 	}
 	if d.accused = true; !split {
@@ -55,10 +63,7 @@ func (d *driver) adopt(source *evidence.Side, tick int64) bool {
 		d.game.Reopen(d.obeyed)
 		d.ended = d.head.Ended
 	}
-	if d.recording && d.written == tick {
-		d.game.Write(tick, d.history.At(tick+1).Hash, true)
-		d.written++
-	}
+	d.repairedTo = tick + 1 // it is written once it is verified, since a further repair may replace it
 	for ; d.head.Tick < head && !d.head.Ended; d.confirm() {
 		d.game.Advance()
 	}

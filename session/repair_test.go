@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/session"
 )
 
@@ -82,6 +83,96 @@ func TestRepairsRunOut(t *testing.T) {
 			if !errors.As(p.Err, &e) || e.Tick != 200 || len(p.Told(session.Repaired)) != 2 {
 				t.Errorf("peer %d has the error %v, and was told %v", p.ID, p.Err, p.Seen)
 			}
+		}
+	})
+}
+
+// A joiner learns of its admission from a feed that stands still in an inquest, so the inquest must not wait for it.
+func TestRepairAtAnyMomentOfAJoin(t *testing.T) {
+	inBothModes(t, 2, near, 4, func(t *testing.T, first *field) {
+		for bad := kernel.Tick(100); bad < 190; bad += 3 {
+			a := arena.NewTally(t, uint64(bad), first.Mode, near, first.Config.Owners...)
+			a.Config.Repairs, a.Config.Timeout = 3, -1
+			a.Net.SetLink(2, 1, netsim.Link{Latency: time.Duration(bad%4) * 50 * ms})
+			one, _, _, four := a.Join(1), a.Join(2), a.Join(3, plant(bad)), a.Join(4)
+			a.Run(2 * time.Second)
+			again := restart(a, four)
+			a.Run(4 * time.Second)
+			if len(one.Told(session.PeerDropped)) != 1 || len(one.Told(session.Repaired)) != 1 || !playing(again) || again.Confirmed() < 220 {
+				t.Fatalf("after a desync on tick %d, the joiner is %v on tick %d, and peer 1 was told %v", bad, again.Progress().Phase, again.Confirmed(), one.Seen)
+			}
+		}
+	})
+}
+
+// Those who count a player's side and those who have seen it leave choose different states, and so repair the tick again.
+func TestReplayHoldsTheLastOfTwoRepairsOfATick(t *testing.T) {
+	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
+		twice := 0
+		for leave := 800 * ms; leave < 1800*ms; leave += 20 * ms {
+			a := arena.NewTally(t, 1, first.Mode, near, first.Config.Owners...)
+			a.Config.Repairs = 2
+			a.Net.SetLink(3, 1, netsim.Link{Latency: 100 * ms})
+			var files [2]bytes.Buffer
+			one, two, three := a.Join(1, plant(30), recording(&files[0])), a.Join(2, recording(&files[1])), a.Join(3)
+			a.Run(leave)
+			_, three.Stopped = three.Close(), true
+			if a.Run(2 * time.Second); len(two.Told(session.Repaired)) == 2 {
+				twice++
+				verifies(t, a, one, &files[0])
+				verifies(t, a, two, &files[1])
+			}
+		}
+		if twice == 0 {
+			t.Error("no tick was repaired twice")
+		}
+	})
+}
+
+func TestJoinerThatReloadsKeepsTheReplayOfItsPlay(t *testing.T) {
+	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
+		reloads := 0
+		for bad := kernel.Tick(60); bad < 120; bad += 2 {
+			a := arena.NewTally(t, first.Config.Match.Seed, first.Mode, near, first.Config.Owners...)
+			a.Config.Repairs = 3
+			three := a.JoinAll()[2]
+			a.Run(time.Second)
+			three.Stopped = true
+			var file bytes.Buffer
+			again := a.Join(3, plant(bad), recording(&file))
+			a.Run(5 * time.Second)
+			reloads += len(again.Told(session.Started)) - 1
+			if start := verifies(t, a, again, &file).Start(); start > again.Ticks[0].Tick {
+				t.Fatalf("it plays from tick %d, and its replay begins on %d", again.Ticks[0].Tick, start)
+			}
+		}
+		if reloads == 0 {
+			t.Error("no joiner went wrong before it played")
+		}
+	})
+}
+
+func TestJoinerHasNoVoteBeforeItsFirstTick(t *testing.T) {
+	inBothModes(t, 1, near, 2, func(t *testing.T, first *field) {
+		repairs := 0
+		for bad := kernel.Tick(60); bad < 130; bad += 2 {
+			a := arena.NewTally(t, 1, first.Mode, near, 1, 2)
+			a.Config.Repairs = 1
+			ps := a.JoinAll()
+			a.Run(time.Second)
+			ps[0].Stopped = true
+			again := a.Join(1, plant(bad))
+			a.Run(4 * time.Second)
+			for _, n := range ps[1].Told(session.Repaired) {
+				if bad < again.Ticks[0].Tick {
+					if repairs++; n.Peer != 2 || again.State().Ticks != int64(again.Tick()) {
+						t.Errorf("%v, though peer 1 plays from tick %d", n, again.Ticks[0].Tick)
+					}
+				}
+			}
+		}
+		if repairs == 0 {
+			t.Error("no repair came before the joiner's first tick")
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/peer"
 )
 
 // FirstBad returns the first tick after which two sides' chains differ.
@@ -30,12 +31,19 @@ func after(s *evidence.Side, tick int64) verify.Chains {
 }
 
 // Source chooses the side that a repair goes on from: one of the largest group that agrees after the tick, and of equal
-// groups that with the lowest peer ID. split says whether there is more than one group. There is no source if the
-// inputs differed, or if nobody in that group still has the state.
-func Source(sides []evidence.Side, tick int64) (source *evidence.Side, split, ok bool) {
-	groups := map[verify.Chains][]*evidence.Side{}
+// groups that with the lowest peer ID. Only the voters count, who played that tick: a joiner's side may reach some peers
+// and not others. split says whether there is more than one group. There is no source if the inputs differed, or if
+// nobody in that group still has the state.
+func Source(sides []evidence.Side, tick int64, voters []peer.ID) (source *evidence.Side, split, ok bool) {
+	rank := func(s *evidence.Side) int {
+		if slices.Contains(voters, s.Peer) {
+			return int(s.Peer)
+		}
+		return int(s.Peer) + 1<<16
+	}
+	groups, votes, most := map[verify.Chains][]*evidence.Side{}, map[verify.Chains]int{}, -1
 	var best []*evidence.Side
-	sides = slices.SortedFunc(slices.Values(sides), func(a, b evidence.Side) int { return cmp.Compare(a.Peer, b.Peer) })
+	sides = slices.SortedFunc(slices.Values(sides), func(a, b evidence.Side) int { return cmp.Compare(rank(&a), rank(&b)) })
 	for i := range sides {
 		p, confirmed := sides[i].Point(tick + 1)
 		if !confirmed {
@@ -45,8 +53,11 @@ func Source(sides []evidence.Side, tick int64) (source *evidence.Side, split, ok
 			return nil, true, false
 		}
 		groups[p.Chains] = append(groups[p.Chains], &sides[i])
-		if group := groups[p.Chains]; len(group) > len(best) || len(group) == len(best) && group[0].Peer < best[0].Peer {
-			best = group
+		if slices.Contains(voters, sides[i].Peer) {
+			votes[p.Chains]++
+		}
+		if group, n := groups[p.Chains], votes[p.Chains]; n > most || n == most && rank(group[0]) <= rank(best[0]) {
+			best, most = group, n
 		}
 	}
 	if len(groups) < 2 {

@@ -53,15 +53,18 @@ func TestSource(t *testing.T) {
 		want      peer.ID
 		split, ok bool
 	}{
-		"the majority":      {[]evidence.Side{of(1, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s")}, 2, true, true},
-		"a tie":             {[]evidence.Side{of(4, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s"), of(1, 7, 0, "s")}, 1, true, true},
-		"one lacks a state": {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s"), of(3, 7, 0, "s")}, 3, true, true},
-		"the winners do":    {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s")}, peer.None, true, false},
-		"other inputs":      {[]evidence.Side{of(1, 7, 0, "s"), of(2, 8, 1, "s")}, peer.None, true, false},
-		"one has no say":    {[]evidence.Side{{Peer: 1}, of(2, 8, 0, "s")}, peer.None, false, true},
+		"the majority":          {[]evidence.Side{of(1, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s")}, 2, true, true},
+		"a tie":                 {[]evidence.Side{of(4, 7, 0, "s"), of(3, 8, 0, "s"), of(2, 8, 0, "s"), of(1, 7, 0, "s")}, 1, true, true},
+		"one lacks a state":     {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s"), of(3, 7, 0, "s")}, 3, true, true},
+		"the winners do":        {[]evidence.Side{of(1, 7, 0, ""), of(2, 8, 0, "s")}, peer.None, true, false},
+		"other inputs":          {[]evidence.Side{of(1, 7, 0, "s"), of(2, 8, 1, "s")}, peer.None, true, false},
+		"joiners have none":     {[]evidence.Side{of(5, 7, 0, "s"), of(6, 7, 0, "s"), of(9, 8, 0, "s")}, 9, true, true},
+		"but may lend a state":  {[]evidence.Side{of(5, 8, 0, "s"), of(6, 7, 0, "s"), of(9, 7, 0, "")}, 6, true, true},
+		"only joiners are left": {[]evidence.Side{of(6, 7, 0, "s"), of(5, 8, 0, "s")}, 5, true, true},
+		"one has no say":        {[]evidence.Side{{Peer: 1}, of(2, 8, 0, "s")}, peer.None, false, true},
 	} {
 		got := peer.None
-		source, split, ok := Source(c.sides, tick)
+		source, split, ok := Source(c.sides, tick, []peer.ID{1, 2, 3, 4, 9})
 		if source != nil {
 			got = source.Peer
 		}

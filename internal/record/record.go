@@ -95,8 +95,8 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 	}
 	interval := keyframeSeconds * r.header.TickRate
 	due := r.next-r.keyframe.Tick >= int64(interval)
-	flush := due || after.Ended() || r.ticks.Count() >= r.header.TickRate || r.ticks.Size() >= replayfile.PartSize
-	if flush {
+	whole := due || after.Ended() || r.ticks.Count() >= r.header.TickRate || r.ticks.Size() >= replayfile.PartSize
+	if whole {
 		r.writeTicks()
 	}
 	if due {
@@ -106,7 +106,7 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 		// Compression is the slow part, so do as little on each tick as will finish before the next keyframe.
 		r.writeKeyframe(1 + r.keyframe.Count/interval)
 	}
-	if flush {
+	if whole {
 		return r.Flush()
 	}
 	return r.err
@@ -179,11 +179,17 @@ func parts(state []byte) int { return (len(state) + replayfile.PartSize - 1) / r
 
 // Flush writes the pending ticks, and flushes the writer if it has a Flush method.
 func (r *Recorder[S, I]) Flush() error {
-	r.writeTicks()
-	if f, ok := r.dst.(interface{ Flush() error }); ok && r.err == nil {
-		r.fail(f.Flush())
+	if r.writeTicks(); r.err == nil {
+		r.fail(flush(r.dst))
 	}
 	return r.err
+}
+
+func flush(w io.Writer) error {
+	if f, ok := w.(interface{ Flush() error }); ok {
+		return f.Flush()
+	}
+	return nil
 }
 
 // Close finishes the replay and leaves the writer open. A second call does nothing.

@@ -9,6 +9,7 @@ import (
 // confirming is what a timeline needs to pass on final ticks.
 type confirming[S, I any] struct {
 	recorder  *record.Recorder[S, I]
+	escrow    *record.Escrow // nil unless the replay began held back
 	recordErr error
 	written   int64
 	parts     [][]byte // by seat: the encoded inputs of one tick

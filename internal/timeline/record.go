@@ -9,17 +9,33 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
-// StartRecording begins the replay at the present tick, and reports whether there is one.
-func (t *Timeline[S, I]) StartRecording(owners []peer.ID) bool {
-	if t.config.Record != nil {
+// StartRecording begins the replay at the present tick, and reports whether there is one. One that is held reaches
+// its writer only after ReleaseRecording, and until then may be started again.
+func (t *Timeline[S, I]) StartRecording(owners []peer.ID, held bool) bool {
+	if dst := t.config.Record; dst != nil {
+		if held {
+			t.escrow = record.NewEscrow(dst)
+			dst = t.escrow
+		}
 		var err error
 		t.config.Meta.Owners, t.written = owners, t.head.Tick
-		t.recorder, err = record.New(t.config.Record, t.game, t.sim, t.config.Meta)
+		t.recorder, err = record.New(dst, t.game, t.sim, t.config.Meta)
 		if t.recorded(err); t.config.Sparse && t.config.Lagging {
 			t.scribe = t.sim.Clone()
 		}
 	}
 	return t.recorder != nil
+}
+
+// RecordingHeld reports whether none of the replay has reached its writer.
+func (t *Timeline[S, I]) RecordingHeld() bool { return t.recorder != nil && t.escrow.Holds() }
+
+// ReleaseRecording writes out a replay that was held.
+func (t *Timeline[S, I]) ReleaseRecording() {
+	if t.RecordingHeld() {
+		t.escrow.Release()
+		t.Flush()
+	}
 }
 
 // Write records the next confirmed tick. With repaired, the state after it is stored, since a re-run may not give it.
@@ -63,7 +79,7 @@ func (t *Timeline[S, I]) RecordEvidence(snapshot []byte) {
 
 // StopRecording completes the replay. why is nil, or the reason that it ends before the match.
 func (t *Timeline[S, I]) StopRecording(why error) {
-	if t.recorder != nil {
+	if t.ReleaseRecording(); t.recorder != nil {
 		t.recorded(errors.Join(t.recorder.Close(), why))
 		t.recorder = nil
 	}
