@@ -22,6 +22,12 @@
 // LoadState must replace all that AppendState wrote, and must not keep its argument. Where Init made the value, as a
 // field of the state or the target of one, LoadState gets that value. Elsewhere it may get the zero value.
 //
+// LoadState may reuse the value's memory. If the game has assigned the value from another, as in a swap-remove, it is
+// first given slices, maps and pointers of its own, with the same contents; so keep no other reference to those. That
+// is not done for a pointer that Init set, for a type whose fields share memory, or for one that holds a function,
+// channel, interface, unsafe pointer, uintptr, recursive type, or pointer beneath a slice, map or pointer. Never copy
+// such a value by assignment: swap it, or construct another.
+//
 // # Events
 //
 // Step calls [Emit] for sounds and effects, and the view reads them with [Events], [ConfirmedEvents] and

@@ -130,3 +130,33 @@ func TestRingKeepsNoSnapshotWhoseCopyPanicked(t *testing.T) {
 	testkit.WantError(t, ring.Restore(3), "cannot restore tick 3")
 	testkit.OK(t, ring.Restore(2))
 }
+
+// route reuses its memory in LoadState.
+type route struct{ stops []byte }
+
+func (r *route) AppendState(b []byte) []byte { return append(b, r.stops...) }
+func (r *route) LoadState(b []byte) error    { r.stops = append(r.stops[:0], b...); return nil }
+
+func TestRestoreAndCloneWriteToNoSharedMemory(t *testing.T) {
+	type state struct {
+		Routes  []route `isotick:"const"`
+		Current route
+		Queue   [3]route
+	}
+	routes := []route{{[]byte{1}}, {[]byte{2}}}
+	g := game(func(s *state, _ *kernel.Frame[int]) { s.Current, s.Queue[0] = s.Routes[1], s.Queue[2] })
+	g.Init = func(s *state, _ kernel.Match) error {
+		*s = state{routes, routes[0], [3]route{{[]byte{3}}, {[]byte{4}}, {[]byte{5}}}}
+		return nil
+	}
+	s := start(t, g, kernel.Match{Seats: 1})
+	ring, want := kernel.NewRing(s, 1), s.Hash()
+	ring.Save()
+	s.Step(nil)
+	if s.Clone(); routes[0].stops[0] != 1 {
+		t.Errorf("after Clone the const data is %v", routes)
+	}
+	if testkit.OK(t, ring.Restore(0)); s.Hash() != want || routes[1].stops[0] != 2 {
+		t.Errorf("after Restore the state is %v", *s.State())
+	}
+}

@@ -36,11 +36,12 @@ type compiler struct {
 	nodes    []*node
 	known    map[placedType]*node
 	constant map[placedType]bool
+	parts    partLists
 }
 
 // compile returns every node of typ, the root first.
 func compile(typ reflect.Type, name string) ([]*node, error) {
-	c := compiler{known: map[placedType]*node{}, constant: map[placedType]bool{}}
+	c := compiler{known: map[placedType]*node{}, constant: map[placedType]bool{}, parts: newPartLists()}
 	if _, err := c.node(typ, name, inRoot); err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (c *compiler) node(typ reflect.Type, path string, at place) (*node, error) 
 		if at == inKey {
 			return nil, fmt.Errorf("%s saves itself, so it cannot be a map key; use an integer or a string", path)
 		}
-		n.kind = Opaque
+		n.kind, n.methods, n.parts = Opaque, nilSaver(typ), c.parts.of(typ)
 		if typ.Kind() == reflect.Struct {
 			err = c.fields(n, at)
 		}

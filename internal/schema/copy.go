@@ -81,7 +81,7 @@ func share(typ reflect.Type, dst, src unsafe.Pointer) {
 
 func (l *ledger) copyOpaque(n *node, dst, src unsafe.Pointer) {
 	l.saved = n.saver(src).AppendState(l.saved[:0])
-	if err := n.saver(dst).LoadState(l.saved); err != nil {
+	if err := l.load(n, dst, l.saved); err != nil {
 		panic(fmt.Errorf("%s: LoadState refused what AppendState wrote: %w", n.path, err))
 	}
 }
@@ -134,6 +134,7 @@ func (l *ledger) copyReference(n *node, dst, src unsafe.Pointer) {
 
 func (l *ledger) copyEntries(n *node, dst, src reflect.Value) {
 	e := n.borrow()
+	l.maps++
 	for e.iter.Reset(src); e.next(); {
 		if n.elem.plain {
 			dst.SetMapIndex(e.key, e.value)
@@ -143,5 +144,6 @@ func (l *ledger) copyEntries(n *node, dst, src reflect.Value) {
 		l.copy(n.elem, e.out, e.valueAt, 1)
 		dst.SetMapIndex(e.key, e.built)
 	}
+	l.maps--
 	n.giveBack(e)
 }

@@ -207,6 +207,10 @@ func (d *decoder) entries(n *node, p unsafe.Pointer) {
 	}
 	d.ledger.emptyMap(n, (*unsafe.Pointer)(p), count)
 	m, e := valueAt(n.typ, p), n.borrow()
+	if l := d.ledger; l != nil {
+		l.maps++
+		defer func() { l.maps-- }()
+	}
 	var key []byte
 	for i := 0; i < count && d.Err() == nil; i++ {
 		from := d.offset()
@@ -234,7 +238,7 @@ func (d *decoder) opaque(n *node, p unsafe.Pointer) {
 	if d.ledger == nil {
 		saved = bytes.Clone(saved)
 	}
-	if err := n.saver(p).LoadState(saved); err != nil {
+	if err := d.ledger.load(n, p, saved); err != nil {
 		d.Fail(fmt.Errorf("LoadState: %w", err))
 	}
 }

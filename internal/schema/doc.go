@@ -30,7 +30,10 @@
 //     a shallow copy, points there too.
 //   - Two references to one target become two targets.
 //   - A destination whose own slices, maps or pointers point back into it is not collected until it is overwritten.
-//   - A self-saving type looks after its own memory. LoadState must not keep its argument. It gets a used value, or
-//     the zero value in Decode and behind a slice, map or pointer that [Type.Adopt] does not cover. As a map's value it
-//     is moved after loading, so it must not point into itself.
+//   - LoadState must not keep its argument. It gets a used value, or the zero value in Decode and behind a slice, map
+//     or pointer that [Type.Adopt] does not cover. As a map's value it is moved after loading, so it must not point
+//     into itself.
+//   - Before LoadState, a used value gets copies of the slices, maps and pointers in it that are not the destination's
+//     own. That is not possible for a type that holds a function, an interface or a graph, or whose parts share memory,
+//     and is not done for a pointer that Adopt saw. There the type looks after its own memory.
 package schema

@@ -8,7 +8,7 @@ import (
 	"weak"
 )
 
-// block is a slice's array, a pointer's target or a map that a ledger allocated.
+// block is a slice's array, a pointer's target or a map that a ledger, or a LoadState that it called, allocated.
 type block struct {
 	at    unsafe.Pointer // keeps it alive, so that no other allocation can take its address
 	node  *node
@@ -31,7 +31,12 @@ type ledger struct {
 	live   int64 // bytes used in this pass
 	fresh  int64 // bytes allocated since the last sweep
 	slack  int64 // bytes that this pass may still spend on capacity that it does not need
-	saved  []byte
+
+	// For self-saving values.
+	saved []byte
+	lent  []*block // by part, of the value that is being loaded
+	left  []bool   // by the ID of a part
+	maps  int      // how many are being filled; beneath one, every value starts from zero
 }
 
 const (
@@ -70,7 +75,7 @@ func (ls *ledgers) begin(dst unsafe.Pointer) *ledger {
 
 func (l *ledger) restart() {
 	l.pass++
-	l.usage, l.last, l.live, l.slack = usage{}, &l.first, 0, passSlack
+	l.usage, l.last, l.live, l.slack, l.maps = usage{}, &l.first, 0, passSlack, 0
 }
 
 // forget runs some time after a destination is collected, when another may have taken its address.

@@ -21,6 +21,10 @@ type node struct {
 	elem   *node
 	fields []field
 
+	// Of a type that saves itself.
+	methods selfSaver // on a nil pointer
+	parts   []part
+
 	laidOut bool
 	least   int  // bytes in the shortest encoding
 	fixed   bool // every encoding is that long

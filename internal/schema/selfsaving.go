@@ -59,6 +59,14 @@ func declares(typ reflect.Type, find func(reflect.Type) (reflect.Method, bool)) 
 	return false
 }
 
+// interfaceHeader is the memory of an interface that holds a pointer.
+type interfaceHeader struct{ methods, pointer unsafe.Pointer }
+
+func nilSaver(typ reflect.Type) selfSaver { return reflect.NewAt(typ, nil).Interface().(selfSaver) }
+
+// saver returns the methods of the value at p. Finding them by reflection would cost more than saving a small value.
 func (n *node) saver(p unsafe.Pointer) selfSaver {
-	return reflect.NewAt(n.typ, p).Interface().(selfSaver)
+	s := n.methods
+	(*interfaceHeader)(unsafe.Pointer(&s)).pointer = p
+	return s
 }
