@@ -222,3 +222,29 @@ func TestSharedMemoryIsOutsideTheSnapshot(t *testing.T) {
 		t.Errorf("%s\n%v", verdict(r), r)
 	}
 }
+
+func TestAnEndIsBlamedOnTheSystemThatCalledIt(t *testing.T) {
+	for _, system := range []string{"victory", "cleanup"} {
+		ending := func(early bool) game {
+			g := battle(nil)
+			clean := g.Step
+			g.Step = func(s *world, f *frame) {
+				clean(s, f)
+				for _, mark := range []string{"victory", "cleanup"} {
+					if f.Mark(mark); early && mark == system && f.Tick == bad {
+						f.End()
+					}
+				}
+			}
+			return g
+		}
+		c := captures(join(newField(t, "lockstep", 2, ending(false)), ending(true)))[0]
+		wantVerdict(t, testkit.Must(desync.Bisect(ending(false), c)), "40 peer differs[(ended)] ["+system+"] true [2]")
+		wantVerdict(t, testkit.Must(c.Inspect()), "40 unknown[(ended)] ["+system+"] true []")
+		for i := range 2 {
+			evidence.Of(c).Sides[i].Reruns = nil
+		}
+		wantVerdict(t, testkit.Must(desync.Bisect(ending(true), c)), "40 peer differs[(ended)] ["+system+"] false [1]")
+		wantVerdict(t, testkit.Must(desync.Bisect(ending(false), c)), "40 peer differs[(ended)] [] false [2]")
+	}
+}

@@ -12,10 +12,8 @@ import (
 func (t *trial) blame(order []string) {
 	r := t.report
 	traces := t.traces()
-	lead, last := parting(traces)
-	// Only the last stage's hash shows the end of the match, whichever system called for it.
-	ended := len(r.Fields) > 0 && r.Fields[0].Path == endedPath
-	r.Reproduced = len(lead) == 1 && lead[0] != evidence.Overflow && (!last || !ended || len(traces[0]) == 1)
+	lead := parting(traces)
+	r.Reproduced = len(lead) == 1 && lead[0] != evidence.Overflow
 	if len(lead) == 0 && t.here.kind != Unknown {
 		lead = t.here.parted
 	}
@@ -57,24 +55,24 @@ func (t *trial) traces() (traces [][]evidence.Stage) {
 	return traces
 }
 
-// parting returns the system of the first stage whose hashes differ, and whether that is the last. It returns several
-// if the traces had passed different marks by then.
-func parting(traces [][]evidence.Stage) (systems []string, last bool) {
+// parting returns the system of the first stage whose hashes differ. It returns several if the traces had passed
+// different marks by then.
+func parting(traces [][]evidence.Stage) []string {
 	for i := 0; len(traces) > 1; i++ {
 		differ := false
-		systems, last = nil, false
+		var systems []string
 		for _, trace := range traces {
 			if i >= len(trace) {
-				return nil, false
+				return nil
 			}
-			differ, last = differ || trace[i].Hash != traces[0][i].Hash, last || i == len(trace)-1
+			differ = differ || trace[i].Hash != traces[0][i].Hash
 			systems = addNew(systems, named(trace[i].System))
 		}
 		if differ {
-			return systems, last
+			return systems
 		}
 	}
-	return nil, false
+	return nil
 }
 
 func named(system string) string {
@@ -94,7 +92,12 @@ func addNew(list []string, s string) []string {
 // writers adds to each field the marks under which a re-run changes it, and returns them all in the order of the step.
 func (l *lab[S, I]) writers(fields []Diff) (order []string) {
 	exact, whole, within := map[string][]int{}, map[string][]int{}, map[string][]int{}
+	var ending []int // the end of the match is no part of the state
 	for i, d := range fields {
+		if d.Path == endedPath {
+			ending = append(ending, i)
+			continue
+		}
 		if exact[d.Path] = append(exact[d.Path], i); !slices.ContainsFunc(d.Values, func(v Value) bool { return isLength(v.Text) }) {
 			whole[d.Path] = exact[d.Path]
 		}
@@ -119,6 +122,10 @@ func (l *lab[S, I]) writers(fields []Diff) (order []string) {
 				for _, i := range indexes {
 					fields[i].Systems, order = addNew(fields[i].Systems, named(system)), addNew(order, named(system))
 				}
+			}
+			if sim.Ended() {
+				wrote(ending)
+				ending = nil
 			}
 			for _, c := range changes {
 				if wrote(exact[c.Path]); !isLength(c.A) {

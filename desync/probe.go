@@ -33,7 +33,7 @@ type findings struct {
 
 func (f *findings) found(k Kind, a, b run, format string, args ...any) {
 	f.kind, f.finding = k, fmt.Sprintf(format, args...)
-	f.parted, _ = parting([][]evidence.Stage{a.stages, b.stages})
+	f.parted = parting([][]evidence.Stage{a.stages, b.stages})
 }
 
 // try runs the tick on sim, or on a fresh load if that is nil, and keeps a result that is new.

@@ -30,6 +30,7 @@ func (s *Sim[S, I]) prepare(inputs []I) *stage[I] {
 	switch {
 	case st == nil:
 		st = &stage[I]{inputs: make([]I, seats), everyone: step.AllSeats(seats)}
+		control(&s.handle).Frame = control(&st.frame.handle)
 		if s.stage = st; !r.plain {
 			st.copies = make([]I, seats)
 		}

@@ -34,6 +34,7 @@ func (t *trial[S, I]) difference(want, got []byte) (field, detail string) {
 func (t *trial[S, I]) diagnose() *Failure {
 	got, want := t.got.clone(), &t.want[t.tick+1]
 	f, last := t.failure(t.property, "", ""), t.system
+	f.System = parting(want.stages, got.stages)
 	event, odd := got.oddEvent(want)
 	switch {
 	case !slices.Equal(got.state, want.state):
@@ -41,9 +42,9 @@ func (t *trial[S, I]) diagnose() *Failure {
 	case odd:
 		f.Detail = fmt.Sprintf("the events of type %v differ, in value, number or order", event.Type)
 	default:
-		f.Detail = "only one of the runs ends the match"
+		f.Detail, f.System = "only one of the runs ends the match", cmp.Or(f.System, got.ender, want.ender)
 	}
-	if f.System = parting(want.stages, got.stages); f.System == "" {
+	if f.System == "" {
 		f.System = t.writers(f.Field)
 	}
 	if f.System == "" && last == inStep {

@@ -255,3 +255,21 @@ func TestCorrectGamesPass(t *testing.T) {
 		})
 	}
 }
+
+func TestAnEndIsBlamedOnTheSystemThatCalledIt(t *testing.T) {
+	for name, ends := range map[string]func(*forgetful) bool{
+		"map order":         func(*forgetful) bool { return first() == first() },
+		"a forgotten field": func(s *forgetful) bool { return s.lost == 0 },
+	} {
+		s := suite(t, rules(nil, func(s *forgetful, f *padFrame) {
+			if f.Mark("victory"); f.Tick == 5 && ends(s) {
+				f.End()
+			}
+			f.Mark("cleanup")
+			s.kept, s.lost = 1+s.kept, 1
+		}))
+		if f := failure(t, s); f.System != "victory" {
+			t.Errorf("%s is blamed on %q", name, f.System)
+		}
+	}
+}

@@ -37,15 +37,17 @@ type trial[S, I any] struct {
 	tick     int
 	system   string
 
-	got    outcome
-	onMark func(system string)
-	watch  func() // optional: runs at the end of each system
+	stepping *kernel.Sim[S, I]
+	got      outcome
+	onMark   func(system string)
+	watch    func() // optional: runs at the end of each system
 }
 
 // outcome is the result of a step.
 type outcome struct {
 	state  []byte
 	ended  bool
+	ender  string // the system that ended the match
 	events []inspect.Emitted
 	stages []evidence.Stage
 }
@@ -158,6 +160,12 @@ func (t *trial[S, I]) step(sim *kernel.Sim[S, I], k tick[I]) {
 	t.charge(1)
 	if t.onMark == nil {
 		t.onMark = func(next string) {
+			if step.Of(t.stepping).AtMark(); t.stepping.Ended() && t.got.ender == "" {
+				t.got.ender = t.system
+			}
+			if t.traced {
+				t.endStage(t.stepping)
+			}
 			if t.watch != nil {
 				t.watch()
 			}
@@ -165,14 +173,8 @@ func (t *trial[S, I]) step(sim *kernel.Sim[S, I], k tick[I]) {
 		}
 	}
 	c := step.Of(sim)
-	t.tick, t.system, t.got.stages = int(sim.Tick()), inStep, nil
+	t.tick, t.system, t.got.stages, t.got.ender, t.stepping = int(sim.Tick()), inStep, nil, "", sim
 	c.Present, c.OnMark = k.present, t.onMark
-	if t.traced {
-		c.OnMark = func(next string) {
-			t.endStage(sim)
-			t.onMark(next)
-		}
-	}
 	sim.Step(k.inputs)
 	c.OnMark(t.system)
 	t.encode(sim.State())
@@ -216,7 +218,7 @@ func (o *outcome) oddEvent(p *outcome) (inspect.Emitted, bool) {
 }
 
 func (o *outcome) clone() outcome {
-	return outcome{bytes.Clone(o.state), o.ended, append([]inspect.Emitted(nil), o.events...), o.stages}
+	return outcome{bytes.Clone(o.state), o.ended, o.ender, append([]inspect.Emitted(nil), o.events...), o.stages}
 }
 
 // unchanged fails if code that may only read the state has written to it.

@@ -12,13 +12,14 @@ const MaxStages = 256
 // Overflow names the last stage of a trace that has too many.
 const Overflow = "(later marks)"
 
-// Trace runs one step, with no events, and calls done at the end of each system.
+// Trace runs one step, with no events, and calls done at the end of each system. By then sim knows of a call of End.
 func Trace[S, I any](sim *kernel.Sim[S, I], inputs []I, done func(system string)) {
 	c := step.Of(sim)
 	journal, system, stages := c.Journal, "", 0
 	defer func() { c.Journal, c.OnMark = journal, nil }()
 	c.Journal, c.OnMark = nil, func(next string) {
 		if stages++; stages < MaxStages {
+			c.AtMark()
 			done(system)
 			system = next
 		} else {

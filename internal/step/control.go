@@ -9,7 +9,11 @@ type Control struct {
 	Ended   bool
 	Journal *events.Journal     // nil discards events
 	OnMark  func(system string) // nil in play
+	Frame   *Control            // of a simulation that has stepped: that of the frame which it hands to the game
 }
+
+// AtMark tells a simulation in the middle of a step whether the game has ended the match, so that its hash shows it.
+func (c *Control) AtMark() { c.Ended = c.Ended || c.Frame.Ended }
 
 // Handle is embedded, through an unexported alias, by each public type that has a Control.
 type Handle struct{ c Control }
