@@ -64,7 +64,8 @@ type trial struct {
 	sides                    []*evidence.Side // in order of ID
 	stateSchema, inputSchema *schema.Description
 	here                     findings
-	outsideStep              bool // no run of the step gives the bad result, so no system is a candidate
+	leftover                 string // what play may leave in a state, that a snapshot lacks
+	outsideStep              bool   // no run of the step gives the bad result, so no system is a candidate
 	report                   *Report
 }
 
@@ -72,7 +73,7 @@ func open(c *Capture) (t *trial, err error) {
 	if c == nil || len(evidence.Of(c).Sides) == 0 {
 		return nil, errEmpty
 	}
-	t = &trial{Case: evidence.Of(c)}
+	t = &trial{Case: evidence.Of(c), leftover: leftover(true, true)}
 	if t.stateSchema, err = schema.ParseDescription(t.StateSchema); err != nil {
 		return nil, fmt.Errorf("desync: the capture's state: %w", err)
 	}

@@ -8,9 +8,12 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer/netsim"
 )
 
 func TestOnePeerDiffers(t *testing.T) {
@@ -247,4 +250,36 @@ func TestAnEndIsBlamedOnTheSystemThatCalledIt(t *testing.T) {
 		wantVerdict(t, testkit.Must(desync.Bisect(ending(true), c)), "40 peer differs[(ended)] ["+system+"] false [1]")
 		wantVerdict(t, testkit.Must(desync.Bisect(ending(false), c)), "40 peer differs[(ended)] [] false [2]")
 	}
+}
+
+// forgetful saves one of its two fields.
+type forgetful struct{ kept, lost uint8 }
+
+func (f *forgetful) AppendState(b []byte) []byte { return append(b, f.kept) }
+func (f *forgetful) LoadState(b []byte) error    { f.kept = b[0]; return nil }
+
+func TestScratchIsNotBlamedWhereThereIsNone(t *testing.T) {
+	remembering := func(memory uint8) kernel.Game[forgetful, uint16] {
+		return kernel.Game[forgetful, uint16]{
+			Name: "forgetful", TickRate: 60, Init: func(*forgetful, kernel.Match) error { return nil },
+			Step: func(s *forgetful, f *frame) {
+				if f.Tick == bad {
+					s.kept = s.lost
+				}
+				s.lost = memory
+			},
+		}
+	}
+	a := arena.New(t, 1, remembering(1), arena.With(lockstep.New[forgetful, uint16], lockstep.Options{}), netsim.Link{}, arena.Owners(2)...)
+	a.Input = arena.Held(1, 6)
+	a.Join(1, func(*arena.Setup[forgetful, uint16]) {})
+	a.Join(2, func(s *arena.Setup[forgetful, uint16]) { s.Game = remembering(0) })
+	c := captures(a)[0]
+	for _, memory := range []uint8{0, 1} { // the peer's re-runs show it, or those here do
+		r := testkit.Must(desync.Bisect(remembering(memory), c))
+		if wantText(t, r, "outside the snapshot", "AppendState"); strings.Contains(r.String(), "scratch") {
+			t.Error(r)
+		}
+	}
+	wantText(t, testkit.Must(c.Inspect()), "scratch", "AppendState")
 }

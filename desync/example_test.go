@@ -35,6 +35,6 @@ func ExampleRecheck() {
 	fmt.Println(desync.Recheck(readsScratch, capture))
 	fmt.Println(desync.Recheck(fixed, capture))
 	// Output:
-	// desync: on tick 40, in "combat", the step depends on something outside the snapshot: fresh loads agree here, and a run after other ticks, with its scratch fields filled, differs
+	// desync: on tick 40, in "combat", the step depends on something outside the snapshot: fresh loads agree here, and a run after other ticks differs, as with a scratch field
 	// <nil>
 }

@@ -38,8 +38,8 @@ func (t *trial) judge() error {
 	case t.here.kind == OutsideSnapshot:
 		verdict(OutsideSnapshot, disagree, "%s%s", t.here.finding, same)
 	case len(scratchy) > 0:
-		verdict(OutsideSnapshot, scratchy, "%s: on %s, re-runs give the recorded result only with the scratch fields that play left%s",
-			outside, peers(scratchy), same)
+		verdict(OutsideSnapshot, scratchy, "%s: on %s, re-runs give the recorded result only on the state that play left, as with %s%s",
+			outside, peers(scratchy), t.leftover, same)
 	case len(strays) > 0:
 		t.outsideStep = true
 		verdict(OutsideSnapshot, strays, "on %s, re-runs give the clean result and not the recorded one, which came from outside Step "+
@@ -95,7 +95,7 @@ func (t *trial) strays(unrepeated []peer.ID) (ids []peer.ID) {
 	return ids
 }
 
-// readReruns notes what the peers' own re-runs show. It returns those whose result depended on scratch, and those whose
+// readReruns notes what the peers' own re-runs show. It returns those whose result took a used state, and those whose
 // re-runs all gave one result that is not the recorded one.
 func (t *trial) readReruns() (scratchy, unrepeated []peer.ID) {
 	var unsteady []peer.ID

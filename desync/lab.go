@@ -120,6 +120,7 @@ func newLab[S, I any](g kernel.Game[S, I], t *trial) (*lab[S, I], error) {
 	if text := r.inputType.Description().Mismatch(t.inputSchema); text != "" {
 		return nil, fmt.Errorf("desync: the capture has another input type (%s); use the build that made it", text)
 	}
+	t.leftover = leftover(r.stateType.HasScratch(), r.stateType.SelfSaving())
 	l := &lab[S, I]{runner: r, trial: t}
 	known := slices.Clone(t.Inputs)
 	for _, s := range t.sides {

@@ -97,9 +97,9 @@ func join(a *field, second game) *field {
 }
 
 // captures plays to the desync, and returns each peer's capture by way of a file.
-func captures(a *field) (all []*desync.Capture) {
+func captures[S any](a *arena.Arena[S, uint16]) (all []*desync.Capture) {
 	a.T.Helper()
-	a.Until(10*time.Second, func(p *arena.Peer[world, uint16]) bool { return p.Err != nil })
+	a.Until(10*time.Second, func(p *arena.Peer[S, uint16]) bool { return p.Err != nil })
 	for _, p := range a.Peers {
 		e, ok := errors.AsType[*session.DesyncError](p.Err)
 		if !ok {

@@ -22,6 +22,20 @@ const (
 	outside = "the step depends on something outside the snapshot"
 )
 
+// leftover names the ways in which a used state of some type can differ from a fresh load of its snapshot.
+func leftover(scratch, selfSaving bool) string {
+	const forgotten = "a field that AppendState leaves out"
+	switch {
+	case scratch && selfSaving:
+		return "a scratch field or " + forgotten
+	case scratch:
+		return "a scratch field"
+	case selfSaving:
+		return forgotten
+	}
+	return "a variable outside the state, or a test of capacity or of nil against empty"
+}
+
 // findings is what re-runs here showed.
 type findings struct {
 	runs    []run // one for each distinct result
@@ -119,7 +133,7 @@ func (l *lab[S, I]) probeFresh(f *findings) error {
 	return nil
 }
 
-// probeWarm fills the scratch fields as play does: with the ticks before, with the tick itself, and with those after
+// probeWarm fills what a snapshot lacks as play does: with the ticks before, with the tick itself, and with those after
 // it, as a rollback leaves them.
 func (l *lab[S, I]) probeWarm(f *findings) error {
 	if f.clean == nil {
@@ -150,7 +164,7 @@ func (l *lab[S, I]) probeWarm(f *findings) error {
 			return err
 		}
 		if !r.same(*f.clean) && f.kind == Unknown {
-			f.found(OutsideSnapshot, *f.clean, r, "%s: fresh loads agree here, and a run after other ticks, with its scratch fields filled, differs", outside)
+			f.found(OutsideSnapshot, *f.clean, r, "%s: fresh loads agree here, and a run after other ticks differs, as with %s", outside, l.leftover)
 		}
 	}
 	return nil

@@ -16,6 +16,7 @@ type plan struct {
 	name        string
 	description *Description
 	selfSaving  bool
+	scratch     bool
 	constPath   string
 	shortcuts   shortcuts
 	ledgers     ledgers
@@ -50,6 +51,7 @@ func newType[T any](typ reflect.Type) (*Type[T], error) {
 	for _, n := range nodes {
 		t.selfSaving = t.selfSaving || n.kind == Opaque
 		for _, f := range n.fields {
+			t.scratch = t.scratch || f.role == scratchField
 			if f.role == constField && t.constPath == "" {
 				t.constPath = n.path + "." + f.name
 			}
@@ -77,6 +79,9 @@ func (t *Type[T]) Plain() bool { return t.root.plain }
 
 // SelfSaving reports whether T holds a type with AppendState and LoadState anywhere.
 func (t *Type[T]) SelfSaving() bool { return t.selfSaving }
+
+// HasScratch reports whether T has a scratch field outside its self-saving values.
+func (t *Type[T]) HasScratch() bool { return t.scratch }
 
 // ConstPath returns the path of one of T's const fields, or "" if it has none.
 func (t *Type[T]) ConstPath() string { return t.constPath }
