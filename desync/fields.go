@@ -2,6 +2,7 @@ package desync
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -51,7 +52,9 @@ func compare(d *schema.Description, values []held, limit int) (diffs []Diff, mor
 				if texts[f.Path] == nil {
 					texts[f.Path], paths = new([maxVariants]string), append(paths, f.Path)
 				}
-				texts[f.Path][i], texts[f.Path][j] = f.A, f.B
+				// A long value is shown where it differs, so keep each as it stands against the earliest.
+				t := texts[f.Path]
+				t[i], t[j] = cmp.Or(t[i], f.A), cmp.Or(t[j], f.B)
 			}
 		}
 	}

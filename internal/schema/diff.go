@@ -57,7 +57,7 @@ func (d *differ) compare(s *shape) {
 		d.b.Take(s.least)
 	case s.kind < Array:
 		if a, b := d.a.scalar(s), d.b.scalar(s); !bytes.Equal(a, b) {
-			d.report(scalarText(s.kind, a), scalarText(s.kind, b))
+			d.report(contrast(s.kind, a, b))
 		}
 	case s.kind == Struct:
 		outer := len(d.path)

@@ -3,7 +3,9 @@ package schema
 import (
 	"bytes"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/isotick/isotick/internal/testkit"
@@ -145,4 +147,47 @@ func FuzzDiff(f *testing.F) {
 			t.Fatalf("found %q; Walk gives %v", found, walkErr)
 		}
 	})
+}
+
+func TestLongValuesAreShownWhereTheyDiffer(t *testing.T) {
+	type state struct {
+		Text string
+		Blob blob
+	}
+	plan, hashes := planOf[state](t), regexp.MustCompile(`, hash [0-9a-f]{16}`)
+	text, zeros := strings.Repeat("a", 300), strings.Repeat("00", 8)
+	saved := func(at int) blob {
+		b := blob{make([]byte, 204)}
+		b.data[at] = 1
+		return b
+	}
+	for _, c := range []struct {
+		a, b state
+		want [2]string
+	}{
+		{state{Text: text + "é"}, state{Text: text + "è" + text}, [2]string{
+			`…"` + text[:20] + `"|"é" (302 bytes, | at offset 300)`,
+			`…"` + text[:20] + `"|"è` + text[:18] + `"… (602 bytes, | at offset 300)`,
+		}},
+		{state{Text: "aa"}, state{Text: text}, [2]string{
+			`"aa"|"" (2 bytes, | at offset 2)`, `"aa"|"` + text[:20] + `"… (300 bytes, | at offset 2)`,
+		}},
+		{state{Blob: saved(100)}, state{Blob: saved(203)}, [2]string{
+			"<…" + zeros + "|01" + zeros[2:] + "…> (204 bytes, | at offset 100)",
+			"<…" + zeros + "|" + zeros + "…> (204 bytes, | at offset 100)",
+		}},
+	} {
+		found := testkit.Must(Diff(plan.Description(), plan.Append(nil, &c.a), plan.Append(nil, &c.b), 0))
+		if got := [2]string{hashes.ReplaceAllString(found[0].A, ""), hashes.ReplaceAllString(found[0].B, "")}; got != c.want {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
+
+func TestLongKeysHaveDistinctPaths(t *testing.T) {
+	plan := planOf[map[[100]byte]bool](t)
+	found := testkit.Must(Diff(plan.Description(), []byte{0}, plan.Append(nil, &map[[100]byte]bool{{99: 1}: true, {99: 2}: true}), 0))
+	if len(found) != 2 || found[0].Path == found[1].Path {
+		t.Errorf("got %q", found)
+	}
 }

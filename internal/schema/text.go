@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -15,6 +16,10 @@ const (
 	maxPathText  = 512
 	maxValueText = 120
 	maxOpaque    = 16
+
+	// On each side of a difference.
+	stringContext = 20
+	opaqueContext = 8
 )
 
 // path names a part of a value as Go would, with pointers followed in silence.
@@ -46,7 +51,7 @@ func (p *path) subject() string {
 	return p.String()
 }
 
-// text shows a checked encoding of s on one short line.
+// text shows a checked encoding of s on one short line, which ends with a hash if it is shortened.
 func (d *Description) text(s *shape, data []byte) string {
 	w := d.walker(data)
 	if s.kind < Array {
@@ -54,7 +59,7 @@ func (d *Description) text(s *shape, data []byte) string {
 	}
 	out := w.appendText(nil, s)
 	if len(out) > maxValueText {
-		return strings.ToValidUTF8(string(out[:maxValueText]), "") + "…"
+		return fmt.Sprintf("%s… (hash %016x)", strings.ToValidUTF8(string(out[:maxValueText]), ""), xxhash.Sum64(data))
 	}
 	return string(out)
 }
@@ -100,6 +105,46 @@ func countText(kind Kind, count int) string {
 		return "nil"
 	}
 	return "&{}"
+}
+
+// contrast shows two scalars that differ. If either is long, it shows what lies around the first difference.
+func contrast(kind Kind, a, b []byte) (textA, textB string) {
+	if longest := max(len(a), len(b)); longest <= maxOpaque || kind == String && longest <= maxValueText {
+		return scalarText(kind, a), scalarText(kind, b)
+	}
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	if kind == String {
+		at = min(runeStart(a, at), runeStart(b, at))
+	}
+	return excerpt(kind, a, at), excerpt(kind, b, at)
+}
+
+// runeStart returns the offset of the character that b[at] is in, or at if there is none.
+func runeStart(b []byte, at int) int {
+	for i := at; i < len(b) && i >= max(at-utf8.UTFMax+1, 0); i-- {
+		if _, size := utf8.DecodeRune(b[i:]); i+size > at && size > 1 {
+			return i
+		}
+	}
+	return at
+}
+
+func excerpt(kind Kind, b []byte, at int) string {
+	format, from, to := "<%s%x|%x%s>", max(at-opaqueContext, 0), min(at+opaqueContext, len(b))
+	if kind == String {
+		format, from, to = "%s%q|%q%s", runeStart(b, max(at-stringContext, 0)), runeStart(b, min(at+stringContext, len(b)))
+	}
+	var before, after string
+	if from > 0 {
+		before = "…"
+	}
+	if to < len(b) {
+		after = "…"
+	}
+	return fmt.Sprintf(format+" (%d bytes, | at offset %d, hash %016x)", before, b[from:at], b[at:to], after, len(b), at, xxhash.Sum64(b))
 }
 
 // scalarText ends shortened text with a hash, so that values that differ never look the same.
