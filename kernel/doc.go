@@ -4,15 +4,15 @@
 // # State and input types
 //
 // They may hold integers, booleans, strings, arrays, slices, maps, structs (unexported fields too) and pointers that
-// each own their target. [New] refuses floats, functions, channels, interfaces and time.Time, and names the field.
-// [Rand] and [Table] are made to be fields of a state.
+// each own their target. [New] refuses floats, functions, channels, interfaces, uintptr and time.Time, and names the
+// field. [Rand] and [Table] are made to be fields of a state.
 //
 // A field tagged isotick:"-" is scratch, such as a spatial grid. It is never saved, restored or hashed, and results must
 // not depend on what it held before the tick.
 //
 // A field tagged isotick:"const" is shared read-only data, such as a move table. Init attaches it, nothing copies it,
-// and it is hashed once, to tell whether two builds loaded the same data. Neither tag may lie beneath a slice, map or
-// pointer; store an index there instead.
+// and it is hashed once, to tell whether two builds loaded the same data. It may hold floats and interfaces.
+// Neither tag may lie beneath a slice, map or pointer; store an index there instead.
 //
 // A type with these methods saves itself, which is the way in for pointer graphs and third-party ECS worlds:
 //

@@ -84,7 +84,7 @@ type zoo struct {
 
 	Int     int
 	Uint    uint
-	Uintptr uintptr
+	Uintptr uint // the fixtures hold its name
 	Ints    []int
 	Words   [4]uint16
 	Bytes   []byte
@@ -143,7 +143,7 @@ var zooGame = kernel.Game[zoo, zooInput]{
 func recent[T any](s []T, v T) []T { return append(s[max(len(s)-4, 0):], v) }
 
 func (s *zoo) churn(r uint64) {
-	s.Int, s.Uint, s.Uintptr = int(int32(r)), uint(uint32(r>>8)), uintptr(uint32(r>>16))
+	s.Int, s.Uint, s.Uintptr = int(int32(r)), uint(uint32(r>>8)), uint(uint32(r>>16))
 	s.Ints = recent(s.Ints, []int{math.MinInt32, math.MaxInt32, -1, s.Int}[r%4])
 	s.Words[r%4], s.Flags[r%3], s.Bytes = uint16(r>>3), r&8 != 0, recent(s.Bytes, byte(r))
 	p := padded{uint8(r), int64(r), r&16 != 0, int16(r >> 9), uint32(r >> 20), int8(r >> 40)}

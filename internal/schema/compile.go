@@ -74,7 +74,7 @@ var scalarKinds = map[reflect.Kind]Kind{
 	reflect.Bool: Bool, reflect.String: String,
 	reflect.Int8: Int8, reflect.Int16: Int16, reflect.Int32: Int32, reflect.Int64: Int64, reflect.Int: Int64,
 	reflect.Uint8: Uint8, reflect.Uint16: Uint16, reflect.Uint32: Uint32, reflect.Uint64: Uint64,
-	reflect.Uint: Uint64, reflect.Uintptr: Uint64,
+	reflect.Uint: Uint64,
 }
 
 func (c *compiler) node(typ reflect.Type, path string, at place) (*node, error) {
@@ -192,7 +192,7 @@ func (c *compiler) checkConst(typ reflect.Type, path string, at place) error {
 		return nil
 	}
 	switch typ.Kind() {
-	case reflect.Func, reflect.Chan, reflect.UnsafePointer:
+	case reflect.Func, reflect.Chan, reflect.UnsafePointer, reflect.Uintptr:
 		return refuse(typ, path)
 	case reflect.Pointer:
 		if at == inKey {
@@ -230,6 +230,8 @@ func refuse(typ reflect.Type, path string) error {
 		return fmt.Errorf("%s is a %s, whose results differ between CPUs; use fixed.Q32", path, typ.Kind())
 	case reflect.Complex64, reflect.Complex128:
 		return fmt.Errorf("%s is a %s, whose results differ between CPUs; use fixed.Vec2", path, typ.Kind())
+	case reflect.Uintptr:
+		return fmt.Errorf("%s is a uintptr, an address whose value and width differ between machines; store an index, or use uint64", path)
 	case reflect.Func:
 		return fmt.Errorf("%s is a function, which cannot be saved or hashed; store a number and switch on it", path)
 	case reflect.Chan:

@@ -66,12 +66,17 @@ func TestRefusalsNameThePathAndTheRemedy(t *testing.T) {
 	type misspelt struct {
 		N int `isotick:"skip"`
 	}
+	type addresses struct {
+		Of []uintptr `isotick:"const"`
+	}
 	type callback struct {
 		Moves []holder[func()] `isotick:"const"`
 	}
 	for want, err := range map[string]error{
 		"State.Fighters[].Speed is a float64, whose results differ between CPUs; use fixed.Q32": refusal[State](),
 
+		"holder.F is a uintptr":         refusal[holder[uintptr]](),
+		"addresses.Of[] is a uintptr":   refusal[addresses](),
 		"holder.F is a complex64":       refusal[holder[complex64]](),
 		"holder.F is a time.Time":       refusal[holder[time.Time]](),
 		"holder.F[] is a function":      refusal[holder[map[int]func()]](),

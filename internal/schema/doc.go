@@ -6,7 +6,7 @@
 // A value has one encoding, whatever the platform, and an encoding has one value.
 //
 //	bool          one byte, 0 or 1
-//	integer       its own width, little endian; int, uint and uintptr take 8 bytes
+//	integer       its own width, little endian; int and uint take 8 bytes
 //	array         the elements
 //	struct        the fields in order, without padding or blank, scratch and const fields
 //	string        count, bytes
