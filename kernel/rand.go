@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"encoding/binary"
+	"fmt"
 	"math/bits"
 
 	"github.com/isotick/isotick/fixed"
@@ -82,4 +84,22 @@ func (r *Rand) Shuffle(n int, swap func(i, j int)) {
 	for ; n > 1; n-- {
 		swap(n-1, r.IntN(n))
 	}
+}
+
+// AppendBinary appends the generator as 8 bytes, the same on every platform. It is for a type that saves itself: as a
+// field of the state, a Rand needs no such call. The error is always nil.
+func (r *Rand) AppendBinary(b []byte) ([]byte, error) {
+	return binary.LittleEndian.AppendUint64(b, r.state), nil
+}
+
+// MarshalBinary returns what [Rand.AppendBinary] appends.
+func (r *Rand) MarshalBinary() ([]byte, error) { return r.AppendBinary(nil) }
+
+// UnmarshalBinary reads what [Rand.MarshalBinary] returns. On error r is unchanged.
+func (r *Rand) UnmarshalBinary(data []byte) error {
+	if len(data) != 8 {
+		return fmt.Errorf("kernel: a Rand takes 8 bytes and the data has %d; pass just what AppendBinary wrote", len(data))
+	}
+	r.state = binary.LittleEndian.Uint64(data)
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -43,5 +44,21 @@ func TestRandEmptyRangesDrawNothing(t *testing.T) {
 	r.Shuffle(math.MinInt, nil)
 	if r.IntN(0) != 0 || r.IntN(-4) != 0 || r.Range(5, 4) != 5 || r.FixedRange(3, 3) != 3 || r.Chance(1, 0) || r != (kernel.Rand{}) {
 		t.Error("an empty range gave a number or moved the generator")
+	}
+}
+
+func TestRandIsSavedByHand(t *testing.T) {
+	r, loaded := kernel.NewRand(0x0807060504030201), kernel.NewRand(9)
+	data := testkit.Must(r.MarshalBinary())
+	if got := testkit.Must(r.AppendBinary([]byte{0})); string(got) != "\x00\x01\x02\x03\x04\x05\x06\x07\x08" || string(data) != string(got[1:]) {
+		t.Errorf("got %x and %x", got, data)
+	}
+	testkit.WantError(t, loaded.UnmarshalBinary(data[1:]), "8 bytes", "7")
+	testkit.WantError(t, loaded.UnmarshalBinary(make([]byte, 9)), "8 bytes", "9")
+	if loaded != kernel.NewRand(9) {
+		t.Error("a failed load changed the generator")
+	}
+	if testkit.OK(t, loaded.UnmarshalBinary(data)); loaded != r {
+		t.Error("the loaded generator differs")
 	}
 }

@@ -26,6 +26,8 @@ func (e Entity) String() string {
 //
 // A pointer from Get or All is good until the table grows, so call Get again after an Add, or [Table.Reserve] enough
 // beforehand. Growth depends on the state alone: a write through an outdated pointer is lost on every peer alike.
+//
+// A type that saves itself has no way to save a Table. Keep the table beside it in the state, and Entity values in it.
 type Table[T any] struct {
 	// Items is by [Entity.Index], with the zero value in unused slots. Do not reorder or reslice it.
 	Items []T
