@@ -101,7 +101,7 @@ func (t *trial[S, I]) findCause(f *Failure) {
 	t.traced = false
 	if t.scratchMatters(int(f.Tick), &fresh) {
 		f.Property = Scratch
-	} else if !t.findSharing(f) && f.Property == Repeat && t.stateType.SelfSaving() {
+	} else if !t.findSharing(f) && !t.findSharedWrite(f) && f.Property == Repeat && t.stateType.SelfSaving() {
 		f.Property = Restore
 	}
 }
@@ -147,12 +147,18 @@ func (t *trial[S, I]) scratchMatters(tick int, fresh *outcome) bool {
 	return false
 }
 
-// findSharing makes f a failure of Sharing, if an undisturbed match shares memory before the bad tick.
-func (t *trial[S, I]) findSharing(f *Failure) bool {
+// reach returns an undisturbed match just before a tick.
+func (t *trial[S, I]) reach(tick kernel.Tick) *kernel.Sim[S, I] {
 	sim := t.start()
-	for range f.Tick {
+	for range tick {
 		t.follow(sim)
 	}
+	return sim
+}
+
+// findSharing makes f a failure of Sharing, if an undisturbed match shares memory before the bad tick.
+func (t *trial[S, I]) findSharing(f *Failure) bool {
+	sim := t.reach(f.Tick)
 	for _, o := range inspect.Survey(sim.State(), true).Overlaps(true) {
 		if within(f.Field, o.A) || within(f.Field, o.B) {
 			f.Property, f.Detail = Sharing, shares(o)+"\n"+f.Detail

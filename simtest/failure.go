@@ -20,6 +20,7 @@ const (
 	Scratch     Property = "scratch can be zeroed"
 	Const       Property = "const data is not written"
 	Sharing     Property = "no two parts of the state share memory"
+	OwnMemory   Property = "a value that saves itself owns its memory"
 	ReadOnly    Property = "only Step writes to the state"
 	Network     Property = "peers agree over a bad network"
 	NoPanic     Property = "no input causes a panic"
@@ -34,9 +35,11 @@ var remedies = map[Property]string{
 	Rollback: "something outlives a restore; move it into the state, or have LoadState replace it",
 	Restore: "something is not in the snapshot; look for a cache outside the state, a field that AppendState leaves out, " +
 		"or a test of capacity or of nil against empty",
-	Scratch:  `rebuild the scratch field on each tick before it is read, or remove its isotick:"-" tag`,
-	Const:    `copy the data before changing it, or remove its isotick:"const" tag`,
-	Sharing:  "give each its own copy, or store an index",
+	Scratch: `rebuild the scratch field on each tick before it is read, or remove its isotick:"-" tag`,
+	Const:   `copy the data before changing it, or remove its isotick:"const" tag`,
+	Sharing: "give each its own copy, or store an index",
+	OwnMemory: "do not copy this value by assignment, from another, from const data or from a package variable; construct " +
+		"each one, and remove by swapping",
 	ReadOnly: "read the state without changing it, and draw random numbers from a generator outside it",
 	Network:  "look for anything that tells Step which peer runs it, or that two matches in one process share",
 	NoPanic:  "any peer can send any value of the input type; reject or correct it in Sanitize or Step",

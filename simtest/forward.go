@@ -21,7 +21,7 @@ func (t *trial[S, I]) forward() {
 
 	// A write to shared data may never happen again in this process, so it is looked for as closely as its size allows.
 	t.recordConst(state)
-	every, broke := 1+t.constants.Size/64, ""
+	every, broke := t.constInterval(), ""
 	closely := t.constants.Size > 0 && (every == 1 || t.shrinking)
 	t.watch = func() {
 		if closely {
@@ -120,13 +120,23 @@ func (t *trial[S, I]) recordConst(state *S) {
 
 func (t *trial[S, I]) checkConst(state *S) { t.sameConst(Const, state) }
 
+// constInterval is how many ticks may pass between two looks at the const data.
+func (t *trial[S, I]) constInterval() int { return 1 + t.constants.Size/64 }
+
 func (t *trial[S, I]) sameConst(p Property, state *S) {
+	if field, detail := t.constChange(state); detail != "" {
+		t.fail(p, field, detail)
+	}
+}
+
+// constChange describes a write to the const data. The detail is empty if there was none.
+func (t *trial[S, I]) constChange(state *S) (field, detail string) {
 	t.work += constWork * int64(t.constants.Size)
 	if t.stateType.ConstHash(state) == t.wantConst {
-		return
+		return "", ""
 	}
 	if path, was, now := t.constants.Change(inspect.SurveyConst(state, true)); path != "" {
-		t.fail(p, path, fmt.Sprintf("the const value was %s and is %s", was, now))
+		return path, fmt.Sprintf("the const value was %s and is %s", was, now)
 	}
-	t.fail(p, "", "the hash of the const data has changed")
+	return "", "the hash of the const data has changed"
 }

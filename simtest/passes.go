@@ -13,8 +13,8 @@ import (
 // passes goes from the least disturbance to the most, so that the first to fail is the closest to the cause.
 func (t *trial[S, I]) passes() []pass {
 	return []pass{
-		{SecondMatch, t.secondMatch}, {Scratch, t.zeroScratch}, {Restore, t.restore}, {Rollback, t.rollBack},
-		{Repeat, t.repeat}, {Network, t.network},
+		{SecondMatch, t.secondMatch}, {Restore, t.loadOver}, {Scratch, t.zeroScratch}, {Restore, t.restore},
+		{Rollback, t.rollBack}, {Repeat, t.repeat}, {Network, t.network},
 	}
 }
 

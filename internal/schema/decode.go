@@ -15,6 +15,7 @@ var (
 	errCount   = errors.New("a count is larger than the data that remains")
 	errPadded  = errors.New("a count is not in its shortest form")
 	errKeys    = errors.New("map keys are repeated or out of order")
+	errInexact = errors.New("AppendState does not give what LoadState got")
 	errPointer = errors.New("a pointer is marked neither 0 nor 1")
 )
 
@@ -57,6 +58,17 @@ func (t *Type[T]) DecodeInto(data []byte, v *T) error {
 	return err
 }
 
+// DecodeExactly is DecodeInto that also fails if a self-saving value, straight after loading, does not append the bytes
+// that it was given. So if v then has another encoding, one LoadState has written to another's memory.
+func (t *Type[T]) DecodeExactly(data []byte, v *T) error {
+	if !t.selfSaving || t.root.size == 0 {
+		return t.DecodeInto(data, v)
+	}
+	d := decoder{cursor: newCursor(data), ledger: t.ledgers.begin(unsafe.Pointer(v)), exact: true}
+	defer d.ledger.end()
+	return d.run(t.root, unsafe.Pointer(v))
+}
+
 func (n *node) decodeFixed(data []byte, p unsafe.Pointer) error {
 	if n.checked || len(data) != n.least {
 		d := decoder{cursor: newCursor(data), dry: true}
@@ -93,6 +105,7 @@ type decoder struct {
 	usage
 	ledger *ledger
 	dry    bool  // check a value of fixed size without writing it
+	exact  bool  // check what each LoadState did
 	failed *node // the innermost value that could not be read
 }
 
@@ -240,5 +253,7 @@ func (d *decoder) opaque(n *node, p unsafe.Pointer) {
 	}
 	if err := d.ledger.load(n, p, saved); err != nil {
 		d.Fail(fmt.Errorf("LoadState: %w", err))
+	} else if d.exact && !bytes.Equal(n.saver(p).AppendState(nil), saved) {
+		d.Fail(errInexact)
 	}
 }
