@@ -19,7 +19,7 @@ var referenceKinds = map[reflect.Kind]Kind{reflect.Slice: Slice, reflect.Map: Ma
 // partLists keeps one list for each type, wherever it stands, so that a value may change places with another.
 type partLists struct {
 	lists map[reflect.Type][]part
-	nodes map[reflect.Type]*node
+	nodes map[reflect.Type]*node // of the list in hand: what one type only points at, another may write to
 	count int
 }
 
@@ -30,6 +30,7 @@ func newPartLists() partLists {
 // of returns the parts of a self-saving type, or none if they cannot be moved.
 func (ls *partLists) of(typ reflect.Type) []part {
 	if ls.lists[typ] == nil && movable(typ, nil) {
+		clear(ls.nodes)
 		ls.lists[typ] = ls.extend(nil, typ, 0)
 	}
 	return ls.lists[typ]

@@ -200,3 +200,17 @@ func BenchmarkCopySelfSaving(b *testing.B) {
 		plan.Copy(s, saved)
 	}
 }
+
+func TestATableThatOneTypePointsAtIsNotWrittenByAnother(t *testing.T) {
+	type state struct {
+		Buffer viewer
+		Pose   pose
+	}
+	plan, saved := planOf[state](t), &state{viewer{all: []byte{9}}, pose{poses[0]}}
+	s := new(state)
+	plan.Copy(s, saved)
+	s.Buffer.all = poses[0]
+	if plan.Copy(s, saved); poses[0][0] != 0 {
+		t.Errorf("the table is now %v", poses)
+	}
+}
