@@ -258,7 +258,7 @@ func TestCorrectGamesPass(t *testing.T) {
 
 func TestAnEndIsBlamedOnTheSystemThatCalledIt(t *testing.T) {
 	for name, ends := range map[string]func(*forgetful) bool{
-		"map order":         func(*forgetful) bool { return first() == first() },
+		"map order":         func(*forgetful) bool { return first() == 2 },
 		"a forgotten field": func(s *forgetful) bool { return s.lost == 0 },
 	} {
 		s := suite(t, rules(nil, func(s *forgetful, f *padFrame) {
