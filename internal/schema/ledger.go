@@ -10,12 +10,13 @@ import (
 
 // block is a slice's array, a pointer's target or a map that a ledger, or a LoadState that it called, allocated.
 type block struct {
-	at    unsafe.Pointer // keeps it alive, so that no other allocation can take its address
-	node  *node
-	cap   int
-	pass  uint64 // the last pass that used it
-	spare bool
-	next  *block // what was used after it then: a guess that saves looking in the map
+	at       unsafe.Pointer // keeps it alive, so that no other allocation can take its address
+	node     *node
+	cap      int
+	pass     uint64 // the last pass that used it
+	spare    bool
+	replaced uint8  // how often LoadState has replaced its memory, up to 2
+	next     *block // what was used after it then: a guess that saves looking in the map
 }
 
 // ledger lists the memory that was allocated for one destination, which is the only memory safe to overwrite. Nothing

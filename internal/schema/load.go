@@ -57,12 +57,23 @@ func (l *ledger) follow(r *part, p unsafe.Pointer, old *block) {
 	case known == nil && old == nil:
 		l.own(r, p)
 	case known == nil:
-		delete(l.blocks, old.at)
-		old.at, old.cap = at, r.capacity(p)
-		l.blocks[at] = old
+		l.repoint(old, at, r.capacity(p))
 	case !slices.Contains(l.lent, known):
 		l.leavePart(r) // memory that is neither new nor the value's is a table, which LoadState only points at
 	}
+}
+
+// repoint makes b stand for the memory that LoadState has put in its place. A LoadState that allocates every time would
+// pay more for the map than for that, so the second time b leaves the map. It is then found by its turn alone, and at
+// worst is moved once more.
+func (l *ledger) repoint(b *block, at unsafe.Pointer, capacity int) {
+	if b.replaced < 2 {
+		delete(l.blocks, b.at)
+		if b.replaced++; b.replaced < 2 {
+			l.blocks[at] = b
+		}
+	}
+	b.at, b.cap = at, capacity
 }
 
 // own returns a new block for the memory that a part holds, in use in this pass.

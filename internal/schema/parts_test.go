@@ -10,9 +10,10 @@ import (
 	"github.com/isotick/isotick/internal/testkit"
 )
 
-// Each of these reuses its memory in LoadState, and is set by loading it.
+// Each of these writes to its memory in LoadState.
 type (
 	list   []byte
+	fresh  []byte // wipes it, and allocates anew
 	set    struct{ has map[byte]bool }
 	number struct{ n *big.Int }
 	rows   struct{ inner struct{ rows [1][][]byte } }
@@ -20,6 +21,9 @@ type (
 
 func (l *list) AppendState(b []byte) []byte { return append(b, *l...) }
 func (l *list) LoadState(b []byte) error    { *l = append((*l)[:0], b...); return nil }
+
+func (f *fresh) AppendState(b []byte) []byte { return append(b, *f...) }
+func (f *fresh) LoadState(b []byte) error    { clear(*f); *f = bytes.Clone(b); return nil }
 
 func (s *set) AppendState(b []byte) []byte { return append(b, slices.Sorted(maps.Keys(s.has))...) }
 func (s *set) LoadState(b []byte) error {
@@ -98,6 +102,7 @@ func survivesAssignment[V any](t *testing.T) {
 
 func TestSelfSavingValuesMayBeCopiedByAssignment(t *testing.T) {
 	t.Run("slice", survivesAssignment[list])
+	t.Run("new each time", survivesAssignment[fresh])
 	t.Run("map", survivesAssignment[set])
 	t.Run("pointer", survivesAssignment[number])
 	t.Run("nested", survivesAssignment[rows])
