@@ -98,7 +98,7 @@ func onlyIf[T comparable](given bool, value T) *T {
 }
 
 func (t *tool) importScript(ctx context.Context, job importJob) error {
-	if err := spare("out", job.out, job.path); err != nil {
+	if err := spare("out", job.out, job.path, job.from); err != nil {
 		return err
 	}
 	var res importResult
