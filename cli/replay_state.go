@@ -6,11 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/isotick/isotick/internal/digits"
 	"github.com/isotick/isotick/internal/replayview"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/snapshot"
@@ -26,9 +26,9 @@ func (t *tool) stateCommand() *cobra.Command {
 		Long:  "Print the state just before a tick runs, field by field.\nAt a keyframe this needs none of the game's code.",
 		Args:  replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			at, err := strconv.ParseInt(tick, 10, 64) // pflag would read 010 as octal
+			at, err := digits.Parse(tick) // pflag would read 010 as octal
 			if err != nil && tick != "end" {
-				return usageErrorf("--tick is %q; give a whole number, such as 4312, or end", tick)
+				return usageErrorf("--tick is %q; give a whole number, such as 4312 or 4,312, or end", tick)
 			}
 			return aboutFile(args[0], withReplay(cmd.Context(), args[0], func(r *replays.Replay) error {
 				if tick == "end" {

@@ -1,7 +1,11 @@
-// Package digits writes numbers for people, alike in the text report of a desync and on its page.
+// Package digits writes numbers for people, alike in the text report of a desync and on its page, and reads
+// them back.
 package digits
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Group returns n with commas between the thousands.
 func Group[N ~int | ~int64](n N) string {
@@ -10,4 +14,12 @@ func Group[N ~int | ~int64](n N) string {
 		s = s[:i] + "," + s[i:]
 	}
 	return s
+}
+
+// Parse reads a decimal number, with no commas or with those that Group gives it.
+func Parse(text string) (int64, error) {
+	if n, err := strconv.ParseInt(strings.ReplaceAll(text, ",", ""), 10, 64); err == nil && Group(n) == text {
+		return n, nil
+	}
+	return strconv.ParseInt(text, 10, 64)
 }
