@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isotick/isotick/internal/replaydir"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -95,11 +94,9 @@ func findReplays(ctx context.Context, paths []string) []verifyJob {
 			continue
 		}
 		before := len(jobs)
-		// The separator makes WalkDir follow a root that is a link. Its only error here is the context's.
-		_ = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".replay") {
-				add(path, err)
-			}
+		// The walk's only error here is the context's.
+		_ = replaydir.Walk(root, func(path string, err error) error {
+			add(path, err)
 			return ctx.Err()
 		})
 		if len(jobs) == before {

@@ -12,14 +12,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isotick/isotick/internal/replaydir"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
 
-const (
-	recordVariable  = "ISOTICK_RECORD"
-	goldenExtension = ".replay"
-)
+const recordVariable = "ISOTICK_RECORD"
 
 // Golden is New(g).Golden(t, path).
 func Golden[S, I any](t testing.TB, g kernel.Game[S, I], path string) {
@@ -43,7 +41,7 @@ func (s *Suite[S, I]) Golden(t testing.TB, path string) {
 		if os.Getenv(recordVariable) != "1" {
 			t.Fatalf("simtest: there is no golden replay at %s; run the test with %s=1 to record one, and commit it", path, recordVariable)
 		}
-		if filepath.Ext(path) != goldenExtension {
+		if !replaydir.HasExtension(path) {
 			path = filepath.Join(path, goldenName(s.game.Name))
 		}
 		if err := s.recordGolden(path); err != nil {
@@ -69,9 +67,8 @@ func goldenFiles(path string) (files []string, err error) {
 	case !info.IsDir():
 		return []string{path}, nil
 	}
-	// The separator makes the walk follow a link to a folder.
-	err = filepath.WalkDir(path+string(filepath.Separator), func(file string, d fs.DirEntry, err error) error {
-		if err == nil && !d.IsDir() && filepath.Ext(file) == goldenExtension {
+	err = replaydir.Walk(path, func(file string, err error) error {
+		if err == nil {
 			files = append(files, file)
 		}
 		return err
@@ -85,7 +82,7 @@ func goldenName(game string) string {
 			return '-'
 		}
 		return r
-	}, game) + goldenExtension
+	}, game) + replaydir.Extension
 }
 
 func verifyGolden[S, I any](g kernel.Game[S, I], file string) error {

@@ -115,3 +115,14 @@ func TestGoldenRecordsTheBot(t *testing.T) {
 		t.Errorf("the sum is %d after %d ticks, want 350 after 50; error %v", *p.State(), r.End(), err)
 	}
 }
+
+func TestGoldenInAFolderFromAnotherMachine(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("ISOTICK_RECORD", "1")
+	wantGolden(t, goldenGame(-1), filepath.Join(dir, "A.REPLAY"))
+	t.Setenv("ISOTICK_RECORD", "")
+	openReplay(t, filepath.Join(dir, "A.REPLAY"))
+	testkit.Must(0, os.WriteFile(filepath.Join(dir, "._A.replay"), []byte("\x00\x05\x16\x07"), 0o600))
+	wantGolden(t, goldenGame(-1), dir)
+	wantGolden(t, goldenGame(5), dir, "A.REPLAY")
+}
