@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding"
@@ -19,15 +20,27 @@ type lines struct {
 	searched int // bytes of the next one known to hold no end, so that a long line is searched once
 }
 
-func newLines(src io.Reader) *lines {
-	in, unmarked := bufio.NewReader(src), encoding.Nop
-	// A script begins with ASCII, so a zero byte gives away UTF-16 that has no byte-order mark.
-	if first, _ := in.Peek(2); len(first) == 2 && first[1] == 0 {
-		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	} else if len(first) == 2 && first[0] == 0 {
-		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+// headSize is how much of a file is searched for its encoding.
+const headSize = 64 << 10
+
+var scriptWord = regexp.MustCompile(`(?i)tick|seat|inputs|` + anySetting)
+
+// unmarked returns the encoding of a file that has no byte-order mark. A title may be in any alphabet, but the words
+// of a script are ASCII, and show in one encoding only.
+func unmarked(head []byte) encoding.Encoding {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		utf16 := unicode.UTF16(order, unicode.IgnoreBOM)
+		if text, err := utf16.NewDecoder().Bytes(head); err == nil && scriptWord.Match(text) {
+			return utf16
+		}
 	}
-	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(unmarked.NewDecoder())))
+	return encoding.Nop
+}
+
+func newLines(src io.Reader) *lines {
+	in := bufio.NewReaderSize(src, headSize)
+	head, _ := in.Peek(headSize) // the scanner meets any error again
+	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(unmarked(head).NewDecoder())))
 	scanner.Buffer(nil, maxLine)
 	l := &lines{scanner: scanner}
 	scanner.Split(l.split)

@@ -46,7 +46,7 @@ func NewReader(src io.Reader, decimal rune) (*Reader, error) {
 		switch text := strings.TrimSpace(line); {
 		case strings.Trim(text, delimiters+` "`) == "":
 			continue
-		case strings.HasPrefix(text, "{"):
+		case objectStart.MatchString(text):
 			err = r.openObjects(text)
 		case strings.HasPrefix(text, "PK\x03\x04"), strings.HasPrefix(text, "ISOTREPL"):
 			return nil, errors.New("it is a workbook or a replay, not a script; save or export it as CSV")

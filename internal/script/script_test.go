@@ -151,11 +151,19 @@ const (
 
 func TestAsPeopleSaveIt(t *testing.T) {
 	want := testkit.Must(play(keeper[pad](), clean, 0, script.Run{}))
-	utf16 := func(order unicode.Endianness, mark unicode.BOMPolicy) string {
-		return testkit.Must(unicode.UTF16(order, mark).NewEncoder().String(clean))
+	utf16 := func(title string, order unicode.Endianness, mark unicode.BOMPolicy) string {
+		return testkit.Must(unicode.UTF16(order, mark).NewEncoder().String(title + clean))
 	}
+	seed := func(spelling string) string { return strings.Replace(clean, "match.seed", spelling, 1) }
 	for name, text := range map[string]string{
-		"mark": "\ufeff" + clean, "UTF-16": utf16(unicode.LittleEndian, unicode.UseBOM), "unmarked": utf16(unicode.BigEndian, unicode.IgnoreBOM),
+		"mark": "\ufeff" + clean, "UTF-16": utf16("", unicode.LittleEndian, unicode.UseBOM), "unmarked": utf16("", unicode.BigEndian, unicode.IgnoreBOM),
+		"unmarked, in Japanese":             utf16("コンボ\r\n", unicode.LittleEndian, unicode.IgnoreBOM),
+		"unmarked, with a zero byte first":  utf16("一番\u3000最強\n", unicode.LittleEndian, unicode.IgnoreBOM),
+		"unmarked, with a zero byte second": utf16("一番\n", unicode.BigEndian, unicode.IgnoreBOM),
+		"braces":                            "{draft} combo\n{v2: faster},,\n{game 2}\n" + clean,
+		"titles like settings":              "Match. Round 2\nMatch start,,\nMatch 3,Ryu\nGame 2\nCombo for seed 9\n" + clean,
+		"match seed":                        seed("match seed"), "Match_Seed": seed("Match_Seed"), "matchseed": seed("matchseed"),
+		"match. seed": seed(`"match. seed"`), "no-break space": seed("match\u00a0seed"),
 		"CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"),
 		"tabs": strings.ReplaceAll(clean, ",", "\t"), "capitals": strings.ToUpper(clean), "spaces": strings.ReplaceAll(clean, ",", " , "),
 		"empty": strings.ReplaceAll(clean, "\n", ",,\n\n,,,\n"), "title": "Seat 1's \"combo, v2\nTick\n" + clean,
@@ -195,6 +203,14 @@ func TestRefusals(t *testing.T) {
 		"match.sede,1\n" + clean:                   `line 1: there is no setting "sede"`,
 		"seed,1\n" + clean:                         "line 2: the setting seed comes twice",
 		"Seed: 1\n" + header:                       "write a setting as two cells",
+		"match seed: 1\n" + header:                 "write a setting as two cells",
+		"match.seed 1\n" + header:                  "write a setting as two cells: match.seed,",
+		"Seed 1,,\n" + header:                      "write a setting as two cells: match.seed,",
+		"Random seed;1\n" + header:                 "write a setting as two cells: match.seed,",
+		"match.game duel\n" + header:               "write a setting as two cells: match.game,",
+		"{seed: 1}\n" + `{"inputs":[{}]}`:          "line 1: the JSON is not valid",
+		"{\n" + `"inputs":[{}]}`:                   "line 1: the JSON is not valid",
+		"PK\x03\x04\x14\x00\x06\x00\x08\x00":       "it is a workbook",
 		"tick,seat0.X,SEAT0.x":                     `column C "SEAT0.x": it repeats column B`,
 		"tick,seat0.Y":                             `column B "seat0.Y": there is no such column`,
 		"tick,seat0.X":                             "seat0.Fire is missing",

@@ -20,11 +20,7 @@ const (
 	maxColumns    = 1 << 14 // as in Excel
 )
 
-var (
-	heading = regexp.MustCompile(`^(?:tick|present\d+|seat(\d{1,2})(?:[.\[].*)?)$`)
-	// A misspelled setting must not pass for a title, so anything with the prefix counts as one.
-	setting = regexp.MustCompile(`(?i)^[\s",;|#]*(?:match\.(\w+)|(` + strings.Join(settingNames, "|") + `))[ "]*([,;\t|:=]|$)`)
-)
+var heading = regexp.MustCompile(`^(?:tick|present\d+|seat(\d{1,2})(?:[.\[].*)?)$`)
 
 // table reads CSV.
 type table struct {
@@ -41,8 +37,8 @@ type table struct {
 
 // openTable takes a title, a setting or the header.
 func (r *Reader) openTable(t *table, line string) error {
-	if m := setting.FindStringSubmatch(line); m != nil {
-		return t.readSetting(&r.Settings, strings.ToLower(m[1]+m[2]), m[3], line)
+	if name, delimiter, found := findSetting(line); found {
+		return t.readSetting(&r.Settings, name, delimiter, line)
 	}
 	// The delimiter is the one that finds the most headings, so a sep= line needs no more heed than a title.
 	most := 0
