@@ -35,6 +35,8 @@ const (
 	ruleClock       rule = "clock"
 	ruleRandom      rule = "random"
 	ruleOutside     rule = "environment"
+	ruleLayout      rule = "layout"
+	ruleZone        rule = "time-zone"
 	ruleConcurrency rule = "concurrency"
 	ruleWrite       rule = "outside-state"
 	ruleRead        rule = "outside-read"
@@ -43,6 +45,7 @@ const (
 	ruleSort        rule = "unstable-sort"
 	ruleProduct     rule = "fixed-operator"
 	ruleInteger     rule = "fixed-integer"
+	ruleWidth       rule = "fixed-conversion"
 	ruleComment     rule = "ignore"
 	// ruleExposed is never reported. It carries the read of an exported variable to the packages that may assign it.
 	ruleExposed rule = "exposed"
@@ -53,14 +56,17 @@ var remedies = map[rule]string{
 	ruleClock:       "count ticks with Frame.Tick",
 	ruleRandom:      "draw from a kernel.Rand in the state, seeded with Match.Seed",
 	ruleOutside:     "embed the data, or pass it in Match.Options or an input",
+	ruleLayout:      "name the size and the byte order, as math.MaxInt32 and binary.LittleEndian do",
+	ruleZone:        "call UTC first",
 	ruleConcurrency: "do the work in order, on one goroutine",
 	ruleWrite:       "move it into the state, where it is saved and rolled back",
 	ruleRead:        "pass it in Match.Options or an input, or use it only in the view",
 	ruleAddress:     "use an ID or an index",
 	ruleFloat:       "use fixed.Q32",
-	ruleSort:        "use slices.SortStableFunc or sort.SliceStable",
+	ruleSort:        "compare a unique ID last, or use a stable sort if the order before it is the same on every peer",
 	ruleProduct:     "use the Mul or Div method",
 	ruleInteger:     "multiply by fixed.One, or by fixed.Epsilon if raw units are meant",
+	ruleWidth:       "use the Q32 or Q16 method",
 }
 
 // checker analyzes one package.

@@ -26,7 +26,8 @@ func TestAnalyzer(t *testing.T) {
 		t.Skip("loading packages needs the go command")
 	}
 	patterns := []string{"./desync/vet/testdata/rules", "./desync/vet/testdata/roots", "./desync/vet/testdata/clean", "./desync/vet/testdata/lib",
-		"./desync/vet/testdata/reads", "./desync/vet/testdata/view"}
+		"./desync/vet/testdata/reads", "./desync/vet/testdata/view", "./desync/vet/testdata/sorted", "./desync/vet/testdata/setup",
+		"./desync/vet/testdata/machine"}
 	if results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...); len(results) != len(patterns) {
 		t.Errorf("checked %d packages, want %d", len(results), len(patterns))
 	}

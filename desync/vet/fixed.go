@@ -19,7 +19,11 @@ func isFixedType(t types.Type) bool {
 func (w walker) checkFixed(cur inspector.Cursor) {
 	switch n := cur.Node().(type) {
 	case *ast.BinaryExpr:
-		w.checkProduct(n.X, n.Op, n.Y)
+		if !w.isWholeQuotient(cur) {
+			w.checkProduct(n.X, n.Op, n.Y)
+		}
+	case *ast.CallExpr:
+		w.checkWidth(cur, n)
 	case *ast.AssignStmt:
 		w.checkProduct(n.Lhs[0], n.Tok, n.Rhs[0])
 	case *ast.IncDecStmt:
@@ -44,6 +48,36 @@ func (w walker) checkProduct(x ast.Expr, op token.Token, y ast.Expr) {
 
 func (c *checker) isProduct(x ast.Expr, op token.Token, y ast.Expr) bool {
 	return (op == token.MUL || op == token.QUO || op == token.MUL_ASSIGN || op == token.QUO_ASSIGN) && !c.isCount(x, 0) && !c.isCount(y, 0)
+}
+
+// isWholeQuotient reports whether cur is a division whose result is used as what it is, the whole number of times that
+// one number goes into another: as in int(x / cell), grid[x/cell] and x / cell * cell.
+func (c *checker) isWholeQuotient(cur inspector.Cursor) bool {
+	quotient := cur.Node().(*ast.BinaryExpr)
+	if quotient.Op != token.QUO {
+		return false
+	}
+	for cur = outward(cur); ; cur = outward(cur.Parent()) {
+		switch p := cur.Parent().Node().(type) {
+		case *ast.CallExpr:
+			t := c.info.TypeOf(p)
+			return c.isConversion(p) && isBasic(t, types.IsInteger) && !isFixedType(t) && !is[*types.TypeParam](t)
+		case *ast.IndexExpr:
+			return !is[*types.Map](core(c.info.TypeOf(p.X)))
+		case *ast.BinaryExpr:
+			other := p.X
+			if other == cur.Node() {
+				other = p.Y
+			}
+			if p.Op == token.MUL && types.ExprString(ast.Unparen(other)) == types.ExprString(ast.Unparen(quotient.Y)) {
+				return true
+			} else if !c.isCount(other, 0) {
+				return false
+			}
+		default:
+			return false
+		}
+	}
 }
 
 func (w walker) checkInstance(id *ast.Ident, instance types.Instance) {
@@ -77,7 +111,7 @@ func (c *checker) updateProducts(fn *types.Func) (changed bool) {
 	for cur := range c.bodies[fn].Preorder() {
 		switch n := cur.Node().(type) {
 		case *ast.BinaryExpr:
-			if c.isProduct(n.X, n.Op, n.Y) {
+			if c.isProduct(n.X, n.Op, n.Y) && !c.isWholeQuotient(cur) {
 				add(c.info.TypeOf(n))
 			}
 		case *ast.AssignStmt:
@@ -164,6 +198,9 @@ func (c *checker) isCount(e ast.Expr, depth int) bool {
 	case *ast.UnaryExpr:
 		return c.isCount(e.X, depth)
 	case *ast.BinaryExpr:
+		if e.Op == token.QUO {
+			return c.isCount(e.X, depth) == c.isCount(e.Y, depth) // units cancel
+		}
 		return c.isCount(e.X, depth) && (e.Op == token.SHL || e.Op == token.SHR || c.isCount(e.Y, depth))
 	case *ast.CallExpr:
 		return c.isConversion(e) && (!c.isFixed(e.Args[0]) || c.isCount(e.Args[0], depth))

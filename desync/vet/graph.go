@@ -17,6 +17,7 @@ const (
 	running aspect = iota // a function's body, or the initializer of a package variable or constant
 	holding               // the functions in a variable, in a field or in a function's results
 	bound                 // what a method reads from a receiver that is outside the state
+	filled                // what init and the like put in a package variable
 	aspects
 )
 
@@ -32,6 +33,7 @@ type node struct {
 	label    string           // its name in a call chain, or empty
 	code     inspector.Cursor // of a function
 	extent   ast.Node         // variables declared in here last for one run
+	setup    bool             // it is that of a setting
 	findings []finding
 	links    []link
 }
@@ -84,6 +86,9 @@ func (c *checker) build() {
 		c.node(key{obj: obj, aspect: running})
 		c.node(key{obj: obj, aspect: holding})
 		c.node(key{obj: obj, aspect: bound})
+		if is[*types.Var](obj) && isGlobal(obj) {
+			c.node(key{obj: obj, aspect: filled})
+		}
 	}
 	for i := 0; i < len(c.order); i++ {
 		if n := c.order[i]; n.obj != nil || n.lit != nil {
@@ -127,6 +132,8 @@ func (c *checker) fill(n *node) {
 		if isFunc {
 			w.readReceiver(fn)
 		}
+	case n.aspect == filled:
+		w.followSettings(n.obj.(*types.Var), nil)
 	case isFunc:
 		if body, ok := c.bodies[fn]; ok {
 			n.label, n.extent = c.name(fn), body.Node()

@@ -57,11 +57,17 @@ func (c *checker) silenceOne(pos token.Pos, below int) bool {
 	onLine := func(f finding) bool {
 		return f.Rule != ruleExposed && c.pass.Fset.File(f.pos) == file && file.Line(f.pos) == file.Line(pos)+below
 	}
-	for _, n := range c.order {
-		for _, f := range n.findings {
-			if onLine(f) && (first == nil || f.pos < first.pos) {
-				first = &f
+	// A setting's own findings come first: the node of its function also has the write, which is never reported.
+	for _, setup := range []bool{true, false} {
+		for _, n := range c.order {
+			for _, f := range n.findings {
+				if n.setup == setup && onLine(f) && (first == nil || f.pos < first.pos) {
+					first = &f
+				}
 			}
+		}
+		if first != nil {
+			break
 		}
 	}
 	if first == nil {

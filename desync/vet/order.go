@@ -15,59 +15,66 @@ const mapOrder = "visits a map in an order that differs from run to run"
 func (w walker) checkOrder(cur inspector.Cursor, call *ast.CallExpr) {
 	switch name := fullName(w.callee(call)); name {
 	case "maps.Keys", "maps.Values", "maps.All", "reflect.Value.MapKeys", "golang.org/x/exp/maps.Keys", "golang.org/x/exp/maps.Values":
-		if !w.endsSorted(cur) {
-			w.flag(ruleMap, call.Pos(), "%s %s", w.name(w.callee(call)), mapOrder)
+		if into, ok := outward(cur).Parent().Node().(*ast.CallExpr); !ok || !oneOf(fullName(w.callee(into)), "maps.Collect maps.Insert") {
+			w.checkSorted(call.Pos(), w.name(w.callee(call)), w.sortsOf(cur))
 		}
 	case "reflect.Value.Seq", "reflect.Value.Seq2", "reflect.Value.MapRange", "sync.Map.Range":
 		w.flag(ruleMap, call.Pos(), "%s %s", name, mapOrder)
+	case "maps.DeleteFunc":
+		w.checkCallback(cur, call)
 	default:
-		if w.sortKind(call) == unstableSort {
+		if w.sortKind(call) == unstableSort && w.leavesTies(cur) {
 			w.flag(ruleSort, call.Pos(), "%s leaves ties in an order that may change with the Go version", name)
 		}
 	}
 }
 
 func (w walker) checkMapRange(cur inspector.Cursor, loop *ast.RangeStmt) {
-	if (!isBlank(loop.Key) || !isBlank(loop.Value)) && !w.collectsThenSorts(cur, loop) {
-		w.flag(ruleMap, loop.Pos(), "range over %s %s", types.ExprString(loop.X), mapOrder)
+	if !isBlank(loop.Key) || !isBlank(loop.Value) {
+		w.checkSorted(loop.Pos(), "range over "+types.ExprString(loop.X), w.sortsAfterLoop(cur, loop))
+	}
+}
+
+// checkSorted reports a visit to a map, unless the sorts that follow it erase its order.
+func (w walker) checkSorted(pos token.Pos, visit string, sorts []inspector.Cursor) {
+	if len(sorts) == 0 {
+		w.flag(ruleMap, pos, "%s %s", visit, mapOrder)
+	}
+	for _, sort := range sorts {
+		if !w.erasesOrder(sort) {
+			w.flag(ruleMap, pos, "%s %s, and the sort on line %d leaves ties in that order", visit, mapOrder, w.pass.Fset.Position(sort.Node().Pos()).Line)
+		}
 	}
 }
 
 func isBlank(e ast.Expr) bool { return e == nil || types.ExprString(e) == "_" }
 
-// endsSorted reports whether the sequence or slice at cur is sorted before anything sees its order.
-func (w walker) endsSorted(cur inspector.Cursor) bool {
+// sortsOf returns the sorts that get the sequence or slice at cur, or nil if anything else sees its order first.
+func (w walker) sortsOf(cur inspector.Cursor) []inspector.Cursor {
 	cur = outward(cur)
 	switch p := cur.Parent().Node().(type) {
 	case *ast.CallExpr:
-		switch fullName(w.callee(p)) {
-		case "slices.Collect", "slices.AppendSeq":
-			return w.endsSorted(cur.Parent())
-		case "maps.Collect", "maps.Insert":
-			return true
+		if oneOf(fullName(w.callee(p)), "slices.Collect slices.AppendSeq") {
+			return w.sortsOf(cur.Parent())
+		} else if w.sortKind(p) != noSort {
+			return []inspector.Cursor{cur.Parent()}
 		}
-		return w.erasesOrder(p)
 	case *ast.AssignStmt:
-		return len(p.Lhs) == 1 && w.sortedAfter(cur.Parent(), p.Lhs[0])
+		if len(p.Lhs) == 1 {
+			return w.sortsAfter(cur.Parent(), p.Lhs[0])
+		}
 	case *ast.ValueSpec:
-		return len(p.Names) == 1 && w.sortedAfter(cur.Parent().Parent().Parent(), p.Names[0])
+		if len(p.Names) == 1 {
+			return w.sortsAfter(cur.Parent().Parent().Parent(), p.Names[0])
+		}
 	case *ast.RangeStmt:
-		return w.collectsThenSorts(cur.Parent(), p)
+		return w.sortsAfterLoop(cur.Parent(), p)
 	}
-	return false
+	return nil
 }
 
-// erasesOrder reports whether call is a sort that needs no finding about the order of its input. An unstable one has
-// a finding of its own. A stable one keeps the order of ties, so it counts only on records, which may hold the key.
-func (w walker) erasesOrder(call *ast.CallExpr) bool {
-	if kind := w.sortKind(call); kind != stableSort {
-		return kind != noSort
-	}
-	return is[*types.Struct](core(pointee(w.elementType(call))))
-}
-
-// collectsThenSorts reports whether a loop does nothing but fill slices that are then sorted.
-func (w walker) collectsThenSorts(cur inspector.Cursor, loop *ast.RangeStmt) bool {
+// sortsAfterLoop returns the sorts of the slices that a loop fills, or nil if it does more or one is not sorted.
+func (w walker) sortsAfterLoop(cur inspector.Cursor, loop *ast.RangeStmt) (sorts []inspector.Cursor) {
 	var filled []ast.Expr
 	var counters []string
 	ok := true
@@ -101,9 +108,13 @@ func (w walker) collectsThenSorts(cur inspector.Cursor, loop *ast.RangeStmt) boo
 		for branch := range cur.Preorder((*ast.IfStmt)(nil)) {
 			ok = ok && !mentions(branch.Node().(*ast.IfStmt).Cond, slice)
 		}
-		ok = ok && w.sortedAfter(cur, slice)
+		next := w.sortsAfter(cur, slice)
+		if !ok || next == nil {
+			return nil
+		}
+		sorts = append(sorts, next...)
 	}
-	return ok && len(filled) > 0
+	return sorts
 }
 
 func mentions(n ast.Node, e ast.Expr) (found bool) {
@@ -120,8 +131,8 @@ func mentions(n ast.Node, e ast.Expr) (found bool) {
 	return found
 }
 
-// sortedAfter reports whether the next statement that uses slice sorts it.
-func (w walker) sortedAfter(statement inspector.Cursor, slice ast.Expr) bool {
+// sortsAfter returns the sort of slice, if that is its next use after statement.
+func (w walker) sortsAfter(statement inspector.Cursor, slice ast.Expr) []inspector.Cursor {
 	for next, ok := statement.NextSibling(); ok; next, ok = next.NextSibling() {
 		if !mentions(next.Node(), slice) {
 			continue
@@ -133,21 +144,62 @@ func (w walker) sortedAfter(statement inspector.Cursor, slice ast.Expr) bool {
 				continue
 			}
 		case *ast.RangeStmt:
-			if !mentions(n.X, slice) && w.collectsThenSorts(next, n) {
-				return true
+			if sorts := w.sortsAfterLoop(next, n); sorts != nil && !mentions(n.X, slice) {
+				return sorts
 			}
 		}
 		for use := range next.Preorder((*ast.CallExpr)(nil)) {
 			call := use.Node().(*ast.CallExpr)
 			direct := use.Parent() == next || !is[*ast.IfStmt](next.Node()) && !is[*ast.ExprStmt](use.Parent().Node())
-			if direct && w.erasesOrder(call) && mentions(call.Args[0], slice) {
-				return true
+			if direct && w.sortKind(call) != noSort && mentions(call.Args[0], slice) && !w.sortsPart(call, statement) {
+				return []inspector.Cursor{use}
 			}
 		}
-		return false
+		return nil
 	}
 	if kind, _ := statement.ParentEdge(); kind == edge.BlockStmt_List && is[*ast.IfStmt](statement.Parent().Parent().Node()) {
-		return w.sortedAfter(statement.Parent().Parent(), slice)
+		return w.sortsAfter(statement.Parent().Parent(), slice)
 	}
-	return false
+	return nil
+}
+
+// sortsPart reports whether a sort plainly leaves out some of what statement collected. A bound is right where it skips
+// what the slice held before, so this takes a constant one, on a local slice that holds nothing else.
+func (w walker) sortsPart(sort *ast.CallExpr, statement inspector.Cursor) bool {
+	part, ok := w.sorted(sort).(*ast.SliceExpr)
+	if !ok {
+		return false
+	}
+	low, _ := w.integer(part.Low)
+	_, high := w.integer(part.High)
+	v, ok := w.object(part.X).(*types.Var)
+	if !ok || v.Kind() != types.LocalVar || !is[*types.Slice](core(v.Type())) || low == 0 && !high {
+		return false
+	}
+	return !slices.ContainsFunc(w.sources[v], func(s source) bool {
+		value := s.expr()
+		if call, ok := value.(*ast.CallExpr); ok && statement.Contains(s.value) {
+			if w.builtin(call) != "append" && fullName(w.callee(call)) != "slices.AppendSeq" || w.object(call.Args[0]) == v {
+				return false
+			}
+			value = call.Args[0]
+		}
+		return value.Pos() < sort.Pos() && !w.isEmpty(value)
+	})
+}
+
+func (c *checker) isEmpty(slice ast.Expr) bool {
+	var length ast.Expr
+	switch e := ast.Unparen(slice).(type) {
+	case *ast.CompositeLit:
+		return len(e.Elts) == 0
+	case *ast.SliceExpr:
+		length = e.High
+	case *ast.CallExpr:
+		if c.builtin(e) == "make" {
+			length = e.Args[1]
+		}
+	}
+	n, ok := c.integer(length)
+	return ok && n == 0
 }

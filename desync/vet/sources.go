@@ -123,3 +123,25 @@ func (c *checker) indexReturn(cur inspector.Cursor) {
 		return
 	}
 }
+
+// definition returns the value that the variable e is declared with and always keeps, or nil.
+func (c *checker) definition(e ast.Expr) ast.Expr {
+	if v, ok := c.object(e).(*types.Var); ok && len(c.sources[v]) == 1 && c.declares(c.sources[v][0]) {
+		return c.sources[v][0].expr()
+	}
+	return nil
+}
+
+// declares reports whether s is the value in the declaration of a variable.
+func (c *checker) declares(s source) bool {
+	name, ok := s.into.(*ast.Ident)
+	return ok && c.info.Defs[name] != nil && !is[*ast.RangeStmt](s.value.Parent().Node()) && !is[*types.Tuple](c.info.TypeOf(s.expr()))
+}
+
+// definitionOr returns what e names, or else e.
+func (c *checker) definitionOr(e ast.Expr) ast.Expr {
+	if value := c.definition(e); value != nil {
+		return c.definitionOr(value)
+	}
+	return ast.Unparen(e)
+}

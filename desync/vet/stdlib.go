@@ -50,6 +50,8 @@ func standardHazard(obj types.Object) (rule, string) {
 		return ruleWrite, "gives whatever another tick or match left"
 	case path == "reflect" && oneOf(name, "Value.Pointer Value.UnsafeAddr"):
 		return ruleAddress, "gives an address, which differs between peers"
+	case path == "encoding/binary" && name == "NativeEndian":
+		return ruleLayout, "differs between little-endian and big-endian peers"
 	case path == "math/bits" && name == "UintSize", path == "strconv" && name == "IntSize",
 		path == "runtime" && oneOf(name, "GOOS GOARCH NumCPU GOMAXPROCS NumGoroutine ReadMemStats Version SetFinalizer AddCleanup"),
 		path == "time" && oneOf(name, "Local LoadLocation Time.Local"),

@@ -2,6 +2,7 @@ package vet
 
 import (
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 
@@ -40,6 +41,14 @@ func (c *checker) builtin(call *ast.CallExpr) string {
 
 func (c *checker) isConversion(call *ast.CallExpr) bool {
 	return c.info.Types[call.Fun].IsType() && len(call.Args) == 1
+}
+
+// integer returns the value of a constant.
+func (c *checker) integer(e ast.Expr) (n int64, ok bool) {
+	if v := c.info.Types[e].Value; v != nil && constant.ToInt(v).Kind() == constant.Int {
+		return constant.Int64Val(constant.ToInt(v))
+	}
+	return 0, false
 }
 
 // arguments returns a call's receiver, which may be nil, and then its arguments.

@@ -121,6 +121,11 @@ func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
 	case *types.Var:
 		if isGlobal(obj) {
 			w.follow(obj, running, id.Pos(), startup)
+			if obj.Pkg() != w.pass.Pkg {
+				w.follow(obj, filled, id.Pos(), startup)
+			}
+			fields, _ := w.selected(cur)
+			w.followSettings(obj, fields)
 		}
 		w.checkRead(cur, obj)
 		kind, _ := cur.ParentEdge()

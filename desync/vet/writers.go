@@ -20,15 +20,16 @@ type write struct {
 
 func (w write) pos() token.Pos { return w.at.Node().Pos() }
 
-// writeIndex holds a package's writes, but for those that only set things up.
+// writeIndex holds a package's writes. Those that only set things up are kept apart.
 type writeIndex struct {
 	all      []write
 	of       map[*types.Var][]write // by variable, and by the innermost field
 	mentions map[types.Object][]inspector.Cursor
+	settings map[*types.Var][]*setting // the writes that only set things up
 }
 
 func (c *checker) indexWrites() {
-	c.writes = writeIndex{of: map[*types.Var][]write{}, mentions: map[types.Object][]inspector.Cursor{}}
+	c.writes = writeIndex{of: map[*types.Var][]write{}, mentions: map[types.Object][]inspector.Cursor{}, settings: map[*types.Var][]*setting{}}
 	for cur := range c.top.Preorder((*ast.Ident)(nil)) {
 		if fn, ok := origin(c.info.Uses[cur.Node().(*ast.Ident)]).(*types.Func); ok && fn.Pkg() == c.pass.Pkg && !c.inTest(cur) {
 			c.writes.mentions[fn] = append(c.writes.mentions[fn], cur)
@@ -36,7 +37,11 @@ func (c *checker) indexWrites() {
 	}
 	for cur := range c.top.Preorder((*ast.AssignStmt)(nil), (*ast.IncDecStmt)(nil), (*ast.RangeStmt)(nil), (*ast.CallExpr)(nil)) {
 		owners := c.written(cur)
-		if len(owners) == 0 || c.inTest(cur) || c.isSetup(cur, map[types.Object]bool{}) {
+		if len(owners) == 0 || c.inTest(cur) {
+			continue
+		}
+		if c.isSetup(cur, map[types.Object]bool{}) {
+			c.indexSettings(cur)
 			continue
 		}
 		fields, whole := c.fieldsWritten(cur.Node())

@@ -54,3 +54,13 @@ type Engine struct{ seat int }
 
 func (e *Engine) Sit(n int)               { e.seat = n }
 func (e *Engine) Step(s *State, _ *Frame) { s.N = e.seat }
+
+func Order(a, b State) int { return a.N - b.N }
+
+var Home int
+
+func init() { Home = len(os.Getenv("HOME")) }
+
+type Thing struct{ number, size int }
+
+func (t Thing) ID() int { return t.number }
