@@ -90,3 +90,10 @@ func init() {
 	file, _ := os.Create("log")
 	logger = log.New(file, "", 0)
 }
+
+// A game whose step mentions it is made in init, since an initializer would be a cycle.
+var cyclic kernel.Game[lib.State, int]
+
+func init() {
+	cyclic = kernel.Game[lib.State, int]{Version: os.Getenv("BUILD"), Step: func(s *lib.State, _ *lib.Frame) { s.N = cyclic.TickRate }}
+}
