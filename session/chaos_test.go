@@ -27,23 +27,28 @@ var foundFaults = []uint64{65, 67, 378, 2613, 3486, 4425, 4720, 5021, 14756, 172
 
 // TestChaos is a simulation of the whole system. ISOTICK_SOAK=1 runs 20,000 seeds, from ISOTICK_SEED on.
 func TestChaos(t *testing.T) {
-	first, err := strconv.ParseUint(cmp.Or(os.Getenv("ISOTICK_SEED"), "0"), 10, 64)
-	if err != nil {
-		t.Fatal("ISOTICK_SEED:", err)
-	}
-	seeds := slices.Clone(foundFaults)
-	for i := range seedCount(200, 20_000) {
-		if seed := first + i; !slices.Contains(foundFaults, seed) {
-			seeds = append(seeds, seed)
-		}
-	}
-	for _, seed := range seeds {
+	for _, seed := range seedsToPlay(t, seedCount(200, 20_000), foundFaults...) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			if err := newChaos(t, seed).play(); err != nil {
 				t.Error(err)
 			}
 		})
 	}
+}
+
+// seedsToPlay returns the seeds that have found a fault, and so many from ISOTICK_SEED on.
+func seedsToPlay(t *testing.T, count uint64, found ...uint64) []uint64 {
+	first, err := strconv.ParseUint(cmp.Or(os.Getenv("ISOTICK_SEED"), "0"), 10, 64)
+	if err != nil {
+		t.Fatal("ISOTICK_SEED:", err)
+	}
+	seeds := slices.Clone(found)
+	for i := range count {
+		if seed := first + i; !slices.Contains(found, seed) {
+			seeds = append(seeds, seed)
+		}
+	}
+	return seeds
 }
 
 // process is one life of a peer.

@@ -135,7 +135,7 @@ func (d *driver) heard(done func(*remote) bool) bool {
 		// A player that answers may be waiting for a third, or running a slow tick again.
 		silent := min(r.watch.Quiet(), d.now-r.post[bulk].movedAt)
 		switch {
-		case done(r), r.positionAt == 0 && r.member.Start >= d.history.Confirmed(): // it may not know that it was admitted
+		case done(r), d.bystander(r):
 		case silent > inquestPatience || d.now-r.post[bulk].movedAt > 6*inquestPatience:
 			d.suspect(r, membership.Silent)
 		default:
@@ -143,6 +143,12 @@ func (d *driver) heard(done func(*remote) bool) bool {
 		}
 	}
 	return all
+}
+
+// bystander reports whether a player is a joiner that may never testify: it has yet to learn of its admission, or has
+// learnt of it from a peer whose inquest was over.
+func (d *driver) bystander(r *remote) bool {
+	return r.member.Start >= d.history.Confirmed() && (r.positionAt == 0 || r.otherSince > 0)
 }
 
 func (d *driver) testify(kind byte, side evidence.Side) {
