@@ -15,7 +15,7 @@ import (
 // TestOnlyLeaversAreDropped is the chaos simulation on a network that works. There a timeout cannot be put down to a
 // fault, so it shows that the peers waited for each other in a circle.
 func TestOnlyLeaversAreDropped(t *testing.T) {
-	for _, seed := range seedsToPlay(t, seedCount(40, 5000), 745) {
+	for _, seed := range seedsToPlay(t, seedCount(40, 5000), 745, 8180) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			c := newChaos(t, seed)
 			c.playCalmly()

@@ -249,3 +249,44 @@ func TestTurnBasedRestartLosesNoMoveOfAGameThatWaits(t *testing.T) {
 		a.Check()
 	}
 }
+
+// What is sent to a joiner before it learns of its admission is lost, and the repeats grow further and further apart.
+func TestJoinerThatLearnsLateCatchesUpAtOnce(t *testing.T) {
+	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
+		a.Input = arena.Held(1, 1) // too many changes for a datagram
+		ps := a.JoinAll()
+		a.Run(time.Second)
+		again := restart(a, ps[1])
+		a.Try(3*time.Second, func() bool { return len(ps[0].Told(session.PeerJoined)) > 0 })
+		if again.Progress().Source == peer.None {
+			t.Fatal("it has its seats already")
+		}
+		a.Net.Reset(1, 2) // the batch with the admission is lost, and each repeat of it for a while
+		a.Net.Filter(func(_, _ peer.ID, lane peer.Lane, _ []byte) netsim.Verdict {
+			if lane == peer.Bulk {
+				return netsim.Drop
+			}
+			return netsim.Deliver
+		})
+		a.Run(1800 * ms)
+		a.Net.Filter(nil)
+		a.Try(3*time.Second, func() bool { return again.Progress().Source == peer.None && again.Progress().Phase == session.CatchingUp })
+		a.Until(700*ms, playing)
+		a.Check()
+	})
+}
+
+func TestJoinerOutlivesOneThatWasAdmittedJustBeforeItAndDied(t *testing.T) {
+	inBothModes(t, 2, near, 3, func(t *testing.T, a *field) {
+		one := a.JoinAll()[0]
+		a.Run(time.Second)
+		joiners := map[peer.ID]*player{2: restart(a, a.Peers[1]), 3: restart(a, a.Peers[2])}
+		a.Try(3*time.Second, func() bool { return len(one.Told(session.PeerJoined)) > 0 })
+		dead := one.Told(session.PeerJoined)[0].Peer
+		joiners[dead].Stopped = true
+		if a.Run(8 * time.Second); len(one.Told(session.PeerDropped)) != 3 || !playing(joiners[5-dead]) {
+			t.Errorf("peer %d died, and peer 1 was told %v", dead, one.Seen)
+		}
+		a.Check()
+	})
+}

@@ -140,6 +140,9 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 }
 
 func (d *driver) onTiming(r *remote, t *packet.Timing) {
+	if r.positionAt == 0 {
+		r.resendAll()
+	}
 	timely := !d.clock.Hitched()
 	if t.HasEcho && r.meter.Echoed(t.Echo, time.Duration(t.Held)*heldUnit, d.now, timely) {
 		r.watch.Answer()

@@ -51,6 +51,14 @@ type remote struct {
 	stats PeerStats
 }
 
+// resendAll is for a peer's first packet. Until it had its seats it could read nothing, and the repeats have backed off.
+func (r *remote) resendAll() {
+	r.backlog = link.Backlog{}
+	for i := range r.post {
+		r.post[i].backlog = link.Backlog{}
+	}
+}
+
 func (d *driver) remote(id peer.ID) *remote {
 	for _, r := range d.remotes {
 		if r.id == id {

@@ -22,7 +22,10 @@ func (d *driver) watchLinks(elapsed time.Duration) {
 		elapsed = min(elapsed, limit/2)
 	}
 	for _, r := range d.players {
-		r.watch.Pass(elapsed)
+		// Nor is it a joiner's, while its feed waits for other players and so cannot tell it of its admission.
+		if r.positionAt > 0 || r.member.terms.Since <= d.verified() {
+			r.watch.Pass(elapsed)
+		}
 	}
 }
 
