@@ -143,7 +143,7 @@ func (t *Timeline[S, I]) Advance() {
 		t.save(t.snapshots.Push(), t.sim)
 		t.timers.Save.add(at, clock())
 	}
-	t.head = Head{Tick: t.head.Tick + 1, Ended: t.control.Ended}
+	t.head.Tick, t.head.Ended, t.head.Running = t.head.Tick+1, t.control.Ended, false
 }
 
 // Rewind goes back to the moment before a tick that has been run and is not confirmed, or if it is sparse to the first such.
