@@ -270,7 +270,9 @@ func TestJoinerThatLearnsLateCatchesUpAtOnce(t *testing.T) {
 		})
 		a.Run(1800 * ms)
 		a.Net.Filter(nil)
-		a.Try(3*time.Second, func() bool { return again.Progress().Source == peer.None && again.Progress().Phase == session.CatchingUp })
+		a.Try(3*time.Second, func() bool {
+			return again.Progress().Source == peer.None && again.Progress().Phase == session.CatchingUp
+		})
 		a.Until(700*ms, playing)
 		a.Check()
 	})
