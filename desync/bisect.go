@@ -86,7 +86,7 @@ func open(c *Capture) (t *trial, err error) {
 	slices.SortStableFunc(t.sides, func(a, b *evidence.Side) int { return cmp.Compare(a.Peer, b.Peer) })
 	// Lists are empty rather than nil, so that JSON has no nulls.
 	t.report = &Report{
-		Game: t.Game, Version: t.Version, Tick: c.Tick(), FieldsTick: c.Tick(), Lacks: append([]string{}, t.Lacks...),
+		Game: t.Game, Version: t.Version, Tick: c.Tick(), LatestTick: max(c.Tick(), kernel.Tick(t.Last)), FieldsTick: c.Tick(), Lacks: append([]string{}, t.Lacks...),
 		Fields: []Diff{}, Inputs: []Diff{}, Systems: []string{}, Suspects: []peer.ID{}, Notes: []string{},
 	}
 	for _, s := range t.sides {

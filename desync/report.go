@@ -20,7 +20,9 @@ type Report struct {
 	Game    string      `json:"game"`
 	Version string      `json:"version"`
 	Tick    kernel.Tick `json:"tick"` // the first step whose result differs
-	Kind    Kind        `json:"kind"`
+	// LatestTick is Tick, unless the hashes tell only that the first such step is from Tick to this one.
+	LatestTick kernel.Tick `json:"latestTick"`
+	Kind       Kind        `json:"kind"`
 	// Finding is one sentence on the kind and the suspects.
 	Finding string `json:"finding"`
 

@@ -23,6 +23,9 @@ const shownFields = 20
 // Notes and lacks follow, and the builds if they differ.
 func (r *Report) String() string {
 	head := "first difference on tick " + digits.Group(r.Tick)
+	if r.LatestTick > r.Tick {
+		head = "first difference on a tick from " + digits.Group(r.Tick) + " to " + digits.Group(r.LatestTick)
+	}
 	switch systems := quoted(r.Systems); {
 	case len(systems) == 0:
 	case !r.Reproduced:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/desync"
+	"github.com/isotick/isotick/internal/evidence"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -29,13 +30,17 @@ func (e *detailed) Unwrap() error { return e.kind }
 
 // DesyncError is the error behind [ErrDesync].
 type DesyncError struct {
-	Tick    kernel.Tick // the first step whose result differs
+	Tick    kernel.Tick // the first step whose result differs, or the earliest that it can be; Capture.Lacks says so
 	Capture *desync.Capture
 }
 
 // Error names the tick.
 func (e *DesyncError) Error() string {
-	return fmt.Sprintf("session: desync: the peers' simulations first differ on tick %d; save the capture and bisect it", e.Tick)
+	when := fmt.Sprint("tick ", e.Tick)
+	if e.Capture != nil && evidence.Of(e.Capture).Last > int64(e.Tick) {
+		when = fmt.Sprintf("a tick from %d to %d", e.Tick, evidence.Of(e.Capture).Last)
+	}
+	return "session: desync: the peers' simulations first differ on " + when + "; save the capture and bisect it"
 }
 
 // Unwrap returns ErrDesync.

@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -143,7 +146,13 @@ func TestBrokenSpectatorFailsAlone(t *testing.T) {
 		a.Run(3 * time.Second)
 		var e *session.DesyncError
 		if !errors.Is(other.Err, session.ErrMismatch) || !errors.As(wrong.Err, &e) || e.Tick > 50 || e.Tick < 40 || len(e.Capture.Lacks()) == 0 {
-			t.Errorf("the errors are %v and %v", other.Err, wrong.Err)
+			t.Fatalf("the errors are %v and %v", other.Err, wrong.Err)
+		}
+		// It has only each batch's hash to go by, and must not pass the first tick of one off as the bad tick.
+		report := testkit.Must(desync.Bisect(a.Game, e.Capture))
+		span := fmt.Sprintf("a tick from %d to %d", e.Tick, report.LatestTick)
+		if report.LatestTick < 50 || !strings.Contains(e.Error(), span) || !strings.Contains(report.String(), "first difference on "+span) {
+			t.Errorf("%v\n%v", e, report)
 		}
 		a.Check(ps[:2]...)
 	})
