@@ -59,6 +59,11 @@ func (id Identity) Marshal() ([]byte, error) {
 	return pem.EncodeToMemory(&pem.Block{Type: pemType, Bytes: der}), nil
 }
 
+// MarshalJSON refuses: leaving the key out would lose it in silence, and putting it in would leak it into logs.
+func (id Identity) MarshalJSON() ([]byte, error) {
+	return nil, errors.New("quicnet: an identity is a secret, and is not written as JSON; store what Identity.Marshal returns")
+}
+
 // ParseIdentity reads what [Identity.Marshal] wrote.
 func ParseIdentity(text []byte) (Identity, error) {
 	block, _ := pem.Decode(text)

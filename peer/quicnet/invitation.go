@@ -58,7 +58,7 @@ func (e *Endpoint) Invite(guest peer.ID, address string, note []byte) (Invitatio
 		return Invitation{}, fmt.Errorf("quicnet: the note has %d bytes and the limit is %d", len(note), MaxNote)
 	}
 	_, _ = rand.Read(v.secret[:]) // it never fails
-	if err := e.AddPeer(Peer{ID: guest, Fingerprint: v.identity().Fingerprint()}); err != nil {
+	if err := e.AddPeer(v.Peer()); err != nil {
 		return Invitation{}, err
 	}
 	return v, nil
@@ -91,6 +91,21 @@ func (v Invitation) String() string {
 	ticket = binary.LittleEndian.AppendUint32(ticket, v.check(ticket))
 	return invitationScheme + v.Address + "/" + v.Fingerprint.String() + "/" + strings.ToLower(ticketText.EncodeToString(ticket))
 }
+
+// MarshalText returns the same text, so that an invitation keeps its secret in JSON.
+func (v Invitation) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (v *Invitation) UnmarshalText(text []byte) error {
+	parsed, err := ParseInvitation(string(text))
+	if err == nil {
+		*v = parsed
+	}
+	return err
+}
+
+// Peer returns the guest as its host knows it. A host that restarts with the same identity gives it to [Endpoint.AddPeer].
+func (v Invitation) Peer() Peer { return Peer{ID: v.Guest, Fingerprint: v.identity().Fingerprint()} }
 
 // ParseInvitation reads what [Invitation.String] wrote, in either case, and with any spaces, line breaks and quotes that a
 // chat has added.

@@ -2,6 +2,7 @@ package quicnet_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -89,4 +90,25 @@ func TestInviteRefusesWhatCannotBeDialed(t *testing.T) {
 	if _, err := host.Invite(2, "", nil); err == nil {
 		t.Error("one ID was given to two guests")
 	}
+}
+
+func TestARestartedHostKnowsItsGuestFromAnInvitationInJSON(t *testing.T) {
+	identity := quicnet.NewIdentity()
+	first, err := quicnet.Listen(quicnet.Config{Self: 1, Identity: identity})
+	testkit.OK(t, err)
+	var kept quicnet.Invitation
+	sent := testkit.Must(first.Invite(2, "", nil))
+	testkit.OK(t, json.Unmarshal(testkit.Must(json.Marshal(sent)), &kept))
+	host, err := quicnet.Listen(quicnet.Config{Self: 1, Identity: identity})
+	testkit.OK(t, errors.Join(err, first.Close()))
+	defer func() { _ = host.Close() }()
+	testkit.OK(t, host.AddPeer(kept.Peer()))
+	sent.Address = host.Addr().String()
+	guest, err := sent.Accept(quicnet.Config{})
+	testkit.OK(t, err)
+	defer func() { _ = guest.Close() }()
+	testkit.Eventually(t, "the link", func() bool { status, _ := host.Status(2); return status.State == quicnet.Up })
+
+	_, err = json.Marshal(identity)
+	testkit.WantError(t, err, "Identity.Marshal")
 }
