@@ -90,6 +90,7 @@ type demoPlan struct {
 	ask     DemoMatch
 	match   kernel.Match
 	matchID uint64
+	late    bool // the match was running before this player came
 	owners  []peer.ID
 	link    lossy.Config
 	bug     *planting // nil without --desync

@@ -70,6 +70,7 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	config := session.Config[S, I]{
 		Match:     plan.match,
 		MatchID:   plan.matchID,
+		Late:      plan.late,
 		Owners:    plan.owners,
 		Transport: transport,
 		Input:     func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },

@@ -149,7 +149,7 @@ func (p demoPlan) ticksIn(room kernel.Match) int64 {
 func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connection, out string) (playResult, error) {
 	bar := newProgress(t.stderr, plan.ticksIn(conn.Match))
 	defer bar.clear()
-	plan.match, plan.matchID, plan.owners = conn.Match, conn.MatchID, conn.Owners
+	plan.match, plan.matchID, plan.owners, plan.late = conn.Match, conn.MatchID, conn.Owners, conn.Late
 	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}}
 
 	var files replayFiles

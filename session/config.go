@@ -32,6 +32,9 @@ type Config[S, I any] struct {
 	// Owners is by seat. A peer may own several seats, and peer.None leaves one empty. A peer that owns none is a
 	// spectator. A new session of an owner, with the same settings, rejoins the running match.
 	Owners []peer.ID
+	// Late says that the match is known to be running, as a room does. An owner that then finds nobody gets
+	// ErrUnreachable, where it would otherwise begin the match from its first tick, alone.
+	Late bool
 	// Claim makes a peer that is not in Owners join the running match in these empty seats, if a player's Admit agrees.
 	Claim []kernel.Seat
 	// Admit optionally decides whether a peer may take empty seats or, with no seats, watch through this peer. With nil

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"slices"
 	"time"
 
 	"github.com/isotick/isotick/desync"
@@ -118,15 +117,15 @@ type driver struct {
 	envelope []byte
 }
 
-func (d *driver) begin(matchID uint64, owners []peer.ID, claim uint64) {
+func (d *driver) begin(matchID uint64, owners []peer.ID, claim uint64, late bool) {
 	start := d.head.Tick
 	d.matchID, d.owners = matchID, owners
 	d.key, d.delay, d.clock = packet.MatchKey(matchID), d.policy.Delay, pace.NewClock(float64(d.terms.TickRate))
 	d.speed, d.own.pace = 1, 1
 	d.history.Reset(start, verify.Point{Hash: d.terms.First})
 	d.termsKey, d.allowed, d.obeyed, d.fed = d.key.Link(d.terms.Hash(), 0), timeline.Open, start, start
-	if !slices.Contains(owners, d.self) {
-		d.beginFollowing(claim)
+	if own := seatsOf(owners, d.self); own == 0 || late {
+		d.beginFollowing(own | claim)
 		return
 	}
 	for _, id := range playersOf(owners) {

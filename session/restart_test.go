@@ -146,3 +146,18 @@ func TestHalfOfSixteenRestart(t *testing.T) {
 	a.Run(time.Second)
 	a.Check()
 }
+
+func TestLatePlayerJoinsOrFailsAndNeverBeginsAlone(t *testing.T) {
+	late := func(s *setup) { s.Late = true }
+	inBothModes(t, 2, near, 2, func(t *testing.T, a *field) {
+		one, two := a.Join(1), a.Join(2, late) // its first process died before the handshake
+		a.Until(3*time.Second, playing)
+		a.Run(time.Second)
+		a.Check()
+		one.Stopped, two.Stopped = true, true
+		again := a.Join(2, late)
+		if a.Run(25 * time.Second); !errors.Is(again.Err, session.ErrUnreachable) || again.Started() {
+			t.Errorf("it is on tick %d, with the error %v", again.Tick(), again.Err)
+		}
+	})
+}

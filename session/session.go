@@ -61,7 +61,7 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 		timeout: c.Timeout, startTimeout: c.StartTimeout, announces: c.OnConfirm != nil, onDemand: c.Ready != nil, onDesync: c.OnDesync,
 		sources: slices.Clone(c.Sources), watchDelay: c.WatchDelay, maxSpectators: c.MaxSpectators, admits: c.Admit,
 	}
-	s.driver.begin(c.MatchID, c.Owners, seatMask(c.Claim))
+	s.driver.begin(c.MatchID, c.Owners, seatMask(c.Claim), c.Late && c.Transport != nil)
 	if c.Audit {
 		s.driver.audit = &audit[S, I]{timeline: line}
 		s.driver.audit.remember()

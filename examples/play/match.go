@@ -34,6 +34,7 @@ func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
 	}
 	if conn != nil {
 		config.Match, config.MatchID, config.Owners, config.Transport = conn.Match, conn.MatchID, conn.Owners, conn.Transport
+		config.Late = conn.Late
 	}
 	bots := make(map[kernel.Seat]func(*S) I)
 	config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
