@@ -16,7 +16,7 @@
 //
 // The server pings, so a client must keep reading. Closing the socket leaves a room that has not started. In a running
 // match the seat stays bound to its key, and a join with that key returns to it. A normal closure (status 1000) says
-// that the member is done: when all players are, the room ends and its code is free for the next match.
+// that the member is done: when all players are, the code is free for the next match.
 package signal
 
 import (
@@ -66,6 +66,9 @@ type Join struct {
 	Quick     *Quick `json:"quick,omitempty"`
 	Spectator bool   `json:"spectator,omitempty"`
 	Ready     bool   `json:"ready,omitempty"`
+
+	// After is the ID of a match that is over. If the room still holds it, a player of it gets a new room under the code.
+	After uint64 `json:"after,omitempty,string"`
 
 	// Seats and Options apply to a room that this join creates. No seats means DefaultSeats.
 	Seats   int    `json:"seats,omitempty"`
@@ -118,6 +121,8 @@ type Member struct {
 	Ready       bool                `json:"ready,omitempty"`
 	// Online is false for a member of a running match who has no connection to the lobby. Its links may be fine.
 	Online bool `json:"online"`
+	// Left says that such a member said goodbye, and so is not on its way back.
+	Left bool `json:"left,omitempty"`
 	// Generation grows with every join in the room. A member with a new one has lost its links and starts ICE afresh.
 	Generation uint32 `json:"generation"`
 }

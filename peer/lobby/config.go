@@ -24,6 +24,7 @@ const DefaultTimeout = 20 * time.Second
 type Config struct {
 	Server string // ws://HOST:PORT or wss://HOST:PORT
 	// Room is the code to enter. The first to arrive creates the room. With none, the server picks a new code.
+	// A code is up to 32 ASCII letters, digits, - and _, in any case.
 	Room string
 	// Existing makes a code that names no room an error, so that a mistyped one does not leave the player waiting alone.
 	Existing bool
@@ -31,9 +32,10 @@ type Config struct {
 	Quick *Quick
 
 	Game, Version string // as in kernel.Game; everyone in a room has the same
-	Name          string // shown to the other members
+	Name          string // shown to the other members; like those two, up to 64 bytes
 
-	// Seats, 2 by default, and Options are used if this member creates the room.
+	// Seats, 2 by default, and Options are used if this member creates the room. Each seat is a peer, of which
+	// rollback takes 8 and lockstep 16.
 	Seats   int
 	Options []byte
 
@@ -51,6 +53,7 @@ type Config struct {
 	// OnProgress is optionally called with each step, on the goroutine that calls Join, Enter or Room.Wait.
 	OnProgress func(Progress)
 
+	after   uint64        // the ID of the match of which this is the rematch
 	network transport.Net // a virtual one, in tests
 }
 
@@ -76,7 +79,7 @@ func (c Config) complete() (Config, error) {
 func (c Config) join(ready bool) signal.Request {
 	join := &signal.Join{
 		Protocol: signal.Protocol, Game: c.Game, Version: c.Version, Name: c.Name, Room: strings.TrimSpace(c.Room),
-		Spectator: c.Spectate, Existing: c.Existing, Ready: ready && !c.Spectate, Seats: c.Seats, Options: c.Options,
+		Spectator: c.Spectate, Existing: c.Existing, Ready: ready && !c.Spectate, Seats: c.Seats, Options: c.Options, After: c.after,
 	}
 	if c.Quick != nil {
 		join.Quick = &signal.Quick{Mode: c.Quick.Mode, Rating: int32(c.Quick.Rating)}
@@ -134,7 +137,7 @@ type Progress struct {
 
 // String describes the progress, as in "waiting in room K7QD, 1 of 2".
 func (p Progress) String() string {
-	if p.Room == "" {
+	if p.Room == "" || p.Stage == Dialing {
 		return p.Stage.String()
 	}
 	return fmt.Sprintf("%v in room %s, %d of %d", p.Stage, p.Room, p.Have, p.Need)

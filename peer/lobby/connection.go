@@ -40,14 +40,14 @@ func (p Path) String() string {
 	return "none"
 }
 
-// Connection is a match that has started. Its first four fields go into session.Config.
+// Connection is a match that has started. Its first five fields go into session.Config.
 type Connection struct {
 	Transport peer.Transport // takes in returning players and spectators by itself
 	Match     kernel.Match
 	MatchID   uint64
 	Owners    []peer.ID
+	Late      bool // the match was running before this member came
 
-	Late bool  // the match was running before this member came
 	Room *Room // for the code, and the members' names
 }
 
@@ -70,8 +70,9 @@ func (c *Connection) Status(id peer.ID) (quicnet.Status, bool) {
 // Close is [Room.Close]. Close the session first, so that its goodbye gets out.
 func (c *Connection) Close() error { return c.Room.Close() }
 
-// Wait returns once the match has started and there is a link to each other player. In a match that was already running,
-// those who are gone are not waited for. After an error the room must still be closed.
+// Wait returns once the match has started and there is a link to each other player. It does not wait for those who have
+// closed the room nor, in a match that was already running, for those who are gone. If that leaves nobody, the error is
+// [ErrNoPath]. After an error the room must still be closed.
 func (r *Room) Wait(ctx context.Context) (*Connection, error) {
 	if err := r.await(ctx, true, func() bool { return r.links != nil }); err != nil {
 		return nil, err
@@ -105,19 +106,20 @@ func (r *Room) link(ctx context.Context) error {
 		}
 		overdue := time.Now().After(deadline)
 		online := slices.ContainsFunc(missing, func(m signal.Member) bool { return m.Online })
-		if len(missing) == 0 || r.start.Late && linked > 0 && (!online || overdue || time.Since(first) > lateWait) {
+		expected := slices.ContainsFunc(missing, func(m signal.Member) bool { return !m.Left })
+		if len(missing) == 0 || linked > 0 && (!expected || r.start.Late && (!online || overdue || time.Since(first) > lateWait)) {
 			r.change(func() { r.connected = true })
 			progress.Stage = Connected
 			r.report(progress)
 			return nil
 		}
-		if overdue {
+		if overdue || !expected {
 			return r.explain(missing)
 		}
 		select {
 		case <-poll.C:
 		case <-ctx.Done():
-			return errors.Join(fmt.Errorf("lobby: stopped while %v: %w", progress, ctx.Err()), r.explain(missing))
+			return fmt.Errorf("lobby: stopped while %v: %w\n%s", progress, ctx.Err(), r.explain(missing).Error())
 		}
 	}
 }

@@ -33,7 +33,7 @@ func Example() {
 		}
 		defer func() { _ = c.Close() }()
 		match, err := rollback.New(tug, session.Config[State, int8]{
-			Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners,
+			Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners, Late: c.Late,
 			Input: func(kernel.Seat, kernel.Tick) int8 { return 1 },
 		}, rollback.Options{Delay: 2})
 		if err != nil {

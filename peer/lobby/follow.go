@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/isotick/isotick/internal/signal"
@@ -56,8 +57,17 @@ func (r *Room) listen(ctx context.Context, s *socket) (err error) {
 				r.links.update(r.room.Members, r.welcome.Generation, r.socket != nil)
 			}
 		})
+		if err == nil && r.eager && event.Room != nil && r.unready(event.Room) {
+			_ = s.send(ctx, signal.Request{Ready: new(true)}) // the next read reports a lost connection
+		}
 	}
 	return err
+}
+
+func (r *Room) unready(room *signal.Room) bool {
+	return slices.ContainsFunc(room.Members, func(m signal.Member) bool {
+		return m.Peer == r.welcome.Self && m.Seat != signal.Spectating && !m.Ready
+	})
 }
 
 func (r *Room) apply(s *socket, event signal.Event) error {

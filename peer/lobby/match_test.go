@@ -40,7 +40,7 @@ func play(t *testing.T, c *lobby.Connection) *player {
 	p := &player{confirmed: map[kernel.Tick]total{}}
 	var err error
 	p.Session, err = rollback.New(sum, session.Config[total, uint8]{
-		Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners,
+		Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners, Late: c.Late,
 		Input: func(seat kernel.Seat, tick kernel.Tick) uint8 {
 			p.inputs++
 			return uint8(tick/3) + uint8(seat)
@@ -170,4 +170,27 @@ func testReturn(t *testing.T, in *internet, leaver int) {
 	if _, ok := back.confirmed[1]; ok {
 		t.Error("it began the match anew")
 	}
+}
+
+func TestNobodyWaitsForAPlayerWhoSaidGoodbye(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		config.Seats = 3
+		returner := config
+		returner.Identity = quicnet.NewIdentity()
+		rooms := seat(t, returner, config)
+		began := time.Now()
+		gone := seat(t, config.On(in.machine(in.root, "203.0.113.9")))[0]
+		for gone.State().Stage < lobby.Connecting {
+			time.Sleep(time.Microsecond)
+		}
+		testkit.OK(t, gone.Close())
+		testkit.Must(rooms[0].Wait(bounded(t)))
+		testkit.OK(t, rooms[1].Close())
+
+		_, err := lobby.Join(bounded(t), returner) // while its first process is still connected
+		if !errors.Is(err, lobby.ErrNoPath) || time.Since(began) > 10*time.Second {
+			t.Errorf("after %v, a return to nobody got %v", time.Since(began), err)
+		}
+	})
 }

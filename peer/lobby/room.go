@@ -13,6 +13,7 @@ import (
 // Room is a member's place in a room. It is safe for concurrent use.
 type Room struct {
 	config   Config
+	eager    bool // it is ready whatever the options, as Join has nobody to ask
 	cancel   context.CancelFunc
 	done     chan struct{} // closed when follow has returned
 	close    func() error
@@ -36,7 +37,8 @@ type Room struct {
 }
 
 // Join enters a room, says that it is ready, and waits until the match has started and its links are up. As with a dial,
-// ctx ends the joining and frees all that it holds, but has no effect once Join has returned.
+// ctx ends the joining and frees all that it holds, but has no effect once Join has returned. It stays ready when the owner
+// changes the options.
 func Join(ctx context.Context, config Config) (*Connection, error) {
 	room, err := enter(ctx, config, true)
 	if err != nil {
@@ -62,7 +64,7 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 	if err := join.Check(); err != nil {
 		return nil, err
 	}
-	r := &Room{config: config, done: make(chan struct{}), changed: make(chan struct{})}
+	r := &Room{config: config, eager: ready, done: make(chan struct{}), changed: make(chan struct{})}
 	r.report(Progress{Stage: Dialing})
 	socket, err := dial(ctx, config, *join.Join)
 	if err != nil {

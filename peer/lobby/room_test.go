@@ -206,3 +206,47 @@ func TestCancelLeavesNothingRunning(t *testing.T) {
 		})
 	}
 }
+
+func TestJoinStaysReadyWhenTheOptionsChange(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		owner, ctx, joined := enter(t, config), bounded(t), make(chan error, 1)
+		var c *lobby.Connection
+		go func() {
+			var err error
+			c, err = lobby.Join(ctx, config)
+			joined <- err
+		}()
+		testkit.Eventually(t, "the guest", func() bool { return len(owner.State().Members) == 2 })
+		testkit.OK(t, errors.Join(owner.SetOptions(ctx, []byte("dune")), owner.SetReady(ctx, true), <-joined))
+		if testkit.OK(t, c.Close()); string(c.Match.Options) != "dune" {
+			t.Errorf("the options are %q", c.Match.Options)
+		}
+	})
+}
+
+func TestCancelingIsNoFaultOfTheServer(t *testing.T) {
+	t.Parallel()
+	config, _ := serve(t, server.Options{})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := lobby.Join(ctx, config); !errors.Is(err, context.Canceled) || errors.Is(err, lobby.ErrServer) {
+		t.Errorf("Join: %v", err)
+	}
+	room := enter(t, config)
+	for range 20 {
+		if err := room.SetReady(ctx, true); !errors.Is(err, context.Canceled) {
+			t.Fatalf("SetReady: %v", err)
+		}
+	}
+}
+
+func TestErrorsLeaveOutTheSecretsOfAnAddress(t *testing.T) {
+	t.Parallel()
+	hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer hangUp.Close()
+	config := roomAt(strings.Replace(hangUp.URL, "//", "//ada:secret@", 1) + "/lobby?token=secret")
+	if _, err := lobby.Join(bounded(t), config); !errors.Is(err, lobby.ErrServer) || strings.Contains(err.Error(), "secret") || !strings.Contains(err.Error(), "/lobby") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -37,14 +39,26 @@ type socket struct {
 
 // dial connects, proves the identity and asks for a place. ctx bounds only that.
 func dial(ctx context.Context, config Config, join signal.Join) (*socket, error) {
-	ctx, cancel := context.WithTimeout(ctx, config.Timeout)
+	bounded, cancel := context.WithTimeout(ctx, config.Timeout)
 	defer cancel()
+	s, err := greet(bounded, config, join)
+	if err != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("lobby: stopped while %v: %w", Dialing, ctx.Err())
+	}
+	return s, err
+}
+
+func greet(ctx context.Context, config Config, join signal.Join) (*socket, error) {
+	server := withoutSecrets(config.Server)
 	conn, response, err := websocket.Dial(ctx, config.Server, &websocket.DialOptions{HTTPClient: config.HTTPClient}) //nolint:bodyclose // Dial closes it
 	if err != nil {
-		return nil, fmt.Errorf("lobby: %w at %s: %w; %s", ErrServer, config.Server, err, advise(response, err))
+		if request, ok := errors.AsType[*url.Error](err); ok {
+			err = request.Err // without its copy of the address
+		}
+		return nil, fmt.Errorf("lobby: %w at %s: %w; %s", ErrServer, server, err, advise(response, err))
 	}
 	conn.SetReadLimit(signal.MaxEvent)
-	s := &socket{server: config.Server, conn: conn, unsent: make(chan []byte, maxUnsent), done: make(chan struct{})}
+	s := &socket{server: server, conn: conn, unsent: make(chan []byte, maxUnsent), done: make(chan struct{})}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	go s.write()
 
@@ -63,6 +77,15 @@ func dial(ctx context.Context, config Config, join signal.Join) (*socket, error)
 		return nil, err
 	}
 	return s, nil
+}
+
+// withoutSecrets returns an address that is fit for a log: a query or a password may be what lets this player in.
+func withoutSecrets(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "an address that is no URL"
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
 
 // advise says what to do about a dial that failed.
@@ -113,7 +136,7 @@ func (s *socket) send(ctx context.Context, request signal.Request) error {
 		return err
 	}
 	data, err := json.Marshal(request)
-	if err != nil {
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
 	if s.ctx.Err() == nil {

@@ -28,6 +28,15 @@ func (s *Server) join(c *client, key quicnet.Fingerprint, j *signal.Join) *signa
 	}
 	code := strings.ToUpper(j.Room)
 	r := s.rooms[code]
+	if r != nil && r.phase == signal.Running {
+		switch m := r.byKey(key); {
+		case !j.Spectator && r.over(), j.After == r.matchID && m != nil && m.plays():
+			r.retire()
+			r = nil
+		case j.After == r.matchID:
+			return signal.Fatalf(signal.NoRoom, "room %s still holds the last match; try again once a player has begun the next", code)
+		}
+	}
 	switch {
 	case r == nil && (j.Existing || j.Spectator):
 		return signal.Fatalf(signal.NoRoom, "there is no room %s; check the code", code)
@@ -59,7 +68,7 @@ func (s *Server) openRoom(code string, j *signal.Join) (*room, *signal.Error) {
 		code = string(letters[:])
 	}
 	r := &room{
-		server: s, code: code, game: j.Game, version: j.Version, seats: j.Seats, options: j.Options,
+		server: s, code: code, key: code, game: j.Game, version: j.Version, seats: j.Seats, options: j.Options,
 		quick: j.Quick != nil, phase: signal.Waiting, active: time.Now(),
 	}
 	s.rooms[code] = r

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 type room struct {
 	server              *Server
 	code, game, version string
+	key                 string // in Server.rooms: the code, until another room has that
 	seats               int
 	quick               bool
 	options             []byte
@@ -34,7 +36,6 @@ type member struct {
 	room   *room
 	client *client // nil while offline
 	grant  *grant  // its use of the relay, from the start on
-	done   bool    // it left a running match for good
 }
 
 func (m *member) plays() bool { return m.Seat != signal.Spectating }
@@ -50,6 +51,10 @@ func (r *room) byPeer(id peer.ID) *member {
 	return r.find(func(m *member) bool { return m.Peer == id })
 }
 
+func (r *room) byKey(key quicnet.Fingerprint) *member {
+	return r.find(func(m *member) bool { return m.Fingerprint == key })
+}
+
 func (r *room) count(is func(*member) bool) (n int) {
 	for _, m := range r.members {
 		if is(m) {
@@ -61,7 +66,7 @@ func (r *room) count(is func(*member) bool) (n int) {
 
 // enter gives a client the place that its key has, or else a new one.
 func (r *room) enter(c *client, key quicnet.Fingerprint, j *signal.Join) *signal.Error {
-	m := r.find(func(m *member) bool { return m.Fingerprint == key })
+	m := r.byKey(key)
 	switch {
 	case m == nil:
 		place := r.freeSeat
@@ -80,7 +85,7 @@ func (r *room) enter(c *client, key quicnet.Fingerprint, j *signal.Join) *signal
 		m.disconnect(replacedError())
 	}
 	r.generation++
-	m.client, m.done, c.member = c, false, m
+	m.client, m.Left, c.member = c, false, m
 	m.Name, m.Online, m.Generation = j.Name, true, r.generation
 	m.Ready = m.plays() && (j.Ready || r.phase == signal.Running)
 	r.server.metrics.joins.Inc()
@@ -142,13 +147,13 @@ func (r *room) remove(m *member) {
 
 func (r *room) leave(m *member, done bool) {
 	m.disconnect(nil)
-	m.done = done
+	m.Left = done
 	running := r.phase == signal.Running
 	if !running || done && !m.plays() {
 		r.remove(m)
 	}
 	switch {
-	case running && r.count(func(m *member) bool { return m.Online || m.plays() && !m.done }) == 0:
+	case running && r.over() && r.count(func(m *member) bool { return m.Online }) == 0:
 		r.close(nil)
 	case !running && m.plays() && (r.quick || r.count((*member).plays) == 0):
 		// Nobody knows the code of a quick match, so its seat would stay empty.
@@ -156,6 +161,16 @@ func (r *room) leave(m *member, done bool) {
 	default:
 		r.changed()
 	}
+}
+
+// over reports whether every player has left a running match for good.
+func (r *room) over() bool { return r.count(func(m *member) bool { return m.plays() && !m.Left }) == 0 }
+
+// retire frees the code. The room goes on for those who are still in it, such as spectators who watch with a delay.
+func (r *room) retire() {
+	delete(r.server.rooms, r.key)
+	r.key = fmt.Sprintf("%s %d", r.code, r.matchID) // no code has a space
+	r.server.rooms[r.key] = r
 }
 
 // inUse tells whether a running match shows signs of life.
@@ -169,7 +184,7 @@ func (r *room) close(reason *signal.Error) {
 		m.disconnect(reason)
 		m.grant.revoke()
 	}
-	delete(r.server.rooms, r.code)
+	delete(r.server.rooms, r.key)
 	r.server.metrics.rooms.Dec()
 }
 

@@ -1,0 +1,38 @@
+package lobby
+
+import (
+	"context"
+	"errors"
+)
+
+// Rematch closes the room, and enters a new one under its code, with the same seats and options. Close the session first.
+// The first player to call it creates that room, so nobody can return to the old match from then on, and a spectator who
+// calls it sooner gets [ErrNoRoom]. Seats go in the order of arrival. As after [Enter], a player is not ready yet.
+func (r *Room) Rematch(ctx context.Context) (*Room, error) {
+	config, err := r.leaveForRematch()
+	if err != nil {
+		return nil, err
+	}
+	return Enter(ctx, config)
+}
+
+// Rematch is [Room.Rematch] that says that it is ready, and waits as [Join] does.
+func (c *Connection) Rematch(ctx context.Context) (*Connection, error) {
+	config, err := c.Room.leaveForRematch()
+	if err != nil {
+		return nil, err
+	}
+	return Join(ctx, config)
+}
+
+func (r *Room) leaveForRematch() (Config, error) {
+	r.mu.Lock()
+	config, start, code, started := r.config, r.start, r.welcome.Room, r.links != nil
+	r.mu.Unlock()
+	if !started {
+		return config, errors.New("lobby: there can be no rematch before the match has started")
+	}
+	config.Room, config.Existing, config.Quick = code, false, nil
+	config.Seats, config.Options, config.after = len(start.Owners), start.Options, start.MatchID
+	return config, r.Close()
+}
