@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/isotick/isotick/internal/replaydir"
 	"github.com/isotick/isotick/internal/script"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
@@ -62,7 +63,7 @@ func (t *tool) importCommand() *cobra.Command {
 				Game: onlyIf(given("game"), game), Version: onlyIf(given("game-version"), version),
 				Options: onlyIf(given("options"), options), Seats: onlyIf(seats.set, seats.value), Seed: onlyIf(given("seed"), uint64(seed)),
 			}
-			job.out = cmp.Or(job.out, strings.TrimSuffix(job.path, filepath.Ext(job.path))+".replay")
+			job.out = cmp.Or(job.out, strings.TrimSuffix(job.path, filepath.Ext(job.path))+replaydir.Extension)
 			job.decimal = map[string]rune{"point": '.', "comma": ','}[strings.ToLower(decimal)]
 			switch {
 			case decimal != "" && job.decimal == 0:

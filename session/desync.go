@@ -148,7 +148,7 @@ func (d *driver) heard(done func(*remote) bool) bool {
 // bystander reports whether a player is a joiner that may never testify: it has yet to learn of its admission, or has
 // learnt of it from a peer whose inquest was over.
 func (d *driver) bystander(r *remote) bool {
-	return r.member.Start >= d.history.Confirmed() && (r.positionAt == 0 || r.otherSince > 0)
+	return r.member.Start >= d.history.Confirmed() && (!r.hasSpoken() || r.otherSince > 0)
 }
 
 func (d *driver) testify(kind byte, side evidence.Side) {

@@ -39,8 +39,7 @@ func (d *driver) onStart(body []byte) bool {
 	if err != nil || tempoErr != nil || d.game.Load(snapshot, start.Tick, start.Point.Hash) != nil {
 		return false
 	}
-	anew := d.started && d.recording && d.game.RecordingHeld()
-	if d.started && d.recording && !anew {
+	if d.recording && !d.game.RecordingHeld() {
 		d.game.StopRecording(errSkipped)
 		d.recording = false
 	}
@@ -59,9 +58,7 @@ func (d *driver) onStart(body []byte) bool {
 			return false
 		}
 	}
-	if d.begun(); anew {
-		d.startRecording()
-	}
+	d.begun()
 	return true
 }
 
@@ -212,7 +209,7 @@ func (d *driver) checkEntry() {
 func (d *driver) hurry() int {
 	target := d.fed
 	for _, r := range d.players {
-		if rtt, _ := r.meter.RoundTrip(); r.positionAt > 0 {
+		if rtt, _ := r.meter.RoundTrip(); r.hasSpoken() {
 			target = max(target, r.position+d.ticksIn(min(d.now-r.positionAt, slowRepeat)+rtt/2))
 		}
 	}

@@ -77,7 +77,7 @@ func (d *driver) onHello(from peer.ID, r *remote, data []byte) bool {
 		d.suspect(r, membership.Restarted) // another player has told it that it is late
 	}
 	// A session that has played needs no handshake. Its nonce may come again from a process whose clock began as its own did.
-	if r != nil && r.gone == 0 && h.Depth == 0 && (!d.started || h.Nonce == r.shake.Nonce() && r.positionAt == 0) {
+	if r != nil && r.gone == 0 && h.Depth == 0 && (!d.started || h.Nonce == r.shake.Nonce() && !r.hasSpoken()) {
 		return d.shakeHands(r, &h)
 	}
 	// Anyone else gets the terms and leaves no trace, so a newcomer's mistake cannot end a match.
@@ -127,9 +127,9 @@ func (d *driver) shakeHands(r *remote, h *handshake.Hello) bool {
 	return true
 }
 
-// begun notes that the first state is here, or a new one that a spectator has skipped to.
+// begun notes that the first state is here, or a new one that a follower has skipped to.
 func (d *driver) begun() {
-	if !d.started {
+	if !d.started || d.game.RecordingHeld() {
 		d.startRecording()
 	}
 	d.started = true

@@ -75,6 +75,11 @@ func inBothModes(t *testing.T, seeds uint64, l netsim.Link, peers int, test func
 	}
 }
 
+// another returns a new match with the mode and owners of a, on near links, for a test that sweeps over many.
+func another(a *field, seed uint64) *field {
+	return arena.NewTally(a.T, seed, a.Mode, near, a.Config.Owners...)
+}
+
 func playing(p *player) bool { return p.Progress().Phase == session.Playing }
 
 func recording(file *bytes.Buffer) func(*setup) { return func(s *setup) { s.Record = file } }

@@ -45,7 +45,7 @@ func TestLocalSeatsLeaveOutAnEarlierStay(t *testing.T) {
 func TestRemoveKeepsOutAPlayerThatHasLeft(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
 		for wait := time.Duration(0); wait < time.Second; wait += 50 * ms { // before, during and after its return
-			a := arena.NewTally(t, 1, first.Mode, near, first.Config.Owners...)
+			a := another(first, 1)
 			ps := a.JoinAll()
 			a.Run(time.Second)
 			_, ps[2].Stopped = ps[2].Close(), true

@@ -140,7 +140,7 @@ func (d *driver) onSync(r *remote, first byte, body []byte) bool {
 }
 
 func (d *driver) onTiming(r *remote, t *packet.Timing) {
-	if r.positionAt == 0 {
+	if !r.hasSpoken() {
 		r.resendAll()
 	}
 	timely := !d.clock.Hitched()

@@ -51,6 +51,9 @@ type remote struct {
 	stats PeerStats
 }
 
+// hasSpoken reports whether a packet with timing has come, which shows that the peer knows that it plays.
+func (r *remote) hasSpoken() bool { return r.positionAt > 0 }
+
 // resendAll is for a peer's first packet. Until it had its seats it could read nothing, and the repeats have backed off.
 func (r *remote) resendAll() {
 	r.backlog = link.Backlog{}

@@ -91,7 +91,7 @@ func TestRepairsRunOut(t *testing.T) {
 func TestRepairAtAnyMomentOfAJoin(t *testing.T) {
 	inBothModes(t, 2, near, 4, func(t *testing.T, first *field) {
 		for bad := kernel.Tick(100); bad < 190; bad += 3 {
-			a := arena.NewTally(t, uint64(bad), first.Mode, near, first.Config.Owners...)
+			a := another(first, uint64(bad))
 			a.Config.Repairs, a.Config.Timeout = 3, -1
 			a.Net.SetLink(2, 1, netsim.Link{Latency: time.Duration(bad%4) * 50 * ms})
 			one, _, _, four := a.Join(1), a.Join(2), a.Join(3, plant(bad)), a.Join(4)
@@ -110,7 +110,7 @@ func TestReplayHoldsTheLastOfTwoRepairsOfATick(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
 		twice := 0
 		for leave := 800 * ms; leave < 1800*ms; leave += 20 * ms {
-			a := arena.NewTally(t, 1, first.Mode, near, first.Config.Owners...)
+			a := another(first, 1)
 			a.Config.Repairs = 2
 			a.Net.SetLink(3, 1, netsim.Link{Latency: 100 * ms})
 			var files [2]bytes.Buffer
@@ -133,7 +133,7 @@ func TestJoinerThatReloadsKeepsTheReplayOfItsPlay(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
 		reloads := 0
 		for bad := kernel.Tick(60); bad < 120; bad += 2 {
-			a := arena.NewTally(t, first.Config.Match.Seed, first.Mode, near, first.Config.Owners...)
+			a := another(first, first.Config.Match.Seed)
 			a.Config.Repairs = 3
 			three := a.JoinAll()[2]
 			a.Run(time.Second)
@@ -156,7 +156,7 @@ func TestJoinerHasNoVoteBeforeItsFirstTick(t *testing.T) {
 	inBothModes(t, 1, near, 2, func(t *testing.T, first *field) {
 		repairs := 0
 		for bad := kernel.Tick(60); bad < 130; bad += 2 {
-			a := arena.NewTally(t, 1, first.Mode, near, 1, 2)
+			a := another(first, 1)
 			a.Config.Repairs = 1
 			ps := a.JoinAll()
 			a.Run(time.Second)

@@ -47,8 +47,11 @@ type offer struct {
 }
 
 func (o offer) beats(other offer) bool {
-	if other.from == peer.None || o.gap != other.gap {
-		return other.from == peer.None || other.gap
+	switch {
+	case other.from == peer.None:
+		return true
+	case o.gap != other.gap:
+		return other.gap
 	}
 	return o.depth < other.depth
 }
@@ -137,7 +140,8 @@ func (d *driver) onAnswer(from peer.ID, h *handshake.Hello) {
 		d.fail(&detailed{ErrMismatch, fmt.Sprintf("peer %d %s", from, difference)})
 	}
 	next, _ := f.buffer.End()
-	o := offer{from, h.Nonce, h.Age, h.Depth, f.seats == 0 && d.started && f.holds && h.Oldest > next, d.now}
+	gap := f.seats == 0 && d.started && f.holds && h.Oldest > next
+	o := offer{from: from, nonce: h.Nonce, age: h.Age, depth: h.Depth, gap: gap, since: d.now}
 	if h.Echo == d.nonce && o.beats(f.offer) {
 		if f.offer = o; o.depth == 0 && !o.gap {
 			f.askAt = d.now

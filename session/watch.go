@@ -23,7 +23,7 @@ func (d *driver) watchLinks(elapsed time.Duration) {
 	}
 	for _, r := range d.players {
 		// Nor is it a joiner's, while its feed waits for other players and so cannot tell it of its admission.
-		if r.positionAt > 0 || r.member.terms.Since <= d.verified() {
+		if r.hasSpoken() || r.member.terms.Since <= d.verified() {
 			r.watch.Pass(elapsed)
 		}
 	}

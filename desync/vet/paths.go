@@ -41,6 +41,9 @@ func (ps paths) under(outer path) (inner paths) {
 	return inner
 }
 
+// distinguish reports whether any two values of t that differ do so in the parts.
+func (ps paths) distinguish(t types.Type) bool { return ps.cover(t) || ps.identify(t) }
+
 // cover reports whether the parts make up the whole of a t.
 func (ps paths) cover(t types.Type) bool {
 	if len(ps) == 0 || slices.Contains(ps, "") {

@@ -62,7 +62,7 @@ func (c *checker) elementType(call *ast.CallExpr) types.Type {
 func (c *checker) leavesTies(cur inspector.Cursor) bool {
 	call := cur.Node().(*ast.CallExpr)
 	compared, element := c.comparisonOf(call).compared, c.elementType(call)
-	if compared.cover(element) || compared.identify(element) {
+	if compared.distinguish(element) {
 		return false
 	}
 	from := c.originOf(cur)
@@ -79,5 +79,5 @@ func (c *checker) erasesOrder(cur inspector.Cursor) bool {
 	}
 	by := c.comparisonOf(call)
 	compared := slices.Concat(by.compared, by.hidden)
-	return compared.cover(element) || compared.identify(element) || c.ordersEntries(c.originOf(cur), compared)
+	return compared.distinguish(element) || c.ordersEntries(c.originOf(cur), compared)
 }

@@ -41,7 +41,15 @@ func Source(sides []evidence.Side, tick int64, voters []peer.ID) (source *eviden
 		}
 		return int(s.Peer) + 1<<16
 	}
-	groups, votes, most := map[verify.Chains][]*evidence.Side{}, map[verify.Chains]int{}, -1
+	votes := func(group []*evidence.Side) (n int) {
+		for _, s := range group {
+			if slices.Contains(voters, s.Peer) {
+				n++
+			}
+		}
+		return n
+	}
+	groups := map[verify.Chains][]*evidence.Side{}
 	var best []*evidence.Side
 	sides = slices.SortedFunc(slices.Values(sides), func(a, b evidence.Side) int { return cmp.Compare(rank(&a), rank(&b)) })
 	for i := range sides {
@@ -53,11 +61,9 @@ func Source(sides []evidence.Side, tick int64, voters []peer.ID) (source *eviden
 			return nil, true, false
 		}
 		groups[p.Chains] = append(groups[p.Chains], &sides[i])
-		if slices.Contains(voters, sides[i].Peer) {
-			votes[p.Chains]++
-		}
-		if group, n := groups[p.Chains], votes[p.Chains]; n > most || n == most && rank(group[0]) <= rank(best[0]) {
-			best, most = group, n
+		group := groups[p.Chains]
+		if lead := votes(group) - votes(best); best == nil || lead > 0 || lead == 0 && rank(group[0]) <= rank(best[0]) {
+			best = group
 		}
 	}
 	if len(groups) < 2 {

@@ -1,6 +1,9 @@
 package record
 
-import "io"
+import (
+	"bytes"
+	"io"
+)
 
 // maxEscrow is the most that an Escrow keeps back: the largest keyframe, and the ticks of a long wait.
 const maxEscrow = 320 << 20
@@ -8,7 +11,7 @@ const maxEscrow = 320 << 20
 // Escrow keeps a replay back from its writer while it may have to begin again, since a replay can have no gap.
 type Escrow struct {
 	dst      io.Writer
-	held     []byte
+	held     bytes.Buffer
 	room     int
 	released bool
 }
@@ -23,9 +26,8 @@ func (e *Escrow) Holds() bool { return e != nil && !e.released }
 func (e *Escrow) Release() { e.released = true }
 
 func (e *Escrow) Write(b []byte) (int, error) {
-	if e.released = e.released || len(e.held)+len(b) > e.room; !e.released {
-		e.held = append(e.held, b...)
-		return len(b), nil
+	if e.released = e.released || e.held.Len()+len(b) > e.room; !e.released {
+		return e.held.Write(b)
 	}
 	if err := e.drain(); err != nil {
 		return 0, err
@@ -45,13 +47,7 @@ func (e *Escrow) Flush() error {
 }
 
 func (e *Escrow) drain() error {
-	held := e.held
-	if e.held = nil; len(held) == 0 {
-		return nil
-	}
-	n, err := e.dst.Write(held)
-	if err == nil && n < len(held) {
-		return io.ErrShortWrite
-	}
+	_, err := e.held.WriteTo(e.dst)
+	e.held = bytes.Buffer{} // Reset would keep the memory
 	return err
 }

@@ -107,7 +107,8 @@ func (r *Room) link(ctx context.Context) error {
 		overdue := time.Now().After(deadline)
 		online := slices.ContainsFunc(missing, func(m signal.Member) bool { return m.Online })
 		expected := slices.ContainsFunc(missing, func(m signal.Member) bool { return !m.Left })
-		if len(missing) == 0 || linked > 0 && (!expected || r.start.Late && (!online || overdue || time.Since(first) > lateWait)) {
+		waitedEnough := r.start.Late && (!online || overdue || time.Since(first) > lateWait)
+		if len(missing) == 0 || linked > 0 && (!expected || waitedEnough) {
 			r.change(func() { r.connected = true })
 			progress.Stage = Connected
 			r.report(progress)
@@ -119,7 +120,7 @@ func (r *Room) link(ctx context.Context) error {
 		select {
 		case <-poll.C:
 		case <-ctx.Done():
-			return fmt.Errorf("lobby: stopped while %v: %w\n%s", progress, ctx.Err(), r.explain(missing).Error())
+			return fmt.Errorf("%w\n%s", stopped(ctx, progress), r.explain(missing).Error()) // as text, since a cancel is no ErrNoPath
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package lobby
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/isotick/isotick/internal/signal"
 )
@@ -16,6 +18,11 @@ var (
 	ErrNoPath  = errors.New("no path")                     // to a peer, within Config.Timeout
 	ErrClosed  = errors.New("lobby: the room is closed")
 )
+
+// stopped is the error of a caller whose context has ended.
+func stopped(ctx context.Context, p Progress) error {
+	return fmt.Errorf("lobby: stopped while %v: %w", p, ctx.Err())
+}
 
 // refusal is the server's own explanation.
 type refusal signal.Error

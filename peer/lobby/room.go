@@ -100,7 +100,7 @@ func (r *Room) await(ctx context.Context, report bool, done func() bool) error {
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return fmt.Errorf("lobby: stopped while %v: %w", progress, ctx.Err())
+			return stopped(ctx, progress)
 		}
 	}
 }

@@ -43,7 +43,7 @@ func dial(ctx context.Context, config Config, join signal.Join) (*socket, error)
 	defer cancel()
 	s, err := greet(bounded, config, join)
 	if err != nil && ctx.Err() != nil {
-		return nil, fmt.Errorf("lobby: stopped while %v: %w", Dialing, ctx.Err())
+		return nil, stopped(ctx, Progress{Stage: Dialing})
 	}
 	return s, err
 }
