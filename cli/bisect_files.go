@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/replays"
 )
 
-// loadEvidence makes one capture of the files, with notes on how. It goes by their content, and not their names.
+// loadEvidence makes one capture from the files, with notes on how. A file's content decides its kind, not its name.
 func (t *tool) loadEvidence(ctx context.Context, paths []string) (c *desync.Capture, notes []string, err error) {
 	var captures []*desync.Capture
 	for _, path := range paths {
@@ -33,7 +33,7 @@ func (t *tool) loadEvidence(ctx context.Context, paths []string) (c *desync.Capt
 	case len(captures) == 1:
 		return nil, nil, errors.New("one file is a capture and the other a replay; name the capture alone")
 	case len(captures) == 2:
-		i, err := fuller(evidence.Of(captures[0]), evidence.Of(captures[1]))
+		i, err := moreComplete(capture.Of(captures[0]), capture.Of(captures[1]))
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s and %s %w; bisect each alone", oneLine(paths[0]), oneLine(paths[1]), err)
 		}
@@ -59,32 +59,34 @@ func loadCapture(ctx context.Context, path string) (c *desync.Capture, err error
 	return c, aboutFile(path, err)
 }
 
-// fuller returns which of two captures of one desync holds more: 0 or 1.
-func fuller(a, b *evidence.Case) (int, error) {
-	if a.Game != b.Game || a.Version != b.Version || a.MatchID != b.MatchID || !slices.Equal(a.Owners, b.Owners) {
+// moreComplete returns which of two captures of one desync holds more: 0 or 1.
+func moreComplete(a, b *capture.Contents) (int, error) {
+	sameGame := a.Game == b.Game && a.Version == b.Version
+	if !sameGame || a.MatchID != b.MatchID || !slices.Equal(a.Owners, b.Owners) {
 		return 0, errors.New("are of different matches")
 	}
 	if a.Last < b.Tick || b.Last < a.Tick {
 		return 0, fmt.Errorf("are of different desyncs, on ticks %d and %d", a.Tick, b.Tick)
 	}
-	// Many games leave MatchID at zero, but one peer has one history.
+	// Many games leave MatchID at zero, so also check that each peer has the same hashes in both captures.
 	for _, mine := range a.Sides {
 		for _, theirs := range b.Sides {
 			p, known := mine.Point(a.Tick)
 			q, alsoKnown := theirs.Point(a.Tick)
-			if mine.Peer == theirs.Peer && known && alsoKnown && p != q {
+			bothKnown := mine.Peer == theirs.Peer && known && alsoKnown
+			if bothKnown && p != q {
 				return 0, errors.New("are of different matches")
 			}
 		}
 	}
-	if slices.Compare(worth(b), worth(a)) > 0 {
+	if slices.Compare(completeness(b), completeness(a)) > 0 {
 		return 1, nil
 	}
 	return 0, nil
 }
 
-// worth lists what makes a capture useful, weightiest first: an exact tick, the peers' states, and no other gaps.
-func worth(c *evidence.Case) []int64 {
+// completeness scores a capture, most important first: how exact its tick is, how many states it holds, and how little it lacks.
+func completeness(c *capture.Contents) []int64 {
 	var states int64
 	for _, side := range c.Sides {
 		if len(side.State) > 0 {

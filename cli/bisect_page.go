@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/digits"
-	"github.com/isotick/isotick/internal/evidence"
-	"github.com/isotick/isotick/internal/page"
+	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/report/digits"
+	"github.com/isotick/isotick/internal/report/page"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/peer"
 )
@@ -19,12 +19,14 @@ const (
 	hashesBefore, hashesAfter = 40, 20
 	inputsBefore, inputsAfter = 8, 3
 
-	labelEvery = 10 // ticks on the timeline
-	maxLeaves  = 24 // of one seat's input on one tick
+	labelEvery    = 10 // ticks on the timeline
+	maxShownSeats = 16 // in the table of inputs
+	maxLeaves     = 24 // of one seat's input on one tick
 )
 
-// newPage passes foreign text through oneLine. The page escapes markup, but a bidi control would still reorder words.
-func newPage(c *evidence.Case, r *desync.Report) *page.Page {
+// newPage passes all text from the capture through oneLine. The page escapes markup, but a bidirectional control
+// character could still reorder words.
+func newPage(c *capture.Contents, r *desync.Report) *page.Page {
 	p := &page.Page{
 		Match:    oneLine(fmt.Sprintf("%s, version %s, %s", c.Game, c.Version, c.Mode)),
 		Headline: headline(r),
@@ -72,11 +74,12 @@ func headline(r *desync.Report) string {
 }
 
 // pageSystems lists the systems of the first bad tick in the order that they ran, as far as a peer traced them.
-func pageSystems(c *evidence.Case, r *desync.Report) (systems []page.System) {
+func pageSystems(c *capture.Contents, r *desync.Report) (systems []page.System) {
 	var names []string
 	for _, side := range c.Sides {
 		if len(side.Reruns) > 0 && len(names) == 0 {
-			for _, stage := range side.Reruns[0].Stages[:min(len(side.Reruns[0].Stages), evidence.MaxStages)] {
+			stages := side.Reruns[0].Stages
+			for _, stage := range stages[:min(len(stages), capture.MaxStages)] {
 				names = append(names, cmp.Or(stage.System, desync.Unmarked))
 			}
 		}
@@ -99,15 +102,18 @@ func pageSystems(c *evidence.Case, r *desync.Report) (systems []page.System) {
 	return systems
 }
 
-func addTimeline(p *page.Page, c *evidence.Case, r *desync.Report) {
+func addTimeline(p *page.Page, c *capture.Contents, r *desync.Report) {
 	chained := sameHistory(c, r)
 	for offset := int64(-hashesBefore); offset <= hashesAfter; offset++ {
 		tick := int64(r.Tick) + offset
-		hashes, known, distinct := make([]string, len(r.Peers)), 0, map[uint64]bool{}
+		hashes := make([]string, len(r.Peers))
+		distinct := map[uint64]bool{}
+		known := 0
 		for _, side := range c.Sides {
 			point, ok := side.Point(tick + 1) // the moment after the tick
 			if i := column(r, side.Peer); ok && i >= 0 {
-				hashes[i], distinct[point.Hash] = fmt.Sprintf("%x", point.Hash), true
+				hashes[i] = fmt.Sprintf("%x", point.Hash)
+				distinct[point.Hash] = true
 				known++
 			}
 		}
@@ -134,41 +140,54 @@ func addTimeline(p *page.Page, c *evidence.Case, r *desync.Report) {
 	}
 }
 
-// sameHistory says, by column, which peers came to the first bad tick with one chain of hashes. That vouches for every
-// tick before it, of which a capture keeps only the last few hashes.
-func sameHistory(c *evidence.Case, r *desync.Report) []bool {
-	same, known, chains := make([]bool, len(r.Peers)), 0, map[uint64]bool{}
+// sameHistory reports, by column, which peers reached the first bad tick with the same hash chain. Equal chains prove
+// agreement on every earlier tick, although a capture keeps only the last few hashes.
+func sameHistory(c *capture.Contents, r *desync.Report) []bool {
+	same := make([]bool, len(r.Peers))
+	chains := map[uint64]bool{}
+	known := 0
 	for _, side := range c.Sides {
 		point, ok := side.Point(int64(r.Tick))
 		if i := column(r, side.Peer); ok && i >= 0 {
-			same[i], chains[point.Chains.State] = true, true
+			same[i] = true
+			chains[point.Chains.State] = true
 			known++
 		}
 	}
-	if known < 2 || len(chains) > 1 || c.Short { // a chain made from replays begins with the capture
+	// In a capture made from replays, the chains start with the capture and prove nothing about earlier ticks.
+	if known < 2 || len(chains) > 1 || c.Short {
 		clear(same)
 	}
 	return same
 }
 
-func addInputs(p *page.Page, c *evidence.Case, bad int64) {
+func addInputs(p *page.Page, c *capture.Contents, bad int64) {
 	shape, err := schema.ParseDescription(c.InputSchema)
 	if err != nil {
 		p.Lacks = append(p.Lacks, fmt.Sprintf("the inputs cannot be decoded: %v", err))
 		return
 	}
+	columns, count := shownSeats(c)
+	for _, seat := range columns {
+		p.Seats = append(p.Seats, seatName(c, seat))
+	}
+	if len(columns) < count {
+		p.Verdict = append(p.Verdict, fmt.Sprintf("the table of inputs shows %d of the %d seats, and prefers those that differ "+
+			"between the peers or changed on the first bad tick", len(columns), count))
+	}
 	for _, in := range c.Inputs {
-		if in.Tick < bad-inputsBefore || in.Tick > bad+inputsAfter || len(p.Inputs) > inputsBefore+inputsAfter {
+		shown := in.Tick >= bad-inputsBefore && in.Tick <= bad+inputsAfter
+		if !shown || len(p.Inputs) > inputsBefore+inputsAfter {
 			continue
 		}
 		row := page.Inputs{Label: digits.Group(in.Tick), FirstBad: in.Tick == bad}
-		for seat, data := range in.Seats {
-			if seat == len(p.Seats) {
-				p.Seats = append(p.Seats, seatName(c, seat))
-			}
+		for _, seat := range columns {
 			text := "absent"
-			if in.Present>>seat&1 != 0 {
-				text = inputText(shape, data)
+			if in.Present.Has(seat) && seat < len(in.Seats) {
+				text = inputText(shape, in.Seats[seat])
+			}
+			if in.Fresh.Has(seat) {
+				text = "new owner: " + text
 			}
 			row.Seats = append(row.Seats, text)
 		}
@@ -176,8 +195,14 @@ func addInputs(p *page.Page, c *evidence.Case, bad int64) {
 	}
 }
 
-func seatName(c *evidence.Case, seat int) string {
-	if seat < len(c.Owners) {
+// shownSeats returns the seats that the table of inputs has columns for, in rising order, and how many there are in all.
+func shownSeats(c *capture.Contents) (shown []int, count int) {
+	ranked := c.SeatsByRelevance()
+	return slices.Sorted(slices.Values(ranked[:min(len(ranked), maxShownSeats)])), len(ranked)
+}
+
+func seatName(c *capture.Contents, seat int) string {
+	if seat < len(c.Owners) && c.Owners[seat] != peer.None {
 		return fmt.Sprintf("seat %d (peer %d)", seat, c.Owners[seat])
 	}
 	return fmt.Sprintf("seat %d", seat)

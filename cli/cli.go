@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/format/capture"
 )
 
 // Exit codes. 1 and 125 mean what they mean to git bisect run.
@@ -60,7 +60,8 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer, games ...
 	if exit, ok := errors.AsType[exitError](err); ok {
 		code = exit.code
 	} else if errors.Is(err, context.Canceled) {
-		code, err = exitInterrupted, errors.New("interrupted")
+		code = exitInterrupted
+		err = errors.New("interrupted")
 	} else if !t.started {
 		code = exitUsage
 	}
@@ -82,14 +83,15 @@ type tool struct {
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	replay := group("replay", "Work with recorded matches",
-		t.infoCommand(), t.verifyCommand(), t.stateCommand(), t.exportCommand(), t.importCommand())
+		t.infoCommand(), t.verifyCommand(), t.compareCommand(), t.stateCommand(), t.exportCommand(), t.importCommand())
 	root := group(name, "Play and check deterministic multiplayer matches",
-		t.demoCommand(), t.playCommand(), replay, t.bisectCommand(), t.vetCommand(), t.serveCommand())
-	build := evidence.ThisBuild()
+		t.demoCommand(), t.playCommand(), replay, t.bisectCommand(), t.vetCommand(), t.serveCommand(), t.hostCommand(), t.keyCommand())
+	build := capture.ThisBuild()
 	root.Version = fmt.Sprintf("%s, %s %s", build.Program, build.Go, build.Platform)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.Flags().Bool("version", false, "print the build, as a desync report names it") // cobra's own would take -v
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.PersistentPreRun = func(*cobra.Command, []string) { t.started = true }
 	root.PersistentFlags().BoolVar(&t.json, "json", false, "print the result as one JSON object")
 	root.SetHelpCommand(helpCommand())
@@ -117,7 +119,7 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// helpCommand takes the place of cobra's, which has the same fault.
+// helpCommand replaces cobra's help command, which also exits with 0 for a command that does not exist.
 func helpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "help [command]",
@@ -146,7 +148,7 @@ func unknownCommand(parent *cobra.Command, name string) error {
 // result is the outcome of a command. Its exported fields are the JSON form.
 type result interface{ text() string }
 
-// print writes a result to stdout. Nothing else may go there, which keeps --json pure.
+// print writes a result to stdout. Nothing else may be written there, so that the output of --json is valid JSON.
 func (t *tool) print(r result) error {
 	if !t.json {
 		_, err := io.WriteString(t.stdout, printable(r.text()))

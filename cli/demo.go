@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,6 +26,7 @@ type demoFlags struct {
 	loss            lossFlag
 	seed            uint64
 	mode            modeFlag
+	network         networkKind
 	players, units  countFlag
 	desync          bool
 }
@@ -38,9 +40,13 @@ func (t *tool) demoCommand() *cobra.Command {
 loopback, with added latency and loss. Each peer leaves a replay under a new
 name. The exit code is 0 only if every peer ends on the same hash.
 
+With --mode hosted, a server orders the inputs of up to 1,024 bots. The server
+and the first two bots leave replays. A crowd plays on a virtual network,
+unless --network says otherwise.
+
 With --desync, peer 2 gets a bug. The demo captures the desync and bisects it,
 and the exit code is 0 only if the report names that bug.`,
-		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays",
+		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays\n  isotick demo --mode hosted --players 200",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return t.demo(cmd.Context(), f) },
 	}
@@ -52,8 +58,9 @@ and the exit code is 0 only if the report names that bug.`,
 	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seeds the match, the bots and the losses")
-	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
-	flags.Var(&f.mode, "mode", "rollback or lockstep; by default the game's own")
+	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first that takes --players; this tool has "+gameNames(t.demoGames()))
+	flags.Var(&f.mode, "mode", "rollback, lockstep or hosted; by default the game's own")
+	flags.Var(&f.network, "network", fmt.Sprintf("quic or virtual; by default quic for up to %d players", mostOverQUIC))
 	flags.Var(&f.players, "players", "bots in the match, if the game lets you choose")
 	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
 	flags.BoolVar(&f.desync, "desync", false, "plant a bug on peer 2, then capture and bisect the desync")
@@ -69,10 +76,12 @@ func (t *tool) demoGames() (games []Game) {
 	return games
 }
 
+var errNoBots = errors.New("no game in this tool has bots; give it some with WithDemo in package cli")
+
 func (t *tool) pickDemo(name string) (Game, error) {
 	games := t.demoGames()
 	if len(games) == 0 {
-		return nil, errors.New("no game in this tool has bots; give it some with WithDemo in package cli")
+		return nil, errNoBots
 	}
 	for _, g := range games {
 		if name == "" || name == g.identity().name {
@@ -80,6 +89,28 @@ func (t *tool) pickDemo(name string) (Game, error) {
 		}
 	}
 	return nil, usageErrorf("--game %q has no demo here; choose from %s", name, gameNames(games))
+}
+
+// demoFor returns the game that the flags name, or else the first that takes so many players.
+func (t *tool) demoFor(f demoFlags) (Game, error) {
+	if f.game == "" && f.players.set {
+		for _, g := range t.demoGames() {
+			if seats := g.demo().seats(); seats.Min <= f.players.value && f.players.value <= seats.Max {
+				return g, nil
+			}
+		}
+		return t.largestDemo()
+	}
+	return t.pickDemo(f.game)
+}
+
+// largestDemo returns the game that takes the most players, whose limits are the ones to tell a user who asks for more.
+func (t *tool) largestDemo() (Game, error) {
+	games := t.demoGames()
+	if len(games) == 0 {
+		return nil, errNoBots
+	}
+	return slices.MaxFunc(games, func(a, b Game) int { return cmp.Compare(a.demo().seats().Max, b.demo().seats().Max) }), nil
 }
 
 // demoPlan is a demo, checked and ready to play.
@@ -93,11 +124,31 @@ type demoPlan struct {
 	late    bool // the match was running before this player came
 	owners  []peer.ID
 	link    lossy.Config
-	bug     *planting // nil without --desync
+	network networkKind
+	bug     *plantedBug // nil without --desync
+	// predicts is for the clients of a hosted match, which are otherwise in lockstep.
+	predicts bool
+}
+
+// ask returns what the flags ask of a game's [Demo.Match]. playersFlag is the name under which the user gave the players.
+func (f demoFlags) ask(game Game, playersFlag string) (ask DemoMatch, err error) {
+	id := game.identity()
+	_, players, units := game.demo().choices()
+	ticks := math.Round(float64(f.seconds) * float64(id.tickRate))
+	ask = DemoMatch{Seed: f.seed, Ticks: max(kernel.Tick(ticks), 1)}
+	if players == (Range{}) && f.players.value == game.demo().seats().Default {
+		f.players = countFlag{} // the game has no choice, and these are the players that it has
+	}
+	ask.Players, err = f.players.within(players, playersFlag, id.name)
+	if err != nil {
+		return ask, err
+	}
+	ask.Units, err = f.units.within(units, "units", id.name)
+	return ask, err
 }
 
 func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
-	game, err := t.pickDemo(f.game)
+	game, err := t.demoFor(f)
 	if err != nil {
 		return demoPlan{}, err
 	}
@@ -106,18 +157,18 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 		game:     game.demo(),
 		link:     lossy.Config{Latency: time.Duration(f.latency), Jitter: time.Duration(f.jitter), Loss: float64(f.loss), Seed: f.seed},
 	}
-	mode, players, units := p.game.choices()
+	mode, _, _ := p.game.choices()
 	p.mode = cmp.Or(Mode(f.mode), mode, Rollback)
-	p.ask = DemoMatch{Seed: f.seed, Ticks: max(kernel.Tick(math.Round(float64(f.seconds)*float64(p.tickRate))), 1)}
-	if p.ask.Players, err = f.players.within(players, "players", p.name); err != nil {
+	p.predicts = mode != Lockstep
+	p.ask, err = f.ask(game, "players")
+	if err != nil {
 		return p, err
 	}
-	if p.ask.Units, err = f.units.within(units, "units", p.name); err != nil {
+	p.match, err = p.game.match(p.ask)
+	if err != nil {
 		return p, err
 	}
-	if p.match, err = p.game.match(p.ask); err != nil {
-		return p, err
-	}
+	p.network = cmp.Or(f.network, defaultNetwork(p.match.Seats))
 	for seat := range p.match.Seats {
 		p.owners = append(p.owners, peer.ID(seat+1))
 	}
@@ -131,14 +182,27 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 
 func (p demoPlan) check() error {
 	switch seats := p.match.Seats; {
-	case p.mode != Rollback && p.mode != Lockstep:
-		return fmt.Errorf("the Demo.Mode of %s is %q; make it cli.Rollback or cli.Lockstep", p.name, p.mode)
-	case seats < 2 || seats > lockstep.MaxPeers:
-		return fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d", p.name, seats, lockstep.MaxPeers)
+	case !p.mode.valid():
+		return fmt.Errorf("the Demo.Mode of %s is %q; make it cli.Rollback, cli.Lockstep or cli.Hosted", p.name, p.mode)
+	case seats < 2:
+		return fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d, or more for a hosted match", p.name, seats, lockstep.MaxPeers)
+	case p.mode != Hosted && seats > lockstep.MaxPeers:
+		return usageErrorf("a match with no server takes at most %d players, and this one has %d; use --mode hosted", lockstep.MaxPeers, seats)
 	case p.mode == Rollback && seats > rollback.MaxPeers:
 		return usageErrorf("rollback takes at most %d players, and this match has %d; use --mode lockstep", rollback.MaxPeers, seats)
 	}
 	return nil
+}
+
+// manner says how the bots play, as part of a sentence.
+func (p demoPlan) manner() string {
+	switch {
+	case p.mode != Hosted:
+		return "in " + string(p.mode)
+	case p.predicts:
+		return "under a server"
+	}
+	return "in lockstep under a server"
 }
 
 func (t *tool) demo(ctx context.Context, f demoFlags) error {
@@ -149,21 +213,21 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 	if err != nil {
 		return err
 	}
-	files, err := createReplays(f.out, plan.name, plan.owners...)
+	files, err := createReplays(f.out, plan.name, plan.recorders()...)
 	if err != nil {
 		return err
 	}
 
 	bar := newProgress(t.stderr, int64(plan.ask.Ticks))
-	bar.note(fmt.Sprintf("%s: %d bots in %s for %v s over QUIC on loopback, with %v ± %v and %v loss each way",
-		plan.name, plan.match.Seats, plan.mode, &f.seconds, &f.latency, &f.jitter, &f.loss))
+	bar.note(fmt.Sprintf("%s: %d bots %s for %v s over %s, with %v ± %v and %v loss each way",
+		plan.name, plan.match.Seats, plan.manner(), &f.seconds, plan.network.phrase(), &f.latency, &f.jitter, &f.loss))
 	if plan.bug != nil {
 		bar.note(fmt.Sprintf("peer %d has a planted bug in %q, from tick %d on", buggyPeer, plan.bug.system, plan.bug.from))
 	}
 	res, err := playDemo(ctx, plan, files, bar)
 	bar.clear()
 
-	// After a fault in the game the replays are whole, and they are the evidence.
+	// After a panic or a desync the replays are complete, and are kept for debugging.
 	_, panicked := errors.AsType[*session.PanicError](err)
 	if err != nil && !panicked && !errors.Is(err, session.ErrDesync) {
 		files.discard()
@@ -173,11 +237,13 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 		files.discard()
 		return errors.Join(err, fmt.Errorf("cannot finish the replays: %w", closeErr))
 	}
-	if parted, ok := errors.AsType[*session.DesyncError](err); ok && parted.Capture != nil {
+	if desynced, ok := errors.AsType[*session.DesyncError](err); ok && desynced.Capture != nil {
 		if plan.bug != nil {
-			err = nil // it was asked for
+			err = nil // --desync asked for this desync
 		}
-		err = errors.Join(err, t.investigate(ctx, parted.Capture, plan, &res))
+		err = errors.Join(err, t.investigate(ctx, desynced.Capture, plan, &res))
+	} else if err == nil && plan.bug != nil && plan.bug.capture != nil {
+		err = t.investigate(ctx, plan.bug.capture, plan, &res)
 	} else if err == nil && plan.bug != nil {
 		err = fmt.Errorf("the planted bug changed nothing; play longer, and check that Step marks %q", plan.bug.system)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -25,35 +25,47 @@ type Bug[S any] struct {
 
 const buggyPeer peer.ID = 2
 
-// planting is where and when a demo's bug strikes.
-type planting struct {
+// plantedBug says in which system, and from which tick, a demo's bug runs.
+type plantedBug struct {
 	system string
 	from   kernel.Tick
+	// capture is what the bug has left in a hosted match.
+	capture *desync.Capture
+}
+
+// cure keeps a hosted client's capture if it is the first of the peer with the bug, and reports whether it did. The bug then
+// stops, so that the client can be reloaded and finish the match with the others.
+func (p *plantedBug) cure(self peer.ID, c *desync.Capture) bool {
+	if p == nil || self != buggyPeer || p.capture != nil {
+		return false
+	}
+	p.capture = c
+	return true
 }
 
 func (g GameOf[S, I]) bugSystem() (system string, ok bool) {
 	return g.setup.Bug.System, g.setup.Bug.Plant != nil
 }
 
-// plant has the bug wait three seconds, so that there is some play to show before it, or half of a shorter match.
+// plant schedules the bug three seconds into the match, or halfway through a shorter one, so that some play precedes it.
 func (p *demoPlan) plant() error {
 	system, ok := p.game.bugSystem()
 	if !ok {
 		return usageErrorf("%s has no bug for --desync to plant; give it one with Demo.Bug in package cli", p.name)
 	}
-	p.bug = &planting{system, min(kernel.Tick(3*p.tickRate), p.ask.Ticks/2)}
+	p.bug = &plantedBug{system: system, from: min(kernel.Tick(3*p.tickRate), p.ask.Ticks/2)}
 	return nil
 }
 
 // rulesOf returns the game as one peer runs it.
-func (g GameOf[S, I]) rulesOf(self peer.ID, bug *planting) kernel.Game[S, I] {
+func (g GameOf[S, I]) rulesOf(self peer.ID, bug *plantedBug) kernel.Game[S, I] {
 	rules := g.rules
 	if bug == nil || self != buggyPeer {
 		return rules
 	}
 	rules.Step = func(state *S, f *kernel.Frame[I]) {
-		if f.Tick >= bug.from {
-			control := step.Of(f)
+		if f.Tick >= bug.from && bug.capture == nil { //isotick:ignore the planted bug is meant to desync this peer
+			control := control.Of(f)
 			trace := control.OnMark
 			defer func() { control.OnMark = trace }()
 			control.OnMark = func(system string) {
@@ -71,26 +83,31 @@ func (g GameOf[S, I]) rulesOf(self peer.ID, bug *planting) kernel.Game[S, I] {
 }
 
 // foundBy reports whether r names the planted bug's peer and system, and no tick before it.
-func (p *planting) foundBy(r *desync.Report) bool {
+func (p *plantedBug) foundBy(r *desync.Report) bool {
 	return r.Tick >= p.from && slices.Equal(r.Suspects, []peer.ID{buggyPeer}) && slices.Contains(r.Systems, p.system)
 }
 
-// investigate saves a demo's capture beside its replays, and bisects the file as a developer would.
-func (t *tool) investigate(ctx context.Context, c *desync.Capture, plan demoPlan, res *demoResult) error {
-	stem := strings.TrimSuffix(res.Peers[0].Replay, "-peer1.replay")
+// saveCapture writes STEM.capture, or STEM-N.capture with the first N that overwrites nothing, and returns the name.
+func (t *tool) saveCapture(ctx context.Context, c *desync.Capture, stem string) (string, error) {
 	path := stem + ".capture"
 	for n := 2; exists(path); n++ {
 		path = fmt.Sprintf("%s-%d.capture", stem, n)
 	}
-	err := t.writeOutput(ctx, path, false, func(w io.Writer) error {
+	return path, t.writeOutput(ctx, path, false, func(w io.Writer) error {
 		_, err := c.WriteTo(w)
 		return err
 	})
+}
+
+// investigate saves a demo's capture beside its replays, and bisects the file as a developer would.
+func (t *tool) investigate(ctx context.Context, c *desync.Capture, plan demoPlan, res *demoResult) error {
+	path, err := t.saveCapture(ctx, c, strings.TrimSuffix(res.Peers[0].Replay, "-peer1.replay"))
 	if err != nil {
 		return err
 	}
 	res.Capture = path
-	if c, err = loadCapture(ctx, path); err != nil {
+	c, err = loadCapture(ctx, path)
+	if err != nil {
 		return err
 	}
 	found, err := t.bisectCapture(c)
@@ -98,7 +115,11 @@ func (t *tool) investigate(ctx context.Context, c *desync.Capture, plan demoPlan
 		return err
 	}
 	res.Report = &found
-	if res.Found = plan.bug != nil && plan.bug.foundBy(found.Report); plan.bug != nil && !res.Found {
+	if plan.bug == nil {
+		return nil
+	}
+	res.Found = plan.bug.foundBy(found.Report)
+	if !res.Found {
 		return errors.New("the report does not name the planted bug, so the game has a fault of its own; run the demo without --desync")
 	}
 	return nil

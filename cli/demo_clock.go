@@ -10,12 +10,15 @@ type demoClock struct {
 }
 
 func newDemoClock(start time.Time, tickRate int) demoClock {
-	return demoClock{start, start, start, time.Second / time.Duration(min(tickRate, 20))}
+	longest := time.Second / time.Duration(min(tickRate, 20))
+	return demoClock{start: start, last: start, now: start, longest: longest}
 }
 
 // frame returns the peers' time for a frame that begins at a wall time.
 func (c *demoClock) frame(wall time.Time) time.Time {
-	c.now, c.last = c.now.Add(min(wall.Sub(c.last), c.longest)), wall
+	elapsed := min(wall.Sub(c.last), c.longest)
+	c.now = c.now.Add(elapsed)
+	c.last = wall
 	return c.now
 }
 

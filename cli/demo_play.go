@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -19,16 +20,23 @@ import (
 // demoGame is the part of a [Game] that bots can play.
 type demoGame interface {
 	choices() (mode Mode, players, units Range)
+	// seats returns how many seats a match can have, even if the game offers no choice.
+	seats() Range
 	match(DemoMatch) (kernel.Match, error)
 	bugSystem() (system string, ok bool)
 	join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error)
+	joinHost(clientSetup) (botPeer, error)
+	checkBots() error
 }
 
 // botPeer is a session without its types, played by a bot.
 type botPeer interface {
 	Update(now time.Time) error
 	Confirmed() kernel.Tick
+	Started() bool
 	Done() bool
+	LocalSeats() []kernel.Seat
+	Server() peer.ID
 	Paused() bool
 	Unpause()
 	Hash() uint64
@@ -36,15 +44,20 @@ type botPeer interface {
 	Stats() session.Stats
 	Close() error
 	status() string
+	// firstCapture returns the evidence of a hosted client's first desync, or nil.
+	firstCapture() *desync.Capture
 }
 
 type botSession[S, I any] struct {
 	*session.Session[S, I]
 	describe func(*S) string
+	desynced *desync.Capture
 }
 
+func (b botSession[S, I]) firstCapture() *desync.Capture { return b.desynced }
+
 func (b botSession[S, I]) status() string {
-	if b.describe == nil {
+	if b.describe == nil || !b.Started() {
 		return ""
 	}
 	return b.describe(b.State())
@@ -54,9 +67,24 @@ func (g GameOf[S, I]) choices() (mode Mode, players, units Range) {
 	return g.setup.Mode, g.setup.Players, g.setup.Units
 }
 
-func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
+func (g GameOf[S, I]) seats() Range {
+	if g.setup.Players != (Range{}) || g.setup.Match == nil {
+		return g.setup.Players
+	}
+	only := g.setup.Match(DemoMatch{Ticks: 1, Units: g.setup.Units.Default}).Seats
+	return Range{Min: only, Default: only, Max: only}
+}
+
+func (g GameOf[S, I]) checkBots() error {
 	if g.setup.Match == nil || g.setup.Bot == nil {
-		return kernel.Match{}, fmt.Errorf("the demo of %s needs both Demo.Match and Demo.Bot", g.rules.Name)
+		return fmt.Errorf("the demo of %s needs both Demo.Match and Demo.Bot", g.rules.Name)
+	}
+	return nil
+}
+
+func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
+	if err := g.checkBots(); err != nil {
+		return kernel.Match{}, err
 	}
 	m := g.setup.Match(ask)
 	_, err := kernel.New(g.rules, m) // refuse a bad game before making any file or socket
@@ -65,7 +93,11 @@ func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
 
 // join starts the session of one peer, which owns one seat or none.
 func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error) {
-	bot := g.setup.Bot(kernel.Seat(max(slices.Index(plan.owners, transport.Self()), 0)), plan.match.Seed)
+	if plan.mode == Hosted {
+		return g.joinHostedDemo(plan, transport, record)
+	}
+	seat := max(slices.Index(plan.owners, transport.Self()), 0)
+	bot := g.setup.Bot(kernel.Seat(seat), plan.match.Seed)
 	var s *session.Session[S, I]
 	config := session.Config[S, I]{
 		Match:     plan.match,
@@ -87,34 +119,41 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	if err != nil {
 		return nil, err
 	}
-	return botSession[S, I]{s, g.setup.Status}, nil
+	return botSession[S, I]{Session: s, describe: g.setup.Status}, nil
 }
 
 // playDemo connects the peers, plays the match and closes the sessions, which completes the replays.
 func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progress) (demoResult, error) {
-	network, err := connectLoopback(ctx, plan.match.Seats, plan.link, connectTimeout)
+	network, err := plan.connect(ctx)
 	if err != nil {
 		return demoResult{}, err
 	}
 	defer network.close()
 
-	peers := make([]botPeer, len(network))
-	for i, endpoint := range network {
-		if peers[i], err = plan.game.join(plan, endpoint, files[i]); err != nil {
+	records := make([]io.Writer, plan.peers())
+	replays := make([]string, plan.peers())
+	for i, id := range plan.recorders() {
+		records[id-1], replays[id-1] = files[i], files[i].Name()
+	}
+	peers := make([]botPeer, plan.peers())
+	for i := range peers {
+		peers[i], err = plan.game.join(plan, network.transport(peer.ID(i+1)), records[i])
+		if err != nil {
 			return demoResult{}, err
 		}
 	}
-	err = runPeers(ctx, plan, peers, bar)
-	res := newDemoResult(plan, peers, network, files)
+	err = runPeers(ctx, plan, peers, network, bar)
+	res := newDemoResult(plan, peers, network, replays)
 	if err == nil && !res.Agree {
 		err = fmt.Errorf("%w: they ended on different hashes", session.ErrDesync)
 	}
-	if res.Agree = err == nil; res.Agree {
+	res.Agree = err == nil
+	if res.Agree {
 		res.Hash = res.Peers[0].Hash
 	}
 	for i, p := range peers {
 		if closeErr := p.Close(); closeErr != nil {
-			return res, fmt.Errorf("cannot write %s: %w", files[i].Name(), closeErr)
+			return res, fmt.Errorf("cannot write %s: %w", replays[i], closeErr)
 		}
 	}
 	return res, err
@@ -126,23 +165,32 @@ func (p demoPlan) frames() *time.Ticker {
 }
 
 // runPeers is every peer's game loop. One goroutine serves them all, since a session never blocks.
-func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, bar *progress) error {
+func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, network demoNetwork, bar *progress) error {
 	frames := plan.frames()
 	defer frames.Stop()
 	clock := newDemoClock(time.Now(), plan.tickRate)
+	shown := peers[0]
+	if plan.mode == Hosted {
+		shown = peers[plan.server()-1]
+	}
 	for slices.ContainsFunc(peers, func(p botPeer) bool { return !p.Done() }) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-frames.C:
 		}
+		before := clock.now
 		now := clock.frame(time.Now())
+		network.pass(now.Sub(before))
 		for i, p := range peers {
-			if err := cmp.Or(p.Update(now), heed(p, plan, peer.ID(i+1), bar)); err != nil {
-				return fmt.Errorf("peer %d: %w", i+1, err)
+			id := peer.ID(i + 1)
+			updateErr := p.Update(now)
+			noticeErr := checkNotices(p, plan, id, bar)
+			if err := cmp.Or(updateErr, noticeErr, checkReloads(p)); err != nil {
+				return fmt.Errorf("peer %d: %w", id, err)
 			}
 		}
-		bar.update(int64(peers[0].Confirmed()), func() string { return liveStatus(peers[0], plan.mode) })
+		bar.update(int64(shown.Confirmed()), func() string { return liveStatus(shown, plan.mode) })
 	}
 	if speed := clock.speed(); speed < 0.9 {
 		bar.note(fmt.Sprintf("this machine runs all %d peers, and kept %.0f%% of the game's speed", len(peers), 100*speed))
@@ -150,11 +198,16 @@ func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, bar *progress
 	return nil
 }
 
-// heed passes on a peer's notices, and returns an error for what a game could play through but a demo cannot.
-func heed(p botPeer, plan demoPlan, self peer.ID, bar *progress) error {
+// checkNotices prints a peer's notices, and returns an error for what a game could play through but a demo cannot.
+func checkNotices(p botPeer, plan demoPlan, self peer.ID, bar *progress) error {
 	for _, n := range p.Notices() {
 		switch n.Kind {
 		case session.LinkInterrupted, session.LinkResumed:
+			// A server's many links would fill the screen. The summary has their stalls.
+			if plan.mode != Hosted {
+				bar.note(fmt.Sprintf("peer %d: %v", self, n))
+			}
+		case session.Desynced, session.Repaired:
 			bar.note(fmt.Sprintf("peer %d: %v", self, n))
 		case session.PeerDropped:
 			return errors.New(n.String() + "; lower --loss or --latency")
@@ -174,6 +227,9 @@ func liveStatus(p botPeer, mode Mode) string {
 	line := fmt.Sprintf("tick %d, %d rollbacks", p.Confirmed(), stats.Rollbacks)
 	if mode == Lockstep {
 		line = fmt.Sprintf("tick %d, delay %d", p.Confirmed(), stats.Delay)
+	}
+	if stats.Server != nil {
+		line = serverStatus(p.Confirmed(), stats.Server)
 	}
 	if status := p.status(); status != "" {
 		line += ", " + status

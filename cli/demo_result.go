@@ -13,13 +13,16 @@ import (
 )
 
 type demoResult struct {
-	Game  string       `json:"game"`
-	Mode  Mode         `json:"mode"`
-	Seed  uint64       `json:"seed"`
-	Agree bool         `json:"agree"`
-	Ticks kernel.Tick  `json:"ticks"`          // confirmed by every peer
-	Hash  string       `json:"hash,omitempty"` // only if they agree
-	Peers []peerResult `json:"peers"`
+	Game    string       `json:"game"`
+	Mode    Mode         `json:"mode"`
+	Network networkKind  `json:"network"`
+	Seed    uint64       `json:"seed"`
+	Agree   bool         `json:"agree"`
+	Ticks   kernel.Tick  `json:"ticks"`          // confirmed by every peer
+	Hash    string       `json:"hash,omitempty"` // only if they agree
+	Peers   []peerResult `json:"peers"`
+	// Server is for a hosted match, in which Peers are the clients.
+	Server *serverResult `json:"server,omitempty"`
 
 	// After a desync.
 	Capture string        `json:"capture,omitempty"`
@@ -27,7 +30,7 @@ type demoResult struct {
 	Found   bool          `json:"found,omitempty"` // the report names the planted bug
 }
 
-// peerResult is one peer's side. Figures about its links are those of the worst.
+// peerResult is one peer's figures. Ping and loss are those of its worst link.
 type peerResult struct {
 	Peer            peer.ID                   `json:"peer"`
 	Ticks           kernel.Tick               `json:"ticks"`
@@ -42,15 +45,15 @@ type peerResult struct {
 	BytesSent       int64                     `json:"bytesSent"`
 	BytesReceived   int64                     `json:"bytesReceived"`
 	WireBytesSent   uint64                    `json:"wireBytesSent"`
-	Replay          string                    `json:"replay"`
+	Replay          string                    `json:"replay,omitempty"`
 }
 
-func newDemoResult(plan demoPlan, peers []botPeer, network loopback, files replayFiles) demoResult {
-	res := demoResult{Game: plan.name, Mode: plan.mode, Seed: plan.ask.Seed, Agree: true, Ticks: peers[0].Confirmed()}
-	for i, p := range peers {
+func newDemoResult(plan demoPlan, peers []botPeer, network demoNetwork, replays []string) demoResult {
+	res := demoResult{Game: plan.name, Mode: plan.mode, Network: plan.network, Seed: plan.ask.Seed, Agree: true, Ticks: peers[0].Confirmed()}
+	for i, p := range peers[:plan.match.Seats] {
 		stats := p.Stats()
 		r := peerResult{
-			Peer:            network[i].Self(),
+			Peer:            peer.ID(i + 1),
 			Ticks:           p.Confirmed(),
 			Hash:            hashText(p.Hash()),
 			Rollbacks:       stats.Rollbacks,
@@ -58,7 +61,7 @@ func newDemoResult(plan demoPlan, peers []botPeer, network loopback, files repla
 			Stalls:          stats.Stalls,
 			StallMs:         milliseconds(stats.StallTime),
 			Delay:           stats.Delay,
-			Replay:          files[i].Name(),
+			Replay:          replays[i],
 		}
 		for _, other := range stats.Peers {
 			r.BytesSent += other.Sent.Bytes
@@ -66,15 +69,19 @@ func newDemoResult(plan demoPlan, peers []botPeer, network loopback, files repla
 			if other.Loss.Known {
 				raise(&r.Loss, other.Loss.Value)
 			}
-			// The transport's ping, because the session's own includes the wait for the next frame.
-			if link, ok := network[i].Status(other.Peer); ok {
-				raise(&r.PingMs, milliseconds(link.RoundTrip))
-				r.WireBytesSent += link.Sent.Bytes
+			ping, wireBytes := network.measure(r.Peer, other)
+			if ping.Known {
+				raise(&r.PingMs, milliseconds(ping.Value))
 			}
+			r.WireBytesSent += wireBytes
 		}
 		res.Peers = append(res.Peers, r)
 		res.Ticks = min(res.Ticks, r.Ticks)
 		res.Agree = res.Agree && r.Ticks == res.Peers[0].Ticks && r.Hash == res.Peers[0].Hash
+	}
+	if plan.mode == Hosted {
+		id := plan.server()
+		res.addServer(id, peers[id-1], network, replays[id-1])
 	}
 	return res
 }
@@ -85,32 +92,43 @@ func raise(worst *session.Measured[float64], value float64) {
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 
-func (r demoResult) text() string {
-	var b strings.Builder
-	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+// writeMesh gives a row to each peer.
+func (r demoResult) writeMesh(b *strings.Builder) {
+	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) {
 		if r.Mode == Lockstep {
-			cells = slices.Delete(cells, 2, 3) // it never rolls back
+			cells = slices.Delete(cells, 2, 3) // lockstep has no rollbacks to show
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // a strings.Builder cannot fail
 	}
-	row("peer", "ticks", "rollbacks", "stalls", "delay", "ping", "loss", "bytes (QUIC)", "final hash")
+	row("peer", "ticks", "rollbacks", "stalls", "delay", "ping", "loss", r.withWire("bytes"), "final hash")
 	for _, p := range r.Peers {
 		row(fmt.Sprint(p.Peer), fmt.Sprint(p.Ticks), fmt.Sprintf("%d (max %d)", p.Rollbacks, p.DeepestRollback),
 			fmt.Sprintf("%d (%.0f ms)", p.Stalls, p.StallMs), fmt.Sprint(p.Delay),
 			measuredText("%.0f ms", p.PingMs, 1), measuredText("%.1f%%", p.Loss, 100),
-			fmt.Sprintf("%d (%d)", p.BytesSent, p.WireBytesSent), p.Hash)
+			bytesText(p.BytesSent, p.WireBytesSent), p.Hash)
 	}
 	_ = table.Flush()
 	between := "to"
 	if len(r.Peers) == 2 {
 		between = "and"
 	}
-	fmt.Fprintf(&b, "\nReplays: %s %s %s", r.Peers[0].Replay, between, r.Peers[len(r.Peers)-1].Replay)
+	fmt.Fprintf(b, "\nReplays: %s %s %s", r.Peers[0].Replay, between, r.Peers[len(r.Peers)-1].Replay)
+}
+
+func (r demoResult) text() string {
+	var b strings.Builder
+	if r.Server != nil {
+		r.writeHosted(&b)
+	} else {
+		r.writeMesh(&b)
+	}
 	if r.Report != nil {
 		fmt.Fprintf(&b, "\nCapture: %s\n\n%s", r.Capture, r.Report.text())
 	}
 	switch {
+	case r.Agree && r.Found:
+		fmt.Fprintf(&b, "\nThat is the planted bug. The server reloaded peer %d while the rest played on, and all end on one hash.\n", buggyPeer)
 	case r.Agree:
 		fmt.Fprintf(&b, "\nThe peers agree on all %s.\n", ticksText(int64(r.Ticks)))
 	case r.Found:
@@ -126,4 +144,19 @@ func measuredText(format string, m session.Measured[float64], scale float64) str
 		return m.String()
 	}
 	return fmt.Sprintf(format, m.Value*scale)
+}
+
+// withWire returns the heading for what bytesText gives.
+func (r demoResult) withWire(heading string) string {
+	if r.Network == virtualNetwork {
+		return heading
+	}
+	return heading + " (QUIC)"
+}
+
+func bytesText(payload int64, wire uint64) string {
+	if wire == 0 {
+		return fmt.Sprint(payload)
+	}
+	return fmt.Sprintf("%d (%d)", payload, wire)
 }

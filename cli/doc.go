@@ -5,5 +5,5 @@
 //		cli.Main(cli.NewGame(mygame.Game))
 //	}
 //
-// That is enough for the replay commands. [GameOf.WithDemo] adds bots, for the demo command.
+// That is enough for the replay commands and for host. [GameOf.WithDemo] adds bots, for demo and play.
 package cli

@@ -66,11 +66,13 @@ func (*secondsFlag) Type() string { return "number" }
 func (s *secondsFlag) String() string { return strconv.FormatFloat(float64(*s), 'f', -1, 64) }
 
 func (s *secondsFlag) Set(text string) error {
-	if seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && seconds > 0 && seconds <= maxSeconds {
-		*s = secondsFlag(seconds)
-		return nil
+	seconds, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	inRange := seconds > 0 && seconds <= maxSeconds // false for NaN
+	if err != nil || !inRange {
+		return fmt.Errorf("write a number above 0 and at most %d, such as 30", maxSeconds)
 	}
-	return fmt.Errorf("write a number above 0 and at most %d, such as 30", maxSeconds)
+	*s = secondsFlag(seconds)
+	return nil
 }
 
 // countFlag is a decimal number whose range and default depend on the game.
@@ -87,7 +89,8 @@ func (c *countFlag) Set(text string) error {
 	value, err := strconv.Atoi(strings.TrimSpace(text))
 	if errors.Is(err, strconv.ErrRange) {
 		return errors.New("it is out of range")
-	} else if err != nil {
+	}
+	if err != nil {
 		return errors.New("write a whole number in digits alone")
 	}
 	*c = countFlag{value, true}
@@ -114,14 +117,14 @@ func (*modeFlag) Type() string { return "mode" }
 func (m *modeFlag) String() string { return string(*m) }
 
 func (m *modeFlag) Set(text string) error {
-	if Mode(text) != Rollback && Mode(text) != Lockstep {
-		return errors.New("write rollback or lockstep")
+	if !Mode(text).valid() {
+		return errors.New("write rollback or lockstep, or hosted")
 	}
 	*m = modeFlag(text)
 	return nil
 }
 
-// seedFlag is decimal. pflag's own integer takes 010 for eight.
+// seedFlag is a decimal number. The integer flags of pflag would read 010 as octal.
 type seedFlag uint64
 
 func (*seedFlag) Type() string { return "number" }

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/script"
+	"github.com/isotick/isotick/internal/format/script"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -15,13 +15,16 @@ import (
 type Game interface {
 	identity() identity
 	// verify re-runs r, calling onTick before each step.
-	verify(r *replays.Replay, onTick func(kernel.Tick)) error
+	verify(r *replays.Replay, strict bool, onTick func(kernel.Tick)) error
 	capture(a, b *replays.Replay) (*desync.Capture, error)
 	bisect(c *desync.Capture) (*desync.Report, error)
 	// snapshotAt re-runs r up to a tick.
 	snapshotAt(r *replays.Replay, tick kernel.Tick) ([]byte, error)
 	// playScript runs a script of inputs and writes its replay.
 	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
+	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
+	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
+	host(hostSetup) (hostSession, error)
 	// demo returns nil if the game has none.
 	demo() demoGame
 }
@@ -69,7 +72,11 @@ type Mode string
 const (
 	Rollback Mode = "rollback"
 	Lockstep Mode = "lockstep"
+	// Hosted plays under a server. Its clients predict, unless the game's own mode is Lockstep.
+	Hosted Mode = "hosted"
 )
+
+func (m Mode) valid() bool { return m == Rollback || m == Lockstep || m == Hosted }
 
 // Range is the values of a flag, with both ends included.
 type Range struct{ Min, Default, Max int }
@@ -86,13 +93,16 @@ func (g GameOf[S, I]) identity() identity {
 	return identity{g.rules.Name, g.rules.Version, g.rules.TickRate}
 }
 
-func (g GameOf[S, I]) verify(r *replays.Replay, onTick func(kernel.Tick)) error {
+func (g GameOf[S, I]) verify(r *replays.Replay, strict bool, onTick func(kernel.Tick)) error {
 	watched := g.rules
 	if watched.Step != nil { // otherwise let the kernel say that it is missing
 		watched.Step = func(state *S, f *kernel.Frame[I]) {
 			onTick(f.Tick)
 			g.rules.Step(state, f)
 		}
+	}
+	if strict {
+		return replays.VerifyStrict(watched, r)
 	}
 	return replays.Verify(watched, r)
 }
@@ -104,8 +114,8 @@ func (g GameOf[S, I]) demo() demoGame {
 	return g
 }
 
-// gameFor returns the game that recorded a replay. A tool may hold several versions of one game. Failing the right
-// one it returns another, whose refusal names both versions.
+// gameFor returns the game that recorded a replay. A tool may hold several versions of one game. If none has the
+// replay's version, gameFor returns another, which then refuses the replay with an error that names both versions.
 func (t *tool) gameFor(info replays.Info) (Game, error) {
 	var found Game
 	for _, g := range t.games {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/replays"
 )
 
@@ -49,6 +49,18 @@ func withFile(ctx context.Context, path string, kind fileKind, use func(*io.Sect
 	return use(io.NewSectionReader(cancelableReader{ctx, f}, 0, info.Size()))
 }
 
+// readFile returns the whole of a file of at most limit bytes.
+func readFile(ctx context.Context, path string, kind fileKind, limit int64) (data []byte, err error) {
+	err = withFile(ctx, path, kind, func(file *io.SectionReader) error {
+		if file.Size() > limit {
+			return fmt.Errorf("it has %d bytes, and the limit is %d; name a %s", file.Size(), limit, kind)
+		}
+		data, err = io.ReadAll(file)
+		return err
+	})
+	return data, aboutFile(path, err)
+}
+
 type cancelableReader struct {
 	ctx  context.Context
 	file io.ReaderAt
@@ -78,11 +90,11 @@ func openReplay(file *io.SectionReader) (*replays.Replay, error) {
 	return replays.Open(file, file.Size())
 }
 
-// isCapture leaves a failure to read to whatever opens the file next.
+// isCapture reports whether a file starts as a capture does. It ignores a read error, which the next reader will report.
 func isCapture(file io.ReaderAt) bool {
-	head := make([]byte, len(evidence.Magic))
+	head := make([]byte, len(capture.Magic))
 	n, _ := file.ReadAt(head, 0)
-	return string(head[:n]) == evidence.Magic
+	return string(head[:n]) == capture.Magic
 }
 
 // aboutFile puts a file's name before an error, if there is one.
@@ -102,8 +114,8 @@ func sameFile(a, b string) bool {
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
-// spare refuses an output that is one of the files that a command reads, which --force would otherwise destroy.
-func spare(flag, output string, inputs ...string) error {
+// checkNotInput returns an error if output is one of the command's inputs, which --force would otherwise destroy.
+func checkNotInput(flag, output string, inputs ...string) error {
 	for _, input := range inputs {
 		if output != "-" && sameFile(input, output) {
 			return usageErrorf("--%s would overwrite %s, which this command reads; choose another name", flag, oneLine(input))

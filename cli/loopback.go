@@ -16,11 +16,12 @@ import (
 
 const connectTimeout = 20 * time.Second
 
-// loopback is a set of QUIC endpoints on this machine, each connected to all the others. Endpoint i is peer i+1.
+// loopback is a set of QUIC endpoints on this machine. Endpoint i is peer i+1.
 type loopback []*quicnet.Endpoint
 
-// connectLoopback gives each endpoint a socket that sends as link says.
-func connectLoopback(ctx context.Context, peers int, link lossy.Config, timeout time.Duration) (_ loopback, err error) {
+// connectLoopback gives each endpoint a socket that sends as link says, and makes the links that shape returns.
+func connectLoopback(ctx context.Context, peers int, shape func(loopback) []pair, link lossy.Config, timeout time.Duration,
+) (_ loopback, err error) {
 	var l loopback
 	defer func() {
 		if err != nil {
@@ -36,14 +37,16 @@ func connectLoopback(ctx context.Context, peers int, link lossy.Config, timeout 
 		}
 		l = append(l, e)
 	}
-	return l, l.connect(ctx, handshakesAtOnce(link), timeout)
+	return l, connectPairs(ctx, shape(l), handshakesAtOnce(link), timeout)
 }
 
-// handshakesAtOnce bounds the links that are being made. One machine does both ends of each, so if it began all 120 of
-// a full match together, a slow one would see each time out behind the others, and dial again for ever. On a slow or
-// lossy link a handshake mostly waits, and more of them fit.
+// handshakesAtOnce bounds the handshakes in progress. One machine runs both ends of each. If a slow machine began all
+// 120 of a full match together, each would time out behind the others and be dialed again for ever. On a slow or lossy
+// link a handshake mostly waits, so more can run at once.
 func handshakesAtOnce(link lossy.Config) int {
-	return 4 + int((link.Latency+link.Jitter)/(5*time.Millisecond)) + int(80*link.Loss)
+	forDelay := int((link.Latency + link.Jitter) / (5 * time.Millisecond))
+	forLoss := int(80 * link.Loss)
+	return 4 + forDelay + forLoss
 }
 
 // pair is the two ends of a link.
@@ -62,20 +65,37 @@ func (p pair) made() bool {
 	return there.Connections > 0 && back.Connections > 0
 }
 
-// connect makes every link, and gives up only when no further one has come up within the timeout.
-func (l loopback) connect(ctx context.Context, atOnce int, timeout time.Duration) error {
-	var waiting, begun []pair
+// mesh links each endpoint to all the others.
+func (l loopback) mesh() (pairs []pair) {
 	for i, caller := range l {
 		for _, callee := range l[:i] {
-			waiting = append(waiting, pair{caller, callee})
+			pairs = append(pairs, pair{caller, callee})
 		}
 	}
-	for since := time.Now(); len(waiting)+len(begun) > 0; {
-		for ; len(waiting) > 0 && len(begun) < atOnce; waiting = waiting[1:] {
-			if err := waiting[0].dial(); err != nil {
+	return pairs
+}
+
+// star links each endpoint to the last one.
+func (l loopback) star() (pairs []pair) {
+	hub := len(l) - 1
+	for _, caller := range l[:hub] {
+		pairs = append(pairs, pair{caller, l[hub]})
+	}
+	return pairs
+}
+
+// connectPairs makes every link, and gives up only when no further one has come up within the timeout.
+func connectPairs(ctx context.Context, waiting []pair, atOnce int, timeout time.Duration) error {
+	var begun []pair
+	lastProgress := time.Now()
+	for len(waiting)+len(begun) > 0 {
+		for len(waiting) > 0 && len(begun) < atOnce {
+			next := waiting[0]
+			waiting = waiting[1:]
+			if err := next.dial(); err != nil {
 				return err
 			}
-			begun = append(begun, waiting[0])
+			begun = append(begun, next)
 		}
 		select {
 		case <-ctx.Done():
@@ -83,10 +103,11 @@ func (l loopback) connect(ctx context.Context, atOnce int, timeout time.Duration
 		case <-time.After(5 * time.Millisecond):
 		}
 		before := len(begun)
-		if begun = slices.DeleteFunc(begun, pair.made); len(begun) < before {
-			since = time.Now()
-		} else if time.Since(since) > timeout {
-			return fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter", timeout)
+		begun = slices.DeleteFunc(begun, pair.made)
+		if len(begun) < before {
+			lastProgress = time.Now()
+		} else if time.Since(lastProgress) > timeout {
+			return fmt.Errorf("the peers did not connect in %v; lower --loss, --latency or --jitter, or use --network virtual", timeout)
 		}
 	}
 	return nil

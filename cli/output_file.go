@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/isotick/isotick/internal/draft"
+	"github.com/isotick/isotick/internal/atomicfile"
 )
 
 // writeOutput makes the file at path, or stdout if path is "-", from what write writes. It is all or nothing: the bytes
@@ -19,17 +19,19 @@ func (t *tool) writeOutput(ctx context.Context, path string, force bool, write f
 	if err := checkOutput(path, force); err != nil {
 		return err
 	}
-	dir, mode := os.TempDir(), fs.FileMode(0o600)
+	dir := os.TempDir()
+	mode := fs.FileMode(0o600)
 	if path != "-" {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			path = target // write through a link, as a shell does
 		}
-		dir, mode = filepath.Dir(path), 0o666
+		dir = filepath.Dir(path)
+		mode = 0o666
 		if old, err := os.Stat(path); err == nil {
 			mode = old.Mode().Perm()
 		}
 	}
-	temp, err := draft.New(dir, mode)
+	temp, err := atomicfile.New(dir, mode)
 	if err != nil {
 		return writeError(path, err)
 	}
@@ -46,9 +48,10 @@ func (t *tool) writeOutput(ctx context.Context, path string, force bool, write f
 		return err
 	}
 	if path == "-" {
-		if _, err = temp.Seek(0, io.SeekStart); err == nil {
-			_, err = io.Copy(outputWriter{ctx, path, t.stdout}, temp)
+		if _, err := temp.Seek(0, io.SeekStart); err != nil {
+			return err
 		}
+		_, err := io.Copy(outputWriter{ctx, path, t.stdout}, temp)
 		return err
 	}
 	return publish(temp, path, force)
@@ -75,7 +78,7 @@ func existsError(path string) error {
 	return fmt.Errorf("%s already exists; choose another name, or overwrite it with --force", oneLine(path))
 }
 
-func publish(temp *draft.File, path string, force bool) error {
+func publish(temp *atomicfile.File, path string, force bool) error {
 	if force {
 		return writeError(path, temp.Replace(path))
 	}
@@ -94,7 +97,7 @@ func writeError(path string, err error) error {
 	return fmt.Errorf("cannot write %s: %w", oneLine(path), withoutPath(err))
 }
 
-// withoutPath is for a message that names the file already.
+// withoutPath strips the file name from an error, for a message that already names the file.
 func withoutPath(err error) error {
 	if file, ok := errors.AsType[*fs.PathError](err); ok {
 		return file.Err

@@ -28,10 +28,14 @@ func TestOutputIsAllOrNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			t.Setenv("TMPDIR", dir)
-			path, stdout := filepath.Join(dir, "out"), new(strings.Builder)
+			path := filepath.Join(dir, "out")
+			stdout := new(strings.Builder)
 			plant := func(text string) {
-				if text != "" && os.WriteFile(path, []byte(text), 0o600) != nil {
-					t.Fatal("cannot write the file")
+				if text == "" {
+					return
+				}
+				if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+					t.Fatal(err)
 				}
 			}
 			run := func(path string) error {
@@ -39,7 +43,8 @@ func TestOutputIsAllOrNothing(t *testing.T) {
 				defer cancel()
 				return (&tool{stdout: stdout}).writeOutput(ctx, path, c.force, func(w io.Writer) error {
 					_, err := io.WriteString(w, fresh)
-					if plant(c.meanwhile); c.interrupt {
+					plant(c.meanwhile)
+					if c.interrupt {
 						cancel()
 					} else if c.fail {
 						return errors.New("planted")
@@ -52,7 +57,13 @@ func TestOutputIsAllOrNothing(t *testing.T) {
 			if got, _ := os.ReadFile(path); string(got) != c.want || (err == nil) != (c.want == fresh) {
 				t.Errorf("the file holds %.9q: %v", got, err)
 			}
-			if err := run("-"); (err != nil) != (c.fail || c.interrupt) || err == nil && stdout.String() != fresh || err != nil && stdout.Len() > 0 {
+			err = run("-")
+			wantFailure := c.fail || c.interrupt
+			wantStdout := fresh
+			if wantFailure {
+				wantStdout = ""
+			}
+			if (err != nil) != wantFailure || stdout.String() != wantStdout {
 				t.Errorf("stdout got %d bytes: %v", stdout.Len(), err)
 			}
 			if left, _ := os.ReadDir(dir); len(left) != min(len(c.want), 1) {
@@ -62,14 +73,16 @@ func TestOutputIsAllOrNothing(t *testing.T) {
 	}
 }
 
-func TestTextStaysText(t *testing.T) {
+func TestControlCharactersAreEscapedAndOtherTextIsKept(t *testing.T) {
 	if plain := `Zoë "名" \o/`; oneLine(plain) != plain {
 		t.Errorf("%s became %s", plain, oneLine(plain))
 	}
 	for _, bad := range []string{"\x1b", "\n", "\r", "\t", "\x7f", "\u009b", "\u202e", "\u2028", "\U000e0001"} {
 		data, err := json.Marshal(bad)
-		safe, back := printableJSON(string(data)), ""
-		if err := errors.Join(err, json.Unmarshal([]byte(safe), &back)); err != nil || back != bad || strings.Contains(safe+oneLine(bad), bad) {
+		safe := printableJSON(string(data))
+		var back string
+		err = errors.Join(err, json.Unmarshal([]byte(safe), &back))
+		if err != nil || back != bad || strings.Contains(safe+oneLine(bad), bad) {
 			t.Errorf("%q became %q and %q: %v", bad, safe, oneLine(bad), err)
 		}
 	}

@@ -24,21 +24,29 @@ type playFlags struct {
 	demoFlags
 	lobby, room, name, identity string
 	relayOnly, spectate         bool
+	server                      string
+	timeout                     time.Duration
+	// given reports whether a flag was on the command line.
+	given func(name string) bool
 }
 
 func (t *tool) playCommand() *cobra.Command {
 	f := playFlags{demoFlags: demoFlags{seconds: 10, seed: 1}}
 	cmd := &cobra.Command{
 		Use:   "play",
-		Short: "Play a bot in a room of a lobby server",
+		Short: "Play a bot in a room of a lobby server, or in a hosted match",
 		Long: `Play a bot in a room. The first to arrive creates the room and chooses the
-length and size of the match, which starts when the room is full.`,
-		Example: "  isotick play --lobby ws://" + defaultListen + " --room FRIDAY",
-		Args:    cobra.NoArgs,
+length and size of the match, which starts when the room is full.
+
+With --server, the bot takes a free seat in the match of a host command.`,
+		Example: "  isotick play --lobby ws://" + defaultListen + " --room FRIDAY\n  isotick play --server isotick-host://...",
+		Args:    noArguments("server"),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return t.play(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
+	f.given = flags.Changed
+	flags.StringVar(&f.server, "server", "", "`ticket` that a host command has printed, in place of a lobby")
 	flags.StringVar(&f.lobby, "lobby", "", "`URL` of the server, as ws://HOST:PORT or wss://HOST:PORT")
 	flags.StringVar(&f.room, "room", "", "`code` of the room; without it the server makes one")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(t.demoGames()))
@@ -46,11 +54,12 @@ length and size of the match, which starts when the room is full.`,
 	flags.Var(&f.seconds, "seconds", "length of the match")
 	flags.Var(&f.players, "players", "seats in the room, if the game lets you choose (default 2)")
 	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
-	flags.Var(&f.mode, "mode", "rollback or lockstep, the same for all; by default the game's own")
+	flags.Var(&f.mode, "mode", "rollback or lockstep, the same for all in a room; by default the game's own")
 	flags.StringVar(&f.name, "name", "bot", "shown to the other players")
 	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one a restarted player gets its seat back")
 	flags.BoolVar(&f.spectate, "spectate", false, "watch a match instead")
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
+	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout, "with --server: time after which a silent server is given up")
 	return cmd
 }
 
@@ -65,10 +74,12 @@ type playResult struct {
 	Replay  string             `json:"replay,omitempty"`
 }
 
-// notePaths keeps the last path that was seen to each peer, since one that is done takes its own away.
+// notePaths keeps the last path that was seen to each peer, because a peer that has finished closes its link.
 func (r playResult) notePaths(conn *lobby.Connection) {
 	for _, id := range conn.Owners {
-		if path := conn.Path(id); id != r.Peer && (path != lobby.NoPath || r.Paths[id] == "") {
+		path := conn.Path(id)
+		informative := path != lobby.NoPath || r.Paths[id] == ""
+		if id != r.Peer && informative {
 			r.Paths[id] = path.String()
 		}
 	}
@@ -94,11 +105,27 @@ func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
 	if f.lobby == "" {
 		return demoPlan{}, lobby.Config{}, usageErrorf("--lobby is missing; start a server with the serve command, and give its ws:// address")
 	}
+	// The lobby's own error would quote the address, and with it a ticket's token.
+	if strings.Contains(strings.ToLower(f.lobby), "isotick-host:") {
+		return demoPlan{}, lobby.Config{}, usageErrorf("--lobby has the ticket of a hosted match; give that to --server")
+	}
+	if f.given("timeout") {
+		return demoPlan{}, lobby.Config{}, usageErrorf("--timeout is for --server; leave it out in a room")
+	}
 	game, err := t.pickDemo(f.game)
 	if err != nil {
 		return demoPlan{}, lobby.Config{}, err
 	}
-	if _, players, _ := game.demo().choices(); !f.players.set && players.Min <= 2 && players.Max >= 2 {
+	f.game = game.identity().name // or the choice would follow --players, which only the room's creator need give
+	mode, players, _ := game.demo().choices()
+	if f.mode == modeFlag(Hosted) {
+		return demoPlan{}, lobby.Config{}, usageErrorf("a room has no server for --mode hosted; run the host command, and use --server")
+	}
+	if f.mode == "" && mode == Hosted {
+		f.mode = modeFlag(Lockstep)
+	}
+	allowsTwo := players.Min <= 2 && players.Max >= 2
+	if !f.players.set && allowsTwo {
 		f.players = countFlag{2, true}
 	}
 	plan, err := t.planDemo(f.demoFlags)
@@ -106,7 +133,8 @@ func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
 		Server: f.lobby, Room: f.room, Game: plan.name, Version: plan.version, Name: f.name,
 		Seats: plan.match.Seats, Options: plan.match.Options, Spectate: f.spectate, RelayOnly: f.relayOnly,
 	}
-	if err == nil && f.out != "" { // now, because a player who fails in the room leaves the others waiting
+	// Check the folder before joining, because a player who fails in the room leaves the others waiting.
+	if err == nil && f.out != "" {
 		err = checkReplayFolder(f.out, plan.name)
 	}
 	if err == nil && f.identity != "" {
@@ -116,6 +144,9 @@ func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
 }
 
 func (t *tool) play(ctx context.Context, f playFlags) error {
+	if f.given("server") {
+		return t.playOnServer(ctx, f)
+	}
 	plan, config, err := t.planPlay(f)
 	if err != nil {
 		return err
@@ -149,17 +180,22 @@ func (p demoPlan) ticksIn(room kernel.Match) int64 {
 func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connection, out string) (playResult, error) {
 	bar := newProgress(t.stderr, plan.ticksIn(conn.Match))
 	defer bar.clear()
-	plan.match, plan.matchID, plan.owners, plan.late = conn.Match, conn.MatchID, conn.Owners, conn.Late
+	plan.match = conn.Match
+	plan.matchID = conn.MatchID
+	plan.owners = conn.Owners
+	plan.late = conn.Late
 	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}}
 
 	var files replayFiles
 	var record io.Writer
 	var err error
 	if out != "" {
-		if files, err = createReplays(out, plan.name, res.Peer); err != nil {
+		files, err = createReplays(out, plan.name, res.Peer)
+		if err != nil {
 			return res, err
 		}
-		record, res.Replay = files[0], files[0].Name()
+		record = files[0]
+		res.Replay = files[0].Name()
 	}
 	bot, err := plan.game.join(plan, conn.Transport, record)
 	if err != nil {
@@ -167,15 +203,19 @@ func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connec
 		return res, err
 	}
 	res.Dropped, err = playOnline(ctx, plan, bot, bar, func() { res.notePaths(conn) })
-	res.Ticks, res.Hash = int64(bot.Confirmed()), hashText(bot.Hash())
+	res.Ticks = int64(bot.Confirmed())
+	res.Hash = hashText(bot.Hash())
 	return res, errors.Join(err, bot.Close(), files.close())
 }
 
 // playOnline is one peer's game loop. It plays on through what would end a demo, and returns who was absent at the end.
-func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, each func()) ([]peer.ID, error) {
-	dropped, frames := []peer.ID{}, plan.frames()
+// It calls observe once at the start and after each frame.
+func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, observe func()) ([]peer.ID, error) {
+	dropped := []peer.ID{}
+	frames := plan.frames()
 	defer frames.Stop()
-	for each(); !bot.Done(); each() {
+	observe()
+	for !bot.Done() {
 		select {
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -185,20 +225,26 @@ func playOnline(ctx context.Context, plan demoPlan, bot botPeer, bar *progress, 
 			return nil, err
 		}
 		for _, n := range bot.Notices() {
-			switch bar.note(n.String()); n.Kind {
+			bar.note(n.String())
+			switch n.Kind {
 			case session.PeerDropped:
 				dropped = append(dropped, n.Peer)
 			case session.PeerJoined:
 				dropped = slices.DeleteFunc(dropped, func(id peer.ID) bool { return id == n.Peer })
 			}
 		}
-		// A bot waits out a person's pause, unless all the others have left in it.
-		if bot.Paused() && !slices.ContainsFunc(bot.Stats().Peers, func(p session.PeerStats) bool { return !p.Dropped }) {
+		// A bot waits for a person's pause to end, unless every other peer has left meanwhile.
+		if bot.Paused() && isAlone(bot) {
 			bot.Unpause()
 		}
 		if bot.Confirmed() > 0 {
 			bar.update(int64(bot.Confirmed()), func() string { return liveStatus(bot, plan.mode) })
 		}
+		observe()
 	}
 	return dropped, nil
+}
+
+func isAlone(bot botPeer) bool {
+	return !slices.ContainsFunc(bot.Stats().Peers, func(p session.PeerStats) bool { return !p.Dropped })
 }

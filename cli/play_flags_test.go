@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/cli"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
-// A player who found out in the room would leave the others to time it out.
+// A player who found the folder unusable only after joining would leave the others waiting for a timeout.
 func TestPlayChecksItsFolderBeforeItTakesASeat(t *testing.T) {
 	lobby := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		t.Error("it went to the lobby")

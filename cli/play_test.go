@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -36,7 +36,8 @@ func TestProgressShowsAShareOnlyOfAKnownLength(t *testing.T) {
 		var out strings.Builder
 		bar := newProgress(&out, plan.ticksIn(kernel.Match{Options: []byte(options)}))
 		bar.shown = bar.shown.Add(-time.Minute)
-		if bar.update(30, func() string { return "tick 30" }); out.String() != want {
+		bar.update(30, func() string { return "tick 30" })
+		if out.String() != want {
 			t.Errorf("in a room of %s ticks it shows %q, want %q", options, &out, want)
 		}
 	}

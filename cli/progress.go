@@ -19,7 +19,7 @@ type progress struct {
 	shown       time.Time
 }
 
-// A job of unknownTotal has no share to show, so it gets a line now and then, on a terminal too.
+// A job whose total is unknownTotal has no percentage to show, so it prints a line every unknownEvery, even on a terminal.
 const (
 	unknownTotal = -1
 	unknownEvery = 5 * time.Second
@@ -43,7 +43,7 @@ func newProgress(out io.Writer, total int64) *progress {
 	return p
 }
 
-// update calls status only if it shows something. A failure to draw is no reason to stop the job.
+// update calls status only when it is time to show something. A failure to draw does not stop the job.
 func (p *progress) update(done int64, status func() string) {
 	switch since := time.Since(p.shown); {
 	case p.total == unknownTotal:
@@ -63,7 +63,7 @@ func (p *progress) update(done int64, status func() string) {
 	p.shown = time.Now()
 }
 
-// note prints a line that stays.
+// note prints a line that the bar does not overwrite.
 func (p *progress) note(line string) {
 	p.clear()
 	_, _ = fmt.Fprintln(p.out, printable(line))

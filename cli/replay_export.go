@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/replayview"
-	"github.com/isotick/isotick/internal/script"
+	"github.com/isotick/isotick/internal/format/replayview"
+	"github.com/isotick/isotick/internal/format/script"
 	"github.com/isotick/isotick/replays"
 )
 
@@ -56,7 +56,7 @@ func (t *tool) exportCommand() *cobra.Command {
 }
 
 func (t *tool) export(ctx context.Context, path string, force bool, res exportResult) error {
-	if err := spare("out", res.File, path); err != nil {
+	if err := checkNotInput("out", res.File, path); err != nil {
 		return err
 	}
 	err := withReplay(ctx, path, func(r *replays.Replay) error {
@@ -81,9 +81,13 @@ func writeScript(dst io.Writer, r *replays.Replay, res *exportResult) error {
 	}
 	h := view.Header
 	settings := script.Settings{
-		Game: &h.Game, Version: &h.Version, Seats: &h.Match.Seats, Seed: &h.Match.Seed, Options: new(string(h.Match.Options)),
+		Game:    &h.Game,
+		Version: &h.Version,
+		Seats:   &h.Match.Seats,
+		Seed:    &h.Match.Seed,
+		Options: new(string(h.Match.Options)),
 	}
-	if !h.Fresh {
+	if !r.Info().FromInit {
 		settings.Start = new(hashText(h.Hash))
 		res.Notes = append(res.Notes, "the replay begins from a saved state, so import will need it as --from")
 	}
@@ -94,15 +98,19 @@ func writeScript(dst io.Writer, r *replays.Replay, res *exportResult) error {
 	if err != nil {
 		return err
 	}
+	if w.TooWide() {
+		res.Notes = append(res.Notes, "the script has more columns than a spreadsheet or import takes; use --format jsonl")
+	}
 	repaired := false
 	for tick, err := range view.Ticks(r.Start()) {
 		if err == nil {
-			err = w.Write(script.Row{Tick: int64(tick.Tick), Present: tick.Present, Inputs: tick.Inputs})
+			err = w.Write(script.Row{Tick: int64(tick.Tick), Present: tick.Present, Fresh: tick.Fresh, Inputs: tick.Inputs})
 		}
 		if err != nil {
 			return err
 		}
-		if res.Ticks++; tick.Repaired && !repaired {
+		res.Ticks++
+		if tick.Repaired && !repaired {
 			repaired = true
 			res.Notes = append(res.Notes, fmt.Sprintf("a desync was repaired on tick %d, so an import may differ from there", tick.Tick))
 		}

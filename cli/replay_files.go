@@ -22,7 +22,8 @@ func createReplays(dir, game string, peers ...peer.ID) (replayFiles, error) {
 		return nil, fmt.Errorf("cannot make the folder for replays: %w; choose another with --out", err)
 	}
 	for run := 1; ; run++ {
-		files, err := createRun(filepath.Join(dir, fmt.Sprintf("%s-%d", fileName(game), run)), peers)
+		prefix := filepath.Join(dir, fmt.Sprintf("%s-%d", fileName(game), run))
+		files, err := createRun(prefix, peers)
 		if err == nil {
 			return files, nil
 		}
@@ -70,7 +71,7 @@ func (files replayFiles) close() error {
 	return err
 }
 
-// discard cleans up after a failure, which is the error worth reporting.
+// discard removes the files after a failure. Its own errors are ignored, because that failure is the one to report.
 func (files replayFiles) discard() {
 	for _, f := range files {
 		_ = f.Close()

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/replaydir"
-	"github.com/isotick/isotick/internal/script"
+	"github.com/isotick/isotick/internal/format/replaydir"
+	"github.com/isotick/isotick/internal/format/script"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -59,9 +59,13 @@ func (t *tool) importCommand() *cobra.Command {
 		Args:  scriptFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			given := cmd.Flags().Changed
-			job.path, job.flags = args[0], script.Settings{
-				Game: onlyIf(given("game"), game), Version: onlyIf(given("game-version"), version),
-				Options: onlyIf(given("options"), options), Seats: onlyIf(seats.set, seats.value), Seed: onlyIf(given("seed"), uint64(seed)),
+			job.path = args[0]
+			job.flags = script.Settings{
+				Game:    onlyIf(given("game"), game),
+				Version: onlyIf(given("game-version"), version),
+				Options: onlyIf(given("options"), options),
+				Seats:   onlyIf(seats.set, seats.value),
+				Seed:    onlyIf(given("seed"), uint64(seed)),
 			}
 			job.out = cmp.Or(job.out, strings.TrimSuffix(job.path, filepath.Ext(job.path))+replaydir.Extension)
 			job.decimal = map[string]rune{"point": '.', "comma": ','}[strings.ToLower(decimal)]
@@ -71,7 +75,7 @@ func (t *tool) importCommand() *cobra.Command {
 			case job.out == "-":
 				return usageErrorf("a replay is not text; name a file with --out")
 			}
-			if _, err := seats.within(Range{Min: 1, Max: kernel.MaxSeats}, "seats", "a match"); err != nil {
+			if _, err := seats.within(Range{Min: 1, Max: kernel.SeatLimit}, "seats", "a match"); err != nil {
 				return err
 			}
 			return t.importScript(cmd.Context(), job)
@@ -99,7 +103,7 @@ func onlyIf[T comparable](given bool, value T) *T {
 }
 
 func (t *tool) importScript(ctx context.Context, job importJob) error {
-	if err := spare("out", job.out, job.path, job.from); err != nil {
+	if err := checkNotInput("out", job.out, job.path, job.from); err != nil {
 		return err
 	}
 	var res importResult
@@ -136,8 +140,8 @@ func (t *tool) recordScript(ctx context.Context, job importJob, file *io.Section
 	if err != nil {
 		return importResult{}, err
 	}
-	r.Settings = job.flags.Over(r.Settings)
-	game, err := t.scriptGame(r.Settings, from)
+	r.Override(job.flags)
+	game, err := t.scriptGame(r, from)
 	if err != nil {
 		return importResult{}, err
 	}
@@ -155,38 +159,45 @@ func (t *tool) recordScript(ctx context.Context, job importJob, file *io.Section
 		return err
 	})
 	id := game.identity()
-	return importResult{job.out, id.name, id.version, out.Match.Seats, out.Match.Seed, out.Start, out.Ticks, out.Ended, hashText(out.Hash)}, err
+	return importResult{
+		File: job.out, Game: id.name, Version: id.version, Seats: out.Match.Seats, Seed: out.Match.Seed,
+		Start: out.Start, Ticks: out.Ticks, Ended: out.Ended, Hash: hashText(out.Hash),
+	}, err
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
 
 // scriptGame returns the game that a script is for.
-func (t *tool) scriptGame(s script.Settings, from *replays.Replay) (Game, error) {
+func (t *tool) scriptGame(r *script.Reader, from *replays.Replay) (Game, error) {
+	s := r.Settings
 	if from != nil {
 		s = s.Over(script.Settings{Game: new(from.Info().Game), Version: new(from.Info().Version)})
 	}
 	var named, found []Game
 	for _, g := range t.games {
-		if id := g.identity(); s.Game == nil || sameName(id.name, *s.Game) {
-			if named = append(named, g); s.Version == nil || sameName(id.version, *s.Version) {
-				found = append(found, g)
-			}
+		id := g.identity()
+		if s.Game != nil && !sameName(id.name, *s.Game) {
+			continue
+		}
+		named = append(named, g)
+		if s.Version == nil || sameName(id.version, *s.Version) {
+			found = append(found, g)
 		}
 	}
 	switch {
 	case len(found) == 1:
 		return found[0], nil
 	case s.Game == nil && len(named) != 1:
-		return nil, fmt.Errorf("it names no game, and this tool holds %s; choose one with --game", gameNames(t.games))
+		return nil, r.AtSetting("game", fmt.Errorf("it names no game, and this tool holds %s; choose one with --game", gameNames(t.games)))
 	case len(named) == 0:
-		return nil, fmt.Errorf("it is a script for %.60q, and this tool holds %s; build one around that game with package cli",
-			*s.Game, gameNames(t.games))
+		return nil, r.AtSetting("game", fmt.Errorf("it is a script for %.60q, and this tool holds %s; build one around that game with package cli",
+			*s.Game, gameNames(t.games)))
 	case len(found) == 0:
 		id := named[0].identity()
-		return nil, fmt.Errorf("it is for version %.60q of %s, and this is %q; to play it anyway, pass --game-version %s",
-			*s.Version, id.name, id.version, id.version)
+		return nil, r.AtSetting("version", fmt.Errorf("it is for version %.60q of %s, and this is %q; to play it anyway, pass --game-version %s",
+			*s.Version, id.name, id.version, id.version))
 	}
-	return nil, errors.New("this tool holds several versions of the game; choose one with --game-version")
+	return nil, r.AtSetting("version", errors.New("this tool holds several versions of the game; choose one with --game-version"))
 }
 
 func (g GameOf[S, I]) playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error) {

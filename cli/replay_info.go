@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/format/replayview"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/replays"
@@ -45,6 +46,7 @@ type infoResult struct {
 	Options  []byte      `json:"options"`
 	Self     peer.ID     `json:"self"`
 	Owners   []peer.ID   `json:"owners"`
+	FromInit bool        `json:"fromInit"`
 	Start    kernel.Tick `json:"start"`
 	End      kernel.Tick `json:"end"`
 	Ticks    int64       `json:"ticks"`
@@ -65,9 +67,10 @@ type infoResult struct {
 }
 
 type seatChange struct {
-	Tick kernel.Tick `json:"tick"`
-	Seat int         `json:"seat"`
-	Kind string      `json:"kind"` // "drop" or "join"
+	Tick  kernel.Tick `json:"tick"`
+	Seat  int         `json:"seat"`
+	Kind  string      `json:"kind"`            // "drop" or "join"
+	Fresh bool        `json:"fresh,omitempty"` // the seat has a new owner
 }
 
 type recordedPanic struct {
@@ -80,7 +83,7 @@ func (t *tool) info(ctx context.Context, path string) error {
 		r, openErr := openReplay(file)
 		res := infoResult{File: path}
 		if damage, ok := errors.AsType[*replays.DamageError](openErr); ok {
-			r, _ = replays.Open(file, damage.Offset) // if nothing is whole, the damage is all there is to say
+			r, _ = replays.Open(file, damage.Offset) // if no part is whole, r is nil and only the damage is reported
 			res.DamagedAt = damage.Offset
 		}
 		if r == nil {
@@ -102,7 +105,7 @@ func (res *infoResult) describe(r *replays.Replay) error {
 	*res = infoResult{
 		File: res.File, DamagedAt: res.DamagedAt, Format: i.Format, Game: i.Game, Version: i.Version, TickRate: i.TickRate,
 		Mode: i.Mode, MatchID: i.MatchID, Seats: i.Match.Seats, Seed: i.Match.Seed, Self: i.Self,
-		Start: i.Start, End: i.End, Ticks: i.Ticks(), Seconds: i.Duration().Seconds(),
+		FromInit: i.FromInit, Start: i.Start, End: i.End, Ticks: i.Ticks(), Seconds: i.Duration().Seconds(),
 		Hash: hashText(i.Hash), Ended: i.Ended, Cut: i.Cut && res.DamagedAt == 0, RepairCount: i.RepairCount,
 		// None of these is null in JSON.
 		Options: append([]byte{}, i.Match.Options...), Owners: append([]peer.ID{}, i.Owners...),
@@ -112,20 +115,22 @@ func (res *infoResult) describe(r *replays.Replay) error {
 	if i.Fault != nil {
 		res.Panic = &recordedPanic{Tick: i.Fault.Tick, Message: i.Fault.Message}
 	}
-	var present uint64
+	var present seats.Set
 	for tick, err := range view.Ticks(i.Start) {
 		if err != nil {
 			return err
 		}
 		if tick.Tick == i.Start {
-			present, res.Present = tick.Present, seatList(tick.Present)
+			present = tick.Present
+			res.Present = seatList(tick.Present)
 		}
-		for _, seat := range seatList(present ^ tick.Present) {
-			change := seatChange{Tick: tick.Tick, Seat: seat, Kind: "join"}
-			if present>>seat&1 != 0 {
+		for _, seat := range seatList(present.SymmetricDifference(tick.Present).Union(tick.Fresh)) {
+			change := seatChange{Tick: tick.Tick, Seat: seat, Kind: "join", Fresh: tick.Fresh.Has(seat)}
+			if !tick.Present.Has(seat) {
 				change.Kind = "drop"
 			}
-			if res.ChangeCount++; res.ChangeCount <= maxSeatChanges {
+			res.ChangeCount++
+			if res.ChangeCount <= maxSeatChanges {
 				res.Changes = append(res.Changes, change)
 			}
 		}
@@ -135,19 +140,14 @@ func (res *infoResult) describe(r *replays.Replay) error {
 }
 
 // seatList is never nil, which JSON would show as null.
-func seatList(mask uint64) []int {
-	seats := []int{}
-	for ; mask != 0; mask &= mask - 1 {
-		seats = append(seats, bits.TrailingZeros64(mask))
-	}
-	return seats
-}
+func seatList(set seats.Set) []int { return slices.AppendSeq([]int{}, set.All()) }
 
 func numberList[N ~int | ~int64 | ~uint16](numbers []N) string {
 	if len(numbers) == 0 {
 		return "none"
 	}
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers), "[]"), " ", ", ")
+	spaced := strings.Trim(fmt.Sprint(numbers), "[]")
+	return strings.ReplaceAll(spaced, " ", ", ")
 }
 
 func (res infoResult) text() string {
@@ -167,16 +167,17 @@ func (res infoResult) text() string {
 	if res.Self != peer.None {
 		row("recorder", "peer %d", res.Self)
 	}
-	row("seats", "%d; present at the start: %s", res.Seats, numberList(res.Present))
+	row("seats", "%d; present at the start: %s", res.Seats, seatsText(res.Present))
 	if len(res.Owners) > 0 {
-		row("owners", "peers %s", numberList(res.Owners))
+		row("owners", "%s", ownersText(res.Owners))
 	}
+	row("beginning", "%s", res.beginning())
 	length := time.Duration(res.Seconds * float64(time.Second)).Round(time.Millisecond)
 	row("length", "%s, %v, from tick %d up to %d", ticksText(res.Ticks), length, res.Start, res.End)
 	row("keyframes", "%d, the last before tick %d", res.Keyframes, res.LastKeyframe)
 	row("final hash", "%s", res.Hash)
-	for _, c := range res.Changes {
-		row(c.Kind, "seat %d on tick %d", c.Seat, c.Tick)
+	for _, group := range groupChanges(res.Changes) {
+		row(group.kind, "%s", group.text())
 	}
 	if more := res.ChangeCount - int64(len(res.Changes)); more > 0 {
 		row("", "and %d more drops and joins", more)
@@ -189,6 +190,13 @@ func (res infoResult) text() string {
 	}
 	row("ending", "%s", res.ending())
 	return b.String()
+}
+
+func (res infoResult) beginning() string {
+	if res.FromInit {
+		return "from Init, says the file; replay verify checks that"
+	}
+	return fmt.Sprintf("from a saved state before tick %d, not from Init", res.Start)
 }
 
 func (res infoResult) ending() string {

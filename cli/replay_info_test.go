@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/cli"
-	"github.com/isotick/isotick/internal/record"
+	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -21,13 +21,14 @@ func TestInfoOfAnEventfulMatch(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	rec, err := record.New(&file, g, sim, record.Meta{})
+	rec, err := recorder.New(&file, g, sim, recorder.Meta{})
 	for tick := 0; tick < 30 && err == nil; tick++ {
 		sim.SetPresent(1, tick < 5 || tick >= 12)
 		sim.Step(nil)
 		write := rec.Tick
 		if tick == 20 {
-			sim.State().Sum, write = 77, rec.Repair
+			sim.State().Sum = 77
+			write = rec.Repair
 		}
 		err = write([][]byte{{0}, {0}}, sim, sim.Hash())
 	}

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/digits"
-	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/format/replayview"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/report/digits"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/snapshot"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -30,12 +30,14 @@ func (t *tool) stateCommand() *cobra.Command {
 			if err != nil && tick != "end" {
 				return usageErrorf("--tick is %q; give a whole number, such as 4312 or 4,312, or end", tick)
 			}
-			return aboutFile(args[0], withReplay(cmd.Context(), args[0], func(r *replays.Replay) error {
+			ctx := cmd.Context()
+			err = withReplay(ctx, args[0], func(r *replays.Replay) error {
 				if tick == "end" {
 					at = int64(r.End())
 				}
-				return t.state(cmd.Context(), r, kernel.Tick(at), field)
-			}))
+				return t.state(ctx, r, kernel.Tick(at), field)
+			})
+			return aboutFile(args[0], err)
 		},
 	}
 	cmd.Flags().StringVar(&tick, "tick", "end", "show the state just before tick `N`")
@@ -67,46 +69,51 @@ func (t *tool) state(ctx context.Context, r *replays.Replay, tick kernel.Tick, f
 	if err != nil {
 		return err
 	}
-	key, err := view.Keyframe(tick)
+	keyframe, err := view.KeyframeTick(tick)
 	if err != nil {
 		return err
 	}
-	data := key.Snapshot
-	if key.Tick != tick {
-		game, err := t.gameFor(r.Info())
-		if err == nil {
-			data, err = game.snapshotAt(r, tick)
-		}
-		if err != nil {
-			return fmt.Errorf("%w; --tick %d is a keyframe, which needs no re-run", err, key.Tick)
-		}
+	data, err := t.snapshotBefore(r, view, tick, keyframe)
+	if err != nil {
+		return err
 	}
 	h, state, err := snapshot.Parse(data)
 	if err != nil {
 		return err
 	}
-	out := statePrinter{out: bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}), json: t.json, head: stateResult{
-		Game: h.Name, Version: h.Version, Tick: tick, Keyframe: key.Tick, Present: seatList(h.Present), Ended: h.Ended,
-	}}
-	err = view.State.Walk(state, func(leaf schema.Leaf) bool {
-		if pathWithin(leaf.Path, field) {
-			out.field(leaf)
-		}
+	out := statePrinter{
+		out:  bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}),
+		json: t.json,
+		head: stateResult{Game: h.Name, Version: h.Version, Tick: tick, Keyframe: keyframe, Present: seatList(h.Present), Ended: h.Ended},
+	}
+	err = view.State.WalkField(state, field, func(leaf schema.Leaf) bool {
+		out.field(leaf)
 		return out.err == nil && ctx.Err() == nil
 	})
+	if missing, ok := errors.AsType[schema.NoFieldError](err); ok {
+		return usageErrorf("the state has no field %q before tick %d: %v; leave out --field to list them all", field, tick, missing)
+	}
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return err
-	}
-	if !out.begun && field != "" {
-		return usageErrorf("the state has no field %q before tick %d; leave out --field to list them all", field, tick)
 	}
 	return out.finish()
 }
 
-// pathWithin reports whether path is field or a part of it.
-func pathWithin(path, field string) bool {
-	rest, ok := strings.CutPrefix(path, field)
-	return ok && (field == "" || rest == "" || rest[0] == '.' || rest[0] == '[')
+// snapshotBefore reads the snapshot from before a tick, or re-runs the game from the keyframe before that.
+func (t *tool) snapshotBefore(r *replays.Replay, view *replayview.View, tick, keyframe kernel.Tick) ([]byte, error) {
+	if tick == keyframe {
+		key, err := view.Keyframe(tick)
+		return key.Snapshot, err
+	}
+	var data []byte
+	game, err := t.gameFor(r.Info())
+	if err == nil {
+		data, err = game.snapshotAt(r, tick)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; --tick %d is a keyframe, which needs no re-run", err, keyframe)
+	}
+	return data, nil
 }
 
 // statePrinter streams, unlike tool.print, because a state may have millions of fields.
@@ -130,11 +137,14 @@ func (p *statePrinter) encoded(data []byte, err error) string {
 
 func (p *statePrinter) begin() {
 	h := p.head
-	if p.begun = true; p.json {
-		p.write(strings.TrimSuffix(p.encoded(json.MarshalIndent(h, "", "  ")), "\n}") + ",\n  \"fields\": [")
+	p.begun = true
+	if p.json {
+		// Reopen the header's object, so that the fields can be streamed into it.
+		head := p.encoded(json.MarshalIndent(h, "", "  "))
+		p.write(strings.TrimSuffix(head, "\n}") + ",\n  \"fields\": [")
 		return
 	}
-	p.write(fmt.Sprintf("%s %s before tick %d; seats present: %s", oneLine(h.Game), oneLine(h.Version), h.Tick, numberList(h.Present)))
+	p.write(fmt.Sprintf("%s %s before tick %d; seats present: %s", oneLine(h.Game), oneLine(h.Version), h.Tick, seatsText(h.Present)))
 	if h.Ended {
 		p.write("; the match has ended")
 	}
@@ -149,7 +159,8 @@ func (p *statePrinter) field(leaf schema.Leaf) {
 	}
 	switch {
 	case p.json:
-		p.write("\n    " + p.encoded(json.Marshal(stateField{Path: leaf.Path, Kind: leaf.Kind.String(), Value: leaf.Text})))
+		field := stateField{Path: leaf.Path, Kind: leaf.Kind.String(), Value: leaf.Text}
+		p.write("\n    " + p.encoded(json.Marshal(field)))
 	case leaf.Path == "":
 		p.write(oneLine(leaf.Text) + "\n")
 	default:

@@ -15,21 +15,25 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/isotick/isotick/internal/replaydir"
+	"github.com/isotick/isotick/internal/format/replaydir"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
 
 func (t *tool) verifyCommand() *cobra.Command {
 	var jobs int
+	var strict bool
 	cmd := &cobra.Command{
 		Use:   "verify FILE|FOLDER...",
 		Short: "Re-simulate replays and check every tick's hash",
 		Long: `Re-simulate replays and check every tick against the recorded hash.
 A folder stands for every .replay file in it, at any depth.
 
-The exit code is 0 if all agree, 1 if any differs or makes the game panic, and
-otherwise 125 if any could not be checked.`,
+With --strict, for files that may be forged, a replay must also begin from Init
+and have no repair, cut or recorded panic.
+
+The exit code is 0 if all agree, 1 if any differs, is refused or makes the game
+panic, and otherwise 125 if any could not be checked.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) == 0 {
 				return usageErrorf("name at least one .replay file, or a folder of them")
@@ -37,10 +41,11 @@ otherwise 125 if any could not be checked.`,
 			if jobs < 1 {
 				return usageErrorf("--jobs is %d; give 1 or more", jobs)
 			}
-			return t.verify(cmd.Context(), paths, jobs)
+			return t.verify(cmd.Context(), paths, jobs, strict)
 		},
 	}
 	cmd.Flags().IntVarP(&jobs, "jobs", "j", runtime.GOMAXPROCS(0), "check `N` replays at once")
+	cmd.Flags().BoolVar(&strict, "strict", false, "refuse a replay that does not begin from Init, or has a repair, a cut or a panic")
 	return cmd
 }
 
@@ -50,6 +55,8 @@ const (
 	agrees    verdict = "agrees"
 	differs   verdict = "differs"
 	panics    verdict = "panics"
+	refused   verdict = "refused"  // by verify --strict
+	disputed  verdict = "disputed" // by as many replays as bear it out
 	unchecked verdict = "unchecked"
 )
 
@@ -59,16 +66,18 @@ type verifyResult struct {
 }
 
 type verifiedReplay struct {
-	File    string       `json:"file"`
-	Verdict verdict      `json:"verdict"`
-	Game    string       `json:"game,omitempty"`
-	Version string       `json:"version,omitempty"`
-	Ticks   int64        `json:"ticks"`
-	Cut     bool         `json:"cut"`
-	Repairs int64        `json:"repairs,omitempty"`
-	Hash    string       `json:"hash,omitempty"`
-	BadTick *kernel.Tick `json:"badTick,omitempty"`
-	Error   string       `json:"error,omitempty"`
+	File     string       `json:"file"`
+	Verdict  verdict      `json:"verdict"`
+	Game     string       `json:"game,omitempty"`
+	Version  string       `json:"version,omitempty"`
+	Ticks    int64        `json:"ticks"`
+	FromInit bool         `json:"fromInit"`
+	Cut      bool         `json:"cut"`
+	Repairs  int64        `json:"repairs,omitempty"`
+	Hash     string       `json:"hash,omitempty"`
+	BadTick  *kernel.Tick `json:"badTick,omitempty"`
+	Flaw     replays.Flaw `json:"flaw,omitempty"`
+	Error    string       `json:"error,omitempty"`
 }
 
 // verifyJob is one replay to check.
@@ -107,12 +116,14 @@ func findReplays(ctx context.Context, paths []string) []verifyJob {
 }
 
 // verifyAll returns a result for each job, in their order.
-func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int) []verifiedReplay {
+func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int, strict bool) []verifiedReplay {
 	results := make([]verifiedReplay, len(jobs))
 	// Largest first, so that no core is left alone with a long replay at the end.
-	order, total := make([]int, len(jobs)), int64(0)
+	order := make([]int, len(jobs))
+	var total int64
 	for i, job := range jobs {
-		order[i], total = i, total+job.size
+		order[i] = i
+		total += job.size
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(jobs[b].size, jobs[a].size) })
 
@@ -120,14 +131,19 @@ func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int) []v
 	var running sync.WaitGroup
 	for range min(workers, len(jobs)) {
 		running.Go(func() {
-			for n := taken.Add(1); n <= int64(len(jobs)) && ctx.Err() == nil; n = taken.Add(1) {
-				i, counted := order[n-1], int64(0)
+			for ctx.Err() == nil {
+				n := taken.Add(1)
+				if n > int64(len(jobs)) {
+					return
+				}
+				i := order[n-1]
+				var counted int64
 				report := func(share float64) {
 					now := int64(min(share, 1) * float64(jobs[i].size))
 					done.Add(now - counted)
 					counted = now
 				}
-				results[i] = t.verifyFile(ctx, jobs[i], report)
+				results[i] = t.verifyFile(ctx, jobs[i], strict, report)
 				report(1)
 				finished.Add(1)
 			}
@@ -141,7 +157,8 @@ func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int) []v
 
 	bar := newProgress(t.stderr, total)
 	defer bar.clear()
-	for redraw := time.Tick(time.Second / 8); ; {
+	redraw := time.Tick(time.Second / 8)
+	for {
 		select {
 		case <-idle:
 			return results
@@ -151,12 +168,14 @@ func (t *tool) verifyAll(ctx context.Context, jobs []verifyJob, workers int) []v
 	}
 }
 
-func (t *tool) verify(ctx context.Context, paths []string, workers int) error {
-	res := verifyResult{Replays: t.verifyAll(ctx, findReplays(ctx, paths), workers)}
+func (t *tool) verify(ctx context.Context, paths []string, workers int, strict bool) error {
+	jobs := findReplays(ctx, paths)
+	res := verifyResult{Replays: t.verifyAll(ctx, jobs, workers, strict)}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	count, all := map[verdict]int{}, len(res.Replays)
+	all := len(res.Replays)
+	count := map[verdict]int{}
 	for _, v := range res.Replays {
 		count[v.Verdict]++
 	}
@@ -167,22 +186,29 @@ func (t *tool) verify(ctx context.Context, paths []string, workers int) error {
 	if bad := count[differs] + count[panics]; bad > 0 {
 		return fmt.Errorf("%d of %d replays did not re-run as recorded", bad, all)
 	}
+	if count[refused] > 0 {
+		return fmt.Errorf("%d of %d replays were refused by --strict", count[refused], all)
+	}
 	return exitError{fmt.Errorf("%d of %d replays could not be checked", count[unchecked], all), exitUnchecked}
 }
 
 // verifyFile calls report with the share that is done.
-func (t *tool) verifyFile(ctx context.Context, job verifyJob, report func(share float64)) verifiedReplay {
+func (t *tool) verifyFile(ctx context.Context, job verifyJob, strict bool, report func(share float64)) verifiedReplay {
 	v := verifiedReplay{File: job.path, Verdict: agrees}
 	check := func(r *replays.Replay) error {
 		info := r.Info()
-		v.Game, v.Version, v.Ticks, v.Cut = info.Game, info.Version, info.Ticks(), info.Cut
+		v.Game = info.Game
+		v.Version = info.Version
+		v.Ticks = info.Ticks()
+		v.FromInit = info.FromInit
+		v.Cut = info.Cut
 		v.Repairs = info.RepairCount
 		game, err := t.gameFor(info)
 		if err != nil {
 			return err
 		}
-		err = game.verify(r, func(tick kernel.Tick) {
-			if tick%64 == 0 { // the cores share the counter, which can cost more than a step
+		err = game.verify(r, strict, func(tick kernel.Tick) {
+			if tick%64 == 0 { // updating the shared counter on every tick could cost more than the step
 				report(float64(tick-info.Start) / float64(max(v.Ticks, 1)))
 			}
 		})
@@ -192,6 +218,7 @@ func (t *tool) verifyFile(ctx context.Context, job verifyJob, report func(share 
 		if v.Cut && v.Ticks == 0 {
 			return errors.New("the file was cut short before its first whole tick, so it holds nothing to check")
 		}
+		v.FromInit = v.FromInit || strict
 		v.Hash = hashText(info.Hash)
 		return nil
 	}
@@ -202,11 +229,18 @@ func (t *tool) verifyFile(ctx context.Context, job verifyJob, report func(share 
 	if err == nil {
 		return v
 	}
-	v.Verdict, v.Error = unchecked, withoutPath(err).Error()
+	v.Verdict = unchecked
+	v.Error = withoutPath(err).Error()
 	if mismatch, ok := errors.AsType[*replays.MismatchError](err); ok {
-		v.Verdict, v.BadTick = differs, &mismatch.Tick
+		v.Verdict = differs
+		v.BadTick = &mismatch.Tick
 	} else if crash, ok := errors.AsType[*replays.PanicError](err); ok {
-		v.Verdict, v.BadTick = panics, &crash.Tick
+		v.Verdict = panics
+		v.BadTick = &crash.Tick
+	} else if refusal, ok := errors.AsType[*replays.StrictError](err); ok {
+		v.Verdict = refused
+		v.BadTick = &refusal.Tick
+		v.Flaw = refusal.Flaw
 	}
 	return v
 }
@@ -219,6 +253,9 @@ func (r verifyResult) text() string {
 			continue
 		}
 		fmt.Fprintf(&b, "%s: agrees: %s of %s %s, final hash %s", oneLine(v.File), ticksText(v.Ticks), oneLine(v.Game), oneLine(v.Version), v.Hash)
+		if !v.FromInit {
+			b.WriteString(", from a saved state and not from Init")
+		}
 		if v.Repairs > 0 {
 			fmt.Fprintf(&b, ", with %s repaired", ticksText(v.Repairs))
 		}

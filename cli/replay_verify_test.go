@@ -13,9 +13,11 @@ import (
 
 // Exit code 0 must mean that something was checked, wherever a crash cut the file.
 func TestVerifyPassesNoCutFileWithoutATick(t *testing.T) {
-	dir, game := t.TempDir(), cli.NewGame(tally).WithDemo(tallyDemo(2))
+	dir := t.TempDir()
+	game := cli.NewGame(tally).WithDemo(tallyDemo(2))
 	var out bytes.Buffer
-	if cli.Run(t.Context(), []string{"demo", "--seconds=0.02", "--latency=0", "--loss=0", "--out", dir}, &out, &out, game) != 0 {
+	args := []string{"demo", "--seconds=0.02", "--latency=0", "--loss=0", "--out", dir}
+	if code := cli.Run(t.Context(), args, &out, &out, game); code != 0 {
 		t.Fatal(&out)
 	}
 	file := filepath.Join(dir, "tally-1-peer1.replay")

@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/isotick/isotick/cli"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -65,12 +65,18 @@ func tallyDemo(seats int) cli.Demo[tallyState, uint8] {
 }
 
 func TestMain(m *testing.M) {
-	trio, newer := tally, tally
-	trio.Name, newer.Version = "../trio", "2"
-	crowd, crowdDemo := tally, tallyDemo(2)
-	crowd.Name, crowdDemo.Mode = "crowd", cli.Lockstep
-	crowdDemo.Players, crowdDemo.Units = cli.Range{Min: 2, Default: 3, Max: 16}, cli.Range{Min: 1, Default: 5, Max: 9}
+	trio := tally
+	trio.Name = "../trio"
+	newer := tally
+	newer.Version = "2"
+
+	crowdDemo := tallyDemo(2)
+	crowdDemo.Mode = cli.Lockstep
+	crowdDemo.Players = cli.Range{Min: 2, Default: 3, Max: 16}
+	crowdDemo.Units = cli.Range{Min: 1, Default: 5, Max: 9}
 	crowdDemo.Status = nil
+	crowd := tally
+	crowd.Name = "crowd"
 	crowd.Init = func(s *tallyState, m kernel.Match) error {
 		if m.Seed == 7 {
 			return errors.New("seven units")
@@ -82,6 +88,9 @@ func TestMain(m *testing.M) {
 			cli.Main(cli.NewGame(tally).WithDemo(tallyDemo(2)), cli.NewGame(trio).WithDemo(tallyDemo(3)))
 		},
 		"crowd": func() { cli.Main(cli.NewGame(crowd).WithDemo(crowdDemo)) },
+		"both": func() {
+			cli.Main(cli.NewGame(tally).WithDemo(tallyDemo(2)), cli.NewGame(crowd).WithDemo(crowdDemo))
+		},
 		"newer": func() { cli.Main(cli.NewGame(newer)) },
 	})
 }
@@ -102,8 +111,8 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			// status CODE COMMAND... runs a command and checks its exit code.
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
-				got, err := "exit status 0", ts.Exec(args[1], args[2:]...)
-				if err != nil {
+				got := "exit status 0"
+				if err := ts.Exec(args[1], args[2:]...); err != nil {
 					got = err.Error()
 				}
 				if got != "exit status "+args[0] {

@@ -6,11 +6,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +37,10 @@ func (f *serveFlags) open() (net.Listener, *server.Server, error) {
 		if !f.noRelay {
 			options.Relay.Listen = cmp.Or(options.Relay.Listen, listener.Addr().String())
 		}
+		if err := checkProxiedRelay(options, listener.Addr()); err != nil {
+			_ = listener.Close()
+			return nil, nil, err
+		}
 		lobby, err := server.New(options)
 		if err == nil {
 			return listener, lobby, nil
@@ -53,6 +54,30 @@ func (f *serveFlags) open() (net.Listener, *server.Server, error) {
 			return nil, nil, fmt.Errorf("%w; choose another address with --relay-listen", err)
 		}
 	}
+}
+
+// checkProxiedRelay refuses to hand the players behind a proxy a loopback address for STUN and TURN.
+func checkProxiedRelay(options server.Options, lobby net.Addr) error {
+	if !options.Proxied || options.Relay.Listen == "" {
+		return nil
+	}
+	public := options.Relay.Public
+	followsLobby := isWildcard(options.Relay.Listen) && !public.IsValid() && isLoopback(lobby.String())
+	if isLoopback(options.Relay.Listen) || public.IsLoopback() || followsLobby {
+		return usageErrorf("with --proxied, players would be sent to a loopback address for STUN and TURN, which no proxy carries; " +
+			"add --relay-listen :7780 and this machine's --public-address, or --no-relay")
+	}
+	return nil
+}
+
+func isLoopback(hostPort string) bool {
+	addr, err := net.ResolveUDPAddr("udp", hostPort)
+	return err == nil && addr.IP.IsLoopback()
+}
+
+func isWildcard(hostPort string) bool {
+	host, _, err := net.SplitHostPort(hostPort)
+	return err == nil && (host == "" || net.ParseIP(host).IsUnspecified())
 }
 
 // serveResult says where the server listens.
@@ -73,20 +98,18 @@ func (t *tool) serve(ctx context.Context, f *serveFlags) error {
 	if err != nil {
 		return err
 	}
-	var handler slog.Handler = slog.NewTextHandler(t.stderr, &slog.HandlerOptions{Level: level})
-	if t.json {
-		handler = slog.NewJSONHandler(t.stderr, &slog.HandlerOptions{Level: level})
-	}
-	log := slog.New(handler)
+	log := t.newLogger(level)
 	f.options.Logger = log
 
-	scheme, secure := "ws://", (*tls.Config)(nil)
+	scheme := "ws://"
+	var secure *tls.Config
 	if f.cert != "" {
-		certificate, err := tls.LoadX509KeyPair(f.cert, f.key)
+		certificate, err := loadCertificate(f.cert, f.key)
 		if err != nil {
 			return fmt.Errorf("certificate %s with key %s: %w", f.cert, f.key, err)
 		}
-		scheme, secure = "wss://", &tls.Config{Certificates: []tls.Certificate{certificate}}
+		scheme = "wss://"
+		secure = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}
 	listener, lobby, err := f.open()
 	if err != nil {
@@ -95,10 +118,7 @@ func (t *tool) serve(ctx context.Context, f *serveFlags) error {
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
 	}
-	web := &http.Server{
-		Handler: lobby, ErrorLog: slog.NewLogLogger(handler, slog.LevelDebug), MaxHeaderBytes: 16 << 10,
-		ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, // an upgrade lifts both
-	}
+	web := newWebServer(lobby, log)
 	failed := make(chan error, 1)
 	go func() { failed <- web.Serve(listener) }()
 
@@ -109,7 +129,8 @@ func (t *tool) serve(ctx context.Context, f *serveFlags) error {
 			log.Warn("players are sent to this machine's own address for STUN and TURN; behind NAT or a proxy, set --public-address")
 		}
 	}
-	if err = t.print(where); err == nil {
+	err = t.print(where)
+	if err == nil {
 		select {
 		case err = <-failed:
 		case <-ctx.Done():

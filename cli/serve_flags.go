@@ -31,7 +31,9 @@ type serveFlags struct {
 }
 
 func (f *serveFlags) declare(cmd *cobra.Command) {
-	flags, o, d := cmd.Flags(), &f.options, server.DefaultLimits()
+	flags := cmd.Flags()
+	o := &f.options
+	d := server.DefaultLimits()
 	flags.SortFlags = false
 	flags.StringVar(&f.listen, "listen", defaultListen, "`address` for WebSocket over TCP, and STUN and TURN over UDP; port 0 picks one")
 	flags.StringVar(&f.public, "public-address", "", "`IP` at which players reach the relay, if this machine is behind NAT")
@@ -51,6 +53,8 @@ func (f *serveFlags) declare(cmd *cobra.Command) {
 	flags.IntVar(&o.Limits.Spectators, "max-spectators", d.Spectators, "most spectators in a room")
 	flags.IntVar(&o.Limits.Rate, "max-rate", d.Rate, "most messages a second on a connection")
 	flags.IntVar(&o.Limits.Allocations, "max-allocations", d.Allocations, "most TURN allocations")
+	flags.IntVar(&o.Limits.AllocationsPerAddress, "max-allocations-per-address", 0,
+		"most TURN allocations of one address (default an eighth of the relay's, and at least 64)")
 	flags.IntVar(&o.Limits.RelayRate, "max-relay-rate", d.RelayRate, "most bytes a second relayed for one member")
 	flags.DurationVar(&o.Limits.Idle, "idle", d.Idle, "time after which an idle room expires")
 	flags.DurationVar(&f.drain, "drain", 5*time.Second, "most time that a stop waits for clients and relayed matches")
@@ -60,7 +64,8 @@ func (f *serveFlags) declare(cmd *cobra.Command) {
 // parse completes the options from the flags that are text.
 func (f *serveFlags) parse() (level slog.Level, err error) {
 	o := &f.options
-	o.ICESecret, o.Countdown = os.Getenv(secretVariable), cmp.Or(o.Countdown, -1)
+	o.ICESecret = os.Getenv(secretVariable)
+	o.Countdown = cmp.Or(o.Countdown, -1) // to the library, 0 means the default and a negative time means none
 	if _, port, err := net.SplitHostPort(f.listen); err != nil || !isPort(port) {
 		return 0, usageErrorf("--listen is %q; write HOST:PORT, such as %s", f.listen, defaultListen)
 	}
@@ -69,8 +74,9 @@ func (f *serveFlags) parse() (level slog.Level, err error) {
 			return 0, usageErrorf("--ice-server %s needs credentials; put the secret that it shares in %s", url, secretVariable)
 		}
 	}
-	if level.UnmarshalText([]byte(f.level)) != nil {
-		return 0, usageErrorf("--log-level is %q; write debug, info, warn or error", f.level)
+	level, err = parseLevel(f.level)
+	if err != nil {
+		return 0, err
 	}
 	if (f.cert == "") != (f.key == "") {
 		return 0, usageErrorf("--tls-cert and --tls-key go together; give both")
@@ -79,10 +85,18 @@ func (f *serveFlags) parse() (level slog.Level, err error) {
 }
 
 func checkLimits(l server.Limits) error {
+	if l.AllocationsPerAddress < 0 {
+		return usageErrorf("--max-allocations-per-address must be above 0, or 0 for the default")
+	}
 	return cmp.Or(
-		positive("max-connections", l.Connections), positive("max-per-address", l.PerAddress), positive("max-rooms", l.Rooms),
-		positive("max-spectators", l.Spectators), positive("max-rate", l.Rate), positive("max-allocations", l.Allocations),
-		positive("max-relay-rate", l.RelayRate), positive("idle", l.Idle),
+		positive("max-connections", l.Connections),
+		positive("max-per-address", l.PerAddress),
+		positive("max-rooms", l.Rooms),
+		positive("max-spectators", l.Spectators),
+		positive("max-rate", l.Rate),
+		positive("max-allocations", l.Allocations),
+		positive("max-relay-rate", l.RelayRate),
+		positive("idle", l.Idle),
 	)
 }
 
@@ -96,17 +110,20 @@ func positive[N int | time.Duration](flag string, value N) error {
 
 func (f *serveFlags) parseRelay() (err error) {
 	relay := &f.options.Relay
-	if f.noRelay && (relay.Listen != "" || f.public != "" || f.ports != "" || f.allow != nil) {
+	hasRelayFlags := relay.Listen != "" || f.public != "" || f.ports != "" || f.allow != nil
+	if f.noRelay && hasRelayFlags {
 		return usageErrorf("--no-relay leaves nothing for the relay's other flags to set; leave one out")
 	}
 	if f.public != "" {
-		if relay.Public, err = netip.ParseAddr(f.public); err != nil {
+		relay.Public, err = netip.ParseAddr(f.public)
+		if err != nil {
 			return usageErrorf("--public-address is %q; write an IP address without a port", f.public)
 		}
 	}
 	if f.ports != "" {
 		low, high, _ := strings.Cut(f.ports, "-")
-		if _, err := fmt.Sscanf(f.ports, "%d-%d", &relay.MinPort, &relay.MaxPort); err != nil || !isPort(low) || !isPort(high) {
+		_, err := fmt.Sscanf(f.ports, "%d-%d", &relay.MinPort, &relay.MaxPort)
+		if err != nil || !isPort(low) || !isPort(high) {
 			return usageErrorf("--relay-ports is %q; write a range such as 50000-59999", f.ports)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 
 	"github.com/isotick/isotick/cli"
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // serveCertificate writes httptest's certificate for 127.0.0.1, and returns the flags for it and a client that trusts it.
@@ -47,7 +47,8 @@ func serveCertificate(t *testing.T) ([]string, *http.Client) {
 func TestServeSaysWhereItListensAndStopsGracefully(t *testing.T) {
 	for _, scheme := range []string{"ws", "wss"} {
 		t.Run(scheme, func(t *testing.T) {
-			args, client := []string{"serve", "--listen", "127.0.0.1:0", "--json"}, http.DefaultClient
+			args := []string{"serve", "--listen", "127.0.0.1:0", "--json"}
+			client := http.DefaultClient
 			if scheme == "wss" {
 				var flags []string
 				flags, client = serveCertificate(t)
@@ -77,12 +78,12 @@ func TestServeSaysWhereItListensAndStopsGracefully(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var first, last signal.Event
+			var first, last protocol.Event
 			if err := wsjson.Read(patience, conn, &first); err != nil || first.Challenge == nil {
 				t.Fatalf("the first event is %+v, with error %v", first, err)
 			}
 			interrupt()
-			if err := wsjson.Read(patience, conn, &last); err != nil || last.Error == nil || last.Error.Code != signal.Stopping {
+			if err := wsjson.Read(patience, conn, &last); err != nil || last.Error == nil || last.Error.Code != protocol.Stopping {
 				t.Fatalf("the last event is %+v, with error %v", last, err)
 			}
 			_ = conn.CloseNow()
@@ -115,7 +116,12 @@ func TestServeNamesWhatIsWrong(t *testing.T) {
 		{"--relay-allow 10.0.0.1", "a network", 2},
 		{"--no-relay --relay-ports 1-2", "--no-relay", 2},
 		{"--ice-server turn:127.0.0.1:3478", "ISOTICK_TURN_SECRET", 2},
+		{"--proxied", "--relay-listen", 2},
+		{"--proxied --relay-listen localhost:0", "--relay-listen", 2},
+		{"--proxied --relay-listen :0", "--public-address", 2},
+		{"--proxied --relay-listen :0 --public-address 127.0.0.1", "--public-address", 2},
 		{"--max-rooms -1", "--max-rooms", 2},
+		{"--max-allocations-per-address -1", "--max-allocations-per-address must", 2},
 		{"--max-rate 0", "--max-rate", 2},
 		{"--log-level loud", "debug, info", 2},
 	} {

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// printable defuses terminal escapes in a whole message, and keeps its lines and tabs.
+// printable replaces the control characters in a message, so that it cannot drive a terminal. Newlines and tabs are kept.
 func printable(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsGraphic(r) || r == '\n' || r == '\t' {
@@ -32,7 +32,7 @@ func oneLine(s string) string {
 func printableJSON(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if r < ' ' || unicode.IsGraphic(r) { // below a space there is only the layout
+		if r < ' ' || unicode.IsGraphic(r) { // encoding/json leaves controls below a space only as indentation
 			b.WriteRune(r)
 			continue
 		}

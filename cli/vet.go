@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,9 +12,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/checker"
 	"golang.org/x/tools/go/analysis/unitchecker"
-	"golang.org/x/tools/go/packages"
 
 	"github.com/isotick/isotick/desync/vet"
+	"github.com/isotick/isotick/internal/source"
 )
 
 // serveGoVet answers go vet -vettool and exits, if the arguments are the go command's.
@@ -24,7 +22,9 @@ func serveGoVet(args []string) {
 	if len(args) == 0 {
 		return
 	}
-	unit := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || strings.HasPrefix(args[0], "-") && !strings.HasPrefix(args[0], "--"))
+	// go vet passes a .cfg file last, after any flags. Its flags have one dash, and this tool's have two.
+	goFlagFirst := strings.HasPrefix(args[0], "-") && !strings.HasPrefix(args[0], "--")
+	unit := strings.HasSuffix(args[len(args)-1], ".cfg") && (len(args) == 1 || goFlagFirst)
 	if unit || args[0] == "-V=full" || args[0] == "-flags" {
 		unitchecker.Main(vet.Analyzer)
 	}
@@ -72,21 +72,12 @@ type vetFinding struct {
 }
 
 func vetPackages(ctx context.Context, patterns []string, tags string, tests bool) (vetResult, error) {
-	config := &packages.Config{Context: ctx, Mode: packages.LoadAllSyntax | packages.NeedModule, Tests: tests}
-	if tags != "" {
-		config.BuildFlags = []string{"-tags=" + tags}
-	}
-	pkgs, err := packages.Load(config, patterns...)
+	pkgs, err := source.Packages(ctx, patterns, tags, tests)
 	if err != nil {
-		return vetResult{}, fmt.Errorf("cannot load the packages: %w; vet needs the go command, in the game's module", err)
+		return vetResult{}, err
 	}
-	if len(pkgs) == 0 {
-		return vetResult{}, fmt.Errorf("no Go package matches %s; run vet in the game's module", strings.Join(patterns, " "))
-	}
-	for p := range packages.Postorder(pkgs) {
-		if len(p.Errors) > 0 {
-			return vetResult{}, fmt.Errorf("cannot check %s: %w; vet needs packages that build", p.ID, p.Errors[0])
-		}
+	if err := source.FirstError(pkgs...); err != nil {
+		return vetResult{}, fmt.Errorf("cannot check %w; vet needs packages that build", err)
 	}
 	graph, err := checker.Analyze([]*analysis.Analyzer{vet.Analyzer}, pkgs, nil)
 	if err != nil {
@@ -99,7 +90,7 @@ func vetPackages(ctx context.Context, patterns []string, tags string, tests bool
 		}
 		for _, d := range action.Diagnostics {
 			at := action.Package.Fset.Position(d.Pos)
-			res.Findings = append(res.Findings, vetFinding{nearPath(at.Filename), at.Line, at.Column, d.Category, d.Message})
+			res.Findings = append(res.Findings, vetFinding{source.NearPath(at.Filename), at.Line, at.Column, d.Category, d.Message})
 		}
 	}
 	slices.SortFunc(res.Findings, func(a, b vetFinding) int {
@@ -108,16 +99,6 @@ func vetPackages(ctx context.Context, patterns []string, tags string, tests bool
 	res.Findings = slices.Compact(res.Findings) // with --tests, a package is checked twice
 	res.OK = len(res.Findings) == 0
 	return res, nil
-}
-
-// nearPath shortens the path of a file beneath the current folder.
-func nearPath(path string) string {
-	if dir, err := os.Getwd(); err == nil {
-		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
-			return rel
-		}
-	}
-	return path
 }
 
 func (res vetResult) text() string {

@@ -53,7 +53,7 @@ func TestVetExitCodes(t *testing.T) {
 	}
 }
 
-func TestVetJSON(t *testing.T) {
+func TestVetPrintsFindingsAsJSON(t *testing.T) {
 	vetModule(t, "n++")
 	var stdout, stderr bytes.Buffer
 	cli.Run(t.Context(), []string{"vet", "--json", "."}, &stdout, &stderr)
@@ -72,7 +72,7 @@ func TestVetJSON(t *testing.T) {
 	}
 }
 
-func TestVetTool(t *testing.T) {
+func TestToolWorksAsGoVetsVettool(t *testing.T) {
 	vetModule(t, "n++")
 	tool, err := exec.LookPath("isotick") // TestMain provides it
 	if err != nil {

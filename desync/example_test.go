@@ -31,7 +31,8 @@ func ExampleRecheck() {
 	// A test would load this with ReadCapture, from a file in testdata.
 	capture := planted(halt{}, 2, wound)
 
-	readsScratch, fixed := battle(func(s *world) { s.Units[1].HP -= s.Seen }), battle(nil)
+	readsScratch := battle(func(s *world) { s.Units[1].HP -= s.Seen })
+	fixed := battle(nil)
 	fmt.Println(desync.Recheck(readsScratch, capture))
 	fmt.Println(desync.Recheck(fixed, capture))
 	// Output:

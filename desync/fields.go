@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/snapshot"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -22,24 +22,26 @@ const (
 	endedPath   = "(ended)"
 )
 
-// held is one peer's encoding of a value.
-type held struct {
+// peerValue is one peer's encoding of a value.
+type peerValue struct {
 	peer peer.ID
 	data []byte
 }
 
 // compare lists where the peers' values differ, at most limit places.
-func compare(d *schema.Description, values []held, limit int) (diffs []Diff, more bool, err error) {
+func compare(d *schema.Description, values []peerValue, limit int) (diffs []Diff, more bool, err error) {
 	var variants [][]byte
 	variant := make([]int, len(values))
 	for i, v := range values {
 		variant[i] = slices.IndexFunc(variants, func(data []byte) bool { return bytes.Equal(data, v.data) })
 		if variant[i] < 0 && len(variants) < maxVariants {
-			variant[i], variants = len(variants), append(variants, v.data)
+			variant[i] = len(variants)
+			variants = append(variants, v.data)
 		}
 		more = more || variant[i] < 0
 	}
-	// Where two variants differ, a third differs from one of them, there or above, so the pairs give every value.
+	// Where two variants differ, any third differs from one of them at that path or at an enclosing one. Comparing all
+	// pairs therefore gives every variant's value.
 	var paths []string
 	texts := map[string]*[maxVariants]string{}
 	for j := range variants {
@@ -50,11 +52,13 @@ func compare(d *schema.Description, values []held, limit int) (diffs []Diff, mor
 			}
 			for _, f := range found {
 				if texts[f.Path] == nil {
-					texts[f.Path], paths = new([maxVariants]string), append(paths, f.Path)
+					texts[f.Path] = new([maxVariants]string)
+					paths = append(paths, f.Path)
 				}
-				// A long value is shown where it differs, so keep each as it stands against the earliest.
+				// The text of a long value is an excerpt around the difference, so keep the first excerpt of each variant.
 				t := texts[f.Path]
-				t[i], t[j] = cmp.Or(t[i], f.A), cmp.Or(t[j], f.B)
+				t[i] = cmp.Or(t[i], f.A)
+				t[j] = cmp.Or(t[j], f.B)
 			}
 		}
 	}
@@ -83,18 +87,19 @@ func textAt(texts map[string]*[maxVariants]string, path string, variant int) str
 	return notCompared
 }
 
-// above yields the paths of all that holds a place.
+// above yields the paths of the values that enclose path, outermost first.
 func above(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := range len(path) {
-			if (i == 0 || path[i] == '.' || path[i] == '[') && !yield(path[:i]) {
+			boundary := i == 0 || path[i] == '.' || path[i] == '['
+			if boundary && !yield(path[:i]) {
 				return
 			}
 		}
 	}
 }
 
-// isLength tells a slice's length, which says nothing of its elements, from a whole value.
+// isLength reports whether text gives only a slice's length, which says nothing about its elements.
 func isLength(text string) bool { return strings.HasPrefix(text, "length ") }
 
 // unequal returns a Diff of the values, unless they are all the same.
@@ -106,9 +111,9 @@ func unequal(path string, values []Value) []Diff {
 }
 
 // compareStates fills in the fields from the earliest tick on which two snapshots differ.
-func (t *trial) compareStates(snapshots []held) error {
+func (t *analysis) compareStates(snapshots []peerValue) error {
 	type group struct {
-		states []held
+		states []peerValue
 		ended  []Value
 	}
 	var ticks []int64
@@ -123,16 +128,19 @@ func (t *trial) compareStates(snapshots []held) error {
 		p, ok := seen[&s.data[0]]
 		if !ok {
 			var err error
-			if p.Header, p.state, err = snapshot.Parse(s.data); err != nil {
+			p.Header, p.state, err = snapshot.Parse(s.data)
+			if err != nil {
 				return fmt.Errorf("desync: the capture's state of peer %d: %w", s.peer, err)
 			}
 			seen[&s.data[0]] = p
 		}
 		if groups[p.Tick] == nil {
-			groups[p.Tick], ticks = new(group), append(ticks, p.Tick)
+			groups[p.Tick] = new(group)
+			ticks = append(ticks, p.Tick)
 		}
 		g := groups[p.Tick]
-		g.states, g.ended = append(g.states, held{s.peer, p.state}), append(g.ended, Value{s.peer, strconv.FormatBool(p.Ended)})
+		g.states = append(g.states, peerValue{s.peer, p.state})
+		g.ended = append(g.ended, Value{s.peer, strconv.FormatBool(p.Ended)})
 	}
 	slices.Sort(ticks)
 	for _, tick := range ticks {
@@ -140,36 +148,40 @@ func (t *trial) compareStates(snapshots []held) error {
 		if err != nil {
 			return fmt.Errorf("desync: the capture's states are malformed: %w", err)
 		}
-		if diffs = append(unequal(endedPath, groups[tick].ended), diffs...); len(diffs) > 0 {
+		diffs = append(unequal(endedPath, groups[tick].ended), diffs...)
+		if len(diffs) > 0 {
 			r := t.report
-			r.Fields, r.MoreFields, r.FieldsTick = diffs[:min(len(diffs), MaxFields)], more || len(diffs) > MaxFields, kernel.Tick(tick-1)
+			r.Fields = diffs[:min(len(diffs), MaxFields)]
+			r.MoreFields = more || len(diffs) > MaxFields
+			r.FieldsTick = kernel.Tick(tick - 1)
 			break
 		}
 	}
 	return nil
 }
 
-// compareInputs fills in the inputs that differ, and returns the peers that differ from a seat's owner.
-func (t *trial) compareInputs() (suspects []peer.ID, err error) {
-	for seat := range kernel.MaxSeats {
-		var inputs []held
-		var present []Value
-		views := map[peer.ID]string{}
+// compareInputs fills in the inputs that differ.
+func (t *analysis) compareInputs() error {
+	for seat := range t.SeatCount() {
+		var inputs []peerValue
+		var present, fresh []Value
 		for _, s := range t.sides {
 			if s.Inputs.Tick != t.Tick || seat >= len(s.Inputs.Seats) {
 				continue
 			}
-			here := s.Inputs.Present>>seat&1 != 0
-			present, views[s.Peer] = append(present, Value{s.Peer, strconv.FormatBool(here)}), ""
+			here := s.Inputs.Present.Has(seat)
+			present = append(present, Value{s.Peer, strconv.FormatBool(here)})
 			if here {
-				inputs, views[s.Peer] = append(inputs, held{s.Peer, s.Inputs.Seats[seat]}), "+"+string(s.Inputs.Seats[seat])
+				fresh = append(fresh, Value{s.Peer, strconv.FormatBool(s.Inputs.Fresh.Has(seat))})
+				inputs = append(inputs, peerValue{s.Peer, s.Inputs.Seats[seat]})
 			}
 		}
 		diffs, _, err := compare(t.inputSchema, inputs, max(MaxFields-len(t.report.Inputs), 1))
 		if err != nil {
-			return nil, fmt.Errorf("desync: the capture's inputs of seat %d are malformed: %w", seat, err)
+			return fmt.Errorf("desync: the capture's inputs of seat %d are malformed: %w", seat, err)
 		}
 		t.report.Inputs = append(t.report.Inputs, unequal(fmt.Sprintf("Present[%d]", seat), present)...)
+		t.report.Inputs = append(t.report.Inputs, unequal(fmt.Sprintf("Fresh[%d]", seat), fresh)...)
 		for _, d := range diffs {
 			if d.Path != "" && d.Path[0] != '[' {
 				d.Path = "." + d.Path
@@ -177,17 +189,6 @@ func (t *trial) compareInputs() (suspects []peer.ID, err error) {
 			d.Path = fmt.Sprintf("Inputs[%d]%s", seat, d.Path)
 			t.report.Inputs = append(t.report.Inputs, d)
 		}
-		if seat >= len(t.Owners) {
-			continue
-		}
-		if sent, known := views[t.Owners[seat]]; known {
-			for id, view := range views {
-				if view != sent {
-					suspects = append(suspects, id)
-				}
-			}
-		}
 	}
-	slices.Sort(suspects)
-	return slices.Compact(suspects), nil
+	return nil
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/fixed"
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -33,10 +33,10 @@ type world struct {
 }
 
 type (
-	game  = kernel.Game[world, uint16]
-	frame = kernel.Frame[uint16]
-	setup = arena.Setup[world, uint16]
-	field = arena.Arena[world, uint16]
+	game        = kernel.Game[world, uint16]
+	frame       = kernel.Frame[uint16]
+	setup       = arena.Setup[world, uint16]
+	battleArena = arena.Arena[world, uint16]
 )
 
 const bad = 40
@@ -53,7 +53,8 @@ func battle(bug func(*world)) game {
 			}
 			f.Mark("combat")
 			s.Units[1].HP--
-			if s.Flash = 0; bug != nil && f.Tick == bad {
+			s.Flash = 0
+			if bug != nil && f.Tick == bad {
 				bug(s)
 			}
 			f.Mark("score")
@@ -70,7 +71,7 @@ var modes = map[string]arena.Mode[world, uint16]{
 	"lockstep": arena.With(lockstep.New[world, uint16], lockstep.Options{}),
 }
 
-func newField(t testing.TB, mode string, peers int, g game) *field {
+func newArena(t testing.TB, mode string, peers int, g game) *battleArena {
 	a := arena.New(t, 1, g, modes[mode], netsim.Link{Latency: 30 * time.Millisecond}, arena.Owners(peers)...)
 	a.Input = arena.Held(1, 6)
 	return a
@@ -85,7 +86,7 @@ func everywhere(t *testing.T, test func(t *testing.T, mode string, peers int)) {
 }
 
 // join starts all the peers, the second with a game of its own.
-func join(a *field, second game) *field {
+func join(a *battleArena, second game) *battleArena {
 	for _, id := range a.Config.Owners {
 		a.Join(id, func(s *setup) {
 			if id == 2 {
@@ -105,13 +106,28 @@ func captures[S any](a *arena.Arena[S, uint16]) (all []*desync.Capture) {
 		if !ok {
 			a.T.Fatal(p.Err)
 		}
-		all = append(all, testkit.Must(desync.ReadCapture(bytes.NewReader(file(e.Capture)))))
+		all = append(all, readBack(e.Capture))
 	}
 	return all
 }
 
+// playToDesync plays a match in which the second peer runs its own game, and returns each peer's capture.
+func playToDesync(t testing.TB, mode string, peers int, usual, second game) []*desync.Capture {
+	a := newArena(t, mode, peers, usual)
+	return captures(join(a, second))
+}
+
 func planted(t testing.TB, peers int, bug func(*world)) *desync.Capture {
-	return captures(join(newField(t, "rollback", peers, battle(nil)), battle(bug)))[0]
+	return playToDesync(t, "rollback", peers, battle(nil), battle(bug))[0]
+}
+
+func bisect[S any](g kernel.Game[S, uint16], c *desync.Capture) *desync.Report {
+	return testkit.Must(desync.Bisect(g, c))
+}
+
+// readBack returns a capture as it is after a trip through a file.
+func readBack(c *desync.Capture) *desync.Capture {
+	return testkit.Must(desync.ReadCapture(bytes.NewReader(file(c))))
 }
 
 func file(c *desync.Capture) []byte {

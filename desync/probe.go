@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -19,53 +19,57 @@ const (
 	loadCost  = 8 // in hashes
 	warmRuns  = 4
 
-	outside = "the step depends on something outside the snapshot"
+	outside        = "the step depends on something outside the snapshot"
+	forgottenField = "a field that AppendState leaves out (or ExportState)"
 )
 
 // leftover names the ways in which a used state of some type can differ from a fresh load of its snapshot.
 func leftover(scratch, selfSaving bool) string {
-	const forgotten = "a field that AppendState leaves out"
 	switch {
 	case scratch && selfSaving:
-		return "a scratch field or " + forgotten
+		return "a scratch field or " + forgottenField
 	case scratch:
 		return "a scratch field"
 	case selfSaving:
-		return forgotten
+		return forgottenField
 	}
 	return "a variable outside the state, or a test of capacity or of nil against empty"
 }
 
-// findings is what re-runs here showed.
-type findings struct {
-	runs    []run // one for each distinct result
-	clean   *run  // what fresh loads give, if they agree
-	kind    Kind  // NotRepeatable, OutsideSnapshot, or Unknown if all runs agreed
-	finding string
-	parted  []string // where the runs that show that kind parted
+// probeResult is what re-runs here showed.
+type probeResult struct {
+	runs     []run // one for each distinct result
+	clean    *run  // what fresh loads give, if they agree
+	kind     Kind  // NotRepeatable, OutsideSnapshot, or Unknown if all runs agreed
+	finding  string
+	diverged []string // the systems in which the runs that show that kind first differ
+
+	constWrites []ConstWrite
 }
 
-func (f *findings) found(k Kind, a, b run, format string, args ...any) {
-	f.kind, f.finding = k, fmt.Sprintf(format, args...)
-	f.parted = parting([][]evidence.Stage{a.stages, b.stages})
+func (f *probeResult) found(k Kind, in capture.Inputs, a, b run, format string, args ...any) {
+	f.kind = k
+	f.finding = fmt.Sprintf(format, args...)
+	f.diverged = divergence([][]capture.Stage{a.stages, b.stages}, in).systems
 }
 
 // try runs the tick on sim, or on a fresh load if that is nil, and keeps a result that is new.
-func (l *lab[S, I]) try(f *findings, sim *kernel.Sim[S, I], in evidence.Inputs) (r run, err error) {
+func (l *rerunner[S, I]) try(f *probeResult, sim *kernel.Sim[S, I], in capture.Inputs) (r run, err error) {
 	if sim == nil {
-		if sim, err = l.load(l.before); err != nil {
+		sim, err = l.load(l.before)
+		if err != nil {
 			return r, err
 		}
 	}
-	inputs, err := l.feed(sim, in)
+	r, err = l.step(sim, in)
 	if err != nil {
 		return r, err
 	}
-	r.panicked = guard(func() { r.stages = evidence.Stages(sim, inputs) })
 	if !slices.ContainsFunc(f.runs, r.same) {
 		kept := r
-		if len(f.runs) < 2*maxVariants && slices.ContainsFunc(l.sides, func(s *evidence.Side) bool { return l.gives(r, s) }) {
-			guard(func() { kept.state, _ = sim.MarshalBinary() }) // without it, the fields come from elsewhere
+		matchesPeer := slices.ContainsFunc(l.sides, func(s *capture.Side) bool { return l.reproduces(r, s) })
+		if matchesPeer && len(f.runs) < 2*maxVariants {
+			guard(func() { kept.state, _ = sim.MarshalBinary() }) // if this fails, the peer's own state is compared
 		}
 		f.runs = append(f.runs, kept)
 	}
@@ -73,22 +77,23 @@ func (l *lab[S, I]) try(f *findings, sim *kernel.Sim[S, I], in evidence.Inputs) 
 }
 
 // probe runs the tick in every way that might make it come out differently.
-func (l *lab[S, I]) probe() (f findings, err error) {
+func (l *rerunner[S, I]) probe() (f probeResult, err error) {
 	if err := l.probeFresh(&f); err != nil {
 		return f, err
 	}
 	if err := l.probeWarm(&f); err != nil {
 		return f, err
 	}
-	if err := l.probeUnbroken(&f); err != nil {
+	if err := l.probeWithoutRestore(&f); err != nil {
 		return f, err
 	}
-	tried := []evidence.Inputs{l.inputs}
+	tried := []capture.Inputs{l.inputs}
 	for _, s := range l.sides {
-		// Presence is in every stage's hash, so a run with another would seem to part at once.
 		in := s.Inputs
-		if in.Tick != l.Tick || in.Present != l.inputs.Present || len(in.Seats) == 0 || len(tried) == maxVariants ||
-			slices.ContainsFunc(tried, func(o evidence.Inputs) bool { return sameInputs(in, o) }) {
+		// Presence is part of every stage's hash, so a run with other seats present would seem to diverge at once.
+		usable := in.Tick == l.Tick && in.Present == l.inputs.Present && len(in.Seats) > 0
+		alreadyTried := slices.ContainsFunc(tried, func(o capture.Inputs) bool { return sameInputs(in, o) })
+		if !usable || alreadyTried || len(tried) == maxVariants {
 			continue
 		}
 		tried = append(tried, in)
@@ -102,11 +107,17 @@ func (l *lab[S, I]) probe() (f findings, err error) {
 	return f, nil
 }
 
-func sameInputs(a, b evidence.Inputs) bool {
-	return a.Present == b.Present && slices.EqualFunc(a.Seats, b.Seats, slices.Equal)
+func sameInputs(a, b capture.Inputs) bool {
+	return a.Present == b.Present && a.Fresh == b.Fresh && slices.EqualFunc(a.Seats, b.Seats, slices.Equal)
 }
 
-func (l *lab[S, I]) probeFresh(f *findings) error {
+// plannedRuns returns how many runs can be afforded for a snapshot of some size, and a tick of so many stages.
+func plannedRuns(size, stages int) int {
+	workPerRun := int64(size) * int64(loadCost+stages)
+	return int(min(max(workLimit/workPerRun, minRuns), maxRuns))
+}
+
+func (l *rerunner[S, I]) probeFresh(f *probeResult) error {
 	var runs []run
 	for planned := maxRuns; len(runs) < planned; {
 		r, err := l.try(f, nil, l.inputs)
@@ -114,18 +125,19 @@ func (l *lab[S, I]) probeFresh(f *findings) error {
 			return err
 		}
 		runs = append(runs, r)
-		planned = int(min(max(workLimit/(int64(len(l.before))*int64(loadCost+len(r.stages))), minRuns), maxRuns))
+		planned = plannedRuns(len(l.before), len(r.stages))
 		if len(f.runs) == 2 && !r.same(runs[0]) {
-			planned = maxRuns // it takes them all to tell a cache from chance
+			planned = maxRuns // telling a cache from chance takes the full number of runs
 		}
 	}
 	odd := slices.IndexFunc(runs[1:], func(r run) bool { return !r.same(runs[1]) })
 	switch {
 	case odd >= 0:
-		f.found(NotRepeatable, runs[1], runs[1+odd], "the step is not repeatable: %d runs here from the same snapshot gave %d results", len(runs), len(f.runs))
+		f.found(NotRepeatable, l.inputs, runs[1], runs[1+odd],
+			"the step is not repeatable: %d runs here from the same snapshot gave %d results", len(runs), len(f.runs))
 		return nil
 	case len(f.runs) > 1:
-		f.found(OutsideSnapshot, runs[0], runs[1], "%s: only the first of %d runs here differed, as with a cache", outside, len(runs))
+		f.found(OutsideSnapshot, l.inputs, runs[0], runs[1], "%s: only the first of %d runs here differed, as with a cache", outside, len(runs))
 	case len(runs) < maxRuns:
 		l.note("the state is large, so there were only %d fresh re-runs, which may miss a step that is seldom different", len(runs))
 	}
@@ -133,9 +145,9 @@ func (l *lab[S, I]) probeFresh(f *findings) error {
 	return nil
 }
 
-// probeWarm fills what a snapshot lacks as play does: with the ticks before, with the tick itself, and with those after
-// it, as a rollback leaves them.
-func (l *lab[S, I]) probeWarm(f *findings) error {
+// probeWarm runs the tick on a state that has been used, as it is in play. What the snapshot leaves out is filled by the
+// earlier ticks, then by the tick itself, and last by the later ticks, as after a rollback.
+func (l *rerunner[S, I]) probeWarm(f *probeResult) error {
 	if f.clean == nil {
 		return nil
 	}
@@ -156,22 +168,23 @@ func (l *lab[S, I]) probeWarm(f *findings) error {
 		if i == warmRuns-1 {
 			l.advance(sim, l.Inputs, math.MaxInt64)
 		}
-		if p := guard(func() { sim.CopyFrom(start) }); p != "" {
-			return fmt.Errorf("desync: restoring the state ended in a %s", p)
+		panicked := guard(func() { sim.CopyFrom(start) })
+		if panicked != "" {
+			return fmt.Errorf("desync: restoring the state ended in a %s", panicked)
 		}
 		r, err := l.try(f, sim, l.inputs)
 		if err != nil {
 			return err
 		}
 		if !r.same(*f.clean) && f.kind == Unknown {
-			f.found(OutsideSnapshot, *f.clean, r, "%s: fresh loads agree here, and a run after other ticks differs, as with %s", outside, l.leftover)
+			f.found(OutsideSnapshot, l.inputs, *f.clean, r, "%s: fresh loads agree here, and a run after other ticks differs, as with %s", outside, l.leftover)
 		}
 	}
 	return nil
 }
 
-// probeUnbroken runs into the tick with no restore on the way, since a restore separates fields that share memory.
-func (l *lab[S, I]) probeUnbroken(f *findings) error {
+// probeWithoutRestore runs into the tick with no restore on the way, since a restore separates fields that share memory.
+func (l *rerunner[S, I]) probeWithoutRestore(f *probeResult) error {
 	if f.clean == nil || f.kind != Unknown || len(l.Earliest) == 0 {
 		return nil
 	}
@@ -181,13 +194,17 @@ func (l *lab[S, I]) probeUnbroken(f *findings) error {
 	}
 	l.advance(sim, l.Inputs, l.Tick)
 	var reached []byte
-	if guard(func() { reached, _ = sim.MarshalBinary() }); !bytes.Equal(reached, l.before) {
-		return nil // the peers took another way here
+	guard(func() { reached, _ = sim.MarshalBinary() })
+	if !bytes.Equal(reached, l.before) {
+		return nil // this run did not reach the state that the peers had
 	}
 	r, err := l.try(f, sim, l.inputs)
 	if err == nil && !r.same(*f.clean) {
-		f.found(OutsideSnapshot, *f.clean, r, "%s: a run here straight from earlier ticks differs from one after a restore, "+
-			"as when two fields share memory", outside)
+		example := "as when two fields share memory"
+		if l.selfSaving {
+			example = "as with " + forgottenField + ", or when two fields share memory"
+		}
+		f.found(OutsideSnapshot, l.inputs, *f.clean, r, "%s: a run here straight from earlier ticks differs from one after a restore, %s", outside, example)
 	}
 	return err
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Recheck makes a capture a regression case. It runs the bad tick as Bisect does, and returns nil if every run gives
-// the same result, from fresh loads and with filled scratch fields, and none panics.
+// the same result, from fresh loads and with filled scratch fields, none panics and none writes to const data.
 //
 // A fix changes the rules, so the game may have another version and its result need match no peer's. Its types and
 // const data must be the capture's.
@@ -18,7 +18,7 @@ import (
 // arrive intact or that the view leaves the state alone, and it sees a package-level cache only if the process has not
 // filled it yet. So check that it fails before the fix.
 func Recheck[S, I any](g kernel.Game[S, I], c *Capture) error {
-	t, err := open(c)
+	t, err := newAnalysis(c)
 	if err != nil {
 		return err
 	}
@@ -26,18 +26,21 @@ func Recheck[S, I any](g kernel.Game[S, I], c *Capture) error {
 		return fmt.Errorf("desync: the capture is of %.255q and this is %q; pass the game that made it", t.Game, g.Name)
 	}
 	g.Version = t.Version
-	l, err := newLab(g, t)
-	if errors.As(err, new(lackError)) {
-		return fmt.Errorf("desync: tick %d cannot be run again: %w; use another peer's capture", t.Tick, err)
-	} else if err != nil {
+	l, err := newRerunner(g, t)
+	if err != nil {
 		return err
 	}
-	f, err := l.probe()
+	err = l.investigate()
+	f := &t.here
 	switch {
+	case len(f.constWrites) > 0:
+		return fmt.Errorf("desync: %s", describeConstWrites(f.constWrites, nil))
+	case errors.As(err, new(lackError)):
+		return fmt.Errorf("desync: tick %d cannot be run again: %w; use another peer's capture", t.Tick, err)
 	case err != nil:
 		return err
-	case f.kind != Unknown && len(f.parted) > 0:
-		return fmt.Errorf("desync: on tick %d, in %s, %s", t.Tick, strings.Join(quoted(f.parted), " or "), f.finding)
+	case f.kind != Unknown && len(f.diverged) > 0:
+		return fmt.Errorf("desync: on tick %d, in %s, %s", t.Tick, strings.Join(quoted(f.diverged), " or "), f.finding)
 	case f.kind != Unknown:
 		return fmt.Errorf("desync: on tick %d, %s", t.Tick, f.finding)
 	case f.clean.panicked != "":

@@ -8,9 +8,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/isotick/isotick/internal/evidence"
-	"github.com/isotick/isotick/internal/replayview"
-	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/format/replayview"
+	"github.com/isotick/isotick/internal/hashchain"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/replays"
@@ -35,10 +35,11 @@ func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture,
 	if err != nil {
 		return nil, err
 	}
-	capture := new(Capture)
-	p := pair[S, I]{runner: r, Case: evidence.Of(capture)}
+	evidence := new(Capture)
+	p := replayPair[S, I]{runner: r, Contents: capture.Of(evidence)}
 	for i, replay := range []*replays.Replay{a, b} {
-		if p.views[i], err = replayview.Of(replay); err != nil {
+		p.views[i], err = replayview.Of(replay)
+		if err != nil {
 			return nil, err
 		}
 		// A player refuses another game, version, type or const data.
@@ -47,17 +48,18 @@ func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture,
 		}
 		p.starts[i] = replay.Start()
 	}
-	p.from, p.to = max(a.Start(), b.Start()), min(a.End(), b.End())
+	p.from = max(a.Start(), b.Start())
+	p.to = min(a.End(), b.End())
 	if err := sameMatch(a.Info(), b.Info()); err != nil {
 		return nil, err
 	}
 	p.describe()
-	for _, stage := range []func() error{p.locate, p.gather, p.recallStart, p.recallResults} {
+	for _, stage := range []func() error{p.locate, p.gather, p.rebuildStart, p.rebuildResults} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
-	return capture, nil
+	return evidence, nil
 }
 
 func sameMatch(a, b replays.Info) error {
@@ -79,30 +81,32 @@ func sameMatch(a, b replays.Info) error {
 	return fmt.Errorf("desync: the replays are of different matches, with %s; use two recordings of one match", what)
 }
 
-// pair builds a case from two replays.
-type pair[S, I any] struct {
+// replayPair builds a case from two replays.
+type replayPair[S, I any] struct {
 	runner[S, I]
-	*evidence.Case
+	*capture.Contents
 	views    [2]*replayview.View
 	starts   [2]kernel.Tick
 	from, to kernel.Tick // what both hold
 }
 
-func (p *pair[S, I]) describe() {
+func (p *replayPair[S, I]) describe() {
 	h, other := p.views[0].Header, p.views[1].Header
-	*p.Case = evidence.Case{
+	*p.Contents = capture.Contents{
 		Game: h.Game, Version: h.Version, Mode: h.Mode, TickRate: h.TickRate, MatchID: h.MatchID, Owners: h.Owners,
 		StateSchema: h.StateSchema, InputSchema: h.InputSchema, Short: true,
-		Sides: []evidence.Side{{Peer: h.Self}, {Peer: other.Self}},
+		Sides: []capture.Side{{Peer: h.Self}, {Peer: other.Self}},
 	}
 	if h.Self == other.Self || h.Self == peer.None || other.Self == peer.None {
-		p.Owners, p.Sides[0].Peer, p.Sides[1].Peer = nil, 1, 2
+		p.Owners = nil
+		p.Sides[0].Peer = 1
+		p.Sides[1].Peer = 2
 		p.Lack("the replays do not name two peers, so the first stands as peer 1 and the second as peer 2")
 	}
 }
 
 // hashBefore returns what a replay has of the hash before a tick.
-func (p *pair[S, I]) hashBefore(side int, tick kernel.Tick) (uint64, error) {
+func (p *replayPair[S, I]) hashBefore(side int, tick kernel.Tick) (uint64, error) {
 	if tick > p.starts[side] {
 		for t, err := range p.views[side].Ticks(tick - 1) {
 			if err != nil {
@@ -114,18 +118,20 @@ func (p *pair[S, I]) hashBefore(side int, tick kernel.Tick) (uint64, error) {
 	return p.Cut(p.views[side].Header.Hash), nil
 }
 
-func inputsOf(t *replayview.Tick) evidence.Inputs {
-	return evidence.Inputs{Tick: int64(t.Tick), Present: t.Present, Seats: t.Inputs}
+func inputsOf(t *replayview.Tick) capture.Inputs {
+	return capture.Inputs{Tick: int64(t.Tick), Present: t.Present, Fresh: t.Fresh, Seats: t.Inputs}
 }
 
 // locate finds the first tick that differs.
-func (p *pair[S, I]) locate() error {
+func (p *replayPair[S, I]) locate() error {
 	first, errA := p.hashBefore(0, p.from)
 	second, errB := p.hashBefore(1, p.from)
 	if err := errors.Join(errA, errB); err != nil {
 		return err
 	}
-	if p.Tick, p.Last = int64(p.from), int64(p.from); first != second {
+	p.Tick = int64(p.from)
+	p.Last = p.Tick
+	if first != second {
 		p.Lack("the states already differ before tick %d, the first that both replays hold", p.from)
 		return nil
 	}
@@ -139,12 +145,13 @@ func (p *pair[S, I]) locate() error {
 		if !ok {
 			break
 		}
-		switch p.Last = int64(a.Tick); {
+		p.Last = int64(a.Tick)
+		switch {
 		case a.HashBits != b.HashBits || !sameInputs(inputsOf(a), inputsOf(b)):
 			p.Tick = p.Last
 			return nil
-		case !a.Last || !b.Last:
-		case a.Hash != b.Hash || a.First == b.First && a.Chain != b.Chain:
+		case !a.Last || !b.Last: // only the last tick of a chunk has a full hash to compare
+		case a.Hash != b.Hash, a.First == b.First && a.Chain != b.Chain:
 			p.Lack("the first bad tick is from %d to %d; the replays keep too little of each hash to tell", p.Tick, p.Last)
 			return nil
 		default:
@@ -155,15 +162,18 @@ func (p *pair[S, I]) locate() error {
 }
 
 // gather reads the hashes and inputs around the tick.
-func (p *pair[S, I]) gather() error {
-	first, size := max(p.from, kernel.Tick(p.Tick-ticksBefore)), 0
+func (p *replayPair[S, I]) gather() error {
+	first := max(p.from, kernel.Tick(p.Tick-ticksBefore))
+	size := 0
 	for i, v := range p.views {
 		hash, err := p.hashBefore(i, first)
 		if err != nil {
 			return err
 		}
-		s, point := &p.Sides[i], verify.Point{Hash: hash}
-		s.First, s.Points = int64(first), []verify.Point{point}
+		point := hashchain.Point{Hash: hash}
+		s := &p.Sides[i]
+		s.First = int64(first)
+		s.Points = []hashchain.Point{point}
 		for t, err := range v.Ticks(first) {
 			if err != nil {
 				return err
@@ -172,13 +182,20 @@ func (p *pair[S, I]) gather() error {
 			if in.Tick > p.Tick+ticksAfter {
 				break
 			}
-			in.Seats, point.Hash = nil, uint64(t.HashBits)
-			point.Chains = verify.Chains{State: verify.Link(point.Chains.State, point.Hash), Inputs: verify.Link(point.Chains.Inputs, t.Present)}
-			for _, data := range t.Inputs {
-				in.Seats, size = append(in.Seats, bytes.Clone(data)), size+len(data)
-				point.Chains.Inputs = verify.Link(point.Chains.Inputs, xxhash.Sum64(data))
+			in.Seats = nil
+			point.Hash = uint64(t.HashBits)
+			point.Chains.State = hashchain.Link(point.Chains.State, point.Hash)
+			point.Chains.Inputs = hashchain.Link(point.Chains.Inputs, t.Present.Digest())
+			if !t.Fresh.Empty() {
+				point.Chains.Inputs = hashchain.Link(point.Chains.Inputs, t.Fresh.Digest())
 			}
-			if s.Points = append(s.Points, point); in.Tick == p.Tick {
+			for _, data := range t.Inputs {
+				in.Seats = append(in.Seats, bytes.Clone(data))
+				size += len(data)
+				point.Chains.Inputs = hashchain.Link(point.Chains.Inputs, xxhash.Sum64(data))
+			}
+			s.Points = append(s.Points, point)
+			if in.Tick == p.Tick {
 				s.Inputs = in
 			}
 			if i == 0 && size <= maxInputBytes {
@@ -189,8 +206,8 @@ func (p *pair[S, I]) gather() error {
 	return nil
 }
 
-// recall returns a side's snapshot from before a tick, or nil if a re-run from its keyframe differs from the recording.
-func (p *pair[S, I]) recall(side int, tick kernel.Tick) (snapshot []byte, err error) {
+// rebuild returns a side's snapshot from before a tick, or nil if a re-run from its keyframe differs from the recording.
+func (p *replayPair[S, I]) rebuild(side int, tick kernel.Tick) (snapshot []byte, err error) {
 	k, err := p.views[side].Keyframe(tick)
 	if err != nil || k.Tick == tick {
 		return k.Snapshot, err
@@ -199,6 +216,13 @@ func (p *pair[S, I]) recall(side int, tick kernel.Tick) (snapshot []byte, err er
 	if err != nil {
 		return nil, err
 	}
+	kept := p.keepConst(sim)
+	defer func() {
+		if len(p.ConstWrites) == 0 {
+			p.AddConstWrites(peer.None, kept.Writes(capture.MaxConstWrites))
+		}
+		kept.Restore()
+	}()
 	for t, err := range p.views[side].Ticks(k.Tick) {
 		if err != nil {
 			return nil, err
@@ -210,8 +234,9 @@ func (p *pair[S, I]) recall(side int, tick kernel.Tick) (snapshot []byte, err er
 		agrees := false
 		guard(func() {
 			sim.Step(inputs)
-			if agrees = uint16(sim.Hash()) == t.HashBits; agrees && t.Tick+1 == tick {
-				snapshot, _ = sim.MarshalBinary() // one that cannot be saved is as good as lacking
+			agrees = uint16(sim.Hash()) == t.HashBits
+			if agrees && t.Tick+1 == tick {
+				snapshot, _ = sim.MarshalBinary() // a state that cannot be saved counts as missing
 			}
 		})
 		if !agrees || t.Tick+1 == tick {
@@ -221,15 +246,16 @@ func (p *pair[S, I]) recall(side int, tick kernel.Tick) (snapshot []byte, err er
 	return snapshot, nil
 }
 
-func (p *pair[S, I]) recallStart() (err error) {
+func (p *replayPair[S, I]) rebuildStart() (err error) {
 	if first := p.Sides[0].First; first < p.Tick {
-		if p.Earliest, err = p.recall(0, kernel.Tick(first)); err != nil {
+		p.Earliest, err = p.rebuild(0, kernel.Tick(first))
+		if err != nil {
 			return err
 		}
 	}
 	// A step that is not repeatable may come out as recorded on another try.
 	for try := 0; try < 8 && len(p.Agreed) == 0 && err == nil; try++ {
-		p.Agreed, err = p.recall(try%2, kernel.Tick(p.Tick))
+		p.Agreed, err = p.rebuild(try%2, kernel.Tick(p.Tick))
 	}
 	if len(p.Agreed) == 0 {
 		p.Lack("re-runs here from the last keyframes differ from both replays before tick %d", p.Tick)
@@ -237,24 +263,26 @@ func (p *pair[S, I]) recallStart() (err error) {
 	return err
 }
 
-// recallBoth returns both sides' snapshots from before a tick, and whether neither is lacking.
-func (p *pair[S, I]) recallBoth(tick kernel.Tick) (states [2][]byte, both bool, err error) {
+// rebuildBoth returns both sides' snapshots from before a tick, and whether neither is lacking.
+func (p *replayPair[S, I]) rebuildBoth(tick kernel.Tick) (states [2][]byte, both bool, err error) {
 	for i := range states {
-		if states[i], err = p.recall(i, tick); err != nil {
+		states[i], err = p.rebuild(i, tick)
+		if err != nil {
 			return states, false, err
 		}
 	}
 	return states, states[0] != nil && states[1] != nil, nil
 }
 
-func (p *pair[S, I]) recallResults() error {
+func (p *replayPair[S, I]) rebuildResults() error {
 	after := kernel.Tick(p.Tick + 1)
 	var rerun []peer.ID
 	for i := range p.Sides {
 		s := &p.Sides[i]
 		kept, err := p.views[i].Evidence(after)
-		if s.State = kept.Snapshot; err == nil && s.State == nil {
-			s.State, err = p.recall(i, after)
+		s.State = kept.Snapshot
+		if err == nil && s.State == nil {
+			s.State, err = p.rebuild(i, after)
 			rerun = append(rerun, s.Peer)
 		}
 		if err != nil {
@@ -275,12 +303,15 @@ func (p *pair[S, I]) recallResults() error {
 		if err := errors.Join(errA, errB); err != nil {
 			return err
 		}
-		if at = max(a.Tick, b.Tick); at <= after {
+		at = max(a.Tick, b.Tick)
+		if at <= after {
 			continue
 		}
-		if states, both, err := p.recallBoth(at); err != nil {
+		states, both, err := p.rebuildBoth(at)
+		if err != nil {
 			return err
-		} else if both {
+		}
+		if both {
 			p.Sides[0].State, p.Sides[1].State = states[0], states[1]
 			p.Lack("a replay holds no state on tick %d, so the states are from the next keyframe, before tick %d", p.Tick, at)
 			return nil

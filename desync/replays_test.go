@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -15,9 +15,10 @@ import (
 // record plays alone up to a tick.
 func record(t *testing.T, g game, to kernel.Tick, change func(*setup)) *replays.Replay {
 	var b bytes.Buffer
-	a := newField(t, "lockstep", 1, g)
+	a := newArena(t, "lockstep", 1, g)
 	p := a.Join(1, func(s *setup) {
-		if s.Record = &b; change != nil {
+		s.Record = &b
+		if change != nil {
 			change(s)
 		}
 	})
@@ -29,7 +30,8 @@ func record(t *testing.T, g game, to kernel.Tick, change func(*setup)) *replays.
 }
 
 func bisectReplays(g game, a, b *replays.Replay) *desync.Report {
-	return testkit.Must(desync.Bisect(g, testkit.Must(desync.ReadCapture(bytes.NewReader(file(testkit.Must(desync.FromReplays(g, a, b))))))))
+	c := testkit.Must(desync.FromReplays(g, a, b))
+	return bisect(g, readBack(c))
 }
 
 func resumed(r *replays.Replay, g game, tick kernel.Tick) func(*setup) {
@@ -38,16 +40,18 @@ func resumed(r *replays.Replay, g game, tick kernel.Tick) func(*setup) {
 	return func(s *setup) { s.Resume = testkit.Must(p.Snapshot()) }
 }
 
-func TestTwoReplays(t *testing.T) {
+func TestTwoReplaysAreComparedOnTheTicksThatBothHold(t *testing.T) {
 	g := battle(nil)
-	good, wounded := record(t, g, 1300, nil), record(t, battle(wound), 1300, nil)
+	good := record(t, g, 1300, nil)
+	wounded := record(t, battle(wound), 1300, nil)
 	r := bisectReplays(g, good, wounded)
 	wantVerdict(t, r, "40 peer differs[Units[1].HP] [combat] false [2]")
 	wantText(t, r, "next keyframe", "after tick 599")
 
 	later := record(t, battle(wound), 1300, resumed(good, g, 25))
 	wantVerdict(t, bisectReplays(g, later, good), "40 peer differs[Units[1].HP] [combat] false [1]")
-	wantText(t, bisectReplays(g, good, record(t, g, 200, resumed(wounded, battle(wound), 100))), "already differ before tick 100", "Units[1].HP", "unknown")
+	startsWounded := record(t, g, 200, resumed(wounded, battle(wound), 100))
+	wantText(t, bisectReplays(g, good, startsWounded), "already differ before tick 100", "Units[1].HP", "unknown")
 
 	r = bisectReplays(g, good, record(t, battle(wound), 100, nil))
 	wantVerdict(t, r, "40 peer differs[] [] false [2]")
@@ -73,9 +77,12 @@ func TestTwoReplays(t *testing.T) {
 
 func TestReplaysOfADesyncedMatch(t *testing.T) {
 	var files [2]bytes.Buffer
-	a := newField(t, "rollback", 2, battle(nil))
+	a := newArena(t, "rollback", 2, battle(nil))
 	a.Join(1, func(s *setup) { s.Record = &files[0] })
-	a.Join(2, func(s *setup) { s.Record, s.Game = &files[1], battle(wound) })
+	a.Join(2, func(s *setup) {
+		s.Record = &files[1]
+		s.Game = battle(wound)
+	})
 	captures(a)
 	open := func(b *bytes.Buffer) *replays.Replay {
 		return testkit.Must(replays.Open(bytes.NewReader(b.Bytes()), int64(b.Len())))

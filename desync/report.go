@@ -28,14 +28,16 @@ type Report struct {
 
 	Fields     []Diff `json:"fields"`
 	MoreFields bool   `json:"moreFields"` // more differ than are listed
-	// FieldsTick is the step after which the fields are compared. It is Tick unless the states on that are lacking.
+	// FieldsTick is the step after which the fields are compared. It is Tick unless the capture lacks that tick's states.
 	FieldsTick kernel.Tick `json:"fieldsTick"`
-	// Inputs are the inputs of Tick that differ, with paths such as "Inputs[1].Buttons" and "Present[1]".
+	// Inputs are the inputs of Tick that differ, with paths such as "Inputs[1].Buttons", "Present[1]" and "Fresh[1]".
 	Inputs []Diff `json:"inputs"`
+	// ConstWrites are the first writes to const data that a re-run here made, and that each peer found.
+	ConstWrites []ConstWrite `json:"constWrites,omitempty"`
 
 	// Systems are the marks under which those fields were written. The code before the first mark is [Unmarked].
 	Systems []string `json:"systems"`
-	// Reproduced says that re-runs gave both results, which parted in Systems[0]. When false, Systems are only candidates.
+	// Reproduced says that re-runs gave both results, and came apart in Systems[0]. When false, Systems are only candidates.
 	Reproduced bool      `json:"reproduced"`
 	Suspects   []peer.ID `json:"suspects"`
 
@@ -57,6 +59,15 @@ type Value struct {
 	Text string  `json:"text"`
 }
 
+// ConstWrite is one place where const data was changed after Init had attached it.
+type ConstWrite struct {
+	Peer   peer.ID `json:"peer"` // peer.None for a re-run here
+	Path   string  `json:"path"` // such as "Moves[3].Damage"; empty if the data was too large for the peer to tell
+	Was    string  `json:"was"`
+	Now    string  `json:"now"`
+	System string  `json:"system,omitempty"` // the mark under which a re-run here wrote it
+}
+
 // Peer is one side of a capture.
 type Peer struct {
 	ID       peer.ID `json:"id"`
@@ -73,12 +84,13 @@ type Kind uint8
 const (
 	// Unknown means that the evidence fits none of the others.
 	Unknown Kind = iota
-	// InputsDiffered means that the peers did not run the tick with the same inputs.
+	// InputsDiffered means that the peers did not run the tick with the same inputs. There are no suspects, since a
+	// capture cannot show whether the sender, a relay or the receiver changed an input.
 	InputsDiffered
 	// NotRepeatable means that the same snapshot and inputs give different results on one machine.
 	NotRepeatable
 	// OutsideSnapshot means that the result depends on something else, such as a scratch field, a cache, memory that
-	// two fields share or a write between ticks.
+	// two fields share, a write between ticks or a write to const data.
 	OutsideSnapshot
 	// PeerDiffers means that a re-run is repeatable, and matches some peers and not the suspects.
 	PeerDiffers

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/isotick/isotick/internal/digits"
+	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/report/digits"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -28,6 +29,7 @@ func (r *Report) String() string {
 	}
 	switch systems := quoted(r.Systems); {
 	case len(systems) == 0:
+	case r.Kind == InputsDiffered: // the systems only passed the difference on
 	case !r.Reproduced:
 		head += ", perhaps in " + strings.Join(systems, " or ")
 	case len(systems) > 1:
@@ -79,7 +81,8 @@ func table(diffs []Diff, more bool) (lines []string) {
 		}
 		lines = append(lines, "  "+strings.Join(row, "    "))
 	}
-	if rest := len(diffs) - len(rows); more {
+	rest := len(diffs) - len(rows)
+	if more {
 		lines = append(lines, "  and more: the report lists only the first "+digits.Group(len(diffs)))
 	} else if rest > 0 {
 		lines = append(lines, "  and "+digits.Group(rest)+" more")
@@ -110,15 +113,7 @@ func quoted(systems []string) (names []string) {
 	return names
 }
 
-// peers names one or more.
-func peers(ids []peer.ID) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = strconv.Itoa(int(id))
-	}
-	last := len(ids) - 1
-	return plural(ids, "peer ", "peers "+strings.Join(names[:last], ", ")+" and ") + names[last]
-}
+func peers(ids []peer.ID) string { return capture.Peers(ids) }
 
 func plural(ids []peer.ID, one, many string) string {
 	if len(ids) == 1 {

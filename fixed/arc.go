@@ -36,7 +36,8 @@ func Acos(x Q32) Q32 {
 	return slowArc(x, true)
 }
 
-// legs returns |x| and the root of 1 - x², with 62 fraction bits. The root is off by 1/2, and so is an angle made of it.
+// legs returns the legs of a right triangle whose hypotenuse is 1: |x| and the root of 1 - x², with 62 fraction bits.
+// The root is off by up to 1/2 of a unit, which adds as much to the error of the angle.
 func legs(x Q32) (leg, other uint64) {
 	leg = magnitude(x) << 30
 	return leg, uint64(roundRoot(uint128{1 << 60, 0}.sub(product(leg, leg))))
@@ -60,6 +61,8 @@ func angle(y, x uint64, left Q32) uint64 {
 	square := high(d, d)
 	v := atanTable[i] + (d-high(high(d, square), unit64/3-high(square, unit64/5)))>>2
 
+	// Unfold the octant without branches: v becomes pi/2 - v if y > x, and then pi - v if left is set. With 62 fraction
+	// bits, the bits of quarterPi stand for pi.
 	_, steep := bits.Sub64(x, y, 0)
 	v = v ^ -steep + steep + quarterPi>>1&-steep
 	return v ^ uint64(left) - uint64(left) + quarterPi&uint64(left)

@@ -9,7 +9,8 @@ import (
 // factor. If z is 0 the result is Max or Min by the sign of x*y, or 0 if that is 0.
 func (x Q32) MulDiv(y, z Q32) Q32 {
 	hi, lo := bits.Mul64(magnitude(x), magnitude(y))
-	b, sign := magnitude(z), (x^y^z)>>63
+	b := magnitude(z)
+	sign := (x ^ y ^ z) >> 63
 	if hi<<1|lo>>63 >= b { // the quotient needs more than 63 bits, or b is 0
 		if hi|lo == 0 {
 			return 0
@@ -17,6 +18,7 @@ func (x Q32) MulDiv(y, z Q32) Q32 {
 		return saturate(math.MaxUint64, sign)
 	}
 	q, r := bits.Div64(hi, lo, b)
+	// Round up unless the remainder is under half the divisor.
 	_, below := bits.Sub64(r, b-r, 0)
 	return saturate(q+1-below, sign)
 }
@@ -32,7 +34,8 @@ func (x Q32) Mod(y Q32) Q32 {
 // Lerp returns x + (y-x)*t, rounded once. It is x at t = 0 and y at t = 1, even where y-x would wrap, and carries on
 // along the line for t outside that span.
 func (x Q32) Lerp(y, t Q32) Q32 {
-	step, stepSign := product(uint64(max(x, y))-uint64(min(x, y)), magnitude(t)), t>>63
+	step := product(uint64(max(x, y))-uint64(min(x, y)), magnitude(t))
+	stepSign := t >> 63
 	if y < x {
 		stepSign = ^stepSign
 	}

@@ -193,7 +193,9 @@ func BenchmarkGeometry(b *testing.B) {
 	const units = 100_000
 	r := rand.New(rand.NewPCG(1, 2))
 	place := func() Q32 { return Q32(r.Int64N(int64(4096*One))) - 2048*One }
-	p, q, v := make([]Vec2, units+1), make([]Vec2, units), make([]Vec3, units+1)
+	p := make([]Vec2, units+1)
+	q := make([]Vec2, units)
+	v := make([]Vec3, units+1)
 	for i := range p {
 		p[i], v[i] = Vec2{place(), place()}, Vec3{place(), place(), place()}
 	}

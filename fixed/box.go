@@ -60,7 +60,7 @@ func (b Box) OverlapsSegment(s Segment) bool {
 	if s.A == s.B {
 		return true
 	}
-	// Only the segment's own line can still separate them.
+	// The bounds overlap, so only the segment's own line can still separate the segment from the box.
 	across := b.diagonal((s.A.X < s.B.X) == (s.A.Y < s.B.Y))
 	return s.side(across.A)*s.side(across.B) < 0
 }
@@ -71,6 +71,11 @@ func (b Box) diagonal(rising bool) Segment {
 		return Segment{Vec2{b.Max.X, b.Min.Y}, Vec2{b.Min.X, b.Max.Y}}
 	}
 	return Segment{b.Min, b.Max}
+}
+
+// touches reports whether b and c share a point, edges included.
+func (b Box) touches(c Box) bool {
+	return b.Min.X <= c.Max.X && c.Min.X <= b.Max.X && b.Min.Y <= c.Max.Y && c.Min.Y <= b.Max.Y
 }
 
 // straddles is Overlaps for a b that may have no width or height.

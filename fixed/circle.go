@@ -20,7 +20,11 @@ func (c Circle) Contains(p Vec2) bool { return c.Center.Within(p, c.Radius) }
 
 // Overlaps reports whether c and d share any area, exactly. Circles that only touch do not.
 func (c Circle) Overlaps(d Circle) bool {
-	return !c.Empty() && !d.Empty() && c.Center.squareTo(d.Center).below(squareOf(uint64(c.Radius)+uint64(d.Radius)))
+	if c.Empty() || d.Empty() {
+		return false
+	}
+	reach := uint64(c.Radius) + uint64(d.Radius)
+	return c.Center.squareTo(d.Center).below(squareOf(reach))
 }
 
 // OverlapsBox returns b.OverlapsCircle(c).
@@ -34,18 +38,23 @@ func (c Circle) OverlapsSegment(s Segment) bool {
 	if c.surrounds(s.A) || c.surrounds(s.B) {
 		return true
 	}
-	along, toCenter := s.A.to(s.B), s.A.to(c.Center)
-	foot, square := along.dot(toCenter), along.dot(along)
-	return foot.sign() > 0 && foot.less(square) && c.chord(toCenter, along).sign() > 0
+	along := s.A.to(s.B)
+	toCenter := s.A.to(c.Center)
+	foot := along.dot(toCenter)
+	square := along.dot(along)
+	nearestIsBetweenEnds := foot.sign() > 0 && foot.less(square)
+	return nearestIsBetweenEnds && c.chord(toCenter, along).sign() > 0
 }
 
+// surrounds reports whether p is inside c and off its edge.
 func (c Circle) surrounds(p Vec2) bool {
 	return !c.Empty() && c.Center.squareTo(p).below(squareOf(uint64(c.Radius)))
 }
 
 // chord returns the square of half the chord that a line cuts from c, times |along|². It is negative if the line
 // misses. toCenter starts at any point of the line.
-func (c Circle) chord(toCenter, along span) int320 {
-	r, off := widen(c.Radius), along.cross(toCenter)
+func (c Circle) chord(toCenter, along wideVec) int320 {
+	r := widen(c.Radius)
+	off := along.cross(toCenter)
 	return r.mul(r).mul(along.dot(along)).sub(off.mul(off))
 }

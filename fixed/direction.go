@@ -39,7 +39,7 @@ func share(part, step, length uint64) uint64 {
 
 // approach moves from toward to by the given amount, and stops there.
 func approach(from, to Q32, amount uint64) Q32 {
-	// A mask, since a branch on the direction of a crowd is a coin toss.
+	// The direction is applied as a mask, because a CPU cannot predict a branch on it across many units.
 	_, back := bits.Sub64(uint64(to)^1<<63, uint64(from)^1<<63, 0)
 	return from + Q32(min(amount, gap(from, to))^-back+back)
 }

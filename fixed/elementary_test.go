@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 // elementary is a function under test. Those of one operand ignore y.
@@ -27,13 +27,24 @@ func elementaryOfOne[T any](f func(Q32) T) func(x, y Q32) T {
 
 func elementaries() []elementary {
 	unary := elementaryOfOne[Q32]
-	sin := func(x, _ Q32) exact { s, _ := oracleSinCos(exactQ(x)); return s }
-	cos := func(x, _ Q32) exact { _, c := oracleSinCos(exactQ(x)); return c }
+	sin := func(x, _ Q32) exact {
+		s, _ := oracleSinCos(exactQ(x))
+		return s
+	}
+	cos := func(x, _ Q32) exact {
+		_, c := oracleSinCos(exactQ(x))
+		return c
+	}
 	positive := func(x, _ Q32) bool { return x > 0 }
 	angles := drawOneOf(drawSteps(exactPi.scale(-1), 30), drawSteps(exactPi.scale(-9), 38), drawBetween(0, Max))
-	sines, cosines := drawOneOf(angles, angles, drawPeakTie(0)), drawOneOf(angles, angles, drawPeakTie(quarterTurn))
-	small, circle, unit := drawBetween(One>>10, One>>7), drawBetween(-2*Pi, 2*Pi), drawBetween(-One, One)
-	hundred, ten, logs := drawBetween(-100*One, 100*One), drawBetween(-10*One, 10*One), drawBetween(One/1000, 10000*One)
+	sines := drawOneOf(angles, angles, drawPeakTie(0))
+	cosines := drawOneOf(angles, angles, drawPeakTie(quarterTurn))
+	small := drawBetween(One>>10, One>>7)
+	circle := drawBetween(-2*Pi, 2*Pi)
+	unit := drawBetween(-One, One)
+	hundred := drawBetween(-100*One, 100*One)
+	ten := drawBetween(-10*One, 10*One)
+	logs := drawBetween(One/1000, 10000*One)
 	legTies := []Q32{449791497, 619232244, 2896324313, 3132462139, 132153585, 286295399, 1707659128, 2237633155} // found by a search with the estimates
 	legTie := func(r *rand.Rand) (x, y Q32) { return legTies[r.IntN(len(legTies))] * Q32(1-2*r.IntN(2)), 0 }
 	legEdges := drawOneOf(legTie, drawBeside(One, -One, 0, Sqrt(Half), -Sqrt(Half)), func(r *rand.Rand) (x, y Q32) {
@@ -46,71 +57,195 @@ func elementaries() []elementary {
 	// Past the ends of the range, exp2 gives a verdict with no value.
 	ranged := func(e estimate) (estimate, bool) { return e, e.bound != 0 && e.bound < 1<<62 }
 	return []elementary{
-		{"Sin", unary(Sin), unary(slowSin), sin, func(x, _ Q32) (estimate, bool) {
-			return estimateOf(sine(turns(x)), sineBound, 63), true
-		}, nil, sines, small, circle},
-		{"Cos", unary(Cos), unary(slowCos), cos, func(x, _ Q32) (estimate, bool) {
-			return estimateOf(sine(turns(x)+quarterTurn), sineBound, 63), true
-		}, nil, cosines, drawBetween(One>>16, One>>12), circle},
-		{"SinCos.sin", func(x, _ Q32) Q32 { s, _ := SinCos(x); return s }, unary(slowSin), sin, func(x, _ Q32) (estimate, bool) {
-			s, _ := sineCosine(turns(x))
-			return estimateOf(s, sineBound, 63), true
-		}, nil, sines, small, circle},
-		{"SinCos.cos", func(x, _ Q32) Q32 { _, c := SinCos(x); return c }, unary(slowCos), cos, func(x, _ Q32) (estimate, bool) {
-			_, c := sineCosine(turns(x))
-			return estimateOf(c, sineBound, 63), true
-		}, nil, cosines, drawBetween(One>>16, One>>12), circle},
-		{"Tan", unary(Tan), unary(slowTan), func(x, _ Q32) exact { s, c := oracleSinCos(exactQ(x)); return s.div(c) },
-			func(x, _ Q32) (estimate, bool) { return tangent(turns(x)) }, nil, angles, small, circle},
-		{"Asin", unary(Asin), func(x, _ Q32) Q32 { return slowArc(x.Clamp(-One, One), false) }, elementaryOfOne(oracleAsin),
-			func(x, _ Q32) (estimate, bool) {
+		{
+			name:  "Sin",
+			call:  unary(Sin),
+			slow:  unary(slowSin),
+			truth: sin,
+			estimate: func(x, _ Q32) (estimate, bool) {
+				return estimateOf(sine(turns(x)), sineBound, 63), true
+			},
+			edges:  sines,
+			nearby: small,
+			usual:  circle,
+		},
+		{
+			name:  "Cos",
+			call:  unary(Cos),
+			slow:  unary(slowCos),
+			truth: cos,
+			estimate: func(x, _ Q32) (estimate, bool) {
+				return estimateOf(sine(turns(x)+quarterTurn), sineBound, 63), true
+			},
+			edges:  cosines,
+			nearby: drawBetween(One>>16, One>>12),
+			usual:  circle,
+		},
+		{
+			name: "SinCos.sin",
+			call: func(x, _ Q32) Q32 {
+				s, _ := SinCos(x)
+				return s
+			},
+			slow:  unary(slowSin),
+			truth: sin,
+			estimate: func(x, _ Q32) (estimate, bool) {
+				s, _ := sineCosine(turns(x))
+				return estimateOf(s, sineBound, 63), true
+			},
+			edges:  sines,
+			nearby: small,
+			usual:  circle,
+		},
+		{
+			name: "SinCos.cos",
+			call: func(x, _ Q32) Q32 {
+				_, c := SinCos(x)
+				return c
+			},
+			slow:  unary(slowCos),
+			truth: cos,
+			estimate: func(x, _ Q32) (estimate, bool) {
+				_, c := sineCosine(turns(x))
+				return estimateOf(c, sineBound, 63), true
+			},
+			edges:  cosines,
+			nearby: drawBetween(One>>16, One>>12),
+			usual:  circle,
+		},
+		{
+			name: "Tan",
+			call: unary(Tan),
+			slow: unary(slowTan),
+			truth: func(x, _ Q32) exact {
+				s, c := oracleSinCos(exactQ(x))
+				return s.div(c)
+			},
+			estimate: func(x, _ Q32) (estimate, bool) { return tangent(turns(x)) },
+			edges:    angles,
+			nearby:   small,
+			usual:    circle,
+		},
+		{
+			name:  "Asin",
+			call:  unary(Asin),
+			slow:  func(x, _ Q32) Q32 { return slowArc(x.Clamp(-One, One), false) },
+			truth: elementaryOfOne(oracleAsin),
+			estimate: func(x, _ Q32) (estimate, bool) {
 				leg, other := legs(x.Clamp(-One, One))
 				return estimateOf(angle(leg, other, 0), angleBound+1, 62), true
-			}, nil, legEdges, small, unit},
-		{"Acos", unary(Acos), func(x, _ Q32) Q32 { return slowArc(x.Clamp(-One, One), true) },
-			func(x, _ Q32) exact { return exactPi.scale(-1).sub(oracleAsin(x)) }, func(x, _ Q32) (estimate, bool) {
+			},
+			edges:  legEdges,
+			nearby: small,
+			usual:  unit,
+		},
+		{
+			name:  "Acos",
+			call:  unary(Acos),
+			slow:  func(x, _ Q32) Q32 { return slowArc(x.Clamp(-One, One), true) },
+			truth: func(x, _ Q32) exact { return exactPi.scale(-1).sub(oracleAsin(x)) },
+			estimate: func(x, _ Q32) (estimate, bool) {
 				leg, other := legs(x.Clamp(-One, One))
 				return estimateOf(angle(other, leg, x>>63), angleBound+1, 62), true
-			}, nil, legEdges, small, unit},
-		{"Atan", unary(Atan), func(x, _ Q32) Q32 { return slowAtan2(x, One) },
-			func(x, _ Q32) exact { return oracleAtan2(exactQ(x), exactOne) }, func(x, _ Q32) (estimate, bool) { return arc(x, One) },
-			nil, drawSteps(exactOne.scale(-8), 9), drawBetween(One<<12, One<<18), hundred},
-		{"Atan2", Atan2, slowAtan2, func(y, x Q32) exact { return oracleAtan2(exactQ(y), exactQ(x)) }, arc,
-			func(y, x Q32) bool { return x|y != 0 }, drawOneOf(drawSlopeEdge, drawSlopeTie), drawBetween(0, Max), hundred},
-		{"Exp", unary(Exp), func(x, _ Q32) Q32 { return slowExp(x.Clamp(-23*One, 22*One)) },
-			func(x, _ Q32) exact { return oracleExp(exactQ(x)) }, func(x, _ Q32) (estimate, bool) {
+			},
+			edges:  legEdges,
+			nearby: small,
+			usual:  unit,
+		},
+		{
+			name:     "Atan",
+			call:     unary(Atan),
+			slow:     func(x, _ Q32) Q32 { return slowAtan2(x, One) },
+			truth:    func(x, _ Q32) exact { return oracleAtan2(exactQ(x), exactOne) },
+			estimate: func(x, _ Q32) (estimate, bool) { return arc(x, One) },
+			edges:    drawSteps(exactOne.scale(-8), 9),
+			nearby:   drawBetween(One<<12, One<<18),
+			usual:    hundred,
+		},
+		{
+			name:     "Atan2",
+			call:     Atan2,
+			slow:     slowAtan2,
+			truth:    func(y, x Q32) exact { return oracleAtan2(exactQ(y), exactQ(x)) },
+			estimate: arc,
+			defined:  func(y, x Q32) bool { return x|y != 0 },
+			edges:    drawOneOf(drawSlopeEdge, drawSlopeTie),
+			nearby:   drawBetween(0, Max),
+			usual:    hundred,
+		},
+		{
+			name:  "Exp",
+			call:  unary(Exp),
+			slow:  func(x, _ Q32) Q32 { return slowExp(x.Clamp(-23*One, 22*One)) },
+			truth: func(x, _ Q32) exact { return oracleExp(exactQ(x)) },
+			estimate: func(x, _ Q32) (estimate, bool) {
 				if x <= -23*One || x >= 22*One {
 					return estimate{}, false
 				}
 				return ranged(exp2(timesLog2E(x), 0))
-			}, nil, drawOneOf(drawSteps(exactLn2.scale(-8), 13), drawBetween(-24*One, 23*One), drawBetween(19*One, 22*One),
+			},
+			edges: drawOneOf(drawSteps(exactLn2.scale(-8), 13), drawBetween(-24*One, 23*One), drawBetween(19*One, 22*One),
 				drawBeside(22*One, -23*One, exactLn2.mul(exactInt(31)).nearest(), exactLn2.mul(exactInt(-33)).nearest())),
-			drawBetween(One>>16, One>>12), ten},
-		{"Exp2", unary(Exp2), func(x, _ Q32) Q32 { return slowPow(uint64(2*One), x.Clamp(-34*One, 32*One)) },
-			func(x, _ Q32) exact { return oraclePow(2*One, x) }, func(x, _ Q32) (estimate, bool) {
+			nearby: drawBetween(One>>16, One>>12),
+			usual:  ten,
+		},
+		{
+			name:  "Exp2",
+			call:  unary(Exp2),
+			slow:  func(x, _ Q32) Q32 { return slowPow(uint64(2*One), x.Clamp(-34*One, 32*One)) },
+			truth: func(x, _ Q32) exact { return oraclePow(2*One, x) },
+			estimate: func(x, _ Q32) (estimate, bool) {
 				return ranged(exp2(exponent{uint64(x.Clamp(-64*One, 64*One)) << 24, 0}, 0))
-			}, nil, drawOneOf(drawSteps(exactOne.scale(-8), 13), drawBetween(-35*One, 33*One), drawBetween(28*One, 31*One),
-				drawBeside(31*One, 32*One, -33*One, -34*One, 64*One, -64*One)), drawBetween(0, 31*One), ten},
-		{"Log", unary(Log), unary(slowLog), func(x, _ Q32) exact { return oracleLog(exactQ(x)) }, func(x, _ Q32) (estimate, bool) {
-			return estimateOf(high(magnitude(shortLog2(uint64(x))), ln2), logBound, 56), true
-		}, positive, logEdges, drawBetween(0, Max), logs},
-		{"Log2", unary(Log2), unary(slowLog2), func(x, _ Q32) exact { return oracleLog(exactQ(x)).div(exactLn2) },
-			func(x, _ Q32) (estimate, bool) {
+			},
+			edges: drawOneOf(drawSteps(exactOne.scale(-8), 13), drawBetween(-35*One, 33*One), drawBetween(28*One, 31*One),
+				drawBeside(31*One, 32*One, -33*One, -34*One, 64*One, -64*One)),
+			nearby: drawBetween(0, 31*One),
+			usual:  ten,
+		},
+		{
+			name:  "Log",
+			call:  unary(Log),
+			slow:  unary(slowLog),
+			truth: func(x, _ Q32) exact { return oracleLog(exactQ(x)) },
+			estimate: func(x, _ Q32) (estimate, bool) {
+				return estimateOf(high(magnitude(shortLog2(uint64(x))), ln2), logBound, 56), true
+			},
+			defined: positive,
+			edges:   logEdges,
+			nearby:  drawBetween(0, Max),
+			usual:   logs,
+		},
+		{
+			name:  "Log2",
+			call:  unary(Log2),
+			slow:  unary(slowLog2),
+			truth: func(x, _ Q32) exact { return oracleLog(exactQ(x)).div(exactLn2) },
+			estimate: func(x, _ Q32) (estimate, bool) {
 				return estimateOf(magnitude(shortLog2(uint64(x))), logBound, 56), true
 			},
-			positive, logEdges, drawBetween(0, Max), logs},
-		{"Pow", Pow, func(x, y Q32) Q32 {
-			if _, ok := ranged(power(magnitude(x), y)); !ok || x < 0 {
-				return Pow(x, y) // slowPow takes only a magnitude, and a result in range
-			}
-			return slowPow(uint64(x), y)
-		}, oraclePow, func(x, y Q32) (estimate, bool) { return ranged(power(magnitude(x), y)) },
-			func(x, y Q32) bool { return x > 0 || x < 0 && y%One == 0 },
-			drawOneOf(drawPower(drawAny), drawPower(drawLogEdge), drawPower(drawBeside(One)), drawPowerTie),
-			func(r *rand.Rand) (x, y Q32) { return Q32(r.Int64()), Q32(r.Int64N(int64(One))) - Half },
-			func(r *rand.Rand) (x, y Q32) {
+			defined: positive,
+			edges:   logEdges,
+			nearby:  drawBetween(0, Max),
+			usual:   logs,
+		},
+		{
+			name: "Pow",
+			call: Pow,
+			slow: func(x, y Q32) Q32 {
+				if _, ok := ranged(power(magnitude(x), y)); !ok || x < 0 {
+					return Pow(x, y) // slowPow takes only a magnitude, and a result in range
+				}
+				return slowPow(uint64(x), y)
+			},
+			truth:    oraclePow,
+			estimate: func(x, y Q32) (estimate, bool) { return ranged(power(magnitude(x), y)) },
+			defined:  func(x, y Q32) bool { return x > 0 || x < 0 && y%One == 0 },
+			edges:    drawOneOf(drawPower(drawAny), drawPower(drawLogEdge), drawPower(drawBeside(One)), drawPowerTie),
+			nearby:   func(r *rand.Rand) (x, y Q32) { return Q32(r.Int64()), Q32(r.Int64N(int64(One))) - Half },
+			usual: func(r *rand.Rand) (x, y Q32) {
 				return One/10 + Q32(r.Int64N(int64(10*One))), Q32(r.Int64N(int64(6*One))) - 3*One
-			}},
+			},
+		},
 	}
 }
 
@@ -144,7 +279,8 @@ func TestElementaryAgainstOracle(t *testing.T) {
 				}
 				if e, ok := f.estimate(x, y); ok {
 					off := exactWords(e.whole, e.fraction, 96).sub(truth.abs()).abs().scale(96).float()
-					if share = max(share, off/float64(e.bound)); share > 1 {
+					share = max(share, off/float64(e.bound))
+					if share > 1 {
 						t.Fatalf("the estimate of (%d, %d) is off by %.3f of its bound", x, y, share)
 					}
 					if e.doubtful() {
@@ -160,7 +296,9 @@ func TestElementaryAgainstOracle(t *testing.T) {
 					}
 				}
 			}
-			r, draw, walk := rand.New(rand.NewPCG(3, 4)), drawOneOf(drawAny, f.usual, f.edges, f.edges), drawTowardTie(f.truth, f.nearby)
+			r := rand.New(rand.NewPCG(3, 4))
+			draw := drawOneOf(drawAny, f.usual, f.edges, f.edges)
+			walk := drawTowardTie(f.truth, f.nearby)
 			for i := range elementaryRounds(4000, 200_000) {
 				x, y := draw(r)
 				if i%32 == 0 {
@@ -168,7 +306,8 @@ func TestElementaryAgainstOracle(t *testing.T) {
 				}
 				check(x, y, i%8 == 0)
 			}
-			if t.Logf("largest share of the bound %.3f; %d estimates in doubt", share, doubts); doubts == 0 {
+			t.Logf("largest share of the bound %.3f; %d estimates in doubt", share, doubts)
+			if doubts == 0 {
 				t.Error("no operand came near enough to a tie to test the hand-over to the slow path")
 			}
 		})
@@ -177,7 +316,8 @@ func TestElementaryAgainstOracle(t *testing.T) {
 
 // Pow's bound rests on these two, and hides their errors under its own margin.
 func TestWideLogAndExpBounds(t *testing.T) {
-	r, draw := rand.New(rand.NewPCG(5, 6)), drawOneOf(drawLogEdge, drawBetween(0, Max), drawBetween(One, One+One>>8))
+	r := rand.New(rand.NewPCG(5, 6))
+	draw := drawOneOf(drawLogEdge, drawBetween(0, Max), drawBetween(One, One+One>>8))
 	var logShare, expShare float64
 	for range elementaryRounds(1000, 50_000) {
 		x, _ := draw(r)
@@ -187,10 +327,12 @@ func TestWideLogAndExpBounds(t *testing.T) {
 		logShare = max(logShare, off.abs().scale(69).float())
 
 		in := exponent{30<<56 | r.Uint64()>>8, r.Uint64()}
-		e, want := exp2(in, 0), oracleExp(exactWords(in.hi, in.lo, 120).mul(exactLn2))
+		e := exp2(in, 0)
+		want := oracleExp(exactWords(in.hi, in.lo, 120).mul(exactLn2))
 		expShare = max(expShare, exactWords(e.whole, e.fraction, 96).sub(want).div(want).abs().scale(69).float())
 	}
-	if t.Logf("largest share of 2^-69: log2 %.3f, exp2 %.3f", logShare, expShare); max(logShare, expShare) > 1 {
+	t.Logf("largest share of 2^-69: log2 %.3f, exp2 %.3f", logShare, expShare)
+	if max(logShare, expShare) > 1 {
 		t.Error("an error is past its bound")
 	}
 }

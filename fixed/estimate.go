@@ -18,10 +18,10 @@ func estimateOf(value, bound uint64, point uint) estimate {
 // doubtful reports whether a tie lies within the bound, which must be under 2^63.
 func (e estimate) doubtful() bool { return e.fraction-1<<63+e.bound <= 2*e.bound }
 
-// round gives the estimate a sign, which is 0 or -1. It must be under Max.
+// round rounds an estimate that is under Max, and gives it a sign: 0 for positive or -1 for negative.
 func (e estimate) round(sign Q32) Q32 { return Q32(e.whole+e.fraction>>63) ^ sign - sign }
 
-// high returns a*b/2^64, short by less than 1.
+// high returns a*b/2^64, rounded down.
 func high(a, b uint64) uint64 {
 	hi, _ := bits.Mul64(a, b)
 	return hi

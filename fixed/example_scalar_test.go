@@ -39,7 +39,9 @@ func ExampleFromDecimal() {
 }
 
 func ExampleQ32_MulDiv() {
-	gold, share, shares := fixed.FromInt(1_000_000), fixed.FromInt(30_000), fixed.FromInt(40_000)
+	gold := fixed.FromInt(1_000_000)
+	share := fixed.FromInt(30_000)
+	shares := fixed.FromInt(40_000)
 	fmt.Println(gold.MulDiv(share, shares)) // gold.Mul(share) alone would be clamped
 	// Output: 750000
 }

@@ -7,7 +7,8 @@ func Exp(x Q32) Q32 {
 	// Max is passed at 21.49, and the result rounds to zero below -22.88.
 	if x >= 22*One {
 		return Max
-	} else if x <= -23*One {
+	}
+	if x <= -23*One {
 		return 0
 	}
 	if result, ok := exp2(timesLog2E(x), 0).rounded(); ok {
@@ -18,7 +19,8 @@ func Exp(x Q32) Q32 {
 
 // Exp2 returns 2 to the power of x, correctly rounded and clamped.
 func Exp2(x Q32) Q32 {
-	if result, ok := exp2(exponent{uint64(x.Clamp(-64*One, 64*One)) << 24, 0}, 0).rounded(); ok {
+	t := exponent{uint64(x.Clamp(-64*One, 64*One)) << 24, 0}
+	if result, ok := exp2(t, 0).rounded(); ok {
 		return result
 	}
 	return slowPow(uint64(2*One), x)
@@ -78,14 +80,14 @@ func Pow(x, y Q32) Q32 {
 // exponent is a binary logarithm: two's complement, with 120 fraction bits.
 type exponent = uint128
 
-// timesLog2E takes |x| < 23. The constant's rounding costs under 2^-84.
+// timesLog2E returns x/ln 2, for |x| < 23. The constant's rounding adds an error under 2^-84.
 func timesLog2E(x Q32) exponent {
 	t := product(uint64(x), log2ELo)
 	t.hi += uint64(x)*log2EHi - log2ELo&uint64(x>>63)
 	return t
 }
 
-// rounded is for an estimate that may be past Max, or have a bound of any size.
+// rounded rounds an estimate that may be past Max, or have a bound of any size. ok is false if the result is in doubt.
 func (e estimate) rounded() (result Q32, ok bool) {
 	return saturate(e.whole+e.fraction>>63, 0), e.bound < 1<<62 && !e.doubtful()
 }
@@ -125,6 +127,7 @@ func atLeastMax(v uint128, doubt uint64) estimate {
 	return estimate{whole: uint64(Max)}
 }
 
+// boundedProduct returns a*b, or 2^63 if the product overflows.
 func boundedProduct(a, b uint64) uint64 {
 	hi, lo := bits.Mul64(a, b)
 	if hi != 0 {
@@ -165,9 +168,11 @@ func shortLog2(x uint64) Q32 {
 
 // power estimates base^y as 2^(y log2 base), in which y multiplies the logarithm's error.
 func power(base uint64, y Q32) estimate {
-	t, size := log2(base), magnitude(y)
+	t := log2(base)
+	size := magnitude(y)
 	sign := Q32(t.hi) >> 63
-	t, sign = t.negate(sign), sign^y>>63
+	t = t.negate(sign)
+	sign ^= y >> 63
 	top := product(t.hi, size) // with 88 fraction bits
 	if top.hi >= 64<<24 {
 		t = exponent{64 << 56, 0}

@@ -37,7 +37,8 @@ func (l layout) appendShortest(b []byte, raw int64) []byte {
 	if raw < 0 {
 		b = append(b, '-')
 	}
-	size, one := magnitude(Q32(raw)), uint64(1)<<l.places
+	size := magnitude(Q32(raw))
+	one := uint64(1) << l.places
 	b = strconv.AppendUint(b, size>>l.places, 10)
 	rest := size & (one - 1)
 	if rest == 0 {

@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 // geoResults calls every composite function.
@@ -19,10 +19,17 @@ func geoResults(p [4]Vec2, k Q32, n int) (out struct {
 	scalars  [5]Q32
 	overlaps [5]bool
 }) {
-	v, w, part := Vec3{p[0].X, p[0].Y, p[2].X}, Vec3{p[1].X, p[1].Y, p[2].Y}, k&(One-1)
-	q, u, raw := AxisAngle(v, k), AxisAngle(w, p[3].X), Quat{v.X, v.Y, v.Z, k}
-	ray, s, c := Ray{p[0], p[1]}, Segment{p[2], p[3]}, Circle{p[2], k}
-	b, other := s.bounds(), Segment{p[0], p[1]}
+	v := Vec3{p[0].X, p[0].Y, p[2].X}
+	w := Vec3{p[1].X, p[1].Y, p[2].Y}
+	part := k & (One - 1)
+	q := AxisAngle(v, k)
+	u := AxisAngle(w, p[3].X)
+	raw := Quat{v.X, v.Y, v.Z, k}
+	ray := Ray{p[0], p[1]}
+	s := Segment{p[2], p[3]}
+	c := Circle{p[2], k}
+	b := s.bounds()
+	other := Segment{p[0], p[1]}
 	out.vec2 = [...]Vec2{
 		p[0].Normalize(), p[0].Rotate(k), p[0].Lerp(p[1], part), p[0].MoveTowards(p[1], k), p[0].ClampLen(k),
 		s.Closest(p[0]), DequantizeVec2(p[0].Quantize(b.Min, b.Max, n), b.Min, b.Max, n),
@@ -41,7 +48,8 @@ func geoResults(p [4]Vec2, k Q32, n int) (out struct {
 
 // Replays depend on these bits. A change that moves the digest breaks them.
 func TestGeometryGolden(t *testing.T) {
-	source, digest := rand.NewPCG(17, 18), sha256.New()
+	source := rand.NewPCG(17, 18)
+	digest := sha256.New()
 	draw := func() Q32 { return Q32(source.Uint64()) >> (source.Uint64() % 64) }
 	for i := range 2000 {
 		p := [4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}
@@ -54,7 +62,8 @@ func TestGeometryGolden(t *testing.T) {
 }
 
 func TestGeometryNeitherPanicsNorAllocates(t *testing.T) {
-	r, edges := rand.New(rand.NewPCG(19, 20)), []Q32{math.MinInt64, Min, -One, -1, 0, 1, 3, 1 << 62, Max}
+	r := rand.New(rand.NewPCG(19, 20))
+	edges := []Q32{math.MinInt64, Min, -One, -1, 0, 1, 3, 1 << 62, Max}
 	draw := func() Q32 { return edges[r.IntN(len(edges))] }
 	for range 3000 {
 		geoResults([4]Vec2{{draw(), draw()}, {draw(), draw()}, {draw(), draw()}, {draw(), draw()}}, draw(), r.IntN(80)-10)

@@ -53,13 +53,14 @@ func (a int320) abs() int320 {
 }
 
 func (a int320) mul(b int320) int320 {
-	if a.negative() { // so that its high words are zero, and are skipped
+	// With a not negative, its high words are usually zero and the loop ends early.
+	if a.negative() {
 		a, b = a.neg(), b.neg()
 	}
 	p := b.times(a.w0)
-	for a = a.down(); a.sign() != 0; a = a.down() {
-		b = b.up()
-		p = p.add(b.times(a.w0))
+	for rest := a.wordDown(); rest.sign() != 0; rest = rest.wordDown() {
+		b = b.wordUp()
+		p = p.add(b.times(rest.w0))
 	}
 	return p
 }
@@ -75,15 +76,17 @@ func (a int320) times(word uint64) int320 {
 	return int320{w0, w1, w2, w3, a.w4*word + h3 + c}
 }
 
-func (a int320) up() int320 { return int320{0, a.w0, a.w1, a.w2, a.w3} }
+// wordUp shifts a left by one word.
+func (a int320) wordUp() int320 { return int320{0, a.w0, a.w1, a.w2, a.w3} }
 
-// The methods below take numbers that are not negative, but for over.
+// Except for divRound, the methods below take numbers that are not negative.
 
-func (a int320) down() int320 { return int320{a.w1, a.w2, a.w3, a.w4, 0} }
+// wordDown shifts a right by one word.
+func (a int320) wordDown() int320 { return int320{a.w1, a.w2, a.w3, a.w4, 0} }
 
 func (a int320) bitLen() int {
 	n := 0
-	for ; a.w1|a.w2|a.w3|a.w4 != 0; a = a.down() {
+	for ; a.w1|a.w2|a.w3|a.w4 != 0; a = a.wordDown() {
 		n += 64
 	}
 	return n + bits.Len64(a.w0)
@@ -92,10 +95,10 @@ func (a int320) bitLen() int {
 // shift returns a * 2^n, rounded down, for n of either sign. a and the result must be under 2^256 if n > 0.
 func (a int320) shift(n int) int320 {
 	for ; n > 0; n -= 64 {
-		a = a.up()
+		a = a.wordUp()
 	}
 	for ; n <= -64; n += 64 {
-		a = a.down()
+		a = a.wordDown()
 	}
 	r, l := uint(-n), uint(64+n)
 	return int320{a.w0>>r | a.w1<<l, a.w1>>r | a.w2<<l, a.w2>>r | a.w3<<l, a.w3>>r | a.w4<<l, a.w4 >> r}
@@ -116,13 +119,13 @@ func (a int320) quotient(b int320) Q32 {
 	return Q32(q)
 }
 
-// over returns a/b rounded to nearest, ties away from zero, and clamped, for b > 0.
-func (a int320) over(b int320) Q32 {
+// divRound returns a/b rounded to nearest, ties away from zero, and clamped, for b > 0.
+func (a int320) divRound(b int320) Q32 {
 	return a.abs().add(b.shift(-1)).quotient(b) * Q32(a.sign())
 }
 
-// root returns the square root of a < 2^258, rounded down. Newton's steps come down on it from a start that is right
-// to 60 bits.
+// root returns the square root of a < 2^258, rounded down. Newton's method approaches the root from above, starting
+// from a guess that is right to 60 bits.
 func (a int320) root() int320 {
 	if a.sign() == 0 {
 		return a

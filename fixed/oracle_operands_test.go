@@ -46,9 +46,11 @@ func drawPeakTie(phase uint64) drawer {
 			n := a.scale(96 - exactBits).n
 			return uint128{new(big.Int).Rsh(n, 64).Uint64(), n.And(n, new(big.Int).SetUint64(math.MaxUint64)).Uint64()}
 		}
-		at, step := words(exactPi.mul(exactInt(r.Int64N(1<<29))).add(offset)), words(exactPi)
+		at := words(exactPi.mul(exactInt(r.Int64N(1 << 29))).add(offset))
+		step := words(exactPi)
 		for range 1 << 14 {
-			if at = at.add(step); estimateOf(sine(turns(Q32(at.hi))+phase), sineBound, 63).doubtful() {
+			at = at.add(step)
+			if estimateOf(sine(turns(Q32(at.hi))+phase), sineBound, 63).doubtful() {
 				break
 			}
 		}
@@ -79,8 +81,11 @@ func drawTowardTie(truth func(x, y Q32) exact, start drawer) drawer {
 // drawSlopeTie takes a convergent of the continued fraction of a tie's tangent, which comes within about 2^-120 of the tie.
 func drawSlopeTie(r *rand.Rand) (y, x Q32) {
 	sin, cos := oracleSinCos(exactQ(Q32(r.Int64N(int64(Pi)))).add(exactOne.scale(-33)))
-	a, b, size := sin.n, cos.abs().n, 63-r.IntN(34)
-	p, q, lastP, lastQ := big.NewInt(1), new(big.Int), new(big.Int), big.NewInt(1)
+	a := sin.n
+	b := cos.abs().n
+	size := 63 - r.IntN(34)
+	p, lastP := big.NewInt(1), new(big.Int)
+	q, lastQ := new(big.Int), big.NewInt(1)
 	for max(p.BitLen(), q.BitLen()) <= size {
 		term, rest := new(big.Int).QuoRem(a, b, new(big.Int))
 		a, b = b, rest

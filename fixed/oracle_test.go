@@ -63,10 +63,13 @@ var (
 	exactOne = exactInt(1)
 	exactLn2 = oracleLog(exactInt(2))
 	exactPi  = func() exact {
-		a, b, t := exactOne, exactQ(Half).sqrt(), exactOne.scale(-2)
+		a := exactOne
+		b := exactQ(Half).sqrt()
+		t := exactOne.scale(-2)
 		for i := range 8 {
 			gap := a.sub(b).scale(-1)
-			a, b, t = a.sub(gap), a.mul(b).sqrt(), t.sub(gap.mul(gap).scale(i))
+			a, b = a.sub(gap), a.mul(b).sqrt()
+			t = t.sub(gap.mul(gap).scale(i))
 		}
 		return a.mul(a).div(t)
 	}()

@@ -85,7 +85,8 @@ func (l layout) parse(s string) (int64, error) {
 func scan(s string) (decimal.Decimal, error) {
 	var none decimal.Decimal
 	s = strings.ToLower(s)
-	switch word := strings.TrimLeft(s, "+-"); {
+	word := strings.TrimLeft(s, "+-")
+	switch {
 	case s == "":
 		return none, errors.New("it is empty")
 	case strings.Contains(s, ","):
@@ -141,12 +142,15 @@ func wholeDigits(d decimal.Decimal) int64 { return int64(d.NumDigits()) + int64(
 
 func (l layout) nearest(d decimal.Decimal) (raw int64, ok bool) {
 	// Settle the extremes by digit count: rounding would first raise ten to the exponent.
-	switch digits := wholeDigits(d); {
+	digits := wholeDigits(d)
+	switch {
 	case d.IsZero() || digits < -12:
 		return 0, true
 	case digits > 12:
 		return 0, false
 	}
 	n := d.Mul(decimal.NewFromInt(1 << l.places)).Round(0).BigInt()
-	return n.Int64(), n.IsInt64() && ^l.highest() <= n.Int64() && n.Int64() <= l.highest()
+	raw = n.Int64()
+	inRange := n.IsInt64() && ^l.highest() <= raw && raw <= l.highest()
+	return raw, inRange
 }

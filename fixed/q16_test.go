@@ -20,10 +20,17 @@ func TestQ16AgainstBigIntegers(t *testing.T) {
 	const one = Q32(OneQ16)
 	r := rand.New(rand.NewPCG(7, 8))
 	for range 20_000 {
-		x, y, z, long := q16Operand(r), q16Operand(r), q16Operand(r), operand(r)
-		a, b, c := Q32(x), Q32(y), Q32(z) // raw units, as the oracles take them
+		x := q16Operand(r)
+		y := q16Operand(r)
+		z := q16Operand(r)
+		long := operand(r)
+		// The oracles take raw units.
+		a := Q32(x)
+		b := Q32(y)
+		c := Q32(z)
 		check := func(name string, got Q16, want Q32) {
-			if want = min(max(want, -math.MaxInt32), math.MaxInt32); Q32(got) != want {
+			want = min(max(want, -math.MaxInt32), math.MaxInt32)
+			if Q32(got) != want {
 				t.Fatalf("%s of %d, %d, %d, %d = %d, want %d", name, x, y, z, long, got, want)
 			}
 		}

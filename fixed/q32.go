@@ -74,7 +74,8 @@ func (x Q32) Mul(y Q32) Q32 {
 
 // Div returns x/y. x/0 is Max or Min by the sign of x, and 0/0 is 0.
 func (x Q32) Div(y Q32) Q32 {
-	a, b, sign := magnitude(x), magnitude(y), (x^y)>>63
+	a, b := magnitude(x), magnitude(y)
+	sign := (x ^ y) >> 63
 	if a>>31 >= b { // the quotient needs more than 63 bits, or b is 0
 		if a == 0 {
 			return 0

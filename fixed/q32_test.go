@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 func TestVectors(t *testing.T) {
@@ -59,7 +59,10 @@ func TestVectors(t *testing.T) {
 func TestAgainstBigIntegers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 30_000 {
-		a, b, c, d := operand(r), operand(r), operand(r), operand(r)
+		a := operand(r)
+		b := operand(r)
+		c := operand(r)
+		d := operand(r)
 		check := func(name string, got, want Q32) {
 			if got != want {
 				t.Fatalf("%s of %d, %d, %d, %d = %d, want %d", name, a, b, c, d, got, want)

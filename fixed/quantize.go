@@ -9,8 +9,10 @@ func Quantize(x, lo, hi Q32, n int) int32 {
 	if hi <= lo {
 		return 0
 	}
-	m, at := lastCode(n), widen(x.Clamp(lo, hi))
-	return int32(widen(m).mul(at.add(at).sub(widen(lo)).sub(widen(hi))).over(int320{w0: gap(lo, hi)}))
+	at := widen(x.Clamp(lo, hi))
+	twiceFromMiddle := at.add(at).sub(widen(lo)).sub(widen(hi))
+	width := int320{w0: gap(lo, hi)}
+	return int32(widen(lastCode(n)).mul(twiceFromMiddle).divRound(width))
 }
 
 // Dequantize returns the value of a code from [Quantize]: (lo(m - code) + hi(m + code))/2m, rounded once. It first
@@ -18,7 +20,9 @@ func Quantize(x, lo, hi Q32, n int) int32 {
 func Dequantize(code int32, lo, hi Q32, n int) Q32 {
 	m := lastCode(n)
 	c := Q32(code).Clamp(-m, m)
-	return widen(m - c).mul(widen(lo)).add(widen(m + c).mul(widen(hi))).over(widen(2 * m))
+	weightedLo := widen(m - c).mul(widen(lo))
+	weightedHi := widen(m + c).mul(widen(hi))
+	return weightedLo.add(weightedHi).divRound(widen(2 * m))
 }
 
 // Quantize applies [Quantize] to each component, with n bits for each.
@@ -54,7 +58,8 @@ func QuantizeAngle(radians Q32, n int) int32 {
 // DequantizeAngle returns code * Pi / 2^(n-1), rounded once, after wrapping code to n bits. The half turn comes back as
 // Pi, as it does from Atan2.
 func DequantizeAngle(code int32, n int) Q32 {
-	c, halfTurn := Q32(wrapCode(code, n)), lastCode(n)+1
+	c := Q32(wrapCode(code, n))
+	halfTurn := lastCode(n) + 1
 	if c == -halfTurn {
 		return Pi
 	}

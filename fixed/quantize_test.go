@@ -12,16 +12,23 @@ func TestQuantize(t *testing.T) {
 		m := int32(lastCode(n))
 		for range 100 {
 			v := geoVec3(r)
-			lo, hi, x := min(v.X, v.Y), max(v.X, v.Y), v.Z
+			lo := min(v.X, v.Y)
+			hi := max(v.X, v.Y)
+			x := v.Z
 			if lo == hi {
 				continue
 			}
-			code, at := Quantize(x, lo, hi, n), x.Clamp(lo, hi)
+			code := Quantize(x, lo, hi, n)
+			at := x.Clamp(lo, hi)
 			want := nearestQuotient(geoMul(wide(Q32(m)), geoSum(geoDiff(at, lo), geoDiff(at, hi))), geoDiff(hi, lo))
-			if Q32(code) != want || Quantize(-x, -hi, -lo, n) != -code || gap(Dequantize(code, lo, hi, n), at) > gap(lo, hi)/4/uint64(m)+1 {
+			symmetric := Quantize(-x, -hi, -lo, n) == -code
+			comesBack := gap(Dequantize(code, lo, hi, n), at) <= gap(lo, hi)/4/uint64(m)+1
+			if Q32(code) != want || !symmetric || !comesBack {
 				t.Fatalf("%d in [%d, %d] at %d bits is code %d, want %d", x, lo, hi, n, code, want)
 			}
-			if Dequantize(math.MinInt32, lo, hi, n) != lo || Dequantize(m, lo, hi, n) != hi || Dequantize(Quantize(0, -hi, hi, n), -hi, hi, n) != 0 {
+			keepsEnds := Dequantize(math.MinInt32, lo, hi, n) == lo && Dequantize(m, lo, hi, n) == hi
+			keepsMiddle := Dequantize(Quantize(0, -hi, hi, n), -hi, hi, n) == 0
+			if !keepsEnds || !keepsMiddle {
 				t.Fatalf("[%d, %d] at %d bits loses an end or the middle", lo, hi, n)
 			}
 			code = wrapCode(int32(r.Uint32()), n)

@@ -69,7 +69,8 @@ func (q Quat) Slerp(r Quat, t Q32) Quat {
 	if t <= 0 || t >= One || a < One>>10 {
 		return q.Nlerp(r, t)
 	}
-	sin, part := Sin(a), a.Mul(t)
+	sin := Sin(a)
+	part := a.Mul(t)
 	return q.blend(Sin(a-part).Div(sin), near, Sin(part).Div(sin)).Normalize()
 }
 

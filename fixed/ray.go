@@ -24,21 +24,27 @@ type Hit struct {
 
 // CastBox returns where r first meets b.
 func (r Ray) CastBox(b Box) (Hit, bool) {
-	if b.Empty() || r.Dir == (Vec2{}) ||
-		leaves(r.Origin.X, r.Dir.X, b.Min.X, b.Max.X) || leaves(r.Origin.Y, r.Dir.Y, b.Min.Y, b.Max.Y) ||
-		r.passes(b.diagonal((r.Dir.X > 0) == (r.Dir.Y > 0))) {
+	if b.Empty() || r.Dir == (Vec2{}) {
 		return Hit{}, false
 	}
-	d := r.along()
+	outside := staysOutside(r.Origin.X, r.Dir.X, b.Min.X, b.Max.X) || staysOutside(r.Origin.Y, r.Dir.Y, b.Min.Y, b.Max.Y)
+	rising := (r.Dir.X > 0) == (r.Dir.Y > 0)
+	if outside || r.passes(b.diagonal(rising)) {
+		return Hit{}, false
+	}
+	// This is the slab method: the ray enters the box when it has entered the box's range on both axes.
+	d := r.scaledDir()
 	inX := entry(r.Origin.X, d.x, b.Min.X, b.Max.X)
 	inY := entry(r.Origin.Y, d.y, b.Min.Y, b.Max.Y)
-	t, normal := inX, Vec2{-Q32(d.x.sign()), -Q32(d.y.sign())}
+	t := inX
+	normal := Vec2{-Q32(d.x.sign()), -Q32(d.y.sign())}
 	switch {
 	case r.Dir.Y == 0:
 	case r.Dir.X == 0:
 		t = inY
 	case inX.less(inY):
-		t, normal.X = inY, 0
+		t = inY
+		normal.X = 0
 	case inY.less(inX):
 		normal.Y = 0
 	}
@@ -50,13 +56,14 @@ func (r Ray) CastBox(b Box) (Hit, bool) {
 
 // CastCircle returns where r first meets c.
 func (r Ray) CastCircle(c Circle) (Hit, bool) {
-	if c.Empty() || r.Dir == (Vec2{}) || r.passesWide(c) {
+	if c.Empty() || r.Dir == (Vec2{}) || r.clearlyMisses(c) {
 		return Hit{}, false
 	}
 	if c.surrounds(r.Origin) {
 		return r.atOrigin(), true
 	}
-	d, toCenter := r.along(), r.Origin.to(c.Center)
+	d := r.scaledDir()
+	toCenter := r.Origin.to(c.Center)
 	foot := d.dot(toCenter)
 	if foot.sign() <= 0 {
 		return Hit{}, false
@@ -75,7 +82,8 @@ func (r Ray) CastSegment(s Segment) (Hit, bool) {
 	if r.Dir == (Vec2{}) || r.passes(s) {
 		return Hit{}, false
 	}
-	d, toA, toB := r.along(), r.Origin.to(s.A), r.Origin.to(s.B)
+	d := r.scaledDir()
+	toA, toB := r.Origin.to(s.A), r.Origin.to(s.B)
 	sideA, sideB := d.cross(toA), d.cross(toB)
 	switch {
 	case sideA == sideB: // both are zero: s lies along the ray's line
@@ -91,7 +99,8 @@ func (r Ray) CastSegment(s Segment) (Hit, bool) {
 		}
 		return r.hit(d, fraction{near, d.dot(d)}, d.unit().Neg()), true
 	case sideB.less(sideA):
-		s, toA = Segment{s.B, s.A}, toB
+		s = Segment{s.B, s.A}
+		toA = toB
 	}
 	edge := s.A.to(s.B)
 	t := fraction{toA.cross(edge), d.cross(edge)}
@@ -101,22 +110,28 @@ func (r Ray) CastSegment(s Segment) (Hit, bool) {
 	return r.hit(d, t, edge.unit().Perp()), true
 }
 
-// along returns Dir, lengthened so that rounding a root costs nothing however short it was.
-func (r Ray) along() span {
+// scaledDir returns Dir doubled until it is long, so that rounding a square root loses nothing however short Dir is.
+func (r Ray) scaledDir() wideVec {
 	n := max(bits.LeadingZeros64(magnitude(r.Dir.X)|magnitude(r.Dir.Y))-2, 0)
-	return span{widen(r.Dir.X << n), widen(r.Dir.Y << n)}
+	return wideVec{widen(r.Dir.X << n), widen(r.Dir.Y << n)}
 }
 
 func (r Ray) atOrigin() Hit { return Hit{0, r.Origin, r.Dir.Normalize().Neg()} }
 
-func (r Ray) hit(d span, t fraction, normal Vec2) Hit {
+func (r Ray) hit(d wideVec, t fraction, normal Vec2) Hit {
 	length := d.dot(d).shift(2 * fractionBits).root()
-	return Hit{length.mul(t.num).over(t.den.shift(fractionBits)), t.point(r.Origin, d), normal}
+	return Hit{length.mul(t.num).divRound(t.den.shift(fractionBits)), t.point(r.Origin, d), normal}
 }
 
-// leaves reports whether, on one axis, a ray is outside [lo, hi] everywhere past its origin.
-func leaves(origin, dir, lo, hi Q32) bool {
-	return origin < lo && dir <= 0 || origin > hi && dir >= 0 || origin == lo && dir < 0 || origin == hi && dir > 0
+// staysOutside reports whether, on one axis, a ray is outside [lo, hi] everywhere past its origin.
+func staysOutside(origin, dir, lo, hi Q32) bool {
+	switch {
+	case dir < 0:
+		return origin <= lo
+	case dir > 0:
+		return origin >= hi
+	}
+	return origin < lo || origin > hi
 }
 
 // entry returns when a ray enters [lo, hi] on one axis. It means nothing if dir is zero.
@@ -133,9 +148,10 @@ func (r Ray) offset(p Vec2) total { return total{}.plusCross(r.Dir, p).plusCross
 // passes reports whether s is wholly to one side of the ray's line.
 func (r Ray) passes(s Segment) bool { return r.offset(s.A).sign()*r.offset(s.B).sign() > 0 }
 
-// passesWide is a cheap test that settles most misses: it takes |Dir.X| + |Dir.Y| for the length of Dir.
-func (r Ray) passesWide(c Circle) bool {
-	reach := total{}.add(product(magnitude(r.Dir.X), uint64(c.Radius))).add(product(magnitude(r.Dir.Y), uint64(c.Radius)))
+// clearlyMisses is a cheap test that settles most misses: it takes |Dir.X| + |Dir.Y| for the length of Dir.
+func (r Ray) clearlyMisses(c Circle) bool {
+	radius := uint64(c.Radius)
+	reach := total{}.add(product(magnitude(r.Dir.X), radius)).add(product(magnitude(r.Dir.Y), radius))
 	off := r.offset(c.Center)
 	return reach.below(off) || off.add(reach.low).sign() < 0
 }

@@ -35,7 +35,9 @@ func roundRoot(n uint128) Q32 {
 // hypot returns the length of a vector of magnitudes, correctly rounded and clamped.
 func hypot(x, y, z uint64) Q32 {
 	if (x|y|z)>>47 == 0 { // the floats are exact, and the root of their squares is off by under 1/8
-		fx, fy, fz := float64(int64(x)), float64(int64(y)), float64(int64(z))
+		fx := float64(int64(x))
+		fy := float64(int64(y))
+		fz := float64(int64(z))
 		return Q32(roundRoot48(math.Sqrt(fx*fx+fy*fy+fz*fz), x*x+y*y+z*z))
 	}
 	return squareOf(x).add(product(y, y)).add(product(z, z)).root()

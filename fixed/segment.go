@@ -28,9 +28,11 @@ func (s Segment) Closest(p Vec2) Vec2 {
 // Overlaps reports whether s and t share a point, exactly. Touching counts, since segments have no inside: nothing
 // slips through the joint of two walls.
 func (s Segment) Overlaps(t Segment) bool {
-	a, b := s.bounds(), t.bounds()
-	return a.Min.X <= b.Max.X && b.Min.X <= a.Max.X && a.Min.Y <= b.Max.Y && b.Min.Y <= a.Max.Y &&
-		s.side(t.A)*s.side(t.B) <= 0 && t.side(s.A)*t.side(s.B) <= 0
+	if !s.bounds().touches(t.bounds()) {
+		return false
+	}
+	// Neither segment may lie wholly to one side of the other's line.
+	return s.side(t.A)*s.side(t.B) <= 0 && t.side(s.A)*t.side(s.B) <= 0
 }
 
 // OverlapsBox returns b.OverlapsSegment(s).

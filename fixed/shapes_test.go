@@ -9,7 +9,8 @@ import (
 
 // geoScene draws points from a coarse grid at any scale, where shapes often touch exactly, or from the whole range.
 func geoScene(r *rand.Rand) (p [4]Vec2, radius Q32) {
-	scale, wild := []Q32{1, One, 1e8 * One, Max / 4}[r.IntN(4)], r.IntN(3) == 0
+	scale := []Q32{1, One, 1e8 * One, Max / 4}[r.IntN(4)]
+	wild := r.IntN(3) == 0
 	draw := func() Q32 {
 		if wild {
 			return max(operand(r), Min)
@@ -37,7 +38,8 @@ func (a geoReal) root() geoReal         { return geoReal{geoNew().Sqrt(a.Float)}
 // is reports whether x is a, rounded and clamped, give or take a hundredth of a raw unit.
 func (a geoReal) is(x Q32) bool {
 	off, _ := a.sub(geoOf(x)).Float64()
-	return math.Abs(off) <= 0.51 || x == Max && off > 0 || x == Min && off < 0
+	clamped := x == Max && off > 0 || x == Min && off < 0
+	return math.Abs(off) <= 0.51 || clamped
 }
 
 type geoPoint [2]geoReal
@@ -59,10 +61,12 @@ func geoBoxSpan(from Vec2, d geoPoint, b Box) geoSpan {
 	for i, lo := range geoTo(from, b.Min) {
 		hi := geoTo(from, b.Max)[i]
 		if d[i].Sign() == 0 {
-			s.met, s.inside = s.met && lo.Sign()*hi.Sign() <= 0, s.inside && lo.Sign()*hi.Sign() < 0
+			s.met = s.met && lo.Sign()*hi.Sign() <= 0
+			s.inside = s.inside && lo.Sign()*hi.Sign() < 0
 			continue
 		}
-		if lo, hi = lo.div(d[i]), hi.div(d[i]); lo.cmp(hi) > 0 {
+		lo, hi = lo.div(d[i]), hi.div(d[i])
+		if lo.cmp(hi) > 0 {
 			lo, hi = hi, lo
 		}
 		if lo.cmp(s.in) > 0 {
@@ -89,7 +93,9 @@ func geoCircleSpan(from Vec2, d geoPoint, c Circle) geoSpan {
 }
 
 func geoSegmentSpan(from Vec2, d geoPoint, s Segment) geoSpan {
-	a, b, e := geoTo(from, s.A), geoTo(from, s.B), geoTo(s.A, s.B)
+	a := geoTo(from, s.A)
+	b := geoTo(from, s.B)
+	e := geoTo(s.A, s.B)
 	if den := d.cross(e); den.Sign() != 0 {
 		t, u := a.cross(e).div(den), a.cross(d).div(den)
 		return geoSpan{in: t, out: t, met: u.Sign() >= 0 && u.cmp(geoOf(1)) <= 0}
@@ -107,8 +113,12 @@ func TestOverlapsAgainstBigFloats(t *testing.T) {
 	r := rand.New(rand.NewPCG(13, 14))
 	for range 4000 {
 		p, radius := geoScene(r)
-		s, wall, c := Segment{p[0], p[1]}, Segment{p[2], p[3]}, Circle{p[2], radius}
-		b, d, one := wall.bounds(), geoTo(s.A, s.B), geoOf(1)
+		s := Segment{p[0], p[1]}
+		wall := Segment{p[2], p[3]}
+		c := Circle{p[2], radius}
+		b := wall.bounds()
+		d := geoTo(s.A, s.B)
+		one := geoOf(1)
 		want := [3]bool{b.Contains(s.A) && !b.Empty() && geoBoxSpan(s.A, d, b).inside, c.surrounds(s.A), wall.Contains(s.A)}
 		if s.A != s.B {
 			for i, span := range []geoSpan{geoBoxSpan(s.A, d, b), geoCircleSpan(s.A, d, c)} {
@@ -119,10 +129,12 @@ func TestOverlapsAgainstBigFloats(t *testing.T) {
 		}
 		got := [3]bool{s.OverlapsBox(b), s.OverlapsCircle(c), s.Overlaps(wall)}
 		m := s.MirrorX()
-		if got != want || got != [3]bool{m.OverlapsBox(b.MirrorX()), m.OverlapsCircle(c.MirrorX()), wall.MirrorX().Overlaps(m)} {
+		mirrored := [3]bool{m.OverlapsBox(b.MirrorX()), m.OverlapsCircle(c.MirrorX()), wall.MirrorX().Overlaps(m)}
+		if got != want || got != mirrored {
 			t.Fatalf("%d, radius %d: overlaps %v, want %v", p, radius, got, want)
 		}
-		other, apart := Circle{p[0], p[1].X}, geoTo(p[0], p[2])
+		other := Circle{p[0], p[1].X}
+		apart := geoTo(p[0], p[2])
 		reach := geoOf(radius).add(geoOf(other.Radius))
 		if c.Overlaps(other) != (radius > 0 && other.Radius > 0 && apart.dot(apart).cmp(reach.mul(reach)) < 0) {
 			t.Fatalf("%d and %d: overlap is %v", c, other, c.Overlaps(other))
@@ -140,13 +152,16 @@ func TestOverlapsAgainstBigFloats(t *testing.T) {
 
 // geoHitIsRight checks a hit on a Box, a Circle or a Segment against the stretch of the ray's line that is in it.
 func geoHitIsRight(ray Ray, shape any, span geoSpan, h Hit) bool {
-	at, d := span.in, geoTo(Vec2{}, ray.Dir)
+	at := span.in
+	d := geoTo(Vec2{}, ray.Dir)
 	if at.Sign() < 0 {
 		at = geoOf(0)
 	}
 	x, y := geoOf(ray.Origin.X).add(at.mul(d[0])), geoOf(ray.Origin.Y).add(at.mul(d[1]))
-	if !at.mul(d.dot(d).root()).is(h.Dist) || !x.is(h.Point.X) || !y.is(h.Point.Y) ||
-		(h.Normal.Len()-One).Abs() > 1 || h.Normal.Dot(ray.Dir.Normalize()) > 2 {
+	rightPlace := at.mul(d.dot(d).root()).is(h.Dist) && x.is(h.Point.X) && y.is(h.Point.Y)
+	unitNormal := (h.Normal.Len() - One).Abs() <= 1
+	facesRay := h.Normal.Dot(ray.Dir.Normalize()) <= 2
+	if !rightPlace || !unitNormal || !facesRay {
 		return false
 	}
 	if span.in.Sign() < 0 {
@@ -154,8 +169,9 @@ func geoHitIsRight(ray Ray, shape any, span geoSpan, h Hit) bool {
 	}
 	switch s := shape.(type) {
 	case Box:
-		return (h.Normal.X == 0 || h.Point.X == s.Min.X || h.Point.X == s.Max.X) &&
-			(h.Normal.Y == 0 || h.Point.Y == s.Min.Y || h.Point.Y == s.Max.Y)
+		onEdgeX := h.Normal.X == 0 || h.Point.X == s.Min.X || h.Point.X == s.Max.X
+		onEdgeY := h.Normal.Y == 0 || h.Point.Y == s.Min.Y || h.Point.Y == s.Max.Y
+		return onEdgeX && onEdgeY
 	case Circle:
 		k := geoOf(One).div(geoOf(s.Radius))
 		return x.sub(geoOf(s.Center.X)).mul(k).is(h.Normal.X) && y.sub(geoOf(s.Center.Y)).mul(k).is(h.Normal.Y)
@@ -169,8 +185,12 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 	r := rand.New(rand.NewPCG(15, 16))
 	for range 4000 {
 		p, radius := geoScene(r)
-		ray, wall, c := Ray{p[0], p[1]}, Segment{p[2], p[3]}, Circle{p[2], radius}
-		b, d, mirror := wall.bounds(), geoTo(Vec2{}, ray.Dir), Ray{geoMirror(p[0]), geoMirror(p[1])}
+		ray := Ray{p[0], p[1]}
+		wall := Segment{p[2], p[3]}
+		c := Circle{p[2], radius}
+		b := wall.bounds()
+		d := geoTo(Vec2{}, ray.Dir)
+		mirror := Ray{geoMirror(p[0]), geoMirror(p[1])}
 		var hits, mirrored [3]Hit
 		var ok [3]bool
 		hits[0], ok[0] = ray.CastBox(b)
@@ -186,8 +206,9 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 		}
 		for i, span := range spans {
 			h := hits[i]
-			right := ok[i] == (span.met && (span.out.Sign() > 0 || i == 2 && span.out.Sign() == 0)) &&
-				mirrored[i] == Hit{h.Dist, geoMirror(h.Point), geoMirror(h.Normal)}
+			leavesAtOnce := i != 2 && span.met && span.out.Sign() == 0 // which is a hit only on a segment
+			wantHit := span.met && span.out.Sign() >= 0 && !leavesAtOnce
+			right := ok[i] == wantHit && mirrored[i] == Hit{h.Dist, geoMirror(h.Point), geoMirror(h.Normal)}
 			if !right || ok[i] && !geoHitIsRight(ray, shapes[i], span, h) {
 				t.Fatalf("%d, radius %d, shape %d: hit %d, %v; in a mirror %d", p, radius, i, h, ok[i], mirrored[i])
 			}
@@ -197,7 +218,8 @@ func TestRaysAgainstBigFloats(t *testing.T) {
 
 func TestHitPastTheEndOfTheRangeIsClamped(t *testing.T) {
 	for _, sign := range []Q32{-1, 1} {
-		ray, c := Ray{Vec2{sign * Max, 0}, Vec2{sign, 1}}, Circle{Vec2{sign * Max, 7 * One}, 5 * One}
+		ray := Ray{Vec2{sign * Max, 0}, Vec2{sign, 1}}
+		c := Circle{Vec2{sign * Max, 7 * One}, 5 * One}
 		want := Vec2{sign * Max, 3 * One} // 3 further out, if there were room
 		h, ok := ray.CastCircle(c)
 		if !ok || h.Point != want || !geoHitIsRight(ray, c, geoCircleSpan(ray.Origin, geoTo(Vec2{}, ray.Dir), c), h) {
@@ -227,7 +249,8 @@ func TestBox(t *testing.T) {
 		box(2, 2, 2, 3): {}, // empty
 		box(4, 4, 2, 2): {}, // inside out
 	} {
-		if b.Intersect(other) != shared || other.Overlaps(b) == shared.Empty() || b.MirrorX().Intersect(other.MirrorX()) != shared.MirrorX() {
+		symmetric := b.MirrorX().Intersect(other.MirrorX()) == shared.MirrorX()
+		if b.Intersect(other) != shared || other.Overlaps(b) == shared.Empty() || !symmetric {
 			t.Errorf("%v and %v share %v, want %v", b, other, b.Intersect(other), shared)
 		}
 	}

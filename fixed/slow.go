@@ -15,7 +15,9 @@ func refine(slack uint, f func(p uint) *big.Int) Q32 {
 	bound := new(big.Int).Lsh(big.NewInt(1), slack)
 	for p := 96 + slack; ; p *= 2 {
 		v := f(p)
-		if low := roundBig(new(big.Int).Sub(v, bound), p); low == roundBig(v.Add(v, bound), p) {
+		low := roundBig(new(big.Int).Sub(v, bound), p)
+		high := roundBig(new(big.Int).Add(v, bound), p)
+		if low == high {
 			return low
 		}
 	}
@@ -23,7 +25,9 @@ func refine(slack uint, f func(p uint) *big.Int) Q32 {
 
 func roundBig(v *big.Int, p uint) Q32 {
 	n := new(big.Int).Abs(v)
-	n.Rsh(n.Add(n.Rsh(n, p-fractionBits-1), big.NewInt(1)), 1)
+	n.Rsh(n, p-fractionBits-1) // keeps one bit more than a Q32, to round by
+	n.Add(n, big.NewInt(1))
+	n.Rsh(n, 1)
 	if !n.IsInt64() {
 		return Max * Q32(v.Sign())
 	}
@@ -33,11 +37,17 @@ func roundBig(v *big.Int, p uint) Q32 {
 func (x Q32) precise(p uint) *big.Int { return precise.FromRaw(int64(x), p) }
 
 func slowSin(x Q32) Q32 {
-	return refine(1, func(p uint) *big.Int { sin, _ := precise.SinCos(x.precise(p), p); return sin })
+	return refine(1, func(p uint) *big.Int {
+		sin, _ := precise.SinCos(x.precise(p), p)
+		return sin
+	})
 }
 
 func slowCos(x Q32) Q32 {
-	return refine(1, func(p uint) *big.Int { _, cos := precise.SinCos(x.precise(p), p); return cos })
+	return refine(1, func(p uint) *big.Int {
+		_, cos := precise.SinCos(x.precise(p), p)
+		return cos
+	})
 }
 
 // slowTan is off by at most 4/cos², which is under 2^66 for any result that is not clamped.
@@ -57,7 +67,9 @@ func slowArc(x Q32, cosine bool) Q32 {
 	return refine(2, func(p uint) *big.Int {
 		leg, unit := x.precise(p), One.precise(p)
 		other := new(big.Int).Mul(leg, leg)
-		if other.Sqrt(other.Sub(unit.Mul(unit, unit), other)); cosine {
+		other.Sub(new(big.Int).Mul(unit, unit), other)
+		other.Sqrt(other)
+		if cosine {
 			return precise.Atan2(other, leg, p)
 		}
 		return precise.Atan2(leg, other, p)
@@ -88,8 +100,11 @@ func slowPow(base uint64, y Q32) Q32 {
 	return refine(slack, func(p uint) *big.Int {
 		x := new(big.Int).SetUint64(base)
 		t := precise.Log(x.Lsh(x, p-fractionBits), p)
-		v := precise.Exp(t.Rsh(t.Mul(t, big.NewInt(int64(y))), fractionBits), p)
+		t.Mul(t, big.NewInt(int64(y)))
+		t.Rsh(t, fractionBits)
+		v := precise.Exp(t, p)
 		if tie {
+			// Move the value past the error bound, so that it rounds away from zero and refine ends.
 			v.Add(v, new(big.Int).Lsh(big.NewInt(2), slack))
 		}
 		return v
@@ -100,7 +115,8 @@ func slowPow(base uint64, y Q32) Q32 {
 // e*y = -33, and odd^y must be a whole number. No other function here can give a tie: their results are whole or irrational.
 func powIsTie(base uint64, y Q32) bool {
 	zeros := bits.TrailingZeros64(base)
-	odd, e := base>>zeros, Q32(zeros-fractionBits)
+	odd := base >> zeros
+	e := Q32(zeros - fractionBits)
 	if y.Abs() > 33*One || e*y != -33*One {
 		return false
 	}

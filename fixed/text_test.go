@@ -16,7 +16,7 @@ import (
 	"github.com/leanovate/gopter/prop"
 	"github.com/shopspring/decimal"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 func TestParse(t *testing.T) {
@@ -74,7 +74,7 @@ func TestDecimalExtremes(t *testing.T) {
 	for _, d := range []decimal.Decimal{{}, decimal.New(0, math.MaxInt32), decimal.New(-9, math.MinInt32)} {
 		x, err := FromDecimal(d)
 		y, err16 := FromDecimalQ16(d)
-		if x != 0 || y != 0 || err != nil || err16 != nil {
+		if x != 0 || y != 0 || errors.Join(err, err16) != nil {
 			t.Errorf("exponent %d gives %v, %v and %v, %v", d.Exponent(), x, err, y, err16)
 		}
 	}
@@ -161,10 +161,13 @@ func TestFormatMatchesFloats(t *testing.T) {
 func TestScan(t *testing.T) {
 	var x, raw Q32
 	var y Q16
-	if _, err := fmt.Sscan(" 1.5\n\u22123", &x, &y); x != One+Half || y != -3*OneQ16 || err != nil {
+	_, err := fmt.Sscan(" 1.5\n\u22123", &x, &y)
+	if x != One+Half || y != -3*OneQ16 || err != nil {
 		t.Errorf("got %v, %v, %v", x, y, err)
 	}
-	if _, err := fmt.Sscanf("-7 ff .5", "%d %x %f", &raw, &y, &x); raw != -7 || y != 255 || x != Half || err != nil {
+	_, err = fmt.Sscanf("-7 ff .5", "%d %x %f", &raw, &y, &x)
+	right := raw == -7 && y == 255 && x == Half
+	if !right || err != nil {
 		t.Errorf("got %d, %d, %v, %v", raw, y, x, err)
 	}
 	for text, want := range map[string]error{

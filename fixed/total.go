@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// total is an exact sum of a few products: 192 bits in two's complement, 64 of them fraction bits.
+// total is an accumulator for the exact sum of a few products: 192 bits in two's complement, 64 of them fraction bits.
 type total struct {
 	top int64
 	low uint128
@@ -25,10 +25,12 @@ func (t total) addSigned(p uint128) total {
 	return t.add(p)
 }
 
+// plus returns t + a*b.
 func (t total) plus(a, b Q32) total {
 	return t.addSigned(product(magnitude(a), magnitude(b)).negate((a ^ b) >> 63))
 }
 
+// minus returns t - a*b.
 func (t total) minus(a, b Q32) total {
 	return t.addSigned(product(magnitude(a), magnitude(b)).negate(^(a ^ b) >> 63))
 }
@@ -47,7 +49,9 @@ func (t total) twice() total {
 func (t total) round() Q32 {
 	sign := Q32(t.top >> 63)
 	size := t.low.negate(sign)
-	if t.top != int64(sign) || sign != 0 && size == (uint128{}) {
+	// -2^128 has the top word of a small negative number, but its size does not fit in 128 bits.
+	tooLarge := t.top != int64(sign) || sign != 0 && size == (uint128{})
+	if tooLarge {
 		return saturate(math.MaxUint64, sign)
 	}
 	return roundProduct(size, sign)
@@ -67,6 +71,7 @@ func (t total) below(u total) bool {
 	return t.top-int64(borrow) < u.top
 }
 
+// compare returns -1, 0 or 1 as t is below, equal to or above u. It has no branches.
 func (t total) compare(u total) int {
 	lo, borrow := bits.Sub64(t.low.lo, u.low.lo, 0)
 	hi, borrow := bits.Sub64(t.low.hi, u.low.hi, borrow)

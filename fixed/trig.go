@@ -24,7 +24,8 @@ func Cos(x Q32) Q32 {
 func SinCos(x Q32) (sin, cos Q32) {
 	t := turns(x)
 	s, c := sineCosine(t)
-	if es, ec := estimateOf(s, sineBound, 63), estimateOf(c, sineBound, 63); !es.doubtful() && !ec.doubtful() {
+	es, ec := estimateOf(s, sineBound, 63), estimateOf(c, sineBound, 63)
+	if !es.doubtful() && !ec.doubtful() {
 		return es.round((Q32(t) ^ x) >> 63), ec.round(Q32(t+quarterTurn) >> 63)
 	}
 	return Sin(x), Cos(x)
@@ -53,9 +54,9 @@ func turns(x Q32) uint64 {
 // series 1.2 and the two last products 2, since for the cosine they err in the same direction. That makes under 9.
 const sineBound = 9
 
-// smallTurn splits an angle, mirrored into the first quadrant, into an entry of the table and a rest d < pi/512. It returns
+// reduceAngle splits an angle, mirrored into the first quadrant, into an entry of the table and a rest d < pi/512. It returns
 // sin d and 1 - cos d with 64 fraction bits. The first terms left out are d^7/7! < 2^-63.7 and d^8/8!.
-func smallTurn(t uint64) (i uint8, sin, versine uint64) {
+func reduceAngle(t uint64) (i uint8, sin, versine uint64) {
 	t = t<<2 ^ uint64(int64(t<<1)>>63)
 	d := high(t<<8, quarterPi) >> 7
 	square := high(d, d)
@@ -66,14 +67,14 @@ func smallTurn(t uint64) (i uint8, sin, versine uint64) {
 
 // sine returns the size of the sine of t turns, with 63 fraction bits.
 func sine(t uint64) uint64 {
-	i, sin, versine := smallTurn(t)
+	i, sin, versine := reduceAngle(t)
 	s, c := sineTable[i], sineTable[256-int(i)]
 	return s + high(c, sin) - high(s, versine)
 }
 
 // sineCosine also returns the size of the cosine.
 func sineCosine(t uint64) (uint64, uint64) {
-	i, sin, versine := smallTurn(t)
+	i, sin, versine := reduceAngle(t)
 	s, c := sineTable[i], sineTable[256-int(i)]
 	// Rounding can take a cosine that is next to zero below it.
 	cosine, below := bits.Sub64(c-high(c, versine), high(s, sin), 0)

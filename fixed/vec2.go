@@ -100,7 +100,8 @@ func (v Vec2) MoveTowards(target Vec2, step Q32) Vec2 {
 		far := Vec3{v.X, v.Y, 0}.MoveTowards(Vec3{target.X, target.Y, 0}, step)
 		return Vec2{far.X, far.Y}
 	}
-	s, length := uint64(step), uint64(hypot(x, y, 0))
+	s := uint64(step)
+	length := uint64(hypot(x, y, 0))
 	if length <= s && v.Within(target, step) {
 		return target
 	}

@@ -39,7 +39,9 @@ func (v Vec3) Normalize() Vec3 {
 	if v == (Vec3{}) {
 		return v
 	}
-	fx, fy, fz := float64(v.X), float64(v.Y), float64(v.Z)
+	fx := float64(v.X)
+	fy := float64(v.Y)
+	fz := float64(v.Z)
 	k := float64(One) / math.Sqrt(fx*fx+fy*fy+fz*fz)
 	x, sureX := unitGuess(fx*k, v.X)
 	y, sureY := unitGuess(fy*k, v.Y)
@@ -100,11 +102,16 @@ func (v Vec3) MoveTowards(target Vec3, step Q32) Vec3 {
 	if v.Within(target, step) {
 		return target
 	}
-	x, y, z := gap(v.X, target.X), gap(v.Y, target.Y), gap(v.Z, target.Z)
+	x := gap(v.X, target.X)
+	y := gap(v.Y, target.Y)
+	z := gap(v.Z, target.Z)
 	if (x|y|z)>>62 != 0 {
-		x, y, z = x/4, y/4, z/4
+		x /= 4
+		y /= 4
+		z /= 4
 	}
-	s, length := uint64(step), uint64(hypot(x, y, z))
+	s := uint64(step)
+	length := uint64(hypot(x, y, z))
 	return Vec3{
 		approach(v.X, target.X, share(x, s, length)),
 		approach(v.Y, target.Y, share(y, s, length)),
@@ -117,6 +124,8 @@ func (v Vec3) MoveTowards(target Vec3, step Q32) Vec3 {
 func (v Vec3) ClampLen(limit Q32) Vec3 { return Vec3{}.MoveTowards(v, limit) }
 
 func (v Vec3) squareTo(w Vec3) total {
-	x, y, z := gap(v.X, w.X), gap(v.Y, w.Y), gap(v.Z, w.Z)
+	x := gap(v.X, w.X)
+	y := gap(v.Y, w.Y)
+	z := gap(v.Z, w.Z)
 	return squareOf(x).add(product(y, y)).add(product(z, z))
 }

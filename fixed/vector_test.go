@@ -26,7 +26,9 @@ func geoMul(a, b *big.Int) *big.Int { return new(big.Int).Mul(a, b) }
 func geoDiff(a, b Q32) *big.Int { return new(big.Int).Sub(wide(a), wide(b)) }
 
 func geoSquare(v, w Vec3) *big.Int {
-	x, y, z := geoDiff(v.X, w.X), geoDiff(v.Y, w.Y), geoDiff(v.Z, w.Z)
+	x := geoDiff(v.X, w.X)
+	y := geoDiff(v.Y, w.Y)
+	z := geoDiff(v.Z, w.Z)
 	return geoSum(geoMul(x, x), geoMul(y, y), geoMul(z, z))
 }
 
@@ -35,9 +37,14 @@ func geoRound(terms ...*big.Int) Q32 { return nearestQuotient(geoSum(terms...), 
 func TestVectorsAgainstBigIntegers(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for i := range 6000 {
-		v, w, u, k := geoVec3(r), geoVec3(r), geoVec3(r), max(operand(r), Min)
+		v := geoVec3(r)
+		w := geoVec3(r)
+		u := geoVec3(r)
+		k := max(operand(r), Min)
 		if i%2 == 0 {
-			v.Z, w.Z, u.Z = 0, 0, 0
+			v.Z = 0
+			w.Z = 0
+			u.Z = 0
 		}
 		square := geoSquare(v, w)
 		if i%3 == 0 {
@@ -54,20 +61,26 @@ func TestVectorsAgainstBigIntegers(t *testing.T) {
 			"Quat.Mul":    p.Mul(q).W == geoRound(times(k, u.X), times(-v.X, w.X), times(-v.Y, w.Y), times(-v.Z, w.Z)),
 			"mirror":      v.Neg().MoveTowards(w.Neg(), k) == v.MoveTowards(w, k).Neg(),
 		}
-		if a, b, c := geoFlat(v), geoFlat(w), geoFlat(u); i%2 == 0 {
-			checks["Vec2"] = a.Dist(b) == v.Dist(w) && a.Within(b, k) == v.Within(w, k) && a.Cross(b) == v.Cross(w).Z &&
-				a.CompareDist(b, c) == v.CompareDist(w, u) && a.MoveTowards(b, k) == geoFlat(v.MoveTowards(w, k)) &&
-				a.ClampLen(k) == geoFlat(v.ClampLen(k)) && a.Lerp(b, k) == geoFlat(v.Lerp(w, k))
+		if i%2 == 0 {
+			a, b := geoFlat(v), geoFlat(w)
+			checks["Vec2.Dist"] = a.Dist(b) == v.Dist(w)
+			checks["Vec2.Within"] = a.Within(b, k) == v.Within(w, k)
+			checks["Vec2.Cross"] = a.Cross(b) == v.Cross(w).Z
+			checks["Vec2.CompareDist"] = a.CompareDist(b, geoFlat(u)) == v.CompareDist(w, u)
+			checks["Vec2.MoveTowards"] = a.MoveTowards(b, k) == geoFlat(v.MoveTowards(w, k))
+			checks["Vec2.ClampLen"] = a.ClampLen(k) == geoFlat(v.ClampLen(k))
+			checks["Vec2.Lerp"] = a.Lerp(b, k) == geoFlat(v.Lerp(w, k))
 			checks["Rotate"] = Vec2{-a.X, a.Y}.Rotate(-k) == Vec2{-a.Rotate(k).X, a.Rotate(k).Y}
 		}
-		switch at := v.MoveTowards(w, k); {
+		at := v.MoveTowards(w, k)
+		switch {
 		case k <= 0:
 			checks["stays"] = at == v
 		case v.Within(w, k):
 			checks["arrives"] = at == w
 		default:
-			checks["steps"] = at != v && (v.Dist(at)-k).Abs() <= 2 && w.CompareDist(at, v) < 0 &&
-				Segment{geoFlat(v), geoFlat(w)}.bounds().Contains(geoFlat(at))
+			checks["steps"] = at != v && (v.Dist(at)-k).Abs() <= 2 && w.CompareDist(at, v) < 0
+			checks["does not overshoot"] = Segment{geoFlat(v), geoFlat(w)}.bounds().Contains(geoFlat(at))
 		}
 		for name, ok := range checks {
 			if !ok {
@@ -90,7 +103,8 @@ func TestNormalizeKeepsToItsFormula(t *testing.T) {
 		if v.Normalize() != (Vec3{space[0], space[1], space[2]}) || geoFlat(v).Normalize() != (Vec2{plane[0], plane[1]}) {
 			t.Fatalf("%d normalizes to %d and %d, want %d and %d", v, v.Normalize(), geoFlat(v).Normalize(), space, plane)
 		}
-		if want := float64(v.Z) / math.Hypot(math.Hypot(float64(v.X), float64(v.Y)), float64(v.Z)); math.Abs(space[2].Float64()-want) > Epsilon.Float64() {
+		want := float64(v.Z) / math.Hypot(math.Hypot(float64(v.X), float64(v.Y)), float64(v.Z))
+		if math.Abs(space[2].Float64()-want) > Epsilon.Float64() {
 			t.Fatalf("%d normalizes to %d", v, space)
 		}
 	}
@@ -105,16 +119,21 @@ func TestRotations(t *testing.T) {
 		}
 	}
 	for range 2000 {
-		axis, v, a := geoVec3(r), geoVec3(r).Normalize(), Q32(r.Int64N(int64(3*One)))>>r.IntN(20)
+		axis := geoVec3(r)
+		v := geoVec3(r).Normalize()
+		a := Q32(r.Int64N(int64(3*One))) >> r.IntN(20)
 		if axis == (Vec3{}) {
 			continue
 		}
-		q, p, n := AxisAngle(axis, a), AxisAngle(geoVec3(r), operand(r)), axis.Normalize()
+		q := AxisAngle(axis, a)
+		p := AxisAngle(geoVec3(r), operand(r))
+		n := axis.Normalize()
 		sin, cos := SinCos(a)
 		near("Rodrigues", v.Rotate(q), v.Scale(cos).Add(n.Cross(v).Scale(sin)).Add(n.Scale(n.Dot(v).Mul(One-cos))))
 		near("product", v.Rotate(q.Mul(p)), v.Rotate(p).Rotate(q))
 		near("inverse", v.Rotate(q).Rotate(q.Inverse()), v)
-		part, end := Q32(r.Uint32()), q.Mul(p)
+		part := Q32(r.Uint32())
+		end := q.Mul(p)
 		near("Slerp", v.Rotate(p.Slerp(Quat{-end.X, -end.Y, -end.Z, -end.W}, part)), v.Rotate(p).Rotate(AxisAngle(axis, a.Mul(part))))
 		near("Nlerp", v.Rotate(p.Nlerp(end, Half)), v.Rotate(p.Slerp(end, Half)))
 		if p.Slerp(q, 0) != p || p.Slerp(q, One) != q {
@@ -143,7 +162,8 @@ func TestNormalize(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range 30_000 {
 		v := Vec2{max(operand(r), Min), max(operand(r), Min)}
-		got, length := v.Normalize(), math.Hypot(v.X.Float64(), v.Y.Float64())
+		got := v.Normalize()
+		length := math.Hypot(v.X.Float64(), v.Y.Float64())
 		off := math.Max(math.Abs(got.X.Float64()-v.X.Float64()/length), math.Abs(got.Y.Float64()-v.Y.Float64()/length))
 		if off > Epsilon.Float64() || v.Neg().Normalize() != got.Neg() {
 			t.Fatalf("%d normalizes to %d, and its opposite to %d", v, got, v.Neg().Normalize())

@@ -10,7 +10,8 @@ func magnitude(x Q32) uint64 { return uint64(max(x, -x)) }
 // gap returns |a - b|, which always fits.
 func gap(a, b Q32) uint64 { return uint64(max(a, b) - min(a, b)) }
 
-// saturate clamps a magnitude and gives it a sign, which is 0 or -1.
+// saturate clamps a magnitude and gives it a sign. Throughout the package a sign is a mask, 0 for positive or -1 for
+// negative, as x>>63 gives. v ^ sign - sign then negates v without a branch.
 func saturate(mag uint64, sign Q32) Q32 { return Q32(min(mag, uint64(Max))) ^ sign - sign }
 
 // uint128 holds a product of two magnitudes, or the sum of two such products.
@@ -49,8 +50,10 @@ func roundProduct(p uint128, sign Q32) Q32 {
 
 // sumOfProducts returns a*b + c*d, rounded once.
 func sumOfProducts(a, b, c, d Q32) Q32 {
-	p, pSign := product(magnitude(a), magnitude(b)), (a^b)>>63
-	q, qSign := product(magnitude(c), magnitude(d)), (c^d)>>63
+	p := product(magnitude(a), magnitude(b))
+	pSign := (a ^ b) >> 63
+	q := product(magnitude(c), magnitude(d))
+	qSign := (c ^ d) >> 63
 	switch {
 	case pSign == qSign:
 		return roundProduct(p.add(q), pSign)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/isotick/isotick/internal/bench"
+	"github.com/isotick/isotick/internal/testing/bench"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -31,7 +31,8 @@ func snapshots[S any](b *testing.B, name string, size int, init func(*S)) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	ring, live, saved := kernel.NewRing(sim, 1), bytes.Repeat([]byte{1}, size), bytes.Repeat([]byte{2}, size)
+	ring := kernel.NewRing(sim, 1)
+	live, saved := bytes.Repeat([]byte{1}, size), bytes.Repeat([]byte{2}, size)
 	n := max(4<<20/size, 2)
 	for _, c := range []struct {
 		name       string

@@ -14,7 +14,8 @@
 // and it is hashed once, to tell whether two builds loaded the same data. It may hold floats and interfaces.
 // Neither tag may lie beneath a slice, map or pointer; store an index there instead.
 //
-// A type with these methods saves itself, which is the way in for pointer graphs and third-party ECS worlds:
+// A pointer graph or an ECS world saves itself. With a [SavedAs] field it does so as plain data, and is compared by
+// field. With these methods it does so as bytes:
 //
 //	AppendState([]byte) []byte
 //	LoadState([]byte) error

@@ -3,8 +3,8 @@ package kernel
 import (
 	"strconv"
 
-	"github.com/isotick/isotick/internal/events"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/sim/events"
 )
 
 // Status is a stage in the life of an event. Each event is Shown once, then either Confirmed or Cancelled once.
@@ -36,14 +36,14 @@ type Event[E comparable] struct {
 }
 
 // EventSource is a [Sim], a session or a replay's player.
-type EventSource interface{ step.Source }
+type EventSource interface{ control.Source }
 
 // Emit reports a sound, a spark: something for the view. It does not change the state.
 //
 // When a tick is re-run, an event that is == to one already shown, on the same tick or within two, is that same event.
 // So an event should hold plain values, not pointers, and leave out what a small correction would change.
 func Emit[E comparable, I any](f *Frame[I], event E) {
-	if j := control(&f.handle).Journal; j != nil {
+	if j := controlOf(&f.handle).Journal; j != nil {
 		events.Emit(j, int64(f.Tick), event)
 	}
 }
@@ -62,7 +62,7 @@ func ConfirmedEvents[E comparable](src EventSource) []Event[E] { return read[E](
 func CancelledEvents[E comparable](src EventSource) []Event[E] { return read[E](src, Cancelled) }
 
 func read[E comparable](src EventSource, status Status) []Event[E] {
-	b := events.Read[E](step.Of(src).Journal)
+	b := events.Read[E](control.Of(src).Journal)
 	if b == nil {
 		return nil
 	}

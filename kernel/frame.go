@@ -1,8 +1,11 @@
 package kernel
 
-import "github.com/isotick/isotick/internal/step"
+import (
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
+)
 
-type handle = step.Handle
+type handle = control.Handle
 
 // Frame is what Step receives for one tick. The frame itself is valid only during the call.
 type Frame[I any] struct {
@@ -14,20 +17,27 @@ type Frame[I any] struct {
 }
 
 // Present reports whether a player holds seat s on this tick.
-func (f *Frame[I]) Present(s Seat) bool { return present(control(&f.handle).Present, s) }
+func (f *Frame[I]) Present(s Seat) bool { return present(controlOf(&f.handle).Present, s) }
+
+// Fresh reports whether this is the first tick on which the present owner of seat s plays it, so that the game can set the
+// seat up, or clear what an earlier owner left. On tick 0 every seat that is present is fresh. A seat whose owner returns
+// after a drop is not.
+func (f *Frame[I]) Fresh(s Seat) bool {
+	return f.Present(s) && (f.Tick == 0 || present(controlOf(&f.handle).Fresh, s))
+}
 
 // Mark names the code that follows, for desync reports. It is near free in play.
 func (f *Frame[I]) Mark(system string) {
-	if on := control(&f.handle).OnMark; on != nil {
+	if on := controlOf(&f.handle).OnMark; on != nil {
 		on(system)
 	}
 }
 
 // End makes this tick the last of the match, if the tick is confirmed.
-func (f *Frame[I]) End() { control(&f.handle).Ended = true }
+func (f *Frame[I]) End() { controlOf(&f.handle).Ended = true }
 
-// control exists because generic code, which is compiled in the game's package, inlines only from packages that the game imports.
-func control(h *handle) *step.Control { return step.In(h) }
+// controlOf exists because generic code, which is compiled in the game's package, inlines only from packages that the game imports.
+func controlOf(h *handle) *control.Control { return control.In(h) }
 
-// A negative seat becomes a huge shift, which gives zero.
-func present(mask uint64, s Seat) bool { return mask>>uint(s)&1 != 0 }
+// present exists for the same reason as controlOf.
+func present(set seats.Set, s Seat) bool { return set.Has(int(s)) }

@@ -3,6 +3,8 @@ package kernel
 import (
 	"errors"
 	"fmt"
+
+	"github.com/isotick/isotick/internal/seats"
 )
 
 // Tick numbers the steps of a match. Tick t is the step that reads inputs t; a fresh match begins at 0.
@@ -13,7 +15,8 @@ type Seat int
 
 // The limits. Going past one is an error.
 const (
-	MaxSeats       = 64
+	MaxSeats       = 64          // in a match, unless Game.MaxSeats says otherwise
+	SeatLimit      = seats.Limit // for Game.MaxSeats: 1,024
 	MaxTickRate    = 1000
 	MaxNameSize    = 255       // bytes in Game.Name, and in Game.Version
 	MaxOptionsSize = 1 << 20   // bytes in Match.Options
@@ -41,6 +44,9 @@ type Game[S, I any] struct {
 	Sanitize func(in I) I
 	// Predict is optional. It guesses an input that has not arrived; last is the newest real one, age ticks old.
 	Predict func(state *S, seat Seat, last I, age int) I
+
+	// MaxSeats is the most seats that the rules can take, up to SeatLimit. 0 means the constant MaxSeats.
+	MaxSeats int
 }
 
 func (g *Game[S, I]) check() error {
@@ -53,6 +59,8 @@ func (g *Game[S, I]) check() error {
 		return fmt.Errorf("kernel: Game.Version is %d bytes long; use at most %d", len(g.Version), MaxNameSize)
 	case g.TickRate < 1 || g.TickRate > MaxTickRate:
 		return fmt.Errorf("kernel: Game.TickRate is %d; use 1 to %d ticks a second", g.TickRate, MaxTickRate)
+	case g.MaxSeats < 0 || g.MaxSeats > SeatLimit:
+		return fmt.Errorf("kernel: Game.MaxSeats is %d; use 1 to %d, or 0 for %d", g.MaxSeats, SeatLimit, MaxSeats)
 	case g.Init == nil:
 		return errors.New("kernel: Game.Init is nil; set it to the function that fills in the first state")
 	case g.Step == nil:
@@ -61,10 +69,12 @@ func (g *Game[S, I]) check() error {
 	return nil
 }
 
-func (m Match) check() error {
+func (m Match) check(maxSeats int) error {
 	switch {
-	case m.Seats < 1 || m.Seats > MaxSeats:
-		return fmt.Errorf("kernel: Match.Seats is %d; use 1 to %d", m.Seats, MaxSeats)
+	case m.Seats < 1 || m.Seats > SeatLimit:
+		return fmt.Errorf("kernel: Match.Seats is %d; use 1 to %d", m.Seats, maxSeats)
+	case m.Seats > maxSeats:
+		return fmt.Errorf("kernel: Match.Seats is %d; use 1 to %d, or raise Game.MaxSeats if the rules can take more", m.Seats, maxSeats)
 	case len(m.Options) > MaxOptionsSize:
 		return fmt.Errorf("kernel: Match.Options is %d bytes long and the limit is %d; ship large data with the game and name it here",
 			len(m.Options), MaxOptionsSize)

@@ -2,7 +2,7 @@ package kernel
 
 import (
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/seats"
 )
 
 // inputRules says how inputs reach Step.
@@ -18,7 +18,7 @@ type inputRules[I any] struct {
 type stage[I any] struct {
 	frame    Frame[I]
 	inputs   []I
-	everyone uint64 // the presence of a full match
+	everyone seats.Set // the presence of a full match
 	// copies holds the deep copies, when an input has references. The game sees only shallow copies of these, so their
 	// memory serves again on the next tick however it reslices or replaces its inputs.
 	copies []I
@@ -26,22 +26,23 @@ type stage[I any] struct {
 
 // prepare returns the stage, with the inputs as Step sees them.
 func (s *Sim[S, I]) prepare(inputs []I) *stage[I] {
-	st, r, seats, mask := s.stage, &s.rules.input, s.rules.match.Seats, control(&s.handle).Present
+	r, count := &s.rules.input, s.rules.match.Seats
 	switch {
-	case st == nil:
-		st = &stage[I]{inputs: make([]I, seats), everyone: step.AllSeats(seats)}
-		control(&s.handle).Frame = control(&st.frame.handle)
-		if s.stage = st; !r.plain {
-			st.copies = make([]I, seats)
+	case s.stage == nil:
+		s.stage = &stage[I]{inputs: make([]I, count), everyone: seats.First(count)}
+		controlOf(&s.handle).Frame = controlOf(&s.stage.frame.handle)
+		if !r.plain {
+			s.stage.copies = make([]I, count)
 		}
 	case r.retained:
-		st.inputs = make([]I, seats)
-		clear(st.copies)
+		s.stage.inputs = make([]I, count)
+		clear(s.stage.copies)
 	}
+	st := s.stage
 	out := st.inputs
 	for i := range out {
 		var zero I
-		here := present(mask, Seat(i))
+		here := s.Present(Seat(i))
 		switch {
 		case !here || i >= len(inputs):
 			out[i] = zero

@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
 // Stored replays depend on these. They were worked out from SplitMix64's definition in unbounded integers.
-func TestRandGolden(t *testing.T) {
+func TestRandGivesTheNumbersOfSplitMix64(t *testing.T) {
 	var r kernel.Rand
 	if got := r.Uint64(); got != 0xe220a8397b1dcdaf {
 		t.Errorf("the zero generator gave %#x", got)
@@ -42,7 +42,8 @@ func TestRandIsUnbiased(t *testing.T) {
 func TestRandEmptyRangesDrawNothing(t *testing.T) {
 	var r kernel.Rand
 	r.Shuffle(math.MinInt, nil)
-	if r.IntN(0) != 0 || r.IntN(-4) != 0 || r.Range(5, 4) != 5 || r.FixedRange(3, 3) != 3 || r.Chance(1, 0) || r != (kernel.Rand{}) {
+	got := fmt.Sprint(r.IntN(0), r.IntN(-4), r.Range(5, 4), int64(r.FixedRange(3, 3)), r.Chance(1, 0))
+	if got != "0 0 5 3 false" || r != (kernel.Rand{}) {
 		t.Error("an empty range gave a number or moved the generator")
 	}
 }
@@ -58,7 +59,8 @@ func TestRandIsSavedByHand(t *testing.T) {
 	if loaded != kernel.NewRand(9) {
 		t.Error("a failed load changed the generator")
 	}
-	if testkit.OK(t, loaded.UnmarshalBinary(data)); loaded != r {
+	testkit.OK(t, loaded.UnmarshalBinary(data))
+	if loaded != r {
 		t.Error("the loaded generator differs")
 	}
 }

@@ -27,14 +27,17 @@ func (r *Ring[S, I]) Save() {
 		slot = newest
 	}
 	switch {
-	case slot != nil:
+	case slot != nil: // a forgotten snapshot is reused
 	case r.n < len(r.slots):
 		slot = r.at(r.n)
 	case r.n < r.capacity:
-		r.slots, r.n = append(r.slots, r.sim.Clone()), r.n+1
+		r.slots = append(r.slots, r.sim.Clone())
+		r.n++
 		return
 	default:
-		slot, r.first, r.n = r.at(0), r.index(1), r.n-1
+		slot = r.at(0)
+		r.first = r.index(1)
+		r.n--
 	}
 	slot.CopyFrom(r.sim)
 	r.n++ // only now, since a copy may panic
@@ -59,7 +62,8 @@ func (r *Ring[S, I]) Restore(t Tick) error {
 func (r *Ring[S, I]) at(i int) *Sim[S, I] { return r.slots[r.index(i)] }
 
 func (r *Ring[S, I]) index(i int) int {
-	if i += r.first; i >= len(r.slots) {
+	i += r.first
+	if i >= len(r.slots) {
 		i -= len(r.slots)
 	}
 	return i

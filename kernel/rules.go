@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 
@@ -27,10 +28,12 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	if err != nil {
 		return r, err
 	}
-	if r.stateType, err = schema.For[S](); err != nil {
+	r.stateType, err = schema.For[S]()
+	if err != nil {
 		return r, fmt.Errorf("kernel: %w", err)
 	}
-	if r.input.typ, err = schema.For[I](); err != nil {
+	r.input.typ, err = schema.For[I]()
+	if err != nil {
 		return r, fmt.Errorf("kernel: %w", err)
 	}
 	if path := r.input.typ.ConstPath(); path != "" {
@@ -39,16 +42,19 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	if size := reflect.TypeFor[S]().Size(); size > MaxStateSize {
 		return r, stateTooLarge(uint64(size))
 	}
-	r.stateSchema, r.inputSchema = r.stateType.Description().Hash(), r.input.typ.Description().Hash()
-	r.input.sanitize, r.input.plain, r.input.retained = g.Sanitize, r.input.typ.Plain(), schema.CanRetain[S, I]()
+	r.stateSchema = r.stateType.Description().Hash()
+	r.inputSchema = r.input.typ.Description().Hash()
 	r.plain = r.stateType.Plain()
+	r.input.sanitize = g.Sanitize
+	r.input.plain = r.input.typ.Plain()
+	r.input.retained = schema.CanRetain[S, I]()
 	r.input.direct = r.input.plain && !r.input.retained && g.Sanitize == nil
 	return r, nil
 }
 
 // begin returns a copy of r for match m, and that match's first state.
 func (r rules[S, I]) begin(m Match) (*rules[S, I], *[1]S, error) {
-	if err := m.check(); err != nil {
+	if err := m.check(cmp.Or(r.game.MaxSeats, MaxSeats)); err != nil {
 		return nil, nil, err
 	}
 	r.match = m.clone()
@@ -65,7 +71,7 @@ func (r *rules[S, I]) init(state *S) error {
 	if err := r.game.Init(state, r.match.clone()); err != nil {
 		return fmt.Errorf("kernel: Init of %s: %w", r.game.Name, err)
 	}
-	r.stateType.Adopt(state)
+	r.stateType.TakeOwnership(state)
 	return nil
 }
 

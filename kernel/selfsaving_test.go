@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -26,7 +26,8 @@ func (e *engine) LoadState(b []byte) error    { e.data[0] = b[0]; return nil }
 func everyRoute[S any](t *testing.T, g kernel.Game[S, int]) {
 	t.Helper()
 	m := kernel.Match{Seats: 1}
-	forward, restored, other := start(t, g, m), start(t, g, m), start(t, g, kernel.Match{Seats: 2})
+	forward, restored := start(t, g, m), start(t, g, m)
+	other := start(t, g, kernel.Match{Seats: 2})
 	forward.Step(nil)
 	data, err := forward.MarshalBinary()
 	testkit.OK(t, err)
@@ -44,7 +45,8 @@ func everyRoute[S any](t *testing.T, g kernel.Game[S, int]) {
 	routes := map[string]*kernel.Sim[S, int]{"Load": loaded, "UnmarshalBinary": other, "Restore": restored, "Clone": forward.Clone()}
 	forward.Step(nil)
 	for route, s := range routes {
-		if s.Step(nil); s.Hash() != forward.Hash() {
+		s.Step(nil)
+		if s.Hash() != forward.Hash() {
 			t.Errorf("the state differs after %s", route)
 		}
 	}
@@ -63,7 +65,9 @@ func TestLoadStateGetsWhatInitBuilt(t *testing.T) {
 		s.Many[39], s.Inner.Pointer = s.Inner.Pointer, s.Many[39]
 	})
 	g.Init = func(s *state, _ kernel.Match) error {
-		s.Value, s.Inner.Pointer, s.Many[39] = *newEngine(), newEngine(), newEngine()
+		s.Value = *newEngine()
+		s.Inner.Pointer = newEngine()
+		s.Many[39] = newEngine()
 		return nil
 	}
 	everyRoute(t, g)
@@ -109,7 +113,8 @@ type brittle struct{ n byte }
 func (b *brittle) AppendState(data []byte) []byte { return append(data, b.n) }
 
 func (b *brittle) LoadState(data []byte) error {
-	if b.n = data[0]; b.n == 3 {
+	b.n = data[0]
+	if b.n == 3 {
 		return errors.New("three")
 	}
 	return nil
@@ -153,10 +158,12 @@ func TestRestoreAndCloneWriteToNoSharedMemory(t *testing.T) {
 	ring, want := kernel.NewRing(s, 1), s.Hash()
 	ring.Save()
 	s.Step(nil)
-	if s.Clone(); routes[0].stops[0] != 1 {
+	s.Clone()
+	if routes[0].stops[0] != 1 {
 		t.Errorf("after Clone the const data is %v", routes)
 	}
-	if testkit.OK(t, ring.Restore(0)); s.Hash() != want || routes[1].stops[0] != 2 {
+	testkit.OK(t, ring.Restore(0))
+	if s.Hash() != want || routes[1].stops[0] != 2 {
 		t.Errorf("after Restore the state is %v", *s.State())
 	}
 }

@@ -4,19 +4,21 @@ import (
 	"fmt"
 	"math/bits"
 
-	"github.com/isotick/isotick/internal/events"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/sim/events"
 )
 
 // Sim is one running copy of a game. It is not safe for concurrent use, but a Sim and its clones are independent.
 type Sim[S, I any] struct {
 	handle
 	rules *rules[S, I]
-	state *[1]S        // an array, so that copy can move it: for all but the smallest, that beats an assignment
-	place schema.Place // of state
+	state *[1]S // an array of one, so that copy can move it, which is faster than assigning a large state
 	tick  Tick
-	stage *stage[I] // nil until the first Step, which most clones never take
+
+	stage *stage[I]    // nil until the first Step, which most clones never take
+	place schema.Place // of state
 }
 
 // New checks the game, its types and the match, and runs Init. Every seat starts present.
@@ -29,13 +31,13 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, fixed := r.stateType.FixedSize(); !fixed {
+	if _, fixed := r.stateType.FixedSize(); !fixed || r.stateType.SelfSaving() {
 		if _, err := r.encode(nil, &state[0]); err != nil {
 			return nil, err
 		}
 	}
 	s := r.sim(state)
-	*control(&s.handle) = step.Control{Present: step.AllSeats(m.Seats), Journal: new(events.Journal)}
+	*controlOf(&s.handle) = control.Control{Present: seats.First(m.Seats), Journal: new(events.Journal)}
 	return s, nil
 }
 
@@ -46,7 +48,7 @@ func (r *rules[S, I]) sim(state *[1]S) *Sim[S, I] {
 // Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
 // The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
 func (s *Sim[S, I]) Step(inputs []I) {
-	c := control(&s.handle)
+	c := controlOf(&s.handle)
 	if c.Journal != nil && !c.Journal.Manual {
 		c.Journal.Clear()
 	}
@@ -54,19 +56,25 @@ func (s *Sim[S, I]) Step(inputs []I) {
 		return
 	}
 	st := s.stage
-	if st == nil || !s.rules.input.direct || c.Present != st.everyone || len(inputs) != len(st.inputs) {
-		st = s.prepare(inputs)
-	} else {
-		out := st.inputs
-		for i := range out { // for a few small inputs, a call of memmove costs more
-			out[i] = inputs[i]
+	everySeatHasInput := st != nil && c.Present == st.everyone && len(inputs) == len(st.inputs)
+	if everySeatHasInput && s.rules.input.direct {
+		staged := st.inputs[:len(inputs)]
+		for i := range inputs { //nolint:staticcheck // For a few small inputs, a loop does less than the call that copy makes.
+			staged[i] = inputs[i]
 		}
+	} else {
+		st = s.prepare(inputs)
 	}
 	f := &st.frame
 	f.Tick, f.Inputs = s.tick, st.inputs
-	fc := control(&f.handle)
-	// Field by field: copying the struct would stall on the byte that the last step wrote to Ended.
-	fc.Present, fc.Ended, fc.Journal, fc.OnMark = c.Present, false, c.Journal, c.OnMark
+	fc := controlOf(&f.handle)
+	fc.Present = c.Present
+	if !c.Fresh.Empty() || !fc.Fresh.Empty() {
+		fc.Fresh, c.Fresh = c.Fresh, seats.Set{}
+	}
+	fc.Ended = false
+	fc.Journal = c.Journal
+	fc.OnMark = c.OnMark
 	s.rules.game.Step(&s.state[0], f)
 	c.Ended = fc.Ended
 	s.tick++
@@ -77,18 +85,32 @@ func (s *Sim[S, I]) Step(inputs []I) {
 
 // SetPresent says whether a player holds seat, from the next tick on. It panics if the match has no such seat.
 func (s *Sim[S, I]) SetPresent(seat Seat, present bool) {
-	if seat < 0 || int(seat) >= s.rules.match.Seats {
-		panic(fmt.Sprintf("kernel: SetPresent of seat %d in a match with seats 0 to %d", seat, s.rules.match.Seats-1))
-	}
-	c := control(&s.handle)
-	c.Present &^= 1 << seat
+	s.checkSeat("SetPresent", seat)
+	c := controlOf(&s.handle)
 	if present {
-		c.Present |= 1 << seat
+		c.Present = c.Present.With(int(seat))
+	} else {
+		c.Present = c.Present.Without(int(seat))
+	}
+}
+
+// SetFresh says that a new owner holds seat from the next tick on, so that the seat is present and that tick's
+// [Frame.Fresh] is true. Like an input, the mark is no part of a copy or a snapshot. It panics if the match has no such seat.
+func (s *Sim[S, I]) SetFresh(seat Seat) {
+	s.checkSeat("SetFresh", seat)
+	c := controlOf(&s.handle)
+	c.Present = c.Present.With(int(seat))
+	c.Fresh = c.Fresh.With(int(seat))
+}
+
+func (s *Sim[S, I]) checkSeat(method string, seat Seat) {
+	if seat < 0 || int(seat) >= s.rules.match.Seats {
+		panic(fmt.Sprintf("kernel: %s of seat %d in a match with seats 0 to %d", method, seat, s.rules.match.Seats-1))
 	}
 }
 
 // Present reports whether a player holds seat.
-func (s *Sim[S, I]) Present(seat Seat) bool { return present(control(&s.handle).Present, seat) }
+func (s *Sim[S, I]) Present(seat Seat) bool { return present(controlOf(&s.handle).Present, seat) }
 
 // State returns the live state, not a copy. The pointer is the same for the life of the Sim.
 func (s *Sim[S, I]) State() *S { return &s.state[0] }
@@ -97,20 +119,21 @@ func (s *Sim[S, I]) State() *S { return &s.state[0] }
 func (s *Sim[S, I]) Tick() Tick { return s.tick }
 
 // Ended reports whether a tick has called [Frame.End].
-func (s *Sim[S, I]) Ended() bool { return control(&s.handle).Ended }
+func (s *Sim[S, I]) Ended() bool { return controlOf(&s.handle).Ended }
 
 // Match returns a copy of the match's settings.
 func (s *Sim[S, I]) Match() Match { return s.rules.match.clone() }
 
 // Hash returns a hash of the state, the tick, the presence and the end. It is the same on every platform.
 func (s *Sim[S, I]) Hash() uint64 {
-	c := control(&s.handle)
+	state := s.rules.stateType.Hash(&s.state[0])
+	c := controlOf(&s.handle)
 	clock := uint64(s.tick) << 1
 	if c.Ended {
 		clock |= 1
 	}
 	// Each term is one to one, so a change in any single part always changes the result.
-	return s.rules.stateType.Hash(&s.state[0]) ^ mix(clock+bits.RotateLeft64(c.Present*golden, 32))
+	return state ^ mix(clock+bits.RotateLeft64(c.Present.Digest()*golden, 32))
 }
 
 // Clone returns an independent copy that shares only const data. A clone discards the events that its steps emit.
@@ -133,7 +156,7 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 		s.adopt(o.rules)
 	}
 	s.tick = o.tick
-	dst, src := control(&s.handle), control(&o.handle)
+	dst, src := controlOf(&s.handle), controlOf(&o.handle)
 	dst.Present, dst.Ended = src.Present, src.Ended
 	if s.rules.plain {
 		copy(s.state[:], o.state[:])

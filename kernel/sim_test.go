@@ -10,8 +10,8 @@ import (
 	"github.com/leanovate/gopter/gen"
 	"github.com/leanovate/gopter/prop"
 
-	"github.com/isotick/isotick/internal/step"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -32,7 +32,9 @@ type world struct {
 var worldGame = kernel.Game[world, uint8]{
 	Name: "world", Version: "1", TickRate: 60,
 	Init: func(w *world, m kernel.Match) error {
-		w.Rand, w.Scores, w.Stage = kernel.NewRand(m.Seed), map[uint8]int{}, m.Options
+		w.Rand = kernel.NewRand(m.Seed)
+		w.Scores = map[uint8]int{}
+		w.Stage = m.Options
 		return nil
 	},
 	Step: func(w *world, f *kernel.Frame[uint8]) {
@@ -40,7 +42,8 @@ var worldGame = kernel.Game[world, uint8]{
 		for _, in := range f.Inputs {
 			w.Scores[in%5] += len(w.Stage)
 			delete(w.Scores, in%7)
-			if w.Last = nil; in%2 == 1 {
+			w.Last = nil
+			if in%2 == 1 {
 				w.Last = &in
 				w.Units.Add(unit{HP: int32(in)})
 			}
@@ -109,20 +112,25 @@ func TestNewNamesTheBadField(t *testing.T) {
 	testkit.WantError(t, err, "cannot be saved")
 }
 
-func TestStepInputs(t *testing.T) {
+func TestStepGetsSanitizedCopiesOfThePresentInputs(t *testing.T) {
 	var seen []int
 	g := game(func(_ *bool, f *kernel.Frame[int]) {
 		seen = slices.Clone(f.Inputs)
-		if !f.Present(0) || f.Present(1) || f.Present(-1) || f.Present(3) || f.Present(64) {
-			t.Error("wrong presence")
+		for _, seat := range []kernel.Seat{-1, 0, 1, 3, 64} {
+			if f.Present(seat) != (seat == 0) {
+				t.Errorf("seat %d has the wrong presence", seat)
+			}
 		}
-		f.Inputs[0], f.Inputs, f.Tick = -1, nil, 99
+		f.Inputs[0] = -1
+		f.Inputs = nil
+		f.Tick = 99
 	})
 	g.Sanitize = func(in int) int { return in + 100 }
 	s := start(t, g, kernel.Match{Seats: 3})
 	s.SetPresent(1, false)
 	for _, c := range [][2][]int{{{1, 2, 3}, {101, 0, 103}}, {{1}, {101, 0, 100}}, {{1, 2, 3, 4}, {101, 0, 103}}} {
-		if s.Step(c[0]); !slices.Equal(seen, c[1]) || c[0][0] != 1 {
+		s.Step(c[0])
+		if !slices.Equal(seen, c[1]) || c[0][0] != 1 {
 			t.Errorf("inputs %v reached Step as %v, want %v", c[0], seen, c[1])
 		}
 	}
@@ -149,7 +157,8 @@ func TestStepMayRearrangeInputsAndAllocatesNothing(t *testing.T) {
 	s := simple(t, 1, func(sum *int64, f *kernel.Frame[[][]int8]) {
 		commands := f.Inputs[0]
 		*sum = int64(commands[0][0])*10 + int64(commands[1][0])
-		if commands[1][0] = 9; f.Tick < 5 {
+		commands[1][0] = 9
+		if f.Tick < 5 {
 			commands[0] = commands[1]
 		}
 		kernel.Emit(f, *sum)
@@ -157,7 +166,8 @@ func TestStepMayRearrangeInputsAndAllocatesNothing(t *testing.T) {
 	in := [][][]int8{{{1}, {2}}}
 	run := func() {
 		for range 10 {
-			if s.Step(in); *s.State() != 12 || len(kernel.Events[int64](s)) != 1 {
+			s.Step(in)
+			if *s.State() != 12 || len(kernel.Events[int64](s)) != 1 {
 				t.Fatalf("tick %d saw %d", s.Tick(), *s.State())
 			}
 		}
@@ -166,7 +176,7 @@ func TestStepMayRearrangeInputsAndAllocatesNothing(t *testing.T) {
 	testkit.NoAllocs(t, run)
 }
 
-func TestEndMarksAndEvents(t *testing.T) {
+func TestLastStepReportsItsEventsAndLaterStepsDoNothing(t *testing.T) {
 	s := simple(t, 1, func(n *int, f *kernel.Frame[int]) {
 		*n++
 		f.Mark("count")
@@ -174,19 +184,30 @@ func TestEndMarksAndEvents(t *testing.T) {
 		f.End()
 	})
 	var mark string
-	step.Of(s).OnMark = func(system string) { mark = system }
+	control.Of(s).OnMark = func(system string) { mark = system }
 	before := s.Clone()
 	s.Step(nil)
 	before.Clone().Step(nil)
 	shown, final := kernel.Events[string](s), kernel.ConfirmedEvents[string](s)
-	if len(shown) != 1 || len(final) != 1 || shown[0].ID != final[0].ID || shown[0].Status != kernel.Shown ||
-		final[0].Status != kernel.Confirmed || len(kernel.CancelledEvents[string](s))+len(kernel.Events[int](s)) != 0 || mark != "count" {
-		t.Errorf("shown %v, confirmed %v, mark %q", shown, final, mark)
+	if len(shown) != 1 || len(final) != 1 {
+		t.Fatalf("shown %v, confirmed %v", shown, final)
 	}
-	if s.Step(nil); !s.Ended() || s.Tick() != 1 || *s.State() != 1 || len(kernel.Events[string](s)) != 0 {
+	if shown[0].ID != final[0].ID || shown[0].Status != kernel.Shown || final[0].Status != kernel.Confirmed {
+		t.Errorf("shown %v, confirmed %v", shown, final)
+	}
+	if len(kernel.CancelledEvents[string](s))+len(kernel.Events[int](s)) != 0 {
+		t.Error("there are events that the game did not emit")
+	}
+	if mark != "count" {
+		t.Errorf("the last mark is %q", mark)
+	}
+	s.Step(nil)
+	unchanged := s.Ended() && s.Tick() == 1 && *s.State() == 1
+	if !unchanged || len(kernel.Events[string](s)) != 0 {
 		t.Error("a step after the end did something")
 	}
-	if s.CopyFrom(before); s.Ended() || s.Tick() != 0 {
+	s.CopyFrom(before)
+	if s.Ended() || s.Tick() != 0 {
 		t.Error("the end was not undone")
 	}
 }
@@ -195,9 +216,10 @@ func TestHashCoversTickPresenceAndEnd(t *testing.T) {
 	s := simple(t, kernel.MaxSeats, func(*int, *kernel.Frame[int]) {})
 	seen := map[uint64]bool{s.Hash(): true}
 	for i, change := range []func(){
-		func() { s.Step(nil) }, func() { s.SetPresent(63, false) }, func() { step.Of(s).Ended = true }, func() { *s.State()++ },
+		func() { s.Step(nil) }, func() { s.SetPresent(63, false) }, func() { control.Of(s).Ended = true }, func() { *s.State()++ },
 	} {
-		if change(); seen[s.Hash()] {
+		change()
+		if seen[s.Hash()] {
 			t.Errorf("change %d left the hash alone", i)
 		}
 		seen[s.Hash()] = true
@@ -220,7 +242,8 @@ func TestRestoreThenRerunEqualsNeverHavingLeft(t *testing.T) {
 				return false
 			}
 			s.Step([]uint8{in, in / 3})
-			if forward.Step([]uint8{in, in / 3}); s.Hash() != forward.Hash() {
+			forward.Step([]uint8{in, in / 3})
+			if s.Hash() != forward.Hash() {
 				return false
 			}
 		}

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/isotick/isotick/internal/events"
-	"github.com/isotick/isotick/internal/snapshot"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/sim/events"
 )
 
 // MarshalBinary returns a snapshot: the state, tick, presence, end and match, with the game's identity and a checksum.
@@ -15,12 +16,12 @@ func (s *Sim[S, I]) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil)
 
 // AppendBinary appends what [Sim.MarshalBinary] returns to b.
 func (s *Sim[S, I]) AppendBinary(b []byte) ([]byte, error) {
-	r, c := s.rules, control(&s.handle)
+	r, c := s.rules, controlOf(&s.handle)
 	h := snapshot.Header{
 		Name: r.game.Name, Version: r.game.Version,
 		StateSchema: r.stateSchema, InputSchema: r.inputSchema, ConstHash: r.constHash,
 		Seats: r.match.Seats, Seed: r.match.Seed, Options: r.match.Options,
-		Tick: int64(s.tick), Present: c.Present & step.AllSeats(r.match.Seats), Ended: c.Ended,
+		Tick: int64(s.tick), Present: c.Present.Intersection(seats.First(r.match.Seats)), Ended: c.Ended,
 	}
 	out, err := r.encode(h.Append(b), s.State())
 	if err != nil {
@@ -56,7 +57,7 @@ func Load[S, I any](g Game[S, I], data []byte) (*Sim[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	control(&s.handle).Journal = new(events.Journal)
+	controlOf(&s.handle).Journal = new(events.Journal)
 	return s, nil
 }
 
@@ -87,7 +88,7 @@ func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
 		return nil, fmt.Errorf("%w (in the snapshot's match)", err)
 	}
 	if next.constHash != h.ConstHash {
-		return nil, fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data",
+		return nil, fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data, and never write to it",
 			h.ConstHash, next.constHash)
 	}
 	if err := next.decode(encoded, &state[0]); err != nil {
@@ -95,7 +96,7 @@ func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
 	}
 	s = next.sim(state)
 	s.tick = Tick(h.Tick)
-	*control(&s.handle) = step.Control{Present: h.Present, Ended: h.Ended}
+	*controlOf(&s.handle) = control.Control{Present: h.Present, Ended: h.Ended}
 	return s, nil
 }
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/isotick/isotick/internal/snapshot"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -23,7 +23,7 @@ func played(t testing.TB, seed uint64, inputs []uint8) (*kernel.Sim[world, uint8
 	return s, data
 }
 
-func TestUnmarshalOfMarshalIntoAnotherMatch(t *testing.T) {
+func TestSnapshotLoadsIntoASimOfAnotherMatch(t *testing.T) {
 	check(t, func(seed uint64, inputs []uint8) bool {
 		s, data := played(t, seed, inputs)
 		other := start(t, worldGame, kernel.Match{Seats: 1})
@@ -56,7 +56,7 @@ func TestDamagedSnapshotChangesNothing(t *testing.T) {
 	}
 }
 
-func TestSnapshotOfAnotherBuild(t *testing.T) {
+func TestSnapshotOfAnotherBuildIsRefused(t *testing.T) {
 	_, data := played(t, 1, nil)
 	g := worldGame
 	g.Version = "2"

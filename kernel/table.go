@@ -27,7 +27,8 @@ func (e Entity) String() string {
 // A pointer from Get or All is good until the table grows, so call Get again after an Add, or [Table.Reserve] enough
 // beforehand. Growth depends on the state alone: a write through an outdated pointer is lost on every peer alike.
 //
-// A type that saves itself has no way to save a Table. Keep the table beside it in the state, and Entity values in it.
+// ExportState and ImportState copy a Table with [Copy]. AppendState has no way to save one: keep the table beside such a
+// type in the state, and Entity values in it.
 type Table[T any] struct {
 	// Items is by [Entity.Index], with the zero value in unused slots. Do not reorder or reslice it.
 	Items []T
@@ -77,7 +78,10 @@ func (t *Table[T]) vacancy() int {
 // Get returns the item with this ID, or nil if there is none.
 func (t *Table[T]) Get(id Entity) *T {
 	slot, generation := uint(uint32(id)), uint32(id>>32)
-	if generation&1 == 0 || slot >= uint(len(t.generations)) || slot >= uint(len(t.Items)) || t.generations[slot] != generation {
+	if slot >= uint(len(t.generations)) || slot >= uint(len(t.Items)) {
+		return nil
+	}
+	if generation&1 == 0 || t.generations[slot] != generation {
 		return nil
 	}
 	return &t.Items[slot]

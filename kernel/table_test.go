@@ -8,7 +8,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -20,11 +20,15 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			id := ids[int(op)%len(ids)]
 			_, live := model[id]
 			if op%2 == 0 {
-				if id = table.Add(i); slices.Contains(ids, id) {
+				id = table.Add(i)
+				if slices.Contains(ids, id) {
 					return false
 				}
 				model[id], ids = i, append(ids, id)
-			} else if delete(model, id); table.Remove(id) != live || table.Get(id) != nil {
+				continue
+			}
+			delete(model, id)
+			if table.Remove(id) != live || table.Get(id) != nil {
 				return false
 			}
 		}
@@ -73,7 +77,8 @@ func TestWriteThroughAnOutdatedPointerIsTheSameOnEveryPeer(t *testing.T) {
 		joiner, err := kernel.Load(g, data)
 		testkit.OK(t, err)
 		s.Step(nil)
-		if joiner.Step(nil); joiner.Hash() != s.Hash() {
+		joiner.Step(nil)
+		if joiner.Hash() != s.Hash() {
 			t.Fatalf("desync on tick %d", s.Tick())
 		}
 	}

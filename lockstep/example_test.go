@@ -12,6 +12,62 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
+// Two peers order workers to a mine, over a virtual network that loses a tenth of the packets. A real game has one
+// session, a quicnet transport and time.Now.
+func Example() {
+	type State struct{ Workers, Gold [2]int }
+	type Command struct{ Hire int }
+	mine := kernel.Game[State, []Command]{
+		Name: "mine", Version: "1", TickRate: 20,
+		Init: func(*State, kernel.Match) error { return nil },
+		Step: func(s *State, f *kernel.Frame[[]Command]) {
+			for seat, commands := range f.Inputs {
+				for _, c := range commands {
+					s.Workers[seat] += c.Hire
+				}
+				s.Gold[seat] += s.Workers[seat]
+			}
+			if f.Tick == 99 {
+				f.End()
+			}
+		},
+	}
+	network := netsim.New(1, netsim.Link{Latency: 80 * time.Millisecond, Loss: 0.1})
+	join := func(id peer.ID, hireOn kernel.Tick) *session.Session[State, []Command] {
+		config := session.Config[State, []Command]{
+			Match:     kernel.Match{Seats: 2},
+			Owners:    []peer.ID{1, 2}, // by seat
+			Transport: network.Endpoint(id),
+			Input: func(_ kernel.Seat, t kernel.Tick) []Command {
+				if t == hireOn {
+					return []Command{{Hire: 2}}
+				}
+				return nil
+			},
+		}
+		match, err := lockstep.New(mine, config, lockstep.Options{})
+		if err != nil {
+			log.Fatal(err)
+		}
+		return match
+	}
+	one, two := join(1, 10), join(2, 50)
+
+	for !one.Done() || !two.Done() {
+		network.Advance(time.Second / 60)
+		for _, match := range []*session.Session[State, []Command]{one, two} {
+			if err := match.Update(network.Now()); err != nil {
+				log.Fatal(err)
+			}
+		}
+	}
+	fmt.Println("peer 1 sees the gold", one.State().Gold)
+	fmt.Println("peer 2 sees the gold", two.State().Gold)
+	// Output:
+	// peer 1 sees the gold [180 100]
+	// peer 2 sees the gold [180 100]
+}
+
 // In a turn-based game a tick is a move. Config.Ready holds the match until the player has made it, however long
 // that takes.
 func Example_turnBased() {
@@ -26,7 +82,8 @@ func Example_turnBased() {
 			if !f.Present(s.ToMove) {
 				return // ticks go by until the player is back, and the move stays theirs
 			}
-			if s.Stones -= min(max(f.Inputs[s.ToMove], 1), 3); s.Stones <= 0 {
+			s.Stones -= min(max(f.Inputs[s.ToMove], 1), 3)
+			if s.Stones <= 0 {
 				f.End()
 			}
 			s.ToMove = 1 - s.ToMove
@@ -56,7 +113,8 @@ func Example_turnBased() {
 				log.Fatal(err)
 			}
 		}
-		if network.Now().Sub(start)/(time.Second/30) == 4*60*30 {
+		frame := network.Now().Sub(start) / (time.Second / 30)
+		if frame == 4*60*30 { // four minutes in
 			wait := one.Waiting()[0]
 			fmt.Printf("peer 1 has waited %v for the %v of peer %d\n", wait.For.Round(time.Minute), wait.Cause, wait.Peer)
 		}

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -26,8 +26,9 @@ func eightPeers(tb testing.TB, seed uint64, length time.Duration) (f figures) {
 	a := match(tb, seed, lockstep.Options{}, netsim.Link{Latency: 100 * ms, Jitter: 30 * ms, Loss: 0.05}, 8)
 	var waits []time.Duration
 	for _, p := range a.JoinAll() {
-		given := map[kernel.Tick][]time.Time{}
-		ran, delay, changes := p.Tick(), 0, 0
+		given := map[kernel.Tick][]time.Time{} // the times of the commands that each tick will play
+		ran := p.Tick()
+		var delay, changes int
 		p.After = func() {
 			next := kernel.Tick(len(p.Pulled[kernel.Seat(p.ID-1)]))
 			given[next] = append(given[next], a.Net.Now())
@@ -40,7 +41,8 @@ func eightPeers(tb testing.TB, seed uint64, length time.Duration) (f figures) {
 			if p.Delay() != delay && p.Tick() > 100 {
 				changes++
 			}
-			delay, f.changes = p.Delay(), max(f.changes, changes)
+			delay = p.Delay()
+			f.changes = max(f.changes, changes)
 		}
 	}
 	a.Run(length)
@@ -58,7 +60,9 @@ func eightPeers(tb testing.TB, seed uint64, length time.Duration) (f figures) {
 
 func TestEightPeersOnABadNetwork(t *testing.T) {
 	for seed := range uint64(2) {
-		if f := eightPeers(t, seed, 3*time.Minute); f.stalled >= 0.01 || f.median > 350*ms || f.bytes >= 1000 || f.changes > 3 {
+		f := eightPeers(t, seed, 3*time.Minute)
+		playsWell := f.stalled < 0.01 && f.median <= 350*ms && f.changes <= 3
+		if !playsWell || f.bytes >= 1000 {
 			t.Errorf("seed %d: %+v", seed, f)
 		}
 	}
@@ -69,7 +73,10 @@ func BenchmarkEightPeers(b *testing.B) {
 	var worst figures
 	for seed := uint64(0); b.Loop(); seed++ {
 		f := eightPeers(b, seed, 10*time.Minute)
-		worst = figures{max(worst.stalled, f.stalled), max(worst.median, f.median), max(worst.bytes, f.bytes), max(worst.changes, f.changes)}
+		worst.stalled = max(worst.stalled, f.stalled)
+		worst.median = max(worst.median, f.median)
+		worst.bytes = max(worst.bytes, f.bytes)
+		worst.changes = max(worst.changes, f.changes)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(100*worst.stalled, "%stalled")

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/internal/hashchain"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -35,7 +35,7 @@ var orders = kernel.Game[uint64, []command]{
 	Step: func(sum *uint64, f *kernel.Frame[[]command]) {
 		for seat, list := range f.Inputs {
 			for _, c := range list {
-				*sum = verify.Link(*sum, uint64(c.Unit)<<32^uint64(c.X^c.Y)^uint64(f.Tick)<<8^uint64(seat))
+				*sum = hashchain.Link(*sum, uint64(c.Unit)<<32^uint64(c.X^c.Y)^uint64(f.Tick)<<8^uint64(seat))
 			}
 		}
 	},

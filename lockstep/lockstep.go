@@ -1,5 +1,3 @@
-// Package lockstep plays a match in which no tick runs before every player's input for it has come. Nothing is predicted
-// or run twice, which suits large states; the price is an input delay as long as the slowest link.
 package lockstep
 
 import (
@@ -7,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/isotick/isotick/internal/pace"
-	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/netcode/timesync"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/session"
 )
@@ -24,9 +22,9 @@ type Slow uint8
 
 // The choices.
 const (
-	Wait     = Slow(policy.Wait)     // stall whenever its inputs are late
-	SlowDown = Slow(policy.SlowDown) // run evenly, at the speed that it can keep
-	Drop     = Slow(policy.Drop)     // wait, and drop it once it has been too slow for Options.DropAfter
+	Wait     = Slow(policy.Wait)     // stall whenever the slow peer's inputs are late
+	SlowDown = Slow(policy.SlowDown) // run evenly, at the speed that the slow peer can keep
+	Drop     = Slow(policy.Drop)     // wait, and drop the slow peer once it has been too slow for Options.DropAfter
 )
 
 // Options may differ from peer to peer. The zero value adapts the delay to the network.
@@ -41,17 +39,22 @@ type Options struct {
 	// Sparse saves a snapshot on every 32nd tick only. That spares a copy of the state on the others, unless the
 	// game calls Previous.
 	Sparse bool
-	// RunAhead hides up to this many ticks of input delay, at most 8: State and Previous show a copy that has been run on, with the
-	// local inputs and guesses for the rest. It costs a copy and that many steps on each tick. Events are not run ahead.
+	// RunAhead hides up to this many ticks of input delay, at most 8. State and Previous then show a copy of the state that
+	// has been run further, on the local inputs and predictions of the others. That costs a copy and as many steps on each
+	// tick. Events are not run ahead.
 	RunAhead int
 
-	Slow      Slow
-	DropAfter time.Duration // 0 means 10 s
+	// Slow says what to do about a peer whose CPU cannot keep up. The default is Wait.
+	Slow Slow
+	// DropAfter is how long a peer may be too slow under Drop. 0 means 10 s.
+	DropAfter time.Duration
 }
 
-// New starts a lockstep session.
+// New starts a lockstep session. It returns at once: the peers find each other during the first calls to Update. An error
+// names the field of the game, the config or the options that is wrong.
 func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*session.Session[S, I], error) {
-	o.Turn, o.DropAfter = cmp.Or(o.Turn, 1), cmp.Or(o.DropAfter, 10*time.Second)
+	o.Turn = cmp.Or(o.Turn, 1)
+	o.DropAfter = cmp.Or(o.DropAfter, 10*time.Second)
 	o.MaxDelay = cmp.Or(o.MaxDelay, min(max(2*g.TickRate, o.MinDelay), session.MaxDelay))
 	if err := o.check(); err != nil {
 		return nil, err
@@ -60,11 +63,19 @@ func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*ses
 		return nil, fmt.Errorf("lockstep: Options.Turn is %d, and with Config.Ready each tick is a turn of its own; leave it 0", o.Turn)
 	}
 	return session.New(g, c, policy.Policy{
-		Name: "lockstep", MaxPeers: MaxPeers, Turn: o.Turn, CatchUp: 1, Slow: policy.Slow(o.Slow), DropAfter: o.DropAfter,
-		Sparse: o.Sparse, RunAhead: o.RunAhead,
-		Delay: cmp.Or(o.Delay, o.MinDelay), Auto: o.Delay == 0 && c.Ready == nil, Tuner: &tuner{options: o},
+		Name:      "lockstep",
+		MaxPeers:  MaxPeers,
+		Turn:      o.Turn,
+		CatchUp:   1,
+		Slow:      policy.Slow(o.Slow),
+		DropAfter: o.DropAfter,
+		Sparse:    o.Sparse,
+		RunAhead:  o.RunAhead,
+		Delay:     cmp.Or(o.Delay, o.MinDelay),
+		Auto:      o.Delay == 0 && c.Ready == nil,
+		Tuner:     &tuner{options: o},
 		// An offset under half a tick costs nothing here, and working it off could cross into a stall.
-		Stretch: pace.Stretch{Far: 0.7 / float64(max(g.TickRate, 10)), Limit: 0.2},
+		Stretch: timesync.Stretch{Far: 0.7 / float64(max(g.TickRate, 10)), Limit: 0.2},
 	})
 }
 

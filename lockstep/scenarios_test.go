@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -14,7 +14,7 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-func TestL1DelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
+func TestDelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
 	for _, rate := range []time.Duration{20, 60} {
 		tick := time.Second / rate
 		for _, frame := range []time.Duration{tick, arena.Frame, time.Second / 144} {
@@ -39,7 +39,7 @@ func TestL1DelayOfOneMoreThanTheLatencyNeverStalls(t *testing.T) {
 	}
 }
 
-func TestL2FourHundredCommandsInOneTick(t *testing.T) {
+func TestFourHundredCommandsInOneTickArrive(t *testing.T) {
 	a := match(t, 2, lockstep.Options{}, netsim.Link{Latency: 60 * ms, Loss: 0.1, Bandwidth: 32 << 10}, 4)
 	a.Input = func(seat kernel.Seat, t kernel.Tick) []command {
 		if seat == 1 && (t == 50 || t == 51) {
@@ -65,7 +65,7 @@ func slowThird(t *testing.T, o lockstep.Options) *field {
 	return a
 }
 
-func TestL3SlowPeerIsNamedWithItsCause(t *testing.T) {
+func TestSlowPeerIsNamedWithItsCause(t *testing.T) {
 	a := slowThird(t, lockstep.Options{})
 	for _, p := range a.Peers {
 		p.After = func() {
@@ -88,13 +88,15 @@ func TestBadLinkIsNotBlamedOnTheCPU(t *testing.T) {
 		waited := 0
 		one.After = func() {
 			for _, w := range one.Waiting() {
-				if waited++; w.Peer != 2 || w.Cause != session.CauseLink {
-					t.Fatalf("with frames of %v, it waits for %v", frame, w)
+				waited++
+				if w.Peer != 2 || w.Cause != session.CauseLink {
+					t.Fatalf("with frames of %v, peer 1 waits for %v", frame, w)
 				}
 			}
 		}
-		if a.Run(20 * time.Second); waited < 100 {
-			t.Errorf("it waited in %d updates", waited)
+		a.Run(20 * time.Second)
+		if waited < 100 {
+			t.Errorf("peer 1 waited in %d updates", waited)
 		}
 	}
 }
@@ -146,7 +148,7 @@ func TestOneHitchSlowsAndDropsNobody(t *testing.T) {
 	}
 }
 
-func TestL4DelayRisesAtOnceAndFallsSlowly(t *testing.T) {
+func TestDelayRisesAtOnceAndFallsSlowly(t *testing.T) {
 	for seed := range uint64(10) {
 		link := func(latency time.Duration) netsim.Link {
 			return netsim.Link{Latency: latency, Jitter: 10 * ms, Loss: 0.01}
@@ -166,7 +168,8 @@ func TestL4DelayRisesAtOnceAndFallsSlowly(t *testing.T) {
 		soon := one.Delay()
 		_, stalled := ticksIn(a, one, 30*time.Second)
 		high, rises := one.Delay(), slices.Clone(history)
-		if low > 3 || soon < 7 || high > 9 || stalled > 300*ms || !slices.IsSorted(rises) {
+		delaysFit := low <= 3 && soon >= 7 && high <= 9
+		if !delaysFit || stalled > 300*ms || !slices.IsSorted(rises) {
 			t.Errorf("seed %d: the delay was %d after 1.5 s, went %v, and then stalled for %v", seed, soon, rises, stalled)
 		}
 		history = []int{high}
@@ -174,7 +177,9 @@ func TestL4DelayRisesAtOnceAndFallsSlowly(t *testing.T) {
 		a.Run(5 * time.Second)
 		early := one.Delay()
 		a.Run(60 * time.Second)
-		if slices.Reverse(history); early != high || one.Delay() > low+1 || !slices.IsSorted(history) || len(history) < 4 {
+		slices.Reverse(history)
+		fellInSteps := slices.IsSorted(history) && len(history) >= 4
+		if early != high || one.Delay() > low+1 || !fellInSteps {
 			t.Errorf("seed %d: from %d, the delay was %d after 5 s; newest first, it went %v", seed, high, early, history)
 		}
 		a.CheckWhole()
@@ -187,7 +192,10 @@ func TestCatchingUpAfterAStallIsSmooth(t *testing.T) {
 	a.Run(3 * time.Second)
 	a.Net.Cut(2, 1) // peer 1 stalls first, and peer 2 gets ahead
 	a.Run(2 * time.Second)
-	if w := one.Waiting(); len(w) != 1 || w[0].Cause != session.CauseLink || w[0].For < time.Second || two.Tick() < one.Tick()+8 {
+	w := one.Waiting()
+	stalledOnTheLink := len(w) == 1 && w[0].Cause == session.CauseLink && w[0].For >= time.Second
+	if !stalledOnTheLink || two.Tick() < one.Tick()+8 {
+
 		t.Fatalf("on ticks %d and %d, waiting for %v", one.Tick(), two.Tick(), w)
 	}
 	a.Net.Heal(2, 1)
@@ -205,7 +213,7 @@ func TestCatchingUpAfterAStallIsSmooth(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestSixteenPeers(t *testing.T) {
+func TestSixteenPeersPlayOnABadNetwork(t *testing.T) {
 	a := match(t, 6, lockstep.Options{}, netsim.Link{Latency: 50 * ms, Jitter: 20 * ms, Loss: 0.1, Duplicate: 0.1, Reorder: 0.1}, lockstep.MaxPeers)
 	a.JoinAll()
 	a.Reach(300, 18*time.Second)

@@ -5,7 +5,7 @@
 // a full disk, still opens with every whole chunk.
 //
 // [Open] needs no game code. [Verify] re-runs a replay and names the first tick that differs, and a [Player] steps and
-// seeks through one.
+// seeks through one. [VerifyStrict] is for a file that may be forged.
 //
 // Memory does not grow with the length of a file: a reader holds a chunk or two, each at most 32 MiB whatever the file
 // claims, and one keyframe of about [kernel.MaxStateSize] at most.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/examples/duel"
-	"github.com/isotick/isotick/internal/bench"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/bench"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -75,7 +75,8 @@ func BenchmarkHourVerify(b *testing.B) {
 
 func BenchmarkHourSeek(b *testing.B) {
 	file, _, _ := hourOfDuel()
-	g, steps, most := duel.Game, 0, 0
+	g := duel.Game
+	var steps, most int
 	g.Step = func(s *duel.State, f *kernel.Frame[duel.Input]) {
 		steps++
 		duel.Game.Step(s, f)

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -38,6 +38,41 @@ func (e *MismatchError) Error() string {
 	}
 	return "replays: the re-run first differs from the recording " + where +
 		"; either the rules changed without a new Game.Version, or the game is not deterministic"
+}
+
+// Flaw is why a replay cannot stand as proof of a result.
+type Flaw string
+
+// The flaws.
+const (
+	FlawResumed  Flaw = "resumed"  // it does not begin with the state that Init gives
+	FlawRepaired Flaw = "repaired" // the result of a tick was replaced by a stored state
+	FlawCut      Flaw = "cut"      // the recording was never closed, or the file lost its end
+	FlawFault    Flaw = "fault"    // it records a panic
+	FlawTickRate Flaw = "tickRate" // it states another tick rate than the game's, and so a false duration
+)
+
+// StrictError says why [VerifyStrict] refuses a replay that [Verify] may accept.
+type StrictError struct {
+	Flaw Flaw
+	Tick kernel.Tick // where the flaw is
+}
+
+func (e *StrictError) Error() string {
+	cause := "has the flaw " + string(e.Flaw)
+	switch e.Flaw {
+	case FlawResumed:
+		cause = fmt.Sprintf("begins on tick %d from a saved state, and not from Init", e.Tick)
+	case FlawRepaired:
+		cause = fmt.Sprintf("replaces the result of tick %d with a stored state, as the repair of a desync does", e.Tick)
+	case FlawCut:
+		cause = fmt.Sprintf("was cut short before tick %d", e.Tick)
+	case FlawFault:
+		cause = fmt.Sprintf("records a panic on tick %d", e.Tick)
+	case FlawTickRate:
+		cause = "states another tick rate than the game's"
+	}
+	return "replays: the replay " + cause + ", so it proves no result; use the replay of a peer that recorded the whole match"
 }
 
 // PanicError says that the game panicked during a re-run.

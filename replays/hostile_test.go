@@ -7,11 +7,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/isotick/isotick/internal/replayfile"
-	"github.com/isotick/isotick/internal/replayview"
+	"github.com/isotick/isotick/internal/format/replayfile"
+	"github.com/isotick/isotick/internal/format/replayview"
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/snapshot"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -59,7 +60,7 @@ func FuzzOpen(f *testing.F) {
 func FuzzChunks(f *testing.F) {
 	g := newGame(4, 2, nil)
 	faulty := repaired(g, 45, false, 2, 43)
-	testkit.Must(0, faulty.Fault(45, 3, [][]byte{{0, 0}, {1, 2}}, "boom"))
+	testkit.Must(0, faulty.Fault(45, seats.First(2), [][]byte{{0, 0}, {1, 2}}, "boom"))
 	files := map[bool][]byte{false: play(g, 0, 45, buttons).finish(), true: faulty.finish()}
 	for i := range 240 {
 		f.Add(i%2 == 0, uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
@@ -69,7 +70,9 @@ func FuzzChunks(f *testing.F) {
 			if n != int(chunk) {
 				return payload
 			}
-			l.Tick, l.Count, l.Kind = l.Tick+int64(tick), l.Count+int(count), l.Kind^replayfile.Kind(kind)
+			l.Tick += int64(tick)
+			l.Count += int(count)
+			l.Kind ^= replayfile.Kind(kind)
 			from := int(at) % (len(payload) + 1)
 			payload = slices.Replace(payload, from, min(from+int(cut), len(payload)), patch...)
 			if l.Kind == replayfile.KindKeyframe && len(payload) >= 8 {

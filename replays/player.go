@@ -1,19 +1,20 @@
 package replays
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"math/bits"
 	"runtime/debug"
 
-	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
-type handle = step.Handle
+type handle = control.Handle
 
 // Player re-runs a replay, and checks each tick against the recording. After Step, [kernel.Events] reads its events.
 type Player[S, I any] struct {
@@ -24,15 +25,17 @@ type Player[S, I any] struct {
 	sim       *kernel.Sim[S, I]
 	inputType *schema.Type[I]
 	inputs    []I
+	fresh     seats.Set // on the last tick
 
 	chunk   replayfile.Chunk // the last that held ticks
 	next    int64            // the offset of the first unread chunk
 	ticks   replayfile.TickDecoder
+	marks   replayfile.FreshSeats
 	payload []byte // what ticks reads; a copy, since keyframes are read meanwhile
 	stored  []byte // the last keyframe read
 	err     error  // why Step cannot go on
 
-	onKeyframe func(replayfile.Keyframe) error // optional: called on passing one
+	onKeyframe func(replayfile.Keyframe) error // if set, called for each keyframe that play passes
 }
 
 // NewPlayer returns a player that stands before the replay's first tick. It refuses a replay of another game or
@@ -65,7 +68,7 @@ func NewPlayer[S, I any](g kernel.Game[S, I], r *Replay) (*Player[S, I], error) 
 	if err != nil {
 		return nil, err
 	}
-	step.In(&p.handle).Journal = step.Of(p.sim).Journal
+	control.In(&p.handle).Journal = control.Of(p.sim).Journal
 	return p, nil
 }
 
@@ -97,6 +100,9 @@ func (p *Player[S, I]) Hash() uint64 { return p.sim.Hash() }
 // Present reports whether a player held seat on the last tick.
 func (p *Player[S, I]) Present(seat kernel.Seat) bool { return p.sim.Present(seat) }
 
+// Fresh reports what [kernel.Frame.Fresh] said of seat on the tick that Step last ran.
+func (p *Player[S, I]) Fresh(seat kernel.Seat) bool { return p.fresh.Has(int(seat)) }
+
 // Inputs returns, by seat, what the players gave for the tick that Step last ran, before Sanitize. It is read only.
 func (p *Player[S, I]) Inputs() []I { return p.inputs }
 
@@ -109,7 +115,7 @@ func (p *Player[S, I]) Snapshot() ([]byte, error) { return p.sim.MarshalBinary()
 // Step runs one tick. At the end of the replay it returns [io.EOF]. After any other error, such as a [MismatchError] or
 // a [PanicError], the state shows what the re-run came to, and Step returns the same error until a Seek succeeds.
 func (p *Player[S, I]) Step() error {
-	step.In(&p.handle).Journal.Clear()
+	control.In(&p.handle).Journal.Clear()
 	if p.err == nil && p.Tick() >= p.replay.End() {
 		return io.EOF
 	}
@@ -126,10 +132,12 @@ func (p *Player[S, I]) Seek(t kernel.Tick) error {
 	if err != nil {
 		return locate(err, p.file.Offset(), k.Tick)
 	}
-	defer step.In(&p.handle).Journal.Clear()
+	defer control.In(&p.handle).Journal.Clear()
 	if p.err != nil || p.Tick() > t || p.Tick() < k.Tick {
 		clear(p.inputs)
-		if p.err = p.load(k, p.sim.UnmarshalBinary); p.err != nil {
+		p.fresh = seats.Set{}
+		p.err = p.load(k, p.sim.UnmarshalBinary)
+		if p.err != nil {
 			return p.err
 		}
 	}
@@ -137,7 +145,8 @@ func (p *Player[S, I]) Seek(t kernel.Tick) error {
 }
 
 func (p *Player[S, I]) readKeyframe(k replayfile.Keyframe) (err error) {
-	if p.stored, err = p.file.Snapshot(k, p.stored); err != nil {
+	p.stored, err = p.file.Snapshot(k, p.stored)
+	if err != nil {
 		return locate(err, p.file.Offset(), k.Tick)
 	}
 	return nil
@@ -150,7 +159,9 @@ func (p *Player[S, I]) load(k replayfile.Keyframe, restore func(snapshot []byte)
 	if err := restore(p.stored); err != nil {
 		return fmt.Errorf("replays: the keyframe of tick %d, at byte %d, does not load: %w", k.Tick, k.Offset, err)
 	}
-	if p.sim.Tick() != k.Tick || p.sim.Match().Seats != len(p.inputs) {
+	loaded, stated := p.sim.Match(), p.source.Header.Match
+	sameMatch := loaded.Seats == stated.Seats && loaded.Seed == stated.Seed && bytes.Equal(loaded.Options, stated.Options)
+	if p.sim.Tick() != k.Tick || !sameMatch {
 		return locate(replayfile.Damage("its keyframe is of another tick or match"), k.Offset, k.Tick)
 	}
 	p.next, p.ticks = k.Offset, replayfile.TickDecoder{Inputs: p.ticks.Inputs}
@@ -185,14 +196,17 @@ func (p *Player[S, I]) advance() error {
 		return locate(err, p.chunk.Offset, tick)
 	}
 	// A seat that returns may repeat the input that it left with.
-	if err := p.run(d.Present, d.Changed|d.Present&^before, d.Inputs); err != nil {
+	returned := d.Present.Difference(before)
+	if err := p.run(d.Present, d.Changed.Union(returned), d.Inputs); err != nil {
 		return locate(err, p.chunk.Offset, tick)
 	}
 	if p.chunk.Kind == replayfile.KindRepair {
 		return p.repair(tick)
 	}
-	switch tickAgrees, chunkAgrees := d.Agrees(p.sim.Hash()); {
-	case !tickAgrees || p.Tick() == tick:
+	tickAgrees, chunkAgrees := d.Agrees(p.sim.Hash())
+	endedEarly := p.Tick() == tick
+	switch {
+	case !tickAgrees || endedEarly:
 		return &MismatchError{Tick: tick, Last: tick}
 	case !chunkAgrees:
 		return &MismatchError{Tick: kernel.Tick(p.chunk.Tick), Last: tick}
@@ -213,23 +227,29 @@ func (p *Player[S, I]) repair(tick kernel.Tick) error {
 }
 
 // run decodes the inputs that changed and steps.
-func (p *Player[S, I]) run(present, changed uint64, encoded [][]byte) error {
-	for m := changed & present; m != 0; m &= m - 1 {
-		seat := bits.TrailingZeros64(m)
-		if err := p.inputType.DecodeInto(encoded[seat], &p.inputs[seat]); err != nil {
-			return replayfile.Damage(fmt.Sprintf("the input of seat %d is malformed: %v", seat, err))
+func (p *Player[S, I]) run(present, changed seats.Set, encoded [][]byte) error {
+	for seat := range p.inputs {
+		switch {
+		case !present.Has(seat):
+			var zero I
+			p.inputs[seat] = zero
+		case changed.Has(seat):
+			if err := p.inputType.DecodeInto(encoded[seat], &p.inputs[seat]); err != nil {
+				return replayfile.Damage(fmt.Sprintf("the input of seat %d is malformed: %v", seat, err))
+			}
 		}
 	}
-	for m := step.AllSeats(len(p.inputs)) &^ present; m != 0; m &= m - 1 {
-		var zero I
-		p.inputs[bits.TrailingZeros64(m)] = zero
+	p.fresh = p.marks.At(int64(p.Tick()), present)
+	if p.Tick() == 0 {
+		p.fresh = present
 	}
-	step.Of(p.sim).Present = present
+	c := control.Of(p.sim)
+	c.Present, c.Fresh = present, p.fresh
 	p.sim.Step(p.inputs)
 	return nil
 }
 
-// readChunk reads one chunk: ticks to run next, a keyframe to check, or a fault to run.
+// readChunk reads one chunk: ticks to run next or their fresh seats, a keyframe to check, or a fault to run.
 func (p *Player[S, I]) readChunk() error {
 	tick, offset := p.Tick(), p.next
 	c, err := p.file.Read(offset)
@@ -240,6 +260,8 @@ func (p *Player[S, I]) readChunk() error {
 	switch c.Kind {
 	case replayfile.KindTicks, replayfile.KindRepair:
 		err = p.beginTicks(c)
+	case replayfile.KindFresh:
+		err = p.marks.Read(&p.source.Header, p.file, c)
 	case replayfile.KindFault:
 		err = p.runFault(c)
 	case replayfile.KindKeyframe:

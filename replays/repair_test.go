@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/isotick/isotick/internal/record"
-	"github.com/isotick/isotick/internal/step"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/format/recorder"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -15,13 +15,15 @@ import (
 // repaired records a match whose state is replaced after the given ticks. ends says whether the last of them ends it.
 func repaired(g kernel.Game[state, uint16], ticks int, ends bool, at ...kernel.Tick) *recording[uint16] {
 	sim, r := testkit.Must(kernel.New(g, kernel.Match{Seats: 2})), &recording[uint16]{}
-	r.Recorder, r.hashes = testkit.Must(record.New(&r.file, g, sim, record.Meta{})), []uint64{sim.Hash()}
+	r.Recorder = testkit.Must(recorder.New(&r.file, g, sim, recorder.Meta{}))
+	r.hashes = []uint64{sim.Hash()}
 	for tick := kernel.Tick(0); tick < kernel.Tick(ticks) && !sim.Ended(); tick++ {
 		sim.Step([]uint16{uint16(byte(tick)), 7})
 		write := r.Tick
 		if slices.Contains(at, tick) {
 			sim.State().Sum += 1000
-			step.Of(sim).Ended, write = ends && tick == at[len(at)-1], r.Repair
+			control.Of(sim).Ended = ends && tick == at[len(at)-1]
+			write = r.Repair
 		}
 		testkit.Must(0, write([][]byte{{byte(tick), 0}, {7, 0}}, sim, sim.Hash()))
 		r.hashes = append(r.hashes, sim.Hash())
@@ -29,7 +31,7 @@ func repaired(g kernel.Game[state, uint16], ticks int, ends bool, at ...kernel.T
 	return r
 }
 
-func TestRepair(t *testing.T) {
+func TestRepairedReplayVerifiesStepsAndSeeks(t *testing.T) {
 	endOn5 := func(_ *state, f *kernel.Frame[uint16]) {
 		if f.Tick == 5 {
 			f.End()
@@ -49,7 +51,9 @@ func TestRepair(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			rec := repaired(c.game, 40, c.ends, c.at...)
 			r := testkit.Must(open(rec.finish()))
-			if i := r.Info(); !slices.Equal(i.Repairs, c.at) || i.Ended != c.ends || int(i.End) != len(rec.hashes)-1 || i.Hash != rec.hashes[i.End] {
+			i := r.Info()
+			endsRight := i.Ended == c.ends && int(i.End) == len(rec.hashes)-1 && i.Hash == rec.hashes[i.End]
+			if !slices.Equal(i.Repairs, c.at) || !endsRight {
 				t.Fatalf("%+v", i)
 			}
 			testkit.Must(0, replays.Verify(c.game, r))
@@ -81,7 +85,7 @@ func TestRepairExcusesOneTick(t *testing.T) {
 	}
 }
 
-func TestCutInsideARepair(t *testing.T) {
+func TestRepairThatIsCutDoesNotCount(t *testing.T) {
 	// A small keyframe is cut at every byte, and one of three pieces here and there.
 	for bulk, stride := range map[int]int{3: 1, 20_000: 9973} {
 		g := newGame(4, bulk, nil)
@@ -90,7 +94,9 @@ func TestCutInsideARepair(t *testing.T) {
 		data := repaired(g, 7, false, 6).file.Bytes()
 		for size, end := len(data), kernel.Tick(7); size >= before.file.Len(); size, end = size-stride, 6 {
 			r := testkit.Must(open(data[:size]))
-			if i := r.Info(); i.End != end || i.RepairCount != int64(end-6) || !i.Cut || replays.Verify(g, r) != nil {
+			i := r.Info()
+			cutAtEnd := i.Cut && i.End == end && i.RepairCount == int64(end-6)
+			if !cutAtEnd || replays.Verify(g, r) != nil {
 				t.Fatalf("%d of %d bytes: %+v", size, len(data), i)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -25,6 +25,11 @@ type Info struct {
 	Self    peer.ID   // the peer that recorded it
 	Owners  []peer.ID // by seat
 
+	// FromInit says that the recording begins on tick 0 with the state that Init gave. It is false for a match that was
+	// resumed from a saved or edited state, and for the replay of a peer that came late. It is the recorder's own word:
+	// [Verify] checks it if it is true, and [VerifyStrict] does not rely on it.
+	FromInit bool
+
 	Start, End kernel.Tick // the first tick, and one past the last
 	Hash       uint64      // the recorded hash after the last tick
 	Ended      bool        // the game ended the match
@@ -39,7 +44,7 @@ type Info struct {
 // Fault is a recorded panic. [Verify] runs up to it, with the inputs that led there, predicted ones included.
 type Fault struct {
 	Tick    kernel.Tick
-	Message string
+	Message string // its first 64 KiB
 }
 
 // Ticks returns the number of ticks recorded.
@@ -56,7 +61,8 @@ type fileHandle = replayfile.Handle
 // Replay is an open recording. It never changes, so several players may share it, on any goroutines.
 type Replay struct {
 	fileHandle
-	info Info
+	info       Info
+	faultTicks int64 // recorded on the way to a panic, even if the one that panicked is missing
 }
 
 // Open reads a replay once through and checks every checksum. r must stay open and unchanged while the replay is used.
@@ -80,6 +86,7 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its first keyframe, so it holds nothing to play", size)
 	}
 	s.info.Cut = !s.closed || err != nil
+	replay.faultTicks = s.faults
 	return replay, nil
 }
 

@@ -4,14 +4,16 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/record"
-	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/format/recorder"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/replays"
@@ -46,7 +48,7 @@ func newGame(rate, bulk int, hook func(*state, *kernel.Frame[uint16])) kernel.Ga
 }
 
 type recording[I any] struct {
-	*record.Recorder[state, I]
+	*recorder.Recorder[state, I]
 	file   bytes.Buffer
 	hashes []uint64 // by tick, before it runs
 }
@@ -54,12 +56,14 @@ type recording[I any] struct {
 // play records ticks from one up to another, in which inputs change one time in six and seat 1 comes and goes.
 func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) I) *recording[I] {
 	sim := testkit.Must(kernel.New(g, kernel.Match{Seats: 2, Seed: 5, Options: []byte("cave")}))
-	r, rng, codec := &recording[I]{}, kernel.NewRand(9), testkit.Must(schema.For[I]())
+	r := &recording[I]{}
+	rng := kernel.NewRand(9)
+	codec := testkit.Must(schema.For[I]())
 	inputs, encoded := make([]I, 2), make([][]byte, 2)
 	for tick := 0; ; tick++ {
 		r.hashes = append(r.hashes, sim.Hash())
 		if tick == from {
-			r.Recorder = testkit.Must(record.New(&r.file, g, sim, record.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback"}))
+			r.Recorder = testkit.Must(recorder.New(&r.file, g, sim, recorder.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback"}))
 		}
 		if tick == to || sim.Ended() {
 			return r
@@ -71,7 +75,8 @@ func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) 
 			encoded[seat] = codec.Append(encoded[seat][:0], &inputs[seat])
 		}
 		sim.SetPresent(1, tick%97 < 94)
-		if sim.Step(inputs); tick >= from {
+		sim.Step(inputs)
+		if tick >= from {
 			testkit.Must(0, r.Tick(encoded, sim, sim.Hash()))
 		}
 	}
@@ -88,7 +93,7 @@ func open(data []byte) (*replays.Replay, error) {
 	return replays.Open(bytes.NewReader(data), int64(len(data)))
 }
 
-func TestInfoAndPlayback(t *testing.T) {
+func TestReplayDescribesAndPlaysWhatWasRecorded(t *testing.T) {
 	g := newGame(10, 3, func(_ *state, f *kernel.Frame[uint16]) {
 		if f.Tick == 344 {
 			f.End()
@@ -97,9 +102,17 @@ func TestInfoAndPlayback(t *testing.T) {
 	rec := play(g, 33, 1000, buttons)
 	r := testkit.Must(open(rec.finish()))
 	i := r.Info()
-	if r.Start() != 33 || r.End() != 345 || i.Hash != rec.hashes[345] || !i.Ended || i.Cut || i.Game != "sum" || i.MatchID != 7 ||
-		i.Self != 2 || !slices.Equal(i.Owners, []peer.ID{1, 2}) || string(i.Match.Options) != "cave" || i.Duration().Milliseconds() != 31200 {
-		t.Errorf("%+v", i)
+	want := replays.Info{
+		Format: 1, Game: "sum", Version: "1", TickRate: 10,
+		Match:   kernel.Match{Seats: 2, Seed: 5, Options: []byte("cave")},
+		MatchID: 7, Mode: "rollback", Self: 2, Owners: []peer.ID{1, 2},
+		Start: 33, End: 345, Hash: rec.hashes[345], Ended: true,
+	}
+	if !reflect.DeepEqual(i, want) {
+		t.Errorf("got %+v, want %+v", i, want)
+	}
+	if r.Start() != 33 || r.End() != 345 || i.Duration().Milliseconds() != 31200 {
+		t.Errorf("ticks %d to %d take %v", r.Start(), r.End(), i.Duration())
 	}
 	testkit.Must(0, replays.Verify(g, r))
 	p := testkit.Must(replays.NewPlayer(g, r))
@@ -114,7 +127,7 @@ func TestInfoAndPlayback(t *testing.T) {
 	}
 }
 
-func TestSeek(t *testing.T) {
+func TestSeekReachesAnyTickWithinTenSecondsOfPlay(t *testing.T) {
 	for name, c := range map[string]struct{ rate, bulk, ticks int }{
 		"small":                     {10, 0, 500},
 		"keyframes in pieces":       {2, 30_000, 61},
@@ -143,7 +156,7 @@ func TestSeek(t *testing.T) {
 	}
 }
 
-func TestInputsOfAnySize(t *testing.T) {
+func TestInputsOfAnySizeVerify(t *testing.T) {
 	g := kernel.Game[state, []byte]{
 		Name: "lists", TickRate: 20, Init: func(*state, kernel.Match) error { return nil },
 		Step: func(s *state, f *kernel.Frame[[]byte]) {
@@ -156,7 +169,7 @@ func TestInputsOfAnySize(t *testing.T) {
 	}
 }
 
-func TestCutAtEveryByte(t *testing.T) {
+func TestFileCutAtAnyByteKeepsItsWholeChunks(t *testing.T) {
 	g := newGame(4, 40, nil)
 	first := play(g, 0, 0, buttons).file.Len()
 	data, end := play(g, 0, 50, buttons).finish(), kernel.Tick(0)
@@ -168,8 +181,12 @@ func TestCutAtEveryByte(t *testing.T) {
 			}
 			continue
 		}
-		if err != nil || !r.Info().Cut || r.End() < end || r.End() > end+4 || replays.Verify(g, r) != nil {
+		if err != nil {
 			t.Fatalf("%d bytes: %v", size, err)
+		}
+		gainsAtMostAChunk := end <= r.End() && r.End() <= end+4
+		if err := replays.Verify(g, r); err != nil || !r.Info().Cut || !gainsAtMostAChunk {
+			t.Fatalf("%d bytes hold %d ticks: %v", size, r.End(), err)
 		}
 		end = r.End()
 	}
@@ -178,7 +195,7 @@ func TestCutAtEveryByte(t *testing.T) {
 	}
 }
 
-func TestCutInsideAKeyframe(t *testing.T) {
+func TestFileCutInsideAKeyframeStillSeeks(t *testing.T) {
 	g := newGame(1, 30_000, nil)
 	rec := play(g, 0, 11, buttons)
 	r := testkit.Must(open(rec.file.Bytes()))
@@ -194,7 +211,9 @@ func TestEveryDamagedByteIsLocated(t *testing.T) {
 		data[i] ^= 1 << (i % 8)
 		_, err := open(data)
 		d, located := errors.AsType[*replays.DamageError](err)
-		if err == nil || i >= int(replayfile.FirstChunk) && (!located || d.Offset > int64(i)) {
+		inChunk := i >= int(replayfile.FirstChunk)
+		locatedInTime := located && d.Offset <= int64(i)
+		if err == nil || inChunk && !locatedInTime {
 			t.Fatalf("byte %d: %v", i, err)
 		}
 		if located && d.Tick > 0 && testkit.Must(open(data[:d.Offset])).End() != d.Tick {
@@ -243,8 +262,8 @@ func TestPanicIsReproduced(t *testing.T) {
 		}
 	})
 	rec := play(g, 0, 20, buttons)
-	testkit.Must(0, rec.Fault(20, 1, [][]byte{{0, 0}}, ""))
-	testkit.Must(0, rec.Fault(21, 3, [][]byte{{0, 0}, {0x9a, 2}}, "boom"))
+	testkit.Must(0, rec.Fault(20, seats.Of(0), [][]byte{{0, 0}}, ""))
+	testkit.Must(0, rec.Fault(21, seats.First(2), [][]byte{{0, 0}, {0x9a, 2}}, "boom"))
 	r := testkit.Must(open(rec.finish()))
 	if e, ok := errors.AsType[*replays.PanicError](replays.Verify(g, r)); !ok || e.Tick != 21 || *r.Info().Fault != (replays.Fault{Tick: 21, Message: "boom"}) {
 		t.Errorf("got %v", e)
@@ -274,7 +293,7 @@ func rewrite(data []byte, edit func(n int, l *replayfile.Label, payload []byte) 
 	return out.Bytes()
 }
 
-func TestUnknownChunks(t *testing.T) {
+func TestOnlyLowerCaseUnknownChunksAreSkipped(t *testing.T) {
 	data := play(newGame(4, 0, nil), 0, 9, buttons).finish()
 	for kind, opens := range map[replayfile.Kind]bool{'x': true, 'X': false} {
 		_, err := open(rewrite(data, func(_ int, l *replayfile.Label, payload []byte) []byte {

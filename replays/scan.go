@@ -3,7 +3,7 @@ package replays
 import (
 	"fmt"
 
-	"github.com/isotick/isotick/internal/replayfile"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -19,6 +19,8 @@ type scanner struct {
 	ticks    replayfile.TickDecoder
 	keyframe replayfile.Label // the piece that is expected next
 	began    int64            // the offset of that keyframe
+	fresh    replayfile.FreshSeats
+	awaited  replayfile.Label // of the chunk of fresh seats whose ticks must come next, or zero
 	faults   int64
 	repair   bool // ticks holds a repaired tick, whose keyframe is not yet whole
 	closed   bool
@@ -32,9 +34,12 @@ func (s *scanner) next() error {
 	if err != nil {
 		return err
 	}
-	if (c.Kind == replayfile.KindHeader) != (c.Offset == replayfile.FirstChunk) || s.repair && c.Kind != replayfile.KindKeyframe {
+	misplacedHeader := (c.Kind == replayfile.KindHeader) != (c.Offset == replayfile.FirstChunk)
+	interruptsRepair := s.repair && c.Kind != replayfile.KindKeyframe
+	if misplacedHeader || interruptsRepair || !s.followsFresh(c) {
 		return replayfile.ErrOrder
 	}
+	s.awaited = replayfile.Label{}
 	switch c.Kind {
 	case replayfile.KindHeader:
 		err = s.readHeader(c)
@@ -44,6 +49,9 @@ func (s *scanner) next() error {
 		err = s.readTicks(c)
 	case replayfile.KindFault:
 		err = s.readFault(c)
+	case replayfile.KindFresh:
+		s.awaited = c.Label
+		err = s.fresh.Read(&s.Header, s.file, c)
 	case replayfile.KindClose:
 		s.closed = true
 	default:
@@ -52,12 +60,27 @@ func (s *scanner) next() error {
 				c.Offset, rune(c.Kind))
 		}
 	}
-	if err == nil {
-		if s.offset = c.Next; !s.repair {
-			s.Size = c.Next
-		}
+	if err != nil {
+		return err
 	}
-	return err
+	s.offset = c.Next
+	if !s.repair {
+		s.Size = c.Next
+	}
+	return nil
+}
+
+// followsFresh reports whether a chunk holds the ticks that the chunk before it has named fresh seats for, if it has.
+func (s *scanner) followsFresh(c replayfile.Chunk) bool {
+	switch {
+	case s.awaited.Kind != replayfile.KindFresh:
+		return true
+	case c.Kind == replayfile.KindTicks, c.Kind == replayfile.KindRepair:
+		return c.Tick == s.awaited.Tick && c.Count == s.awaited.Count
+	case c.Kind == replayfile.KindFault:
+		return c.Tick == s.awaited.Tick && s.awaited.Count == 1
+	}
+	return false
 }
 
 func (s *scanner) readHeader(c replayfile.Chunk) error {
@@ -69,7 +92,7 @@ func (s *scanner) readHeader(c replayfile.Chunk) error {
 	s.Header = h
 	*s.info = Info{
 		Format: replayfile.Format, Game: h.Game, Version: h.Version, TickRate: h.TickRate, Match: h.Match,
-		MatchID: h.MatchID, Mode: h.Mode, Self: h.Self, Owners: h.Owners,
+		MatchID: h.MatchID, Mode: h.Mode, Self: h.Self, Owners: h.Owners, FromInit: h.Fresh && c.Tick == 0,
 		Start: kernel.Tick(c.Tick), End: kernel.Tick(c.Tick), Hash: h.Hash, Ended: h.Ended,
 	}
 	return err
@@ -81,7 +104,8 @@ func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 		if s.Index.Count > 0 && c.Tick <= k.Tick {
 			return replayfile.ErrOrder
 		}
-		*k, s.began = replayfile.Label{Kind: c.Kind, Tick: int64(s.info.End), Count: c.Count}, c.Offset
+		*k = replayfile.Label{Kind: c.Kind, Tick: int64(s.info.End), Count: c.Count}
+		s.began = c.Offset
 		if s.repair {
 			k.Tick++
 		}
@@ -92,12 +116,14 @@ func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 	case c.Count < 1 || c.Count > replayfile.MaxParts || c.Length > replayfile.PartSize:
 		return replayfile.Damage("its keyframe has an impossible size")
 	}
-	if k.Part++; k.Part < k.Count {
+	k.Part++
+	if k.Part < k.Count {
 		return nil
 	}
 	s.Index.Add(replayfile.Keyframe{Tick: kernel.Tick(k.Tick), Offset: s.began})
 	if s.repair {
-		if s.info.RepairCount++; s.info.RepairCount <= maxRepairs {
+		s.info.RepairCount++
+		if s.info.RepairCount <= maxRepairs {
 			s.info.Repairs = append(s.info.Repairs, s.info.End)
 		}
 		s.repair = false
@@ -107,7 +133,8 @@ func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 }
 
 func (s *scanner) readTicks(c replayfile.Chunk) error {
-	if c.Tick != int64(s.info.End) || s.Index.Count == 0 || s.faults > 0 || s.info.Ended {
+	inPlay := s.Index.Count > 0 && s.faults == 0 && !s.info.Ended
+	if !inPlay || c.Tick != int64(s.info.End) {
 		return replayfile.ErrOrder
 	}
 	if int64(c.Length) > s.Header.MaxTicksSize() {
@@ -123,9 +150,12 @@ func (s *scanner) readTicks(c replayfile.Chunk) error {
 	if err := s.ticks.Reset(&s.Header, c.Count, payload); err != nil {
 		return err
 	}
-	if s.repair = c.Kind == replayfile.KindRepair; !s.repair {
+	s.repair = c.Kind == replayfile.KindRepair
+	if !s.repair {
 		s.acceptTicks()
-	} else if c.Count != 1 || s.keyframe.Part != s.keyframe.Count {
+		return nil
+	}
+	if c.Count != 1 || s.keyframe.Part != s.keyframe.Count {
 		return replayfile.ErrOrder
 	}
 	return nil

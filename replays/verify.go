@@ -2,55 +2,129 @@ package replays
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
-	"github.com/isotick/isotick/internal/replayfile"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/format/replayfile"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
-// Verify re-runs a whole replay, and returns nil if Init, every tick and every keyframe agree with the recording.
-// Otherwise a [MismatchError] names the first tick that differs. A replay that was cut is verified as far as it goes.
-// A tick in [Info.Repairs] may differ: its result is loaded from the recording, and the next must agree again.
+// Verify re-runs a whole replay, and returns nil if every tick, every keyframe and the ending agree with the recording.
+// Otherwise a [MismatchError] names the first tick that differs.
+//
+// It takes some things on trust, which [VerifyStrict] does not. The first state is checked against Init only if
+// [Info.FromInit] is set. A replay that was cut is verified as far as it goes. A tick in [Info.Repairs] may differ: its
+// result is loaded from the recording, and the next must agree again.
 //
 // A panic in the game comes back as a [PanicError]. That includes a recorded [Fault], until its cause is fixed.
-func Verify[S, I any](g kernel.Game[S, I], r *Replay) (err error) {
+func Verify[S, I any](g kernel.Game[S, I], r *Replay) error {
 	p, err := NewPlayer(g, r)
 	if err != nil {
 		return err
 	}
-	defer p.catch(&err)
-	step.Of(p.sim).Journal = nil // nobody watches
+	return p.verify(g, r.info.FromInit)
+}
 
-	if p.source.Header.Fresh {
-		fresh, err := kernel.New(g, p.source.Header.Match)
+// VerifyStrict is [Verify] for a file from someone who gains by forging it. It returns nil only if the recorded inputs,
+// played from Init, give every recorded state. A replay that begins from any other state, or has a repair, a cut or a
+// fault, gets a [StrictError]. Init is run whatever [Info.FromInit] says.
+//
+// It does not show that the match was played to its end, which [Info.Ended] then tells truly, nor that the inputs are
+// those that the players gave.
+func VerifyStrict[S, I any](g kernel.Game[S, I], r *Replay) error {
+	p, err := NewPlayer(g, r)
+	if err != nil {
+		return err
+	}
+	if err := r.checkStrict(g.TickRate); err != nil {
+		return err
+	}
+	err = p.verify(g, true)
+	mismatch, differs := errors.AsType[*MismatchError](err)
+	otherFirstState := differs && mismatch.Before && mismatch.Tick == 0
+	if otherFirstState && !r.info.FromInit {
+		return &StrictError{Flaw: FlawResumed}
+	}
+	return err
+}
+
+// checkStrict looks for the flaws that show without a re-run.
+func (r *Replay) checkStrict(tickRate int) error {
+	switch i := &r.info; {
+	case i.Start != 0:
+		return &StrictError{Flaw: FlawResumed, Tick: i.Start}
+	case i.RepairCount > 0:
+		return &StrictError{Flaw: FlawRepaired, Tick: i.Repairs[0]}
+	case i.Fault != nil:
+		return &StrictError{Flaw: FlawFault, Tick: i.Fault.Tick}
+	case r.faultTicks > 0:
+		return &StrictError{Flaw: FlawFault, Tick: i.End}
+	case i.Cut:
+		return &StrictError{Flaw: FlawCut, Tick: i.End}
+	case i.TickRate != tickRate:
+		return &StrictError{Flaw: FlawTickRate}
+	}
+	return nil
+}
+
+// verify plays a new player to the end of its file. With fromInit it starts from Init, and not from the first keyframe.
+func (p *Player[S, I]) verify(g kernel.Game[S, I], fromInit bool) (err error) {
+	defer p.catch(&err)
+	control.Of(p.sim).Journal = nil // nobody watches
+	info := &p.replay.info
+
+	if fromInit {
+		fresh, err := kernel.New(g, info.Match)
 		if err != nil {
 			return fmt.Errorf("replays: %w", err)
 		}
-		step.Of(fresh).Present = step.Of(p.sim).Present
+		control.Of(fresh).Present = control.Of(p.sim).Present
 		p.sim.CopyFrom(fresh)
 	}
 	if p.Hash() != p.source.Header.Hash {
-		return &MismatchError{Tick: r.Start(), Last: r.Start(), Before: true}
+		return &MismatchError{Tick: info.Start, Last: info.Start, Before: true}
 	}
 
 	// Keyframes are checked so that a Seek is sure to show what play from the start would.
 	var own []byte
 	p.onKeyframe = func(k replayfile.Keyframe) (err error) {
-		if err := p.readKeyframe(k); err != nil {
-			return err
-		}
-		if own, err = p.sim.AppendBinary(own[:0]); err != nil {
+		own, err = p.sim.AppendBinary(own[:0])
+		if err != nil {
 			return fmt.Errorf("replays: %w", err)
 		}
-		if !bytes.Equal(own, p.stored) {
-			return &MismatchError{Tick: k.Tick, Last: k.Tick, Before: true}
-		}
-		return nil
+		return p.checkKeyframe(k, own)
 	}
-	err = p.runTo(r.End())
+	if err := p.runTo(info.End); err != nil {
+		return err
+	}
+	if p.sim.Ended() != info.Ended {
+		last := max(info.End-1, info.Start)
+		return &MismatchError{Tick: last, Last: last}
+	}
 	for err == nil && p.next < p.source.Size {
 		err = p.readChunk()
 	}
 	return err
+}
+
+// checkKeyframe compares a keyframe with the re-run's own snapshot. It compares what they hold and not their bytes,
+// because the keyframe may be of an older snapshot format.
+func (p *Player[S, I]) checkKeyframe(k replayfile.Keyframe, own []byte) error {
+	if err := p.readKeyframe(k); err != nil {
+		return err
+	}
+	storedHeader, storedState, err := snapshot.Parse(p.stored)
+	if err != nil {
+		return locate(replayfile.Damage(err.Error()), k.Offset, k.Tick)
+	}
+	ownHeader, ownState, err := snapshot.Parse(own)
+	if err != nil {
+		return fmt.Errorf("replays: %w", err)
+	}
+	if !ownHeader.Equal(&storedHeader) || !bytes.Equal(ownState, storedState) {
+		return &MismatchError{Tick: k.Tick, Last: k.Tick, Before: true}
+	}
+	return nil
 }

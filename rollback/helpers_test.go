@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"

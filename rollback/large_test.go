@@ -7,8 +7,8 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/isotick/isotick/internal/bench"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/bench"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/rollback"
 )
@@ -67,7 +67,8 @@ func TestDeepRollbackDoesNotAllocate(t *testing.T) {
 func BenchmarkSparse(b *testing.B) {
 	for _, size := range []int{1 << 20, 8 << 20} {
 		b.Run(fmt.Sprint(size>>20, "MiB"), func(b *testing.B) {
-			sparse, dense := largePair(b, size, pairInput, 4, rollback.Options{Sparse: true}), largePair(b, size, pairInput, 4, rollback.Options{})
+			sparse := largePair(b, size, pairInput, 4, rollback.Options{Sparse: true})
+			dense := largePair(b, size, pairInput, 4, rollback.Options{})
 			bench.Ratio(b, "x-dense", 2*64, func() { sparse.run(64) }, func() { dense.run(64) })
 		})
 	}
@@ -92,7 +93,8 @@ func rawTick(size int) func() {
 func BenchmarkTenTimesTheState(b *testing.B) {
 	for _, size := range []int{10 << 10, 100 << 10, 1 << 20} {
 		b.Run(fmt.Sprint(size>>10, "KiB"), func(b *testing.B) {
-			large, small := largePair(b, 10*size, pairInput, 4, rollback.Options{}), largePair(b, size, pairInput, 4, rollback.Options{})
+			large := largePair(b, 10*size, pairInput, 4, rollback.Options{})
+			small := largePair(b, size, pairInput, 4, rollback.Options{})
 			bench.Ratio(b, "x-time", 2*64, func() { large.run(64) }, func() { small.run(64) })
 		})
 		// A larger state falls out of a cache, whoever copies it.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/bench"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/bench"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/rollback"
@@ -62,7 +62,8 @@ func (p *pipe) Self() peer.ID { return p.id }
 
 func (p *pipe) Send(_ peer.ID, _ peer.Lane, data []byte) error {
 	slot := &p.other.queue[p.other.tail%64]
-	slot.due, slot.data = *p.frame+p.latency, append(slot.data[:0], data...)
+	slot.due = *p.frame + p.latency
+	slot.data = append(slot.data[:0], data...)
 	p.other.tail++
 	return nil
 }
@@ -165,7 +166,7 @@ func BenchmarkPair(b *testing.B) {
 	b.ReportMetric(bytes, "bytes/tick")
 }
 
-func TestPairWorkloadBudget(t *testing.T) {
+func TestPairWorkloadKeepsToItsBudget(t *testing.T) {
 	p := newPair(t)
 	p.run(1 << 14)
 	testkit.NoAllocs(t, func() { p.run(5000) })

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -49,7 +49,8 @@ func newQUICPlayer(t *testing.T, id peer.ID) *quicPlayer {
 	conn, err := net.ListenPacket("udp4", "127.0.0.1:0")
 	testkit.OK(t, err)
 	p := &quicPlayer{socket: lossy.Wrap(conn, lossy.Config{Latency: 15 * ms, Jitter: 3 * ms, Loss: 0.1, Seed: uint64(id)})}
-	if p.endpoint, err = quicnet.Listen(quicnet.Config{Self: id, Conn: p.socket, Linger: -1}); err != nil {
+	p.endpoint, err = quicnet.Listen(quicnet.Config{Self: id, Conn: p.socket, Linger: -1})
+	if err != nil {
 		t.Fatal(errors.Join(err, p.socket.Close()))
 	}
 	t.Cleanup(func() {
@@ -94,12 +95,14 @@ func TestMatchOverQUICOutlivesABlackout(t *testing.T) {
 	testkit.OK(t, errors.Join(a.endpoint.AddPeer(b.endpoint.Peer()), b.endpoint.AddPeer(a.endpoint.Peer())))
 	playUntil := func(what string, reached func(*quicPlayer) bool) {
 		t.Helper()
-		for giveUp := time.Now().Add(time.Minute); !reached(a) || !reached(b); time.Sleep(4 * ms) {
+		giveUp := time.Now().Add(time.Minute)
+		for !reached(a) || !reached(b) {
 			if time.Now().After(giveUp) {
 				t.Fatalf("gave up waiting for %s, on ticks %d and %d", what, a.Confirmed(), b.Confirmed())
 			}
 			a.frame(t)
 			b.frame(t)
+			time.Sleep(4 * ms)
 		}
 	}
 

@@ -4,7 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -22,8 +23,9 @@ func TestTicksRunAgainAcrossARejoinGetEachStaysInput(t *testing.T) {
 	a.Join(2)
 	a.Run(6 * time.Second)
 	left, joined := one.Told(session.PeerDropped), one.Told(session.PeerJoined)
-	if one.Err != nil || len(left) != 1 || len(joined) != 1 || joined[0].Tick-left[0].Tick > 100 {
-		t.Fatalf("error %v after %v", one.Err, one.Seen)
+	testkit.OK(t, one.Err)
+	if len(left) != 1 || len(joined) != 1 || joined[0].Tick-left[0].Tick > 100 {
+		t.Fatalf("the rollbacks do not span both stays; peer 1 was told %v", one.Seen)
 	}
 	a.Check()
 }

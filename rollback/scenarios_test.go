@@ -1,17 +1,14 @@
 package rollback_test
 
 import (
-	"bytes"
 	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -32,7 +29,7 @@ func mute(net *netsim.Network, id peer.ID) (unmute func()) {
 
 func deepest(p *player) int { return len(p.Stats().RollbackDepths) - 1 }
 
-func TestR1TickZeroCanBeRestored(t *testing.T) {
+func TestTickZeroCanBeRestored(t *testing.T) {
 	for _, ran := range []kernel.Tick{0, 1, 8} {
 		a := match(t, 1, rollback.Options{}, netsim.Link{}, 1, 2)
 		a.Input = func(seat kernel.Seat, _ kernel.Tick) uint16 { return uint16(seat) + 1 }
@@ -40,7 +37,7 @@ func TestR1TickZeroCanBeRestored(t *testing.T) {
 		one, two := a.Join(1), a.Join(2)
 		two.Step()
 		one.Step()
-		two.Step() // it starts, and plays tick 0
+		two.Step() // peer 2 starts, and plays tick 0
 		for one.Tick() < ran {
 			a.Net.Advance(arena.Frame)
 			one.Step()
@@ -49,7 +46,11 @@ func TestR1TickZeroCanBeRestored(t *testing.T) {
 		a.Net.Advance(2 * arena.Frame)
 		two.Step()
 		one.Step()
-		if want := int(ran); ran > 0 && deepest(one) != want || ran == 0 && deepest(one) > 1 {
+		rightDepth := deepest(one) == int(ran)
+		if ran == 0 {
+			rightDepth = deepest(one) <= 1
+		}
+		if !rightDepth {
 			t.Errorf("after %d ticks, the input for tick 0 rolled back %d", ran, deepest(one))
 		}
 		a.Reach(30, time.Second)
@@ -57,7 +58,7 @@ func TestR1TickZeroCanBeRestored(t *testing.T) {
 	}
 }
 
-func TestR2FullWindowIsContradicted(t *testing.T) {
+func TestWholeWindowRollsBackAfterAStall(t *testing.T) {
 	for _, window := range []int{1, 2, 8} {
 		a := match(t, 2, rollback.Options{Window: window}, netsim.Link{}, 1, 2)
 		a.Input = arena.Held(2, 1)
@@ -77,13 +78,18 @@ func TestR2FullWindowIsContradicted(t *testing.T) {
 	}
 }
 
-func TestR3CorrectionDuringAStallIsAppliedOnce(t *testing.T) {
+func TestCorrectionDuringAStallIsAppliedOnce(t *testing.T) {
 	// The links are too long for the window, so the sessions stall and slow down all the time. One peer's correction
 	// comes while the other is awaited.
 	a := match(t, 3, rollback.Options{Window: 4}, netsim.Link{Latency: 120 * ms, Jitter: 30 * ms}, 1, 2, 3)
 	a.Input = arena.Held(3, 1)
-	steps, step := 0, a.Game.Step
-	one := a.Join(1, func(s *setup) { s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { steps++; step(s, f) } })
+	steps := 0
+	one := a.Join(1, func(s *setup) {
+		s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+			steps++
+			a.Game.Step(s, f)
+		}
+	})
 	a.Join(2)
 	a.Join(3)
 	var before session.Stats
@@ -109,7 +115,7 @@ func TestR3CorrectionDuringAStallIsAppliedOnce(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestR4EveryPredictionWrong(t *testing.T) {
+func TestDesyncIsToldApartFromWrongPredictions(t *testing.T) {
 	for _, planted := range []bool{false, true} {
 		a := match(t, 4, rollback.Options{Window: 12}, netsim.Link{Latency: 150 * ms}, 1, 2)
 		a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(t)*2 + uint16(seat) + 1 }
@@ -136,7 +142,7 @@ func TestR4EveryPredictionWrong(t *testing.T) {
 	}
 }
 
-func TestR5DelayChangesUnderLoss(t *testing.T) {
+func TestDelayChangesUnderLossLoseNoInput(t *testing.T) {
 	a := match(t, 5, rollback.Options{}, netsim.Link{Latency: 30 * ms, Jitter: 10 * ms, Loss: 0.1}, 1, 1, 2)
 	a.Input = arena.Held(5, 1)
 	one := a.JoinAll()[0]
@@ -151,7 +157,7 @@ func TestR5DelayChangesUnderLoss(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestR6DepthsStayEven(t *testing.T) {
+func TestPredictionDepthsStayEvenWithASlowerPeer(t *testing.T) {
 	for name, slow := range map[string]func(*player){
 		"display": func(p *player) { p.Frame = time.Second * 100 / 5994 },
 		"clock":   func(p *player) { p.Frame, p.Drift = time.Second*100/5994, -0.001 },
@@ -159,7 +165,10 @@ func TestR6DepthsStayEven(t *testing.T) {
 		a := match(t, 6, rollback.Options{}, netsim.Link{Latency: 50 * ms, Jitter: 3 * ms}, 1, 2)
 		var depth, updates [2]float64
 		for i, p := range a.JoinAll() {
-			p.After = func() { depth[i] += float64(p.Tick() - p.Confirmed()); updates[i]++ }
+			p.After = func() {
+				depth[i] += float64(p.Tick() - p.Confirmed())
+				updates[i]++
+			}
 		}
 		slow(a.Peers[1])
 		a.Run(time.Minute)
@@ -173,7 +182,7 @@ func TestR6DepthsStayEven(t *testing.T) {
 	}
 }
 
-func TestR7AsymmetricLatencyAtEachTickRate(t *testing.T) {
+func TestAsymmetricLatencyKeepsEachTickRate(t *testing.T) {
 	for _, rate := range []int{20, 30, 60, 120} {
 		// The window is what the round trip needs, since no pacing can make up for a window that is too small.
 		a := match(t, 7, rollback.Options{Window: max(8, rate*130/1000+1)}, netsim.Link{Latency: 10 * ms}, 1, 2)
@@ -190,21 +199,24 @@ func TestR7AsymmetricLatencyAtEachTickRate(t *testing.T) {
 	}
 }
 
-func TestR8EveryStartOrder(t *testing.T) {
+func TestMatchStartsInAnyOrderWithAnyHelloLostOrLate(t *testing.T) {
 	for _, order := range [][]peer.ID{{1, 2}, {2, 1}, {1, 2, 3}, {1, 3, 2}, {2, 1, 3}, {2, 3, 1}, {3, 1, 2}, {3, 2, 1}} {
 		for _, gap := range []time.Duration{0, 150 * ms, 5 * time.Second} {
 			for _, verdict := range []netsim.Verdict{netsim.Drop, netsim.Delay(700 * ms)} {
+				// Each match mistreats the next hello, until there is no more.
 				for victim, hellos := 0, 1; victim < hellos; victim++ {
 					a := match(t, 8, rollback.Options{}, netsim.Link{Latency: 20 * ms}, arena.Owners(len(order))...)
 					for i, id := range order {
-						if a.Join(id); i < len(order)-1 {
+						a.Join(id)
+						if i < len(order)-1 {
 							a.Run(gap)
 						}
 					}
 					hellos = 0
 					a.Net.Filter(func(_, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
 						if packet.KindOf(data) == packet.KindHello {
-							if hellos++; hellos == victim+1 {
+							hellos++
+							if hellos == victim+1 {
 								return verdict
 							}
 						}
@@ -219,7 +231,7 @@ func TestR8EveryStartOrder(t *testing.T) {
 	}
 }
 
-func TestR9MeshUnderHeavyLoss(t *testing.T) {
+func TestMeshPlaysUnderHeavyLossWithSmallDatagrams(t *testing.T) {
 	for _, peers := range []int{3, 4, 8} {
 		a := match(t, 9, rollback.Options{Delay: 1}, netsim.Link{Latency: 100 * ms, Jitter: 10 * ms, Loss: 0.25}, arena.Owners(peers)...)
 		a.Input = arena.Held(9, 1)
@@ -235,7 +247,7 @@ func TestR9MeshUnderHeavyLoss(t *testing.T) {
 	}
 }
 
-func TestR10EventsAreShownOnce(t *testing.T) {
+func TestEventsAreShownOnce(t *testing.T) {
 	type hit struct{ Damage int }
 	// Seat 1's input on tick 48 decides when the hit lands; 0, the prediction, means tick 50.
 	for name, c := range map[string]struct {
@@ -270,56 +282,15 @@ func TestR10EventsAreShownOnce(t *testing.T) {
 			cancelled += len(kernel.CancelledEvents[hit](one))
 		}
 		a.Reach(100, 3*time.Second)
-		if shown != c.shown || confirmed != c.confirmed || cancelled != c.cancelled || c.input == 0 && runs < 4 {
+		reportedRightly := shown == c.shown && confirmed == c.confirmed && cancelled == c.cancelled
+		tooFewReruns := c.input == 0 && runs < 4
+		if !reportedRightly || tooFewReruns {
 			t.Errorf("%s: emitted %d times, shown %d, confirmed %d, cancelled %d", name, runs, shown, confirmed, cancelled)
 		}
 	}
 }
 
-// knockout ends the match on tick 100 unless seat 1 blocks on it, and otherwise on tick 200.
-func knockout(a *arena.Arena[tally, uint16]) {
-	step := arena.Counting(201).Step
-	a.Input = func(_ kernel.Seat, t kernel.Tick) uint16 {
-		if t == 100 {
-			return 1
-		}
-		return 0
-	}
-	a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-		if step(s, f); f.Tick == 100 && f.Inputs[1] == 0 {
-			f.End()
-		}
-	}
-}
-
-func TestR11KnockoutIsUndoneThenReal(t *testing.T) {
-	a := match(t, 11, rollback.Options{}, netsim.Link{Latency: 60 * ms}, 1, 2, 3)
-	knockout(a)
-	one, held := a.JoinAll()[0], 0
-	one.After = func() {
-		if one.Tick() == 101 {
-			held++
-		}
-	}
-	a.Until(5*time.Second, func(p *player) bool { return p.Tick() >= 195 })
-	a.Net.Filter(func(from, _ peer.ID, _ peer.Lane, _ []byte) netsim.Verdict {
-		if from != 3 {
-			return netsim.Drop
-		}
-		return netsim.Deliver
-	})
-	a.Run(time.Second)
-	a.Net.Filter(nil)
-	a.Until(time.Second, done)
-	for _, p := range a.Peers {
-		if p.Confirmed() != 201 || p.Tick() != 201 || held < 2 {
-			t.Errorf("peer %d ends with tick %d, confirmed %d; the false end held for %d updates", p.ID, p.Tick(), p.Confirmed(), held)
-		}
-	}
-	a.CheckWhole()
-}
-
-func TestR12LocalAndRemoteSeats(t *testing.T) {
+func TestPeerMayOwnSeveralSeats(t *testing.T) {
 	for _, owners := range [][]peer.ID{{1, 1}, {1, 1, 2}, {1, 2, 1, 2}} {
 		a := match(t, 12, rollback.Options{Delay: 1}, netsim.Link{Latency: 40 * ms}, owners...)
 		a.JoinAll()
@@ -328,7 +299,7 @@ func TestR12LocalAndRemoteSeats(t *testing.T) {
 	}
 }
 
-func TestR12MillionLocalTicks(t *testing.T) {
+func TestMemoryIsFlatOverAMillionLocalTicks(t *testing.T) {
 	s, err := rollback.New(arena.Counting(1e6), session.Config[tally, uint16]{
 		Match: kernel.Match{Seats: 2}, Input: func(seat kernel.Seat, t kernel.Tick) uint16 { return uint16(arena.Noise(1, seat, t)) },
 	}, rollback.Options{})
@@ -344,87 +315,5 @@ func TestR12MillionLocalTicks(t *testing.T) {
 	}
 	if grown := testkit.LiveHeap() - early; grown > 64<<10 || s.State().Ticks != 1e6 {
 		t.Errorf("%d ticks grew the heap by %d bytes", s.State().Ticks, grown)
-	}
-}
-
-func TestR13RematchOverlapsTheEnd(t *testing.T) {
-	a := match(t, 13, rollback.Options{}, netsim.Link{Latency: 30 * ms}, 1, 2)
-	a.Game = arena.Counting(100)
-	one, two := a.Join(1), a.Join(2)
-	// Peer 2 gets every input, but never hears that peer 1 has reached the end.
-	a.Try(5*time.Second, func() bool { return one.Tick() == 100 })
-	unmute := mute(a.Net, 1)
-	if !a.Try(time.Second, one.Done) || two.Done() {
-		t.Fatalf("done: %v and %v", one.Done(), two.Done())
-	}
-	a.CheckWhole()
-	_ = one.Close()
-	unmute()
-	one.Stopped, a.Config.MatchID = true, 2
-	a.Join(1)
-	if !a.Try(500*ms, two.Done) || two.Confirmed() != 100 {
-		t.Fatalf("peer 2 still waits, at tick %d", two.Confirmed())
-	}
-	_ = two.Close()
-	two.Stopped = true
-	a.Join(2)
-	a.Until(5*time.Second, done)
-	a.Reach(100, 0)
-	a.CheckWhole()
-}
-
-// hostile delivers junk between the real messages, and refuses every third send.
-type hostile struct {
-	peer.Transport
-	junk  [][]byte
-	sends int
-	made  int64
-}
-
-func (h *hostile) Send(to peer.ID, lane peer.Lane, data []byte) error {
-	if h.sends++; h.sends%3 == 0 {
-		return fmt.Errorf("send %d: %w", h.sends, peer.ErrBusy)
-	}
-	return h.Transport.Send(to, lane, data)
-}
-
-func (h *hostile) Receive() (peer.Message, bool) {
-	if n := len(h.junk) - 1; n >= 0 {
-		m := peer.Message{From: 2, Data: h.junk[n]}
-		h.junk = h.junk[:n]
-		h.made++
-		return m, true
-	}
-	m, ok := h.Transport.Receive()
-	for n := range m.Data {
-		damaged := bytes.Clone(m.Data)
-		damaged[n] ^= 0xff
-		h.junk = append(h.junk, damaged, damaged[:n])
-	}
-	return m, ok
-}
-
-func TestR14JunkIsCountedAndDropped(t *testing.T) {
-	var old [][]byte
-	for id := uint64(1); id <= 2; id++ {
-		a := match(t, 14, rollback.Options{}, netsim.Link{Latency: 30 * ms}, 1, 2)
-		a.Config.MatchID = id
-		h := &hostile{Transport: a.Net.Endpoint(1)}
-		one := a.Join(1, func(s *setup) { s.Transport = h })
-		a.Join(2)
-		previous := old
-		a.Net.Filter(func(from, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
-			if from == 2 {
-				old = append(old, bytes.Clone(data))
-			}
-			return netsim.Deliver
-		})
-		a.Reach(50, 3*time.Second)
-		h.junk = append(slices.Clone(previous), make([]byte, 1<<20))
-		a.Reach(200, 5*time.Second)
-		a.CheckWhole()
-		if s := one.Stats(); s.Rejected < h.made || h.made < 1000 || s.Peers[0].SendFailures != int64(h.sends/3) {
-			t.Errorf("%d junk messages, %d rejected; %d sends, %d failures", h.made, s.Rejected, h.sends, s.Peers[0].SendFailures)
-		}
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/rollback"
@@ -16,11 +16,17 @@ import (
 func TestStressLeavesAGoodGameAlone(t *testing.T) {
 	for peers := 1; peers <= 2; peers++ {
 		a := match(t, 1, rollback.Options{Stress: 5}, netsim.Link{Latency: 40 * ms}, arena.Owners(peers)...)
-		steps, shown, step := 0, 0, a.Game.Step
-		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { steps++; step(s, f); kernel.Emit(f, f.Tick) }
+		var steps, shown int
+		step := a.Game.Step
+		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+			steps++
+			step(s, f)
+			kernel.Emit(f, f.Tick)
+		}
 		one := a.JoinAll()[0]
 		one.After = func() { shown += len(kernel.Events[kernel.Tick](one)) }
-		if a.Reach(200, 5*time.Second); steps < 5*195*peers || shown != int(one.Tick()) {
+		a.Reach(200, 5*time.Second)
+		if steps < 5*195*peers || shown != int(one.Tick()) {
 			t.Errorf("%d peers: %d steps and %d events in %d ticks", peers, steps, shown, one.Tick())
 		}
 		a.CheckWhole()
@@ -29,11 +35,12 @@ func TestStressLeavesAGoodGameAlone(t *testing.T) {
 
 func TestStressNamesStateOutsideTheSnapshot(t *testing.T) {
 	a := match(t, 1, rollback.Options{Stress: 3}, netsim.Link{}, 1)
-	var combo int64 // it should be in the state
+	var combo int64 // the game's fault: this belongs in the state
 	a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
 		f.Mark("movement")
 		s.Sum++
-		if f.Mark("combat"); f.Tick >= 40 {
+		f.Mark("combat")
+		if f.Tick >= 40 {
 			combo++
 			s.Ticks = combo
 		}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/engine/policy"
 )
 
 const (
@@ -17,34 +17,60 @@ const (
 	margin = 0.5
 )
 
-// tuner hides with delay the part of the worst latency that rollback should not.
+// trend is the way in which the ping asks the delay to move.
+type trend uint8
+
+const (
+	steady trend = iota
+	rising
+	falling
+)
+
+// tuner chooses the delay that leaves only a comfortable part of the worst latency to rollback.
 type tuner struct {
 	options Options
-	wish    int // the direction in which the ping points
-	since   time.Duration
+	trend   trend
+	since   time.Duration // when the trend began
 }
 
+// Delay moves to the delay that the ping asks for, once the ping has pointed that way for long enough.
 func (t *tuner) Delay(c policy.Conditions) int {
+	need := t.need(c)
+	if higher := t.clamp(need); higher > c.Delay {
+		return t.follow(c, rising, higher, riseAfter)
+	}
+	if lower := t.clamp(need + margin); lower < c.Delay {
+		return t.follow(c, falling, lower, fallAfter)
+	}
+	t.trend = steady
+	return c.Delay
+}
+
+// need returns how many ticks of the worst link's latency the delay should hide.
+func (t *tuner) need(c policy.Conditions) float64 {
 	var oneWay time.Duration
 	for _, l := range c.Links {
 		oneWay = max(oneWay, l.RoundTrip/2+l.Jitter/2)
 	}
 	period := float64(c.Period)
-	need := float64(oneWay)/period - min(float64(comfortable)/period, float64(t.options.Window)/2)
-	within := func(ticks float64) int { return min(max(int(math.Ceil(ticks)), t.options.Delay), t.options.MaxDelay) }
+	leftToRollback := min(float64(comfortable)/period, float64(t.options.Window)/2)
+	return float64(oneWay)/period - leftToRollback
+}
 
-	wish, target, wait := 0, c.Delay, time.Duration(0)
-	if up := within(need); up > c.Delay {
-		wish, target, wait = 1, up, riseAfter
-	} else if down := within(need + margin); down < c.Delay {
-		wish, target, wait = -1, down, fallAfter
-	}
-	if wish != t.wish {
-		t.wish, t.since = wish, c.Now
+// clamp rounds up to a delay that the options allow.
+func (t *tuner) clamp(ticks float64) int {
+	return min(max(int(math.Ceil(ticks)), t.options.Delay), t.options.MaxDelay)
+}
+
+// follow returns target if the trend has lasted for wait, and otherwise the present delay.
+func (t *tuner) follow(c policy.Conditions, current trend, target int, wait time.Duration) int {
+	if current != t.trend {
+		t.trend = current
+		t.since = c.Now
 	}
 	if c.Now-t.since < wait {
 		return c.Delay
 	}
-	t.wish = 0
+	t.trend = steady
 	return target
 }

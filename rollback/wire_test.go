@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
 	"github.com/isotick/isotick/internal/lossy"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/rollback"
@@ -30,14 +30,17 @@ func BenchmarkWire(b *testing.B) {
 			Match: kernel.Match{Seats: 2}, Owners: arena.Owners(2), Transport: end, Input: pairInput,
 		}, rollback.Options{})
 		testkit.OK(b, err)
-		ends, matches = append(ends, end), append(matches, match)
+		ends = append(ends, end)
+		matches = append(matches, match)
 	}
 	testkit.OK(b, errors.Join(ends[0].AddPeer(ends[1].Peer()), ends[1].AddPeer(ends[0].Peer())))
 	frames := time.NewTicker(arena.Frame)
 	defer frames.Stop()
 	play := func(ticks kernel.Tick) {
-		for end := matches[0].Tick() + ticks; matches[0].Tick() < end; <-frames.C {
+		end := matches[0].Tick() + ticks
+		for matches[0].Tick() < end {
 			testkit.OK(b, errors.Join(matches[0].Update(time.Now()), matches[1].Update(time.Now())))
+			<-frames.C
 		}
 	}
 	play(120)
@@ -48,7 +51,8 @@ func BenchmarkWire(b *testing.B) {
 	}
 	after, _ := ends[0].Status(2)
 	ticks := float64(matches[0].Tick() - from)
-	packets, bytes := float64(after.Sent.Packets-before.Sent.Packets)/ticks, float64(after.Sent.Bytes-before.Sent.Bytes)/ticks
+	packets := float64(after.Sent.Packets-before.Sent.Packets) / ticks
+	bytes := float64(after.Sent.Bytes-before.Sent.Bytes) / ticks
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(matches[0].Stats().Peers[0].Sent.Bytes-payload)/ticks, "payload-B/tick")
 	b.ReportMetric(bytes, "QUIC-B/tick")

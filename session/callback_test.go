@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/session"
@@ -22,7 +22,8 @@ func TestPanicComesBackAsAnError(t *testing.T) {
 			a.Input = func(seat kernel.Seat, _ kernel.Tick) uint16 { return 4100 + uint16(seat) }
 			step := a.Game.Step
 			a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-				if step(s, f); f.Tick == 90 {
+				step(s, f)
+				if f.Tick == 90 {
 					panic(io.ErrNoProgress)
 				}
 			}
@@ -54,15 +55,19 @@ func TestSnapshotAfterAPanicIsNeverHalfATick(t *testing.T) {
 		a := arena.NewTally(t, 3, c.mode, near, 1)
 		step := a.Game.Step
 		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-			if step(s, f); f.Tick == 20 {
+			step(s, f)
+			if f.Tick == 20 {
 				panic("boom")
 			}
 		}
 		p := a.Join(1)
 		a.Until(time.Second, failed)
 		snapshot, err := p.Snapshot()
-		if (err == nil) != c.kept || err == nil && testkit.Must(kernel.Load(a.Game, snapshot)).Hash() != p.Hash() {
-			t.Errorf("%s: a snapshot of %d bytes, and the error %v", name, len(snapshot), err)
+		if (err == nil) != c.kept {
+			t.Fatalf("%s: a snapshot of %d bytes, and the error %v", name, len(snapshot), err)
+		}
+		if c.kept && testkit.Must(kernel.Load(a.Game, snapshot)).Hash() != p.Hash() {
+			t.Errorf("%s: the snapshot is not of the confirmed state", name)
 		}
 	}
 }
@@ -75,8 +80,10 @@ func TestPanicInTheRunForTheReplayStopsOnlyTheRecording(t *testing.T) {
 	runs := 0
 	one := a.Join(1, recording(&file), func(s *setup) {
 		s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-			if a.Game.Step(s, f); f.Tick == 90 {
-				if runs++; runs == 2 {
+			a.Game.Step(s, f)
+			if f.Tick == 90 {
+				runs++
+				if runs == 2 {
 					panic("boom")
 				}
 			}
@@ -97,12 +104,14 @@ func TestCallbacksMayCloseButNotUpdate(t *testing.T) {
 	var p *player
 	p = a.Join(1, func(s *setup) {
 		s.OnConfirm = func(f *kernel.Frame[uint16], after *tally) {
-			if testkit.WantError(t, p.Update(a.Net.Now()), "inside"); f.Tick == 5 && after.Ticks == p.State().Ticks {
+			testkit.WantError(t, p.Update(a.Net.Now()), "inside")
+			if f.Tick == 5 && after.Ticks == p.State().Ticks {
 				_ = p.Close()
 			}
 		}
 	})
-	if a.Run(time.Second); !errors.Is(p.Err, session.ErrClosed) || p.Confirmed() != 6 {
+	a.Run(time.Second)
+	if !errors.Is(p.Err, session.ErrClosed) || p.Confirmed() != 6 {
 		t.Errorf("error %v after %d ticks", p.Err, p.Confirmed())
 	}
 }

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/policy"
+	"github.com/isotick/isotick/internal/engine/match"
+	"github.com/isotick/isotick/internal/engine/policy"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -21,10 +22,14 @@ const (
 	DefaultMaxInput      = 64 << 10
 	DefaultMaxEvidence   = 256 << 20
 	DefaultMaxSpectators = 8
-	MaxDelay             = policy.MaxDelay // in ticks
+	MaxDelay             = policy.MaxDelay // 240 ticks
 )
 
-// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget, Repairs and Resume must be the same on all peers.
+// Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget, Repairs, Reunite and
+// Resume must be the same on all peers, except that a peer which comes into a running match needs no Resume.
+//
+// In a hosted match the server's config decides the match, and a client needs only Transport and Input. Package hosted says what
+// else differs.
 type Config[S, I any] struct {
 	Match kernel.Match
 	// MatchID tells a rematch from the match before it on the same transport.
@@ -55,35 +60,44 @@ type Config[S, I any] struct {
 	// Ready optionally makes the match wait for a player: Input is not called for a tick until Ready has said yes for each
 	// local seat. A turn-based game in lockstep says no while the seat is to move and has not. Nobody times out meanwhile.
 	Ready func(seat kernel.Seat, t kernel.Tick) bool
-	// Timeout is how long a peer may stay out of touch before it is dropped. 0 means DefaultTimeout, negative never.
+	// Timeout is how long a peer may stay out of touch, or withhold what the match waits for, before it is dropped.
+	// 0 means DefaultTimeout, negative never.
 	Timeout time.Duration
 	// StartTimeout is the same for a peer that has not arrived yet, and may still be loading. 0 means four times Timeout.
 	StartTimeout time.Duration
-	// MaxInput is the most bytes that one seat's input may take on one tick. 0 means DefaultMaxInput.
+	// MaxInput is the most bytes that one seat's input may take on one tick. 0 means DefaultMaxInput, or less in
+	// rollback and lockstep with more than 127 seats, where the inputs of all seats must fit in peer.MaxMessage.
 	MaxInput int
 	// Budget optionally limits the bytes a second that one seat's inputs take beyond the zero input, with bursts of up to
 	// MaxInput. In place of an input past it the zero input is played, and the sender gets an OverBudget notice.
 	Budget int
-	// OnOverBudget optionally gets such an input back, so that the game can give it again on a later tick.
+	// OnOverBudget optionally gets such an input back, so that the game can give it again on a later tick. If it is set, an
+	// input past MaxInput is handed back too, and does not end the session.
 	OnOverBudget func(seat kernel.Seat, t kernel.Tick, input I)
 	// Resume is an optional [Session.Snapshot] to go on from. It holds its own Match, which is used in place of the one above.
 	Resume []byte
 	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
 	Record io.Writer
 	// OnConfirm optionally sees each tick once, in order, when it is final. It may keep f, whose inputs are as their owners
-	// gave them. after is read only, and valid during the call.
+	// gave them, or as a server played them. after is read only, and valid during the call.
 	OnConfirm func(f *kernel.Frame[I], after *S)
-	// OnDesync optionally gets the evidence of a desync, from every peer that could be reached, just before Update returns
-	// ErrDesync. The peers exchange it for a few round trips, and the match stands still meanwhile.
+	// OnDesync optionally gets the evidence of a desync, from every peer that could be reached, before Update returns
+	// ErrDesync or after the repair. The peers exchange it for a few round trips, and the match stands still meanwhile.
 	OnDesync func(c *desync.Capture)
 	// Repairs is how many desyncs the match survives. After the capture, all go on from the state of the largest group
 	// that agrees; of equal groups, from that with the lowest peer ID. OnConfirm is not called again for the ticks that change.
 	Repairs int
+	// Reunite lets a match that has split come together again, in the same sessions. The side with more playing peers wins,
+	// and of equal sides the one with the lowest peer ID. The other side's ticks since the split are void: each of its peers
+	// loads the winners' state, gets Started again and joins, and its replay ends. Input, OnConfirm and events then go on from
+	// its admission, which may repeat the numbers of void ticks. A removed peer or an ended match never reunites.
+	Reunite bool
 	// MaxEvidence caps the bytes of snapshots. Past it, those that are kept only as evidence are let go, and a capture may
 	// lack a state. The window's snapshots and four more are always kept. 0 means DefaultMaxEvidence.
 	MaxEvidence int
 	// Audit makes Update fail with ErrWritten, naming the fields, if State or Previous has been written since the last
-	// one. It encodes both twice a frame, so it is for development.
+	// one, or if anything has written to const data. It encodes both states twice a frame, and compares all const data with
+	// a copy, so it is for development.
 	Audit bool
 	// Clock, usually time.Now, optionally times the work for [Stats]. It steers nothing.
 	Clock func() time.Time
@@ -111,59 +125,73 @@ const maxRepairs = 1 << 20
 // local stands for this peer when there is no transport.
 const local peer.ID = 1
 
-// complete fills in the defaults and checks the rest.
-func (c *Config[S, I]) complete(seats int, p policy.Policy) (self peer.ID, err error) {
-	if c.Timeout == 0 {
-		c.Timeout = DefaultTimeout
-	}
-	if c.StartTimeout == 0 {
-		c.StartTimeout = 4 * max(min(c.Timeout, 24*time.Hour), -1)
-	}
-	if c.MaxInput == 0 {
-		c.MaxInput = DefaultMaxInput
-	}
-	c.MaxEvidence, c.MaxSpectators = cmp.Or(c.MaxEvidence, DefaultMaxEvidence), cmp.Or(c.MaxSpectators, DefaultMaxSpectators)
+// fillDefaults fills in the settings that were left out, and returns this peer's ID.
+func (c *Config[S, I]) fillDefaults(seatCount int) peer.ID {
+	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	// The bounds keep a huge or negative timeout from overflowing.
+	c.StartTimeout = cmp.Or(c.StartTimeout, 4*max(min(c.Timeout, 24*time.Hour), -1))
+	c.MaxInput = cmp.Or(c.MaxInput, DefaultMaxInput)
+	c.MaxEvidence = cmp.Or(c.MaxEvidence, DefaultMaxEvidence)
+	c.MaxSpectators = cmp.Or(c.MaxSpectators, DefaultMaxSpectators)
 	if c.Transport == nil {
-		self, c.Owners = local, slices.Repeat([]peer.ID{local}, seats)
-	} else {
-		self, c.Owners = c.Transport.Self(), slices.Clone(c.Owners)
+		c.Owners = slices.Repeat([]peer.ID{local}, seatCount)
+		return local
 	}
-	players := playersOf(c.Owners)
-	switch {
-	case self == peer.None:
-		return 0, errors.New("session: Config.Transport calls itself peer.None; give it an ID from 1 up")
-	case len(c.Owners) != seats:
-		return 0, fmt.Errorf("session: Config.Owners has %d entries and the match has %d seats; give one owner for each seat", len(c.Owners), seats)
-	case len(players) == 0:
-		return 0, errors.New("session: Config.Owners gives no seat to any peer")
-	case len(players) > p.MaxPeers:
-		return 0, fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
-	case len(c.Claim) > 0 && slices.Contains(players, self):
-		return 0, fmt.Errorf("session: Config.Claim is for a peer that is not in Config.Owners, and this peer, %d, is", self)
-	case slices.ContainsFunc(c.Claim, func(s kernel.Seat) bool { return s < 0 || int(s) >= seats }):
-		return 0, fmt.Errorf("session: Config.Claim is %v and the match has seats 0 to %d", c.Claim, seats-1)
-	case c.Repairs < 0 || c.Repairs > maxRepairs:
-		return 0, fmt.Errorf("session: Config.Repairs is %d; it must be from 0 to %d", c.Repairs, maxRepairs)
-	case c.WatchDelay < 0 || c.WatchDelay > time.Hour:
-		return 0, fmt.Errorf("session: Config.WatchDelay is %v; it must be from 0 to an hour", c.WatchDelay)
-	case c.MaxEvidence < 0:
-		return 0, fmt.Errorf("session: Config.MaxEvidence is %d; it must be positive, or 0 for the default", c.MaxEvidence)
-	case p.RunAhead < 0 || p.RunAhead > policy.MaxRunAhead:
-		return 0, fmt.Errorf("%s: Options.RunAhead is %d; it must be from 0 to %d", p.Name, p.RunAhead, policy.MaxRunAhead)
-	case c.Budget < 0:
-		return 0, fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
-	case c.Input == nil && (len(c.Claim) > 0 || slices.Contains(players, self)):
-		return 0, errors.New("session: Config.Input is nil; it must return the input of each local seat")
-	}
-	return self, c.checkMaxInput()
+	c.Owners = slices.Clone(c.Owners)
+	return c.Transport.Self()
 }
 
-func (c *Config[S, I]) checkMaxInput() error {
-	most := len(c.Claim) // seats on one peer, whose inputs travel as one message
-	for _, id := range playersOf(c.Owners) {
-		most = max(most, len(seatList(seatsOf(c.Owners, id))))
+// check returns an error for the first setting that is wrong.
+func (c *Config[S, I]) check(self peer.ID, seats int, p policy.Policy) error {
+	players := match.Players(c.Owners)
+	switch {
+	case len(c.Owners) != seats:
+		return fmt.Errorf("session: Config.Owners has %d entries and the match has %d seats; give one owner for each seat", len(c.Owners), seats)
+	case len(players) == 0 && !p.Hosted:
+		return errors.New("session: Config.Owners gives no seat to any peer")
+	case len(players) > p.MaxPeers:
+		return fmt.Errorf("session: Config.Owners names %d peers and %s takes at most %d", len(players), p.Name, p.MaxPeers)
+	case len(c.Claim) > 0 && slices.Contains(players, self):
+		return fmt.Errorf("session: Config.Claim is for a peer that is not in Config.Owners, and this peer, %d, is", self)
+	case slices.ContainsFunc(c.Claim, func(s kernel.Seat) bool { return s < 0 || int(s) >= seats }):
+		return fmt.Errorf("session: Config.Claim is %v and the match has seats 0 to %d", c.Claim, seats-1)
+	case c.Input == nil && (len(c.Claim) > 0 || slices.Contains(players, self)):
+		return errors.New("session: Config.Input is nil; it must return the input of each local seat")
 	}
-	if limit := (peer.MaxMessage - 4096) / most; c.MaxInput < 0 || c.MaxInput > limit {
+	return cmp.Or(c.checkOwn(self, p), c.checkMaxInput(p))
+}
+
+// checkOwn is check for the settings that do not depend on the match.
+func (c *Config[S, I]) checkOwn(self peer.ID, p policy.Policy) error {
+	switch {
+	case self == peer.None:
+		return errors.New("session: Config.Transport calls itself peer.None; give it an ID from 1 up")
+	case c.Repairs < 0 || c.Repairs > maxRepairs:
+		return fmt.Errorf("session: Config.Repairs is %d; it must be from 0 to %d", c.Repairs, maxRepairs)
+	case c.WatchDelay < 0 || c.WatchDelay > time.Hour:
+		return fmt.Errorf("session: Config.WatchDelay is %v; it must be from 0 to an hour", c.WatchDelay)
+	case c.MaxEvidence < 0:
+		return fmt.Errorf("session: Config.MaxEvidence is %d; it must be positive, or 0 for the default", c.MaxEvidence)
+	case p.RunAhead < 0 || p.RunAhead > policy.MaxRunAhead:
+		return fmt.Errorf("%s: Options.RunAhead is %d; it must be from 0 to %d", p.Name, p.RunAhead, policy.MaxRunAhead)
+	case c.Budget < 0:
+		return fmt.Errorf("session: Config.Budget is %d; it must be positive, or 0 for no limit", c.Budget)
+	case c.Ready != nil && p.Hosted:
+		return errors.New("session: Config.Ready is set, and a server waits for nobody; keep whose turn it is in the state")
+	}
+	return nil
+}
+
+// largestInput returns the largest Config.MaxInput with which the inputs of so many seats fit in one message.
+func largestInput(seatCount int) int { return (peer.MaxMessage - 4096) / seatCount }
+
+func (c *Config[S, I]) checkMaxInput(p policy.Policy) error {
+	most := max(len(c.Claim), 1) // seats on one peer, whose inputs travel as one message
+	for _, id := range match.Players(c.Owners) {
+		most = max(most, match.SeatsOf(c.Owners, id).Len())
+	}
+	// A hosted match sends each command by itself, and has a limit of its own.
+	if limit := largestInput(most); c.MaxInput < 0 || c.MaxInput > limit && !p.Hosted {
 		return fmt.Errorf("session: Config.MaxInput is %d; with %d seats on one peer it must be from 1 to %d", c.MaxInput, most, limit)
 	}
 	inputType, err := schema.For[I]()

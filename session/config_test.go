@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -60,7 +60,8 @@ func TestMismatchSaysWhatDiffers(t *testing.T) {
 		a.Join(3)
 		a.Run(3 * time.Second)
 		for _, p := range a.Peers {
-			if testkit.WantError(t, p.Err, want); !errors.Is(p.Err, session.ErrMismatch) || len(p.Ticks) > 0 {
+			testkit.WantError(t, p.Err, want)
+			if !errors.Is(p.Err, session.ErrMismatch) || len(p.Ticks) > 0 {
 				t.Errorf("%s: peer %d played %d ticks and has the error %v", want, p.ID, len(p.Ticks), p.Err)
 			}
 		}
@@ -72,7 +73,8 @@ type withData[T any] struct {
 	Data  *int32 `isotick:"const"`
 }
 
-func sessionOf[T any](t *testing.T, end peer.Transport, data int32) func(time.Time) error {
+// updaterOf returns the Update of a new session whose state holds a T and const data.
+func updaterOf[T any](t *testing.T, end peer.Transport, data int32) func(time.Time) error {
 	t.Helper()
 	s, err := rollback.New(kernel.Game[withData[T], bool]{
 		Name: "data", Version: "1", TickRate: 60,
@@ -87,13 +89,14 @@ func sessionOf[T any](t *testing.T, end peer.Transport, data int32) func(time.Ti
 
 func TestMismatchOfSchemaAndConstData(t *testing.T) {
 	for want, other := range map[string]func(peer.Transport) func(time.Time) error{
-		"schema":     func(end peer.Transport) func(time.Time) error { return sessionOf[uint32](t, end, 1) },
-		"const data": func(end peer.Transport) func(time.Time) error { return sessionOf[int32](t, end, 2) },
+		"schema":     func(end peer.Transport) func(time.Time) error { return updaterOf[uint32](t, end, 1) },
+		"const data": func(end peer.Transport) func(time.Time) error { return updaterOf[int32](t, end, 2) },
 	} {
 		net := netsim.New(1, near)
-		one, two := sessionOf[int32](t, net.Endpoint(1), 1), other(net.Endpoint(2))
+		one, two := updaterOf[int32](t, net.Endpoint(1), 1), other(net.Endpoint(2))
 		for range 30 {
-			_, _ = one(net.Now()), two(net.Now())
+			_ = one(net.Now())
+			_ = two(net.Now())
 			net.Advance(arena.Frame)
 		}
 		testkit.WantError(t, one(net.Now()), "peer 2", want)

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/evidence"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -20,13 +20,13 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-func captured(t *testing.T, p *player) *evidence.Case {
+func captured(t *testing.T, p *player) *capture.Contents {
 	t.Helper()
 	var e *session.DesyncError
 	if !errors.As(p.Err, &e) || !errors.Is(p.Err, session.ErrDesync) {
 		t.Fatalf("peer %d has the error %v", p.ID, p.Err)
 	}
-	return evidence.Of(e.Capture)
+	return capture.Of(e.Capture)
 }
 
 // stateOf loads a side's state.
@@ -37,12 +37,14 @@ func stateOf(t *testing.T, a *field, snapshot []byte) *kernel.Sim[tally, uint16]
 	return sim
 }
 
-func TestEveryPeerGetsEverySide(t *testing.T) {
+func TestCaptureOfEveryPeerHoldsEverySide(t *testing.T) {
 	inBothModes(t, 10, rough, 4, func(t *testing.T, a *field) {
 		seed := a.Config.Match.Seed
-		bad, calls := kernel.Tick(seed*37%120), 0
-		if a.Config.OnDesync = func(*desync.Capture) { calls++ }; seed%3 == 0 {
-			a.Game = arena.Counting(bad + 1) // it is the very last tick
+		bad := kernel.Tick(seed * 37 % 120)
+		calls := 0
+		a.Config.OnDesync = func(*desync.Capture) { calls++ }
+		if seed%3 == 0 {
+			a.Game = arena.Counting(bad + 1) // the bad tick is the very last
 		}
 		for _, id := range a.Config.Owners {
 			a.Join(id, func(s *setup) {
@@ -53,24 +55,34 @@ func TestEveryPeerGetsEverySide(t *testing.T) {
 		}
 		for _, p := range a.Peers {
 			p.After = func() {
-				if p.Stopped = p.Err != nil; p.Done() && p.Err == nil {
+				p.Stopped = p.Err != nil
+				if p.Done() && p.Err == nil {
 					t.Errorf("peer %d is done with no error", p.ID)
 				}
 			}
 		}
-		if a.Run(15 * time.Second); calls != 4 {
+		a.Run(15 * time.Second)
+		if calls != 4 {
 			t.Errorf("OnDesync was called %d times", calls)
 		}
 		for _, p := range a.Peers {
 			c := captured(t, p)
-			if c.Tick != int64(bad) || c.Last != c.Tick || len(c.Sides) != 4 || c.Lacks != nil || stateOf(t, a, c.Agreed).Tick() != bad {
-				t.Fatalf("peer %d: ticks %d to %d, %d sides, lacks %q", p.ID, c.Tick, c.Last, len(c.Sides), c.Lacks)
+			if c.Tick != int64(bad) || c.Last != c.Tick || stateOf(t, a, c.Agreed).Tick() != bad {
+				t.Fatalf("peer %d places the fault of tick %d from tick %d to %d", p.ID, bad, c.Tick, c.Last)
+			}
+			if len(c.Sides) != 4 || c.Lacks != nil {
+				t.Fatalf("peer %d has %d sides, and lacks %q", p.ID, len(c.Sides), c.Lacks)
 			}
 			for _, s := range c.Sides {
 				sim := stateOf(t, a, s.State)
-				if point, _ := s.Point(c.Tick + 1); point.Hash != sim.Hash() || (sim.State().Ticks > 1000) != (s.Peer == 2) ||
-					s.Build.Go == "" || len(s.Inputs.Seats) != 4 || len(s.Reruns) == 0 || s.Reruns[0].Stages[0].Hash != point.Hash {
-					t.Errorf("peer %d holds for peer %d: %+v", p.ID, s.Peer, s)
+				point, _ := s.Point(c.Tick + 1)
+				wentWrong := sim.State().Ticks > 1000
+				if point.Hash != sim.Hash() || wentWrong != (s.Peer == 2) {
+					t.Errorf("peer %d holds the wrong state for peer %d: %+v", p.ID, s.Peer, s)
+				}
+				rerunRepeats := len(s.Reruns) > 0 && s.Reruns[0].Stages[0].Hash == point.Hash
+				if s.Build.Go == "" || len(s.Inputs.Seats) != 4 || !rerunRepeats {
+					t.Errorf("peer %d lacks the build, the inputs or the re-runs of peer %d: %+v", p.ID, s.Peer, s)
 				}
 			}
 		}
@@ -86,19 +98,23 @@ func TestCaptureSurvivesAFile(t *testing.T) {
 	written := bytes.Clone(file.Bytes())
 	c, err := desync.ReadCapture(&file)
 	testkit.OK(t, err)
-	if _, err := c.WriteTo(&file); err != nil || !bytes.Equal(file.Bytes(), written) || !reflect.DeepEqual(evidence.Of(c).Sides, captured(t, one).Sides) {
-		t.Errorf("it reads back differently: %v", err)
+	_, err = c.WriteTo(&file)
+	testkit.OK(t, err)
+	if !bytes.Equal(file.Bytes(), written) || !reflect.DeepEqual(capture.Of(c).Sides, captured(t, one).Sides) {
+		t.Error("the capture reads back differently")
 	}
 }
 
 func TestCaptureSaysWhoVanished(t *testing.T) {
-	for parcels, want := range []string{"before it sent its hashes", "did not send its state"} {
+	// Peer 2 dies after sending no fragment of its evidence, or after the one with its hashes.
+	for fragmentsLeft, want := range []string{"before it sent its hashes", "did not send its state"} {
 		a := arena.NewTally(t, 1, plain, near, 1, 2)
 		a.Config.Timeout = -1
 		one, two := a.Join(1), a.Join(2, plant(50))
 		a.Net.Filter(func(from, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
-			if from == 2 && packet.KindOf(data) == packet.KindPiece {
-				if parcels--; parcels < 0 {
+			if from == 2 && packet.KindOf(data) == packet.KindFragment {
+				fragmentsLeft--
+				if fragmentsLeft < 0 {
 					two.Stopped = true
 					return netsim.Drop
 				}
@@ -106,31 +122,37 @@ func TestCaptureSaysWhoVanished(t *testing.T) {
 			return netsim.Deliver
 		})
 		a.Until(8*time.Second, failed)
-		if c := captured(t, one); c.Tick != 50 || len(c.Lacks) != 1 || !strings.Contains(c.Lacks[0], want) || c.Sides[0].State == nil {
-			t.Errorf("tick %d; it lacks %q", c.Tick, c.Lacks)
+		c := captured(t, one)
+		saysWhy := len(c.Lacks) == 1 && strings.Contains(c.Lacks[0], want)
+		if c.Tick != 50 || !saysWhy || c.Sides[0].State == nil {
+			t.Errorf("tick %d; the capture lacks %q", c.Tick, c.Lacks)
 		}
 	}
 }
 
-func TestEvidenceAtTheMemoryCap(t *testing.T) {
+func TestMemoryCapLosesOnlyAStateThatCannotBeRunAgain(t *testing.T) {
 	lacking := 0
 	for bad := kernel.Tick(100); bad < 120; bad++ {
 		for _, repeats := range []bool{true, false} {
 			a := arena.NewTally(t, 1, modes["lockstep"], netsim.Link{Latency: 100 * ms}, 1, 2)
 			a.Config.MaxEvidence = 1
-			one, done := a.Join(1), false
+			one := a.Join(1)
+			struck := false
 			a.Join(2, func(s *setup) {
 				s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-					if a.Game.Step(s, f); f.Tick == bad && (repeats || !done) {
-						s.Ticks, done = 1000, true
+					a.Game.Step(s, f)
+					if f.Tick == bad && (repeats || !struck) {
+						s.Ticks = 1000
+						struck = true
 					}
 				}
 			})
 			a.Until(10*time.Second, failed)
 			c := captured(t, one)
-			if c.Sides[1].State == nil {
-				if lacking++; repeats || len(c.Lacks) != 1 || !strings.Contains(c.Lacks[0], "memory cap") {
-					t.Errorf("a fault that repeats: %v; it lacks %q", repeats, c.Lacks)
+			if !c.Sides[1].HasStateAfter(c.Tick) {
+				lacking++
+				if repeats || len(c.Lacks) != 1 || !strings.Contains(c.Lacks[0], "memory cap") {
+					t.Errorf("a fault that repeats: %v; the capture lacks %q", repeats, c.Lacks)
 				}
 			} else if stateOf(t, a, c.Sides[1].State).State().Ticks != 1000 {
 				t.Errorf("tick %d: the state is not the one that peer 2 had", bad)
@@ -174,7 +196,8 @@ func TestAuditNamesWhatTheViewWrote(t *testing.T) {
 		a.CheckWhole()
 		view(one).Ticks = -5
 		a.Run(100 * ms)
-		if testkit.WantError(t, one.Err, name+"()", "Ticks from", "to -5"); !errors.Is(one.Err, session.ErrWritten) {
+		testkit.WantError(t, one.Err, name+"()", "Ticks from", "to -5")
+		if !errors.Is(one.Err, session.ErrWritten) {
 			t.Error(one.Err)
 		}
 	}
@@ -188,13 +211,20 @@ func TestReplaysOfADesyncNameTheField(t *testing.T) {
 		a := arena.NewTally(t, 1, plain, near, 1, 2)
 		a.Config.Repairs = c.repairs
 		var files [2]bytes.Buffer
-		one, two := a.Join(1, recording(&files[0])), a.Join(2, recording(&files[1]), plant(90), plant(kernel.Tick(30*c.repairs-1)))
+		changes := []func(*setup){recording(&files[1]), plant(90)}
+		if c.repairs > 0 {
+			changes = append(changes, plant(29)) // an earlier desync uses up the repair
+		}
+		one := a.Join(1, recording(&files[0]))
+		two := a.Join(2, changes...)
 		a.Try(5*time.Second, func() bool { return failed(one) && (c.closes || failed(two)) })
 		testkit.OK(t, errors.Join(one.Close(), two.Close()))
 		capture, err := desync.FromReplays(a.Game, open(t, &files[0]), open(t, &files[1]))
 		testkit.OK(t, err)
-		if fields, err := capture.Fields(); err != nil || capture.Tick() != 90 || len(fields) != 1 || fields[0].Path != "Ticks" {
-			t.Errorf("%+v: tick %d, fields %v: %v", c, capture.Tick(), fields, err)
+		fields, err := capture.Fields()
+		testkit.OK(t, err)
+		if capture.Tick() != 90 || len(fields) != 1 || fields[0].Path != "Ticks" {
+			t.Errorf("%+v: tick %d, fields %v", c, capture.Tick(), fields)
 		}
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -39,7 +39,11 @@ func dieUnevenly(a *field, leaver *player, favoured peer.ID) {
 	_ = leaver.SetDelay(10)
 	given := func() int { return len(leaver.Pulled[kernel.Seat(leaver.ID-1)]) }
 	a.Net.Filter(func(from, to peer.ID, _ peer.Lane, _ []byte) netsim.Verdict {
-		if from == leaver.ID && (given() > 101 || given() > 95 && to != favoured) {
+		heard := 95
+		if to == favoured {
+			heard = 101
+		}
+		if from == leaver.ID && given() > heard {
 			return netsim.Drop
 		}
 		return netsim.Deliver
@@ -48,7 +52,7 @@ func dieUnevenly(a *field, leaver *player, favoured peer.ID) {
 	leaver.Stopped = true
 }
 
-func TestM1LongestCopyWins(t *testing.T) {
+func TestLeaverIsDroppedWhereTheLongestCopyOfItsInputsEnds(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, a *field) {
 		a.Input = arena.Held(1, 1)
 		ps := a.JoinAll()
@@ -61,7 +65,7 @@ func TestM1LongestCopyWins(t *testing.T) {
 	})
 }
 
-func TestM1SecondDeathDuringAgreement(t *testing.T) {
+func TestSurvivorsAgreeThoughASecondPeerDiesDuringTheVote(t *testing.T) {
 	inBothModes(t, 12, near, 4, func(t *testing.T, a *field) {
 		a.Input = arena.Held(1, 1)
 		ps := a.JoinAll()
@@ -69,11 +73,17 @@ func TestM1SecondDeathDuringAgreement(t *testing.T) {
 		// The only holder of the longest copy dies after so many votes and records, which reach peer 1 alone.
 		left := int(a.Config.Match.Seed)
 		a.Net.Filter(func(from, to peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
-			if kind := packet.KindOf(data); from == 4 && (kind == packet.KindVote || kind == packet.KindRecords) {
-				if left--; to != 1 || left < 0 {
-					ps[3].Stopped = ps[3].Stopped || left < 0
-					return netsim.Drop
-				}
+			kind := packet.KindOf(data)
+			aboutTheDrop := kind == packet.KindVote || kind == packet.KindFragment
+			if from != 4 || !aboutTheDrop {
+				return netsim.Deliver
+			}
+			left--
+			if left < 0 {
+				ps[3].Stopped = true
+			}
+			if left < 0 || to != 1 {
+				return netsim.Drop
 			}
 			return netsim.Deliver
 		})
@@ -86,25 +96,26 @@ func TestM1SecondDeathDuringAgreement(t *testing.T) {
 	})
 }
 
-func TestM2DropAroundTheCurrentTick(t *testing.T) {
+func TestLeaverIsDroppedAfterItsLastInputWhateverItsDelay(t *testing.T) {
 	inBothModes(t, 12, netsim.Link{Latency: 20 * ms}, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		_ = ps[2].SetDelay(int(a.Config.Match.Seed))
 		a.Run(time.Second)
-		_, ps[2].Stopped = ps[2].Close(), true
+		leave(ps[2])
 		a.Reach(120, 2*time.Second)
 		if tick := dropOf(t, 3, ps[:2]...); int(tick) != len(ps[2].Pulled[2]) {
-			t.Errorf("it gave %d inputs, and was dropped on tick %d", len(ps[2].Pulled[2]), tick)
+			t.Errorf("the leaver gave %d inputs, and was dropped on tick %d", len(ps[2].Pulled[2]), tick)
 		}
 		a.Check(ps...)
 	})
 }
 
-func TestM2DropAtTickZero(t *testing.T) {
+func TestPeerThatNeverComesIsDroppedOnTickZero(t *testing.T) {
 	inBothModes(t, 1, near, 3, func(t *testing.T, a *field) {
 		a.Config.StartTimeout = time.Second
 		one, two := a.Join(1), a.Join(2)
-		if a.Reach(60, 3*time.Second); dropOf(t, 3, one, two) != 0 {
+		a.Reach(60, 3*time.Second)
+		if dropOf(t, 3, one, two) != 0 {
 			t.Error("a peer that never came has played")
 		}
 		three := a.Join(3)
@@ -114,7 +125,7 @@ func TestM2DropAtTickZero(t *testing.T) {
 	})
 }
 
-func TestM7SuspensionWithTheTimeoutOff(t *testing.T) {
+func TestSuspendedPeerResumesWithTheTimeoutOff(t *testing.T) {
 	for _, ticks := range []int{127, 128, 129, 40_000} {
 		inBothModes(t, 1, near, 2, func(_ *testing.T, a *field) {
 			a.Config.Timeout = -1
@@ -128,22 +139,26 @@ func TestM7SuspensionWithTheTimeoutOff(t *testing.T) {
 	}
 }
 
-func TestM8InputsGoRoundABrokenLink(t *testing.T) {
+func TestInputsGoRoundABrokenLink(t *testing.T) {
 	inBothModes(t, 6, netsim.Link{Latency: 20 * ms, Loss: 0.02}, 3, func(t *testing.T, a *field) {
-		one, seed := a.JoinAll()[0], a.Config.Match.Seed
+		one := a.JoinAll()[0]
+		seed := a.Config.Match.Seed
 		a.Run(time.Duration(seed%2) * time.Second) // from the start, or in play
-		if a.Net.Cut(3, 1); seed >= 2 {
+		a.Net.Cut(3, 1)
+		if seed >= 2 {
 			a.Net.Cut(1, 3)
 		}
 		a.Run(5 * time.Second)
 		from := one.Confirmed()
 		testkit.OK(t, a.Peers[2].Send(1, []byte("hello")))
-		if a.Run(10 * time.Second); one.Confirmed()-from < 595 || a.Peers[2].Stats().Peers[0].Via != 2 || len(one.Mail) != 1 {
+		a.Run(10 * time.Second)
+		if one.Confirmed()-from < 595 || a.Peers[2].Stats().Peers[0].Via != 2 || len(one.Mail) != 1 {
 			t.Errorf("%d ticks in 10 s, %d messages: %+v", one.Confirmed()-from, len(one.Mail), a.Peers[2].Stats().Peers[0])
 		}
 		a.Net.Heal(3, 1)
 		a.Net.Heal(1, 3)
-		if a.Run(time.Second); a.Peers[2].Stats().Peers[0].Via != peer.None {
+		a.Run(time.Second)
+		if a.Peers[2].Stats().Peers[0].Via != peer.None {
 			t.Error("the healed link is not used")
 		}
 		a.CheckWhole()
@@ -156,7 +171,7 @@ func TestInputsPassSeveralRelays(t *testing.T) {
 		a.Run(time.Second)
 		for x := range peer.ID(4) {
 			for y := x + 2; y <= 5; y++ {
-				cut(a, x, y) // which leaves a chain
+				cut(a, x, y) // only neighbours stay linked, in a chain
 			}
 		}
 		a.Reach(600, 13*time.Second)
@@ -164,12 +179,12 @@ func TestInputsPassSeveralRelays(t *testing.T) {
 	})
 }
 
-func TestM9CreatorLeaves(t *testing.T) {
+func TestMatchGoesOnAsItsFirstPeersLeave(t *testing.T) {
 	inBothModes(t, 3, rough, 4, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		for i, p := range ps[:3] {
 			a.Run(time.Second)
-			_, p.Stopped = p.Close(), true
+			leave(p)
 			a.Run(2 * time.Second)
 			dropOf(t, p.ID, ps[i+1:]...)
 		}
@@ -185,11 +200,11 @@ func TestRemovedPeerCannotReturn(t *testing.T) {
 		testkit.OK(t, ps[0].Remove(3))
 		a.Run(time.Second)
 		dropOf(t, 3, ps[:2]...)
-		ps[2].Stopped, ps[0].Stopped = true, true // the one who removed it need not be there
+		ps[2].Stopped, ps[0].Stopped = true, true // the ban must outlast the peer that made it
 		again := a.Join(3)
 		a.Run(2 * time.Second)
 		if !errors.Is(ps[2].Err, session.ErrRemoved) || !errors.Is(again.Err, session.ErrRemoved) {
-			t.Errorf("it has the error %v, and on its return %v", ps[2].Err, again.Err)
+			t.Errorf("the removed peer has the error %v, and on its return %v", ps[2].Err, again.Err)
 		}
 	})
 }

@@ -5,28 +5,38 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/evidence"
+	"github.com/isotick/isotick/internal/engine"
+	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/kernel"
 )
 
 // The errors that end a session, for [errors.Is].
 var (
-	ErrDesync      = errors.New("session: the peers' simulations differ")
-	ErrMismatch    = errors.New("session: the peers are not set up for the same match")
-	ErrRemoved     = errors.New("session: this peer is not in the match")
-	ErrUnreachable = errors.New("session: the match is out of reach")
-	ErrWritten     = errors.New("session: the state was written outside Step")
-	ErrClosed      = errors.New("session: the session is closed")
+	// ErrDesync means that the peers' simulations differ. A [*DesyncError] holds the capture.
+	ErrDesync = status.ErrDesync
+	// ErrMismatch means that the peers are not set up for the same match. The error's text names the difference.
+	ErrMismatch = status.ErrMismatch
+	// ErrRemoved means that this peer was removed from the match, or is not let in.
+	ErrRemoved = status.ErrRemoved
+	// ErrUnreachable means that a spectator, a joiner or a hosted client cannot reach the match.
+	ErrUnreachable = status.ErrUnreachable
+	// ErrWritten means that Config.Audit has found the state written outside Step, or const data written at all.
+	ErrWritten = status.ErrWritten
+	// ErrClosed means that the session is closed.
+	ErrClosed = status.ErrClosed
 )
 
-// detailed is one of the errors above in more exact words.
-type detailed struct {
-	kind error
-	text string
+// publicError returns the engine's error in the form that games know.
+func publicError(err error) error {
+	if d, ok := errors.AsType[*engine.Desync](err); ok {
+		return &DesyncError{Tick: kernel.Tick(d.Tick), Capture: d.Capture}
+	}
+	if p, ok := errors.AsType[*engine.Panic](err); ok {
+		return &PanicError{Tick: kernel.Tick(p.Tick), Inputs: p.Inputs, Predicted: p.Predicted, Value: p.Value, Stack: p.Stack}
+	}
+	return err
 }
-
-func (e *detailed) Error() string { return "session: " + e.text }
-func (e *detailed) Unwrap() error { return e.kind }
 
 // DesyncError is the error behind [ErrDesync].
 type DesyncError struct {
@@ -34,11 +44,16 @@ type DesyncError struct {
 	Capture *desync.Capture
 }
 
-// Error names the tick.
+// Error names the tick, and whose inputs differed if any did.
 func (e *DesyncError) Error() string {
 	when := fmt.Sprint("tick ", e.Tick)
-	if e.Capture != nil && evidence.Of(e.Capture).Last > int64(e.Tick) {
-		when = fmt.Sprintf("a tick from %d to %d", e.Tick, evidence.Of(e.Capture).Last)
+	if e.Capture != nil && capture.Of(e.Capture).Last > int64(e.Tick) {
+		when = fmt.Sprintf("a tick from %d to %d", e.Tick, capture.Of(e.Capture).Last)
+	}
+	if e.Capture != nil {
+		if disputed := capture.Of(e.Capture).DisputedInputs(); disputed != "" {
+			when += ", where their inputs differed: " + disputed
+		}
 	}
 	return "session: desync: the peers' simulations first differ on " + when + "; save the capture and bisect it"
 }

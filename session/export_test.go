@@ -1,77 +1,94 @@
 package session
 
 import (
-	"github.com/isotick/isotick/internal/feed"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/squeeze"
+	"encoding/binary"
+
+	"github.com/isotick/isotick/internal/engine/match"
+	"github.com/isotick/isotick/internal/engine/meshpeer"
+	"github.com/isotick/isotick/internal/engine/spectate"
+	"github.com/isotick/isotick/internal/format/compress"
+	"github.com/isotick/isotick/internal/netcode/link"
+	"github.com/isotick/isotick/internal/netcode/packet"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
+// LinkTo returns the link to another player, or nil.
+func (s *Session[S, I]) LinkTo(id peer.ID) *link.Link {
+	for _, p := range s.meshPeer().Mesh.Peers() {
+		if p.Link.Peer == id {
+			return p.Link
+		}
+	}
+	return nil
+}
+
 // Seal frames a message as this session would for a peer, so that a test's nonsense gets past the check.
 func (s *Session[S, I]) Seal(to peer.ID, message []byte) []byte {
-	return s.driver.remote(to).out.Seal(message)
+	return s.LinkTo(to).Out.Seal(message)
 }
 
 // ClaimBudget makes this session name a budget in the handshake that it does not keep, as a modified client might.
-func (s *Session[S, I]) ClaimBudget(budget uint64) { s.driver.terms.Budget = budget }
+func (s *Session[S, I]) ClaimBudget(budget uint64) { s.engine.Port.Terms.Budget = budget }
 
 // Order appends a local record with any bytes as its orders, as a modified client might.
 func (s *Session[S, I]) Order(orders []byte) {
-	d := &s.driver
-	if record, err := d.game.Pull(nil, d.local.Stream); err == nil {
-		d.local.Log.Append(append(record, orders...))
+	m := s.engine.Match
+	if record, err := m.Game.Pull(nil, m.Local.Stream); err == nil {
+		m.Local.Log.Append(append(record, orders...))
 	}
 }
 
 // DropWithoutAsking breaks the agreement on drops: it takes every other player to have voted as this one does.
 func (s *Session[S, I]) DropWithoutAsking() {
-	d := &s.driver
-	for _, r := range d.players {
-		d.table.Count(r.member.key, d.table.Vote(d.logLength))
+	m := s.meshPeer().Mesh
+	for member := range s.engine.Match.Others() {
+		m.Votes.Count(member.Key, m.Votes.Vote(m.LogLength))
 	}
 }
 
-type spoiled struct {
-	game
-	encode func(snapshot []byte) []byte
+type spoiledGame struct {
+	match.Game
+	spoil func(snapshot []byte) []byte
 }
 
-func (s spoiled) Encode(tick int64, hash uint64) ([]byte, bool, error) {
-	snapshot, exact, err := s.game.Encode(tick, hash)
-	return s.encode(snapshot), exact, err
+func (g spoiledGame) Encode(tick int64, hash uint64) ([]byte, bool, error) {
+	snapshot, exact, err := g.Game.Encode(tick, hash)
+	return g.spoil(snapshot), exact, err
 }
 
 // SpoilSnapshots makes this session send snapshots that are well formed and wrong.
 func (s *Session[S, I]) SpoilSnapshots(g kernel.Game[S, I], change func(*S)) {
-	s.driver.game = spoiled{s.driver.game, func(snapshot []byte) []byte {
+	spoil := func(snapshot []byte) []byte {
 		sim, _ := kernel.Load(g, snapshot)
 		change(sim.State())
 		snapshot, _ = sim.MarshalBinary()
 		return snapshot
-	}}
+	}
+	s.engine.Match.Game = spoiledGame{Game: s.engine.Match.Game, spoil: spoil}
 }
 
-type followed struct {
-	game
-	d      *driver
+type followedGame struct {
+	match.Game
+	engine *meshpeer.Peer
 	loaded func()
 }
 
-func (f followed) Advance() {
-	f.d.firstCall = 0
-	f.game.Advance()
+func (g followedGame) Advance() {
+	g.engine.Match.FirstAnnounced = 0
+	g.Game.Advance()
 }
 
-func (f followed) Reopen(tick int64) {
-	if f.game.Reopen(tick); f.d.follower != nil {
-		f.loaded()
+func (g followedGame) Reopen(tick int64) {
+	g.Game.Reopen(tick)
+	if g.engine.Follower() != nil {
+		g.loaded()
 	}
 }
 
 // Follow makes OnConfirm see the ticks before a joiner's first too, and reports each snapshot that a feed brings.
 func (s *Session[S, I]) Follow(loaded func()) {
-	s.driver.game = followed{s.driver.game, &s.driver, loaded}
+	s.engine.Match.Game = followedGame{Game: s.engine.Match.Game, engine: s.meshPeer(), loaded: loaded}
 }
 
 // Saves returns how many snapshots have been timed.
@@ -79,36 +96,45 @@ func (s *Session[S, I]) Saves() int { return int(s.timeline.Timers().Save.Count)
 
 // SealAsFollower frames a message for this session's source.
 func (s *Session[S, I]) SealAsFollower(message []byte) (source peer.ID, sealed []byte) {
-	d := &s.driver
-	switch f := d.follower; {
-	case f == nil || f.source == nil:
+	f := s.meshPeer().Follower()
+	switch {
+	case f == nil || f.Source() == nil:
 		return peer.None, nil
 	case packet.KindOf(message) == packet.KindRequest:
-		return f.source.id, d.termsKey.Seal(message)
+		return f.Source().Peer, s.engine.Port.TermsKey.Seal(message)
 	default:
-		return f.source.id, f.source.out.Seal(message)
+		return f.Source().Peer, f.Source().Out.Seal(message)
 	}
 }
 
-// SealAsSource frames a message for a guest, or returns nil if there is none.
+// SealAsSource frames a message for a subscriber, or returns nil if there is none.
 func (s *Session[S, I]) SealAsSource(to peer.ID, message []byte) []byte {
-	if g := s.driver.guest(to); g != nil {
-		return g.out.Seal(message)
+	if subscriber := s.meshPeer().Publisher.Subscriber(to); subscriber != nil {
+		return subscriber.Link.Out.Seal(message)
 	}
 	return nil
 }
 
-// PostStart sends a guest any snapshot as the state before a tick.
-func (s *Session[S, I]) PostStart(to peer.ID, start feed.Start, snapshot []byte) {
-	letter, _ := squeeze.NewPacker(start.AppendHead([]byte{parcelStart}), snapshot).Work(1 << 10)
-	s.driver.guest(to).post[bulk].Post(letter)
+// PostStart sends a subscriber any snapshot as the state before a tick.
+func (s *Session[S, I]) PostStart(to peer.ID, start spectate.Start, snapshot []byte) {
+	bulk := &s.meshPeer().Publisher.Subscriber(to).Link.Bulk
+	packed := compress.Append(nil, snapshot)
+	bulk.Post(start.Append([]byte{packet.BulkStart}))
+	bulk.Post(append(binary.AppendUvarint([]byte{packet.BulkSnapshot}, uint64(len(packed))), packed...))
 }
 
-// PostBatch sends a guest any batch, from where its feed stands.
-func (s *Session[S, I]) PostBatch(to peer.ID, batch func(from int64) feed.Batch) {
-	g := s.driver.guest(to)
-	s.driver.postBatch(g, batch(g.next))
+// PostBatch sends a subscriber any batch, from where its feed stands.
+func (s *Session[S, I]) PostBatch(to peer.ID, batch func(from int64) spectate.Batch) {
+	subscriber := s.meshPeer().Publisher.Subscriber(to)
+	s.meshPeer().Publisher.Post(subscriber, batch(subscriber.Next))
 }
 
 // LogBytes returns the size of the inputs that are held.
-func (s *Session[S, I]) LogBytes() int { return s.driver.logBytes() }
+func (s *Session[S, I]) LogBytes() int { return s.engine.Match.LogBytes() }
+
+// ChainsBefore returns the folded hash chains before a confirmed tick.
+func (s *Session[S, I]) ChainsBefore(tick int64) uint32 {
+	return s.engine.Match.History.At(tick).Chains.Fold()
+}
+
+func (s *Session[S, I]) meshPeer() *meshpeer.Peer { return s.engine.Topology.(*meshpeer.Peer) }

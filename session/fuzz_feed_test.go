@@ -7,13 +7,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/feed"
-	"github.com/isotick/isotick/internal/membership"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/snapshot"
-	"github.com/isotick/isotick/internal/tempo"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/engine/membership"
+	"github.com/isotick/isotick/internal/engine/pause"
+	"github.com/isotick/isotick/internal/engine/spectate"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -23,7 +23,7 @@ import (
 
 func eachSeed(t *testing.T, seeds uint64, test func(seed uint64, r *rand.Rand)) {
 	t.Parallel()
-	seeds = seedCount(seeds, 20*seeds)
+	seeds = testkit.SeedCount(seeds, 20*seeds)
 	var seed uint64
 	defer func() {
 		if seed < seeds {
@@ -47,7 +47,8 @@ func tamper(a *field, p *player, late bool, forge func(to peer.ID, message []byt
 		if from != p.ID || forging || packet.KindOf(data) == packet.KindHello {
 			return netsim.Deliver
 		}
-		if queue = append(queue, sent{to, bytes.Clone(data[:len(data)-4])}); late {
+		queue = append(queue, sent{to, bytes.Clone(data[:len(data)-4])})
+		if late {
 			return netsim.Delay(5 * ms)
 		}
 		return netsim.Deliver
@@ -66,7 +67,9 @@ func tamper(a *field, p *player, late bool, forge func(to peer.ID, message []byt
 func TestNonsenseFromASourceCausesNoPanic(t *testing.T) {
 	eachSeed(t, 150, func(seed uint64, r *rand.Rand) {
 		a := arena.NewTally(t, seed, []arena.Mode[tally, uint16]{plain, sparse["rollback"], modes["lockstep"]}[seed%3], near, 1, 2, 3)
-		a.Config.Record, a.Config.Repairs, a.Config.Sources = io.Discard, r.IntN(2), []peer.ID{1}
+		a.Config.Record = io.Discard
+		a.Config.Repairs = r.IntN(2)
+		a.Config.Sources = []peer.ID{1}
 		ps := a.JoinAll()
 		a.Run(300 * ms)
 		cut(a, 2, 3)
@@ -74,8 +77,9 @@ func TestNonsenseFromASourceCausesNoPanic(t *testing.T) {
 		a.Join(9)
 		a.Join(10, func(s *setup) { s.Sources = []peer.ID{9} })
 		tamper(a, ps[0], true, func(to peer.ID, m []byte) []byte {
-			if packet.KindOf(m) == packet.KindPiece {
-				if m = mutate(r, m); m != nil {
+			if packet.KindOf(m) == packet.KindFragment {
+				m = mutate(r, m)
+				if m != nil {
 					return ps[0].SealAsSource(to, m)
 				}
 			}
@@ -86,7 +90,9 @@ func TestNonsenseFromASourceCausesNoPanic(t *testing.T) {
 			if p.Confirmed() > p.Tick() {
 				t.Errorf("seed %d: peer %d has confirmed %d of %d ticks", seed, p.ID, p.Confirmed(), p.Tick())
 			}
-			_, _, _ = p.Progress(), p.Previous(), p.Close()
+			p.Progress()
+			p.Previous()
+			_ = p.Close()
 		}
 	})
 }
@@ -105,7 +111,8 @@ func TestNonsenseFromASpectatorChangesNothing(t *testing.T) {
 		})
 		a.Run(5 * time.Second)
 		for _, p := range ps[:2] {
-			if p.Err != nil || p.Stats().Stalls > 0 || len(p.Seen) != 1 || p.Tick() < 285 {
+			disturbed := p.Stats().Stalls > 0 || len(p.Seen) != 1 || p.Tick() < 285
+			if p.Err != nil || disturbed {
 				t.Errorf("seed %d: peer %d is on tick %d with the error %v, and was told %v", seed, p.ID, p.Tick(), p.Err, p.Seen)
 			}
 		}
@@ -123,7 +130,8 @@ func TestNonsenseInRelaysAndAdmissionsCausesNoPanic(t *testing.T) {
 		liar := ps[seed%2] // an end of the broken link, or the relay
 		tamper(a, liar, false, func(to peer.ID, m []byte) []byte {
 			if kind := packet.KindOf(m); to != 9 && (kind == packet.KindRelay || kind == packet.KindAdvice) {
-				if m = mutate(r, m); m != nil {
+				m = mutate(r, m)
+				if m != nil {
 					return liar.Seal(to, m)
 				}
 			}
@@ -131,7 +139,8 @@ func TestNonsenseInRelaysAndAdmissionsCausesNoPanic(t *testing.T) {
 		})
 		for range 10 {
 			// An admission: peer, nonce, seats, lead and window.
-			if a.Run(200 * ms); liar.Err == nil {
+			a.Run(200 * ms)
+			if liar.Err == nil {
 				liar.Order([]byte{2, byte(r.IntN(10)), 0, byte(r.IntN(3)), 0, 0, 0, 0, 0, 0, 0, byte(1 << r.IntN(5)), byte(r.IntN(20)), byte(r.Uint32())})
 			}
 		}
@@ -153,10 +162,11 @@ func TestSnapshotOfADistantTickCausesNoHang(t *testing.T) {
 	saved = snapshot.Seal(append(head.Append(nil), state...), 0)
 	sim, err := kernel.Load(a.Game, saved)
 	testkit.OK(t, err)
-	start := feed.Start{Tick: head.Tick, Owners: a.Config.Owners, Tempo: new(tempo.Schedule).Append(nil)}
+	start := spectate.Start{Tick: head.Tick, Owners: a.Config.Owners, Tempo: new(pause.Schedule).Append(nil)}
 	start.Point.Hash = sim.Hash()
 	one.PostStart(9, start, saved)
-	if a.Run(200 * ms); watcher.Close() == nil || watcher.Tick() != 1<<40 || len(watcher.Told(session.RecordFailed)) != 1 {
+	a.Run(200 * ms)
+	if watcher.Close() == nil || watcher.Tick() != 1<<40 || len(watcher.Told(session.RecordFailed)) != 1 {
 		t.Errorf("it is on tick %d, and was told %v", watcher.Tick(), watcher.Seen)
 	}
 }
@@ -176,10 +186,11 @@ func TestSmallBatchCannotFillTheMemory(t *testing.T) {
 	for tick := range ticks { // each changes the first byte, and skips 7,499 groups
 		span = append(span, 1, 1, byte(tick%2+1), 0, 7498&127|128, 7498>>7)
 	}
-	one.PostBatch(9, func(from int64) feed.Batch {
-		return feed.Batch{From: from, End: from + ticks, Parts: []feed.Part{{Key: membership.Key{Peer: 1}, Data: span}}}
+	one.PostBatch(9, func(from int64) spectate.Batch {
+		return spectate.Batch{From: from, End: from + ticks, Parts: []spectate.Part{{Key: membership.Key{Peer: 1}, Data: span}}}
 	})
-	if a.Run(100 * ms); watcher.LogBytes() > 1<<20 || watcher.Stats().Rejected == 0 {
+	a.Run(100 * ms)
+	if watcher.LogBytes() > 1<<20 || watcher.Stats().Rejected == 0 {
 		t.Errorf("a batch of %d bytes became %d", len(span), watcher.LogBytes())
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/packet"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 )
@@ -28,7 +28,8 @@ func garble(t *testing.T, alter func(message []byte) []byte) {
 	})
 	two.After = func() {
 		for _, message := range sent {
-			if message = alter(message); message != nil {
+			message = alter(message)
+			if message != nil {
 				_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, message))
 			}
 		}
@@ -78,16 +79,19 @@ func TestAbsurdTicksAreCountedAndDropped(t *testing.T) {
 		(&packet.Sync{Ack: 50, From: 50, End: 50, Confirmed: 900}).AppendHead(nil),
 		(&packet.Sync{Ack: 50, From: 50, End: 30_000, Confirmed: 50}).AppendHead(nil),
 		(&packet.Sync{Ack: 50, From: 0, End: 1 << 40, Confirmed: 50}).AppendHead(nil),
-		(&packet.Records{Peer: 2, From: 50, End: 1 << 40}).AppendHead([]byte{byte(packet.KindRecords)}),
-		(&packet.Records{Peer: 1, From: 50, End: 70}).AppendHead([]byte{byte(packet.KindRecords)}),
 		{0x7f},
 	}
 	for _, m := range messages {
 		_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, m))
 	}
+	absurdRecords := []packet.Records{{Peer: 2, From: 50, End: 1 << 40}, {Peer: 1, From: 50, End: 70}}
+	for _, records := range absurdRecords {
+		two.LinkTo(1).Records.Post(records.AppendHead(nil))
+		a.Run(100 * ms)
+	}
 	a.Reach(1000, 17*time.Second)
-	if n := one.Stats().Rejected; n != int64(len(messages)) {
-		t.Errorf("%d of %d messages were rejected", n, len(messages))
+	if n, want := one.Stats().Rejected, len(messages)+len(absurdRecords); n != int64(want) {
+		t.Errorf("%d of %d messages were rejected", n, want)
 	}
 	a.CheckWhole()
 }
@@ -98,7 +102,8 @@ func FuzzMessage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, after byte, message []byte) {
 		garble(t, func([]byte) []byte {
-			if after--; after != 255 {
+			after--
+			if after != 255 {
 				return nil
 			}
 			return bytes.Clone(message)
@@ -106,7 +111,7 @@ func FuzzMessage(f *testing.F) {
 	})
 }
 
-func TestSealedNonsenseInOrdersAndMail(t *testing.T) {
+func TestSealedNonsenseInOrdersAndChannelsIsRejected(t *testing.T) {
 	inBothModes(t, 30, near, 2, func(t *testing.T, a *field) {
 		r := rand.New(rand.NewPCG(a.Config.Match.Seed, 0))
 		one, two := a.Join(1), a.Join(2)
@@ -119,14 +124,15 @@ func TestSealedNonsenseInOrdersAndMail(t *testing.T) {
 			return b
 		}
 		two.After = func() {
-			kind := []packet.Kind{packet.KindUnpause, packet.KindPiece, packet.KindReceipt}[r.IntN(3)]
+			kind := []packet.Kind{packet.KindUnpause, packet.KindFragment, packet.KindAck}[r.IntN(3)]
 			_ = a.Net.Endpoint(2).Send(1, peer.Reliable, two.Seal(1, junk(byte(kind))))
 			_ = one.Send(2, nil)
 			two.Order(junk(byte(r.IntN(3))))
 		}
 		a.Run(time.Second)
 		two.After, one.After = nil, one.Unpause
-		if a.Reach(one.Tick()+20, 10*time.Second); one.Stats().Rejected == 0 {
+		a.Reach(one.Tick()+20, 10*time.Second)
+		if one.Stats().Rejected == 0 {
 			t.Error("nothing was rejected")
 		}
 		a.Check(one)

@@ -2,12 +2,14 @@ package session_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -42,8 +44,42 @@ func turns(o lockstep.Options) arena.Mode[tally, uint16] {
 	return arena.With(lockstep.New[tally, uint16], o)
 }
 
+func admitAll(peer.ID, []kernel.Seat) bool { return true }
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func outside[T cmp.Ordered](value, least, most T) bool { return value < least || value > most }
+
+// leave closes a session, which says goodbye to the others, and ends its process.
+func leave(p *player) {
+	_ = p.Close()
+	p.Stopped = true
+}
+
+// microsecondClock returns a Config.Clock by which everything that is timed takes one microsecond.
+func microsecondClock() func() time.Time {
+	var now time.Time
+	return func() time.Time {
+		now = now.Add(time.Microsecond)
+		return now
+	}
+}
+
+// emitEachTick makes every step emit its tick as an event.
+func emitEachTick(a *field) {
+	step := a.Game.Step
+	a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+		step(s, f)
+		kernel.Emit(f, f.Tick)
+	}
+}
+
+// arrived reports whether a peer is past connecting, loading and catching up.
+func arrived(p *player) bool { return playing(p) || p.Progress().Phase == session.Watching }
+
 func done(p *player) bool { return p.Done() }
 
+// cut loses all that two peers send each other.
 func cut(a *field, x, y peer.ID) (heal func()) {
 	a.Net.Cut(x, y)
 	a.Net.Cut(y, x)
@@ -53,12 +89,13 @@ func cut(a *field, x, y peer.ID) (heal func()) {
 	}
 }
 
-// plant makes one peer's step go wrong on a tick.
+// plant makes one peer's step go wrong on a tick: it adds 1000 to Tally.Ticks.
 func plant(tick kernel.Tick) func(*setup) {
 	return func(s *setup) {
 		step := s.Game.Step
 		s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-			if step(s, f); f.Tick == tick {
+			step(s, f)
+			if f.Tick == tick {
 				s.Ticks += 1000
 			}
 		}
@@ -69,8 +106,13 @@ func plant(tick kernel.Tick) func(*setup) {
 func inBothModes(t *testing.T, seeds uint64, l netsim.Link, peers int, test func(t *testing.T, a *field)) {
 	for name, mode := range modes {
 		for seed := range seeds {
-			mode := []arena.Mode[tally, uint16]{mode, sparse[name]}[seed%2]
-			t.Run(fmt.Sprint(name, seed), func(t *testing.T) { test(t, arena.NewTally(t, seed, mode, l, arena.Owners(peers)...)) })
+			mode := mode
+			if seed%2 == 1 {
+				mode = sparse[name]
+			}
+			t.Run(fmt.Sprint(name, seed), func(t *testing.T) {
+				test(t, arena.NewTally(t, seed, mode, l, arena.Owners(peers)...))
+			})
 		}
 	}
 }
@@ -84,11 +126,13 @@ func playing(p *player) bool { return p.Progress().Phase == session.Playing }
 
 func recording(file *bytes.Buffer) func(*setup) { return func(s *setup) { s.Record = file } }
 
+// verifies closes a session, and checks that its replay plays back to the tick and the hash that the session confirmed.
 func verifies(t *testing.T, a *field, p *player, file *bytes.Buffer) *replays.Replay {
 	t.Helper()
 	testkit.OK(t, p.Close())
 	r := open(t, file)
-	if err := replays.Verify(a.Game, r); err != nil || r.End() != p.Confirmed() || r.Info().Hash != p.Hash() {
+	err := replays.Verify(a.Game, r)
+	if err != nil || r.End() != p.Confirmed() || r.Info().Hash != p.Hash() {
 		t.Errorf("peer %d's replay ends on tick %d of %d: %v", p.ID, r.End(), p.Confirmed(), err)
 	}
 	return r
@@ -105,20 +149,13 @@ func open(t *testing.T, file *bytes.Buffer) *replays.Replay {
 	return r
 }
 
+// behind returns how many more ticks live has confirmed than p.
 func behind(p, live *player) int { return int(live.Confirmed() - p.Confirmed()) }
 
 // restart kills a process and starts another under its ID.
 func restart(a *field, p *player) *player {
 	p.Stopped = true
 	return a.Join(p.ID)
-}
-
-// seedCount returns how many seeds to play: usual, or soak under ISOTICK_SOAK.
-func seedCount(usual, soak uint64) uint64 {
-	if testkit.Soak() {
-		return soak
-	}
-	return usual
 }
 
 // resumeAfter makes the match go on from a game that was saved after so many ticks without input.

@@ -5,10 +5,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/testkit"
-	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/internal/hashchain"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -24,7 +24,8 @@ var digest = kernel.Game[uint64, []byte]{
 	Step: func(sum *uint64, f *kernel.Frame[[]byte]) {
 		for _, in := range f.Inputs {
 			for i, b := range in {
-				*sum, in[i] = verify.Link(*sum, uint64(b)), 0
+				*sum = hashchain.Link(*sum, uint64(b))
+				in[i] = 0
 			}
 		}
 	},
@@ -81,7 +82,7 @@ func TestInputIsCopied(t *testing.T) {
 	a.CheckWhole()
 }
 
-func TestOwnPredictionRule(t *testing.T) {
+func TestGamesOwnPredictionDecidesTheRollbacks(t *testing.T) {
 	for _, right := range []bool{true, false} {
 		a := arena.NewTally(t, 1, plain, netsim.Link{Latency: 60 * ms, Jitter: 20 * ms}, 1, 2)
 		a.Input = func(_ kernel.Seat, t kernel.Tick) uint16 { return uint16(t + 1) }
@@ -119,7 +120,8 @@ func TestHugeInputsCrossLinksThatAreRemade(t *testing.T) {
 		for i := range 12 {
 			a.Run(700 * ms)
 			a.Net.Reset(ps[i%3].ID, ps[(i+1)%3].ID)
-			if ps[i%3].Unpause(); i%4 == 1 {
+			ps[i%3].Unpause()
+			if i%4 == 1 {
 				ps[0].Pause()
 			}
 		}
@@ -137,7 +139,9 @@ func TestReadyWaitsForEachLocalSeat(t *testing.T) {
 		ps := a.JoinAll()
 		for _, want := range []kernel.Tick{20, 30} {
 			a.Run(time.Minute)
-			if waits := ps[1].Waiting(); ps[1].Confirmed() != want || len(waits) != 1 || waits[0].Peer != 1 || waits[0].Cause != session.CausePlayer {
+			waits := ps[1].Waiting()
+			waitsForThePlayer := len(waits) == 1 && waits[0].Peer == 1 && waits[0].Cause == session.CausePlayer
+			if ps[1].Confirmed() != want || !waitsForThePlayer {
 				t.Errorf("at tick %d, waiting for %v", ps[1].Confirmed(), waits)
 			}
 			moved[2] = 100

@@ -7,9 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/packet"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -22,7 +23,8 @@ func TestRestartedPeerGetsItsSeatsBack(t *testing.T) {
 	inBothModes(t, 6, rough, 3, func(t *testing.T, a *field) {
 		a.Config.Owners, a.Config.Match.Seats = []peer.ID{1, 2, 3, 3}, 4
 		var files [2]bytes.Buffer
-		one, two, three := a.Join(1, recording(&files[0])), a.Join(2), a.Join(3)
+		one := a.Join(1, recording(&files[0]))
+		two, three := a.Join(2), a.Join(3)
 		_ = one.SetSpeed(1.5)
 		a.Run(3 * time.Second)
 		three.Stopped = true
@@ -36,9 +38,15 @@ func TestRestartedPeerGetsItsSeatsBack(t *testing.T) {
 				t.Errorf("peer %d was told %v, and the joiner %v", p.ID, told, joined)
 			}
 		}
-		if again.Pulled[2][0] != joined.Tick || again.Ticks[0].Tick != joined.Tick || again.Speed() != 1.5 ||
-			one.Ticks[joined.Tick-1].Present != 0b0011 || one.Ticks[joined.Tick].Present != 0b1111 {
-			t.Errorf("it joined on tick %d; its inputs begin on %d and its ticks on %d", joined.Tick, again.Pulled[2][0], again.Ticks[0].Tick)
+		if again.Pulled[2][0] != joined.Tick || again.Ticks[0].Tick != joined.Tick {
+			t.Errorf("peer 3 joined on tick %d; its inputs begin on %d and its ticks on %d", joined.Tick, again.Pulled[2][0], again.Ticks[0].Tick)
+		}
+		if again.Speed() != 1.5 {
+			t.Errorf("the joiner runs at speed %v", again.Speed())
+		}
+		before, after := one.Ticks[joined.Tick-1].Present, one.Ticks[joined.Tick].Present
+		if before != seats.First(2) || after != seats.First(4) {
+			t.Errorf("the seats %v are present before the join, and %v after it", before, after)
 		}
 		a.Check()
 		verifies(t, a, one, &files[0])
@@ -53,7 +61,8 @@ type heavy struct {
 
 // heavyMatch has a state of 1 MiB that does not compress.
 func heavyMatch(t *testing.T, rolls bool, l netsim.Link) *arena.Arena[heavy, uint16] {
-	counting, mode := arena.Counting(0), arena.With(lockstep.New[heavy, uint16], lockstep.Options{})
+	counting := arena.Counting(0)
+	mode := arena.With(lockstep.New[heavy, uint16], lockstep.Options{})
 	if rolls {
 		mode = arena.With(rollback.New[heavy, uint16], rollback.Options{Delay: 1})
 	}
@@ -67,7 +76,7 @@ func heavyMatch(t *testing.T, rolls bool, l netsim.Link) *arena.Arena[heavy, uin
 	return a
 }
 
-func TestM6ReturnWithALargeState(t *testing.T) {
+func TestReturnWithALargeStateShowsProgressAndStallsNobody(t *testing.T) {
 	for _, rolls := range []bool{false, true} {
 		a := heavyMatch(t, rolls, netsim.Link{Latency: 50 * ms, Loss: 0.05, Bandwidth: 500_000})
 		ps := a.JoinAll()
@@ -75,7 +84,8 @@ func TestM6ReturnWithALargeState(t *testing.T) {
 		ps[2].Stopped = true
 		a.Run(10 * time.Second)
 		a.Net.Restart(3)
-		again, before := a.Join(3), ps[0].Stats().StallTime
+		again := a.Join(3)
+		before := ps[0].Stats().StallTime
 		var seen []session.Progress
 		again.After = func() { seen = append(seen, again.Progress()) }
 		a.Until(8*time.Second, func(p *arena.Peer[heavy, uint16]) bool { return p.Progress().Phase == session.Playing })
@@ -90,7 +100,7 @@ func TestM6ReturnWithALargeState(t *testing.T) {
 	}
 }
 
-func TestAnotherSenderTakesOver(t *testing.T) {
+func TestJoinerFindsAnotherSourceWhenItsOwnDies(t *testing.T) {
 	a := heavyMatch(t, false, netsim.Link{Latency: 30 * ms, Bandwidth: 500_000})
 	ps := a.JoinAll()
 	a.Run(time.Second)
@@ -110,15 +120,17 @@ func TestSnapshotIsCheckedBeforeUse(t *testing.T) {
 	ps[2].Stopped = true
 	ps[0].SpoilSnapshots(a.Game, func(s *tally) { s.Sum++ })
 	heal := cut(a, 2, 3)
-	again, pieces := a.Join(3), 0
+	again := a.Join(3)
+	snapshots := 0
 	a.Net.Filter(func(_, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
-		if packet.KindOf(data) == packet.KindPiece && bytes.Contains(data, []byte("tally")) {
-			pieces++
+		if packet.KindOf(data) == packet.KindFragment && bytes.Contains(data, []byte("tally")) {
+			snapshots++
 		}
 		return netsim.Deliver
 	})
-	if a.Run(2 * time.Second); pieces == 0 || again.Started() || again.Stats().Rejected == 0 {
-		t.Errorf("%d snapshots were sent, and it has started: %v", pieces, again.Started())
+	a.Run(2 * time.Second)
+	if snapshots == 0 || again.Started() || again.Stats().Rejected == 0 {
+		t.Errorf("%d snapshots were sent, and the joiner has started: %v", snapshots, again.Started())
 	}
 	heal()
 	a.Until(5*time.Second, playing)
@@ -142,7 +154,7 @@ func TestJoiningTakesNoLongerInAnOldMatch(t *testing.T) {
 	}
 }
 
-func TestLateJoin(t *testing.T) {
+func TestOnlyOneAdmittedClaimantGetsAnEmptySeat(t *testing.T) {
 	inBothModes(t, 3, near, 2, func(t *testing.T, a *field) {
 		a.Config.Owners, a.Config.Match.Seats = []peer.ID{1, peer.None, 2}, 3
 		a.Config.Admit = func(id peer.ID, seats []kernel.Seat) bool { return id != 5 && len(seats) == 1 }
@@ -151,16 +163,20 @@ func TestLateJoin(t *testing.T) {
 		claim := func(id peer.ID, seat kernel.Seat) *player {
 			return a.Join(id, func(s *setup) { s.Claim = []kernel.Seat{seat} })
 		}
-		unwanted, usurper, watcher, rivals := claim(5, 1), claim(6, 0), a.Join(7), []*player{claim(3, 1), claim(4, 1)}
+		unwanted := claim(5, 1)
+		usurper := claim(6, 0)
+		watcher := a.Join(7)
+		rivals := []*player{claim(3, 1), claim(4, 1)}
 		a.Run(5 * time.Second)
 		winner := int(one.Owners()[1]) - 3
 		for p, why := range map[*player]string{unwanted: "Admit", watcher: "Admit", usurper: "holds its seats", rivals[1-winner]: "holds its seats"} {
-			if testkit.WantError(t, p.Err, why); !errors.Is(p.Err, session.ErrRemoved) {
+			testkit.WantError(t, p.Err, why)
+			if !errors.Is(p.Err, session.ErrRemoved) {
 				t.Errorf("peer %d has the error %v", p.ID, p.Err)
 			}
 			p.Stopped = true
 		}
-		if joined := one.Told(session.PeerJoined); len(joined) != 1 || !playing(rivals[winner]) || one.Ticks[0].Present != 0b101 {
+		if joined := one.Told(session.PeerJoined); len(joined) != 1 || !playing(rivals[winner]) || one.Ticks[0].Present != seats.Of(0, 2) {
 			t.Errorf("told %v", joined)
 		}
 		a.CheckWhole()
@@ -177,14 +193,15 @@ func TestNobodyTakesASeatByDefault(t *testing.T) {
 
 func TestOwnerReturnsToALatecomer(t *testing.T) {
 	a := arena.NewTally(t, 1, plain, near, 1, peer.None, 3)
-	a.Config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
+	a.Config.Admit = admitAll
 	owners := a.JoinAll()
 	late := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} })
 	a.Until(3*time.Second, playing)
 	owners[0].Stopped, owners[1].Stopped = true, true
 	a.Run(time.Second)
 	a.Join(1, func(s *setup) { s.Sources = []peer.ID{2} })
-	if a.Until(10*time.Second, playing); len(late.Told(session.PeerJoined)) != 2 {
+	a.Until(10*time.Second, playing)
+	if len(late.Told(session.PeerJoined)) != 2 {
 		t.Errorf("the latecomer was told %v", late.Seen)
 	}
 }
@@ -212,8 +229,10 @@ func TestTurnBasedPlayerRejoinsWhileTheOtherThinks(t *testing.T) {
 	for ; moves < 12; moves++ {
 		a.Run(10 * time.Second)
 	}
-	// It is admitted by a move, and plays within a few more.
-	if joined := one.Told(session.PeerJoined); len(joined) != 1 || joined[0].Tick > 8 || again.Confirmed() != one.Confirmed() || one.Confirmed() != 11 {
+	// The admission travels with a move, and the joiner plays within a few more.
+	joined := one.Told(session.PeerJoined)
+	joinedSoon := len(joined) == 1 && joined[0].Tick <= 8
+	if !joinedSoon || one.Confirmed() != 11 || again.Confirmed() != 11 {
 		t.Errorf("on ticks %d and %d, told %v", one.Confirmed(), again.Confirmed(), one.Seen)
 	}
 	a.Check()
@@ -242,7 +261,8 @@ func TestTurnBasedRestartLosesNoMoveOfAGameThatWaits(t *testing.T) {
 		ps[who].Stopped = true
 		ps[who] = join(ps[who].ID)
 		for ; moves < 10; moves++ {
-			if a.Run(10 * time.Second); ps[1-who].State().Ticks != moves {
+			a.Run(10 * time.Second)
+			if ps[1-who].State().Ticks != moves {
 				t.Fatalf("peer %d restarted, and %d of %d moves are made", who+1, ps[1-who].State().Ticks, moves)
 			}
 		}
@@ -259,7 +279,7 @@ func TestJoinerThatLearnsLateCatchesUpAtOnce(t *testing.T) {
 		again := restart(a, ps[1])
 		a.Try(3*time.Second, func() bool { return len(ps[0].Told(session.PeerJoined)) > 0 })
 		if again.Progress().Source == peer.None {
-			t.Fatal("it has its seats already")
+			t.Fatal("the joiner has its seats already")
 		}
 		a.Net.Reset(1, 2) // the batch with the admission is lost, and each repeat of it for a while
 		a.Net.Filter(func(_, _ peer.ID, lane peer.Lane, _ []byte) netsim.Verdict {
@@ -285,8 +305,10 @@ func TestJoinerOutlivesOneThatWasAdmittedJustBeforeItAndDied(t *testing.T) {
 		joiners := map[peer.ID]*player{2: restart(a, a.Peers[1]), 3: restart(a, a.Peers[2])}
 		a.Try(3*time.Second, func() bool { return len(one.Told(session.PeerJoined)) > 0 })
 		dead := one.Told(session.PeerJoined)[0].Peer
+		survivor := joiners[5-dead] // the other of peers 2 and 3
 		joiners[dead].Stopped = true
-		if a.Run(8 * time.Second); len(one.Told(session.PeerDropped)) != 3 || !playing(joiners[5-dead]) {
+		a.Run(8 * time.Second)
+		if len(one.Told(session.PeerDropped)) != 3 || !playing(survivor) {
 			t.Errorf("peer %d died, and peer 1 was told %v", dead, one.Seen)
 		}
 		a.Check()

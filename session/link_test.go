@@ -2,10 +2,13 @@ package session_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/session"
@@ -20,7 +23,8 @@ func TestInterruptionIsToldAndResumes(t *testing.T) {
 	a.Net.Heal(1, 2)
 	a.Run(2 * time.Second)
 	for _, p := range a.Peers {
-		if len(p.Seen) != 3 || p.Seen[1].Kind != session.LinkInterrupted || p.Seen[2].Kind != session.LinkResumed || p.Seen[2].Peer != 3-p.ID {
+		toldBoth := len(p.Seen) == 3 && p.Seen[1].Kind == session.LinkInterrupted && p.Seen[2].Kind == session.LinkResumed
+		if !toldBoth || p.Seen[2].Peer != 3-p.ID {
 			t.Errorf("peer %d was told %v", p.ID, p.Seen)
 		}
 	}
@@ -37,19 +41,23 @@ func TestLeaverIsDropped(t *testing.T) {
 			a := arena.NewTally(t, 2, plain, netsim.Link{Latency: 30 * ms, Jitter: 15 * ms, Loss: 0.05}, arena.Owners(peers)...)
 			leaver := a.JoinAll()[0]
 			a.Run(time.Second)
-			if leaver.Stopped = true; c.why == session.Left {
-				if err := leaver.Close(); err != nil || !errors.Is(leaver.Update(a.Net.Now()), session.ErrClosed) {
-					t.Errorf("Close gave %v, and Update does not say that it is closed", err)
+			leaver.Stopped = true
+			if c.why == session.Left {
+				testkit.OK(t, leaver.Close())
+				if err := leaver.Update(a.Net.Now()); !errors.Is(err, session.ErrClosed) {
+					t.Errorf("after Close, Update gives %v", err)
 				}
 			}
 			start := a.Net.Now()
 			a.Until(c.before, func(p *player) bool { return len(p.Told(session.PeerDropped)) == 1 })
 			n := a.Peers[1].Told(session.PeerDropped)[0]
-			if took := a.Net.Now().Sub(start); took < c.after || n.Reason != c.why || n.Peer != 1 || len(n.Seats) != 1 || n.Seats[0] != 0 {
+			took := a.Net.Now().Sub(start)
+			namesTheLeaver := n.Peer == 1 && slices.Equal(n.Seats, []kernel.Seat{0})
+			if took < c.after || n.Reason != c.why || !namesTheLeaver {
 				t.Errorf("%d peers, after %v: %v", peers, took, n)
 			}
 			a.Reach(n.Tick+100, 3*time.Second)
-			if ticks := a.Peers[1].Ticks; ticks[n.Tick-1].Present&1 == 0 || ticks[n.Tick].Present&1 != 0 {
+			if ticks := a.Peers[1].Ticks; !ticks[n.Tick-1].Present.Has(0) || ticks[n.Tick].Present.Has(0) {
 				t.Errorf("the seat does not empty on tick %d", n.Tick)
 			}
 			a.Check()

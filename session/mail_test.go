@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/session"
 )
@@ -16,7 +16,8 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 		ps := a.JoinAll()
 		for i := range 100 {
 			testkit.OK(t, ps[0].Send(session.Everyone, fmt.Append(nil, i)))
-			if a.Run(40 * ms); i%25 == 20 {
+			a.Run(40 * ms)
+			if i%25 == 20 {
 				a.Net.Reset(1, 2)
 			}
 			if i == 50 {
@@ -39,7 +40,7 @@ func TestMessagesArriveOnceAndInOrder(t *testing.T) {
 	})
 }
 
-func TestMessageLimits(t *testing.T) {
+func TestSendRefusesWhatDoesNotFitAndDeliversTheRest(t *testing.T) {
 	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
 		one, two := a.Join(1), a.Join(2)
 		testkit.WantError(t, one.Send(2, make([]byte, session.MaxMessage+1)), "limit")
@@ -54,7 +55,8 @@ func TestMessageLimits(t *testing.T) {
 		a.Run(2 * time.Second)
 		err := errors.Join(one.Send(2, []byte("bye")), one.Close())
 		one.Stopped = true
-		if a.Run(time.Second); err != nil || taken != 15 || len(two.Mail) != taken+1 {
+		a.Run(time.Second)
+		if err != nil || taken != 15 || len(two.Mail) != taken+1 {
 			t.Errorf("%d of %d messages came: %v", len(two.Mail), taken+1, err)
 		}
 	})

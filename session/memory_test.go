@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
@@ -17,7 +17,12 @@ import (
 func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Duration) (early, late int64) {
 	a := arena.NewTally(tb, 1, mode, netsim.Link{Latency: 40 * ms, Jitter: 10 * ms, Loss: 0.02}, 1, 2, 3)
 	join := func(id peer.ID) {
-		a.Join(id, func(s *setup) { s.Input, s.OnConfirm, s.Record = a.Input, nil, io.Discard })
+		a.Join(id, func(s *setup) {
+			// The arena's own callbacks keep every tick, which would grow the heap.
+			s.Input = a.Input
+			s.OnConfirm = nil
+			s.Record = io.Discard
+		})
 	}
 	for _, id := range []peer.ID{9, 1, 2, 3} {
 		join(id)
@@ -25,14 +30,16 @@ func longMatch(tb testing.TB, mode arena.Mode[tally, uint16], length time.Durati
 	for minute := time.Minute; minute <= length; minute += time.Minute {
 		a.Run(time.Minute)
 		for _, p := range a.Peers {
-			if p.Seen = nil; p.Err != nil || p.Confirmed() < kernel.Tick(minute/arena.Frame)*95/100 {
+			p.Seen = nil
+			if p.Err != nil || p.Confirmed() < kernel.Tick(minute/arena.Frame)*95/100 {
 				tb.Fatalf("after %v, peer %d is on tick %d: %v", minute, p.ID, p.Confirmed(), p.Err)
 			}
 		}
 		if minute == length/10 || minute == length {
-			early, late = late, testkit.LiveHeap()
+			early = late
+			late = testkit.LiveHeap()
 		}
-		a.Peers = a.Peers[:3]
+		a.Peers = a.Peers[:3] // peer 3's process dies, and its memory is freed
 		join(3)
 	}
 	return early, late

@@ -3,7 +3,9 @@ package session
 import (
 	"fmt"
 
-	"github.com/isotick/isotick/internal/membership"
+	"github.com/isotick/isotick/internal/engine/membership"
+	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -13,17 +15,27 @@ type NoticeKind uint8
 
 // The kinds of notice.
 const (
-	Started         NoticeKind = iota + 1 // this peer has the match as it stands before Tick; a spectator that must skip gets it again
-	LinkInterrupted                       // Peer has stopped answering
-	LinkResumed                           // Peer answers again
-	PeerDropped                           // Peer's Seats are absent from Tick on, for Reason
-	RecordFailed                          // the recording has stopped with Err; the match goes on
-	Paused                                // Peer has paused the match before Tick
-	Unpaused                              // Peer has ended the pause; peer.None if a rollback has ended the match
-	SpeedChanged                          // Peer has set Speed, from Tick on
-	OverBudget                            // the input of Seats on Tick was past Config.Budget, and was not played
-	PeerJoined                            // Peer, which may be this one, plays Seats from Tick on
-	Repaired                              // after a desync on Tick, the match goes on from the state of Peer
+	Started         = NoticeKind(status.Started)         // this peer has the match as it stands before Tick; a spectator that must skip gets it again
+	LinkInterrupted = NoticeKind(status.LinkInterrupted) // Peer has stopped answering
+	LinkResumed     = NoticeKind(status.LinkResumed)     // Peer answers again
+	PeerDropped     = NoticeKind(status.PeerDropped)     // Peer's Seats are absent from Tick on, for Reason
+	RecordFailed    = NoticeKind(status.RecordFailed)    // the recording has stopped with Err; the match goes on
+	Paused          = NoticeKind(status.Paused)          // Peer has paused the match before Tick
+	Unpaused        = NoticeKind(status.Unpaused)        // Peer has ended the pause; peer.None if a rollback has ended the match
+	SpeedChanged    = NoticeKind(status.SpeedChanged)    // Peer has set Speed, from Tick on
+	OverBudget      = NoticeKind(status.OverBudget)      // the input of Seats on Tick was not played: it was past Config.Budget, or expired on a server
+	PeerJoined      = NoticeKind(status.PeerJoined)      // Peer, which may be this one, plays Seats from Tick on
+	Repaired        = NoticeKind(status.Repaired)        // after a desync on Tick, the match goes on from the state of Peer
+	Desynced        = NoticeKind(status.Desynced)        // a peer that has gone differed on Tick; on a server, the client Peer did, and is reloaded
+	ServerChanged   = NoticeKind(status.ServerChanged)   // Peer, which may be this one, is the server from Tick on
+	SeatsReleased   = NoticeKind(status.SeatsReleased)   // the server has freed Peer's Seats for others to take
+
+	// Drops and admissions take ticks. These kinds come at once while no ticks run: in a pause, a resync or a player's move.
+	// A player that has TimedOut in a pause is not dropped if it answers again in time, which gives PeerReady.
+	// PeerLeaving also comes after the last tick, for a player that has gone before its last state was found to agree.
+	PeerLeaving  = NoticeKind(status.PeerLeaving)  // Peer is gone for Reason; if it played, PeerDropped follows once ticks run
+	PeerArriving = NoticeKind(status.PeerArriving) // Peer is loading the match, to play Seats
+	PeerReady    = NoticeKind(status.PeerReady)    // Peer has caught up, and is admitted soon after ticks run again
 )
 
 // DropReason says why a peer was dropped.
@@ -31,7 +43,7 @@ type DropReason uint8
 
 // The reasons.
 const (
-	TimedOut  = DropReason(membership.Silent)    // it was out of touch for Config.Timeout
+	TimedOut  = DropReason(membership.Silent)    // it was out of touch, or held the match up, for Config.Timeout
 	Left      = DropReason(membership.Left)      // it closed its session
 	Restarted = DropReason(membership.Restarted) // a new session spoke under its ID
 	Removed   = DropReason(membership.Removed)   // a game removed it
@@ -40,23 +52,7 @@ const (
 )
 
 // String returns the reason in words.
-func (r DropReason) String() string {
-	switch r {
-	case TimedOut:
-		return "timed out"
-	case Left:
-		return "left"
-	case Restarted:
-		return "restarted"
-	case Removed:
-		return "was removed"
-	case TooSlow:
-		return "could not keep up"
-	case Parted:
-		return "went on alone"
-	}
-	return fmt.Sprintf("DropReason(%d)", uint8(r))
-}
+func (r DropReason) String() string { return membership.Reason(r).String() }
 
 // Notice is something that happened to the session, as opposed to in the game. Its kind says which fields are set.
 type Notice struct {
@@ -67,6 +63,23 @@ type Notice struct {
 	Reason DropReason
 	Speed  float64
 	Err    error
+}
+
+// Notices returns what happened to the session in the last Update.
+func (s *Session[S, I]) Notices() []Notice {
+	var notices []Notice
+	for _, n := range s.engine.Status.Notices {
+		notices = append(notices, Notice{
+			Kind:   NoticeKind(n.Kind),
+			Tick:   kernel.Tick(n.Tick),
+			Peer:   n.Peer,
+			Seats:  seats.List[kernel.Seat](n.Seats),
+			Reason: DropReason(n.Reason),
+			Speed:  n.Speed,
+			Err:    n.Err,
+		})
+	}
+	return notices
 }
 
 // String returns a sentence for a log.
@@ -90,11 +103,26 @@ func (n Notice) String() string {
 	case SpeedChanged:
 		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)
 	case OverBudget:
-		return fmt.Sprintf("the input of seat %v on tick %d is past the budget, and was not played", n.Seats, n.Tick)
+		return fmt.Sprintf("the input of seat %v on tick %d was not played: it was past the budget, or too late for a server", n.Seats, n.Tick)
 	case PeerJoined:
 		return fmt.Sprintf("peer %d plays seats %v from tick %d", n.Peer, n.Seats, n.Tick)
 	case Repaired:
 		return fmt.Sprintf("after a desync on tick %d, the match goes on from the state of peer %d", n.Tick, n.Peer)
+	case ServerChanged:
+		return fmt.Sprintf("peer %d is the server from tick %d", n.Peer, n.Tick)
+	case SeatsReleased:
+		return fmt.Sprintf("the seats %v of peer %d are free", n.Seats, n.Peer)
+	case Desynced:
+		if n.Peer != peer.None {
+			return fmt.Sprintf("peer %d differed on tick %d, and is reloaded", n.Peer, n.Tick)
+		}
+		return fmt.Sprintf("a peer that has gone differed on tick %d", n.Tick)
+	case PeerLeaving:
+		return fmt.Sprintf("peer %d %v", n.Peer, n.Reason)
+	case PeerArriving:
+		return fmt.Sprintf("peer %d is loading the match, to play seats %v", n.Peer, n.Seats)
+	case PeerReady:
+		return fmt.Sprintf("peer %d is ready to play seats %v", n.Peer, n.Seats)
 	case RecordFailed:
 		return fmt.Sprintf("the recording has stopped: %v", n.Err)
 	}

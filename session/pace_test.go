@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -17,8 +17,12 @@ import (
 
 // ticksPerUpdate counts how often an update ran each number of ticks.
 func ticksPerUpdate(p *player) map[kernel.Tick]int {
-	counts, last := map[kernel.Tick]int{}, p.Tick()
-	p.After = func() { counts[p.Tick()-last]++; last = p.Tick() }
+	counts := map[kernel.Tick]int{}
+	last := p.Tick()
+	p.After = func() {
+		counts[p.Tick()-last]++
+		last = p.Tick()
+	}
 	return counts
 }
 
@@ -29,7 +33,8 @@ func TestJitteryCallerGetsOneTick(t *testing.T) {
 		a.Reach(1, time.Second)
 		var counts []map[kernel.Tick]int
 		for _, p := range a.Peers {
-			p.Jitter, counts = 2*ms, append(counts, ticksPerUpdate(p))
+			p.Jitter = 2 * ms
+			counts = append(counts, ticksPerUpdate(p))
 		}
 		a.Run(time.Minute)
 		for _, c := range counts {
@@ -46,13 +51,15 @@ func TestAnyFrameRateGivesTheTickRate(t *testing.T) {
 		p := a.JoinAll()[0]
 		p.Frame = time.Second / fps
 		p.After = func() {
-			if p.Alpha() < 0 || p.Alpha() > 1 || p.Tick() > 0 && p.Previous().Ticks != p.State().Ticks-1 {
+			oneTickApart := p.Tick() == 0 || p.Previous().Ticks == p.State().Ticks-1
+			if outside(p.Alpha(), 0, 1) || !oneTickApart {
 				t.Fatalf("%d fps: alpha %v, between ticks %d and %d", fps, p.Alpha(), p.Previous().Ticks, p.State().Ticks)
 			}
 		}
 		a.Run(5 * time.Second)
 		from := p.Tick()
-		if a.Run(20 * time.Second); p.Tick()-from < 1195 || p.Tick()-from > 1205 {
+		a.Run(20 * time.Second)
+		if outside(p.Tick()-from, 1195, 1205) {
 			t.Errorf("%d fps: %d ticks in 20 s", fps, p.Tick()-from)
 		}
 		a.CheckWhole()
@@ -96,7 +103,8 @@ func TestAutoDelayFollowsThePing(t *testing.T) {
 		a.Net.SetAll(netsim.Link{Latency: c.latency, Jitter: 3 * ms})
 		a.Run(8 * time.Second)
 		settled := p.Delay()
-		if a.Run(10 * time.Second); settled < c.least || settled > c.most || p.Delay() != settled {
+		a.Run(10 * time.Second)
+		if outside(settled, c.least, c.most) || p.Delay() != settled {
 			t.Errorf("at %v one way, the delay is %d and later %d", c.latency, settled, p.Delay())
 		}
 	}
@@ -113,9 +121,10 @@ func TestLowFrameRateIsNotASlowCPU(t *testing.T) {
 			a.Run(200 * ms)
 			p.Frame, p.Jitter = frame, frame/5
 			a.Run(3 * time.Second)
-			if a.Try(20*time.Second, func() bool {
+			blamesCPU := func() bool {
 				return slices.ContainsFunc(p.Waiting(), func(w session.Wait) bool { return w.Cause == session.CauseCPU })
-			}) {
+			}
+			if a.Try(20*time.Second, blamesCPU) {
 				t.Errorf("%d peers, frames of %v: waiting for %v", len(owners), frame, p.Waiting())
 			}
 		}

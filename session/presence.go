@@ -3,29 +3,25 @@ package session
 import (
 	"slices"
 
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
-// Owners returns, by seat, who was last admitted to it. A peer that has been dropped keeps its claim until another is.
-func (s *Session[S, I]) Owners() []peer.ID { return slices.Clone(s.driver.owners) }
+// Owners returns, by seat, who was last admitted to it. A peer that has been dropped keeps its claim until another is,
+// or until a server releases it.
+func (s *Session[S, I]) Owners() []peer.ID { return slices.Clone(s.engine.Match.Owners) }
 
 // LocalSeats returns this peer's seats in order, for a view to follow: all of them with no transport, none on a
 // spectator, and those of Config.Claim once the peer is admitted.
 func (s *Session[S, I]) LocalSeats() []kernel.Seat {
-	d := &s.driver
-	if d.follower != nil {
-		return seatList(d.follower.seats & seatsOf(d.owners, d.self))
-	}
-	return seatList(d.local.Seats)
+	return seats.List[kernel.Seat](s.engine.Topology.LocalSeats())
 }
 
 // Spectators returns the spectators that this peer feeds.
-func (s *Session[S, I]) Spectators() (ids []peer.ID) {
-	for _, g := range s.driver.guests {
-		if g.request.Seats == 0 {
-			ids = append(ids, g.id)
-		}
-	}
-	return ids
-}
+func (s *Session[S, I]) Spectators() []peer.ID { return s.engine.Topology.Spectators() }
+
+// Remove keeps a peer out of the match for good: another player, who is dropped on an agreed tick, an owner who has left,
+// or a spectator that watches through this peer. Any player may remove any other, so put it to a vote in the game first.
+// On a spectator, Remove only stops feeding that peer. In a hosted match only the server may remove, which frees the seats.
+func (s *Session[S, I]) Remove(id peer.ID) error { return s.engine.Topology.Remove(id) }

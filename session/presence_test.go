@@ -7,19 +7,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/session"
 )
 
-func TestLocalSeats(t *testing.T) {
+func TestLocalSeatsAreThoseOwnedOrAdmitted(t *testing.T) {
 	a := arena.NewTally(t, 1, plain, near, 1, peer.None, 1)
-	a.Config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
+	a.Config.Admit = admitAll
 	owner := a.Join(1)
 	a.Run(time.Second)
-	late, watcher := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} }), a.Join(3)
+	late := a.Join(2, func(s *setup) { s.Claim = []kernel.Seat{1} })
+	watcher := a.Join(3)
 	if seats := late.LocalSeats(); seats != nil {
 		t.Errorf("before it is admitted, the latecomer has %v", seats)
 	}
@@ -31,14 +32,15 @@ func TestLocalSeats(t *testing.T) {
 
 func TestLocalSeatsLeaveOutAnEarlierStay(t *testing.T) {
 	a := arena.NewTally(t, 1, plain, near, 1, peer.None, peer.None)
-	a.Config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
+	a.Config.Admit = admitAll
 	a.Join(1)
 	for _, claim := range [][]kernel.Seat{{1}, nil, {2}} {
 		p := a.Join(5, func(s *setup) { s.Claim = claim })
-		if a.Run(3 * time.Second); !slices.Equal(p.LocalSeats(), claim) {
-			t.Errorf("it claimed %v, and has %v", claim, p.LocalSeats())
+		a.Run(3 * time.Second)
+		if !slices.Equal(p.LocalSeats(), claim) {
+			t.Errorf("peer 5 claimed %v, and has %v", claim, p.LocalSeats())
 		}
-		_, p.Stopped = p.Close(), true
+		leave(p)
 	}
 }
 
@@ -48,14 +50,15 @@ func TestRemoveKeepsOutAPlayerThatHasLeft(t *testing.T) {
 			a := another(first, 1)
 			ps := a.JoinAll()
 			a.Run(time.Second)
-			_, ps[2].Stopped = ps[2].Close(), true
+			leave(ps[2])
 			a.Run(300 * ms)
-			cut(a, 1, 3) // so that it comes back through the other player
+			cut(a, 1, 3) // so that peer 3 comes back through the other player
 			again := a.Join(3)
 			a.Run(wait)
 			testkit.OK(t, ps[0].Remove(3))
-			if a.Run(4 * time.Second); !errors.Is(again.Err, session.ErrRemoved) {
-				t.Fatalf("removed %v after its restart, it is %v with the error %v", wait, again.Progress().Phase, again.Err)
+			a.Run(4 * time.Second)
+			if !errors.Is(again.Err, session.ErrRemoved) {
+				t.Fatalf("removed %v after its restart, peer 3 is %v with the error %v", wait, again.Progress().Phase, again.Err)
 			}
 			a.Check(ps[:2]...)
 		}
@@ -72,8 +75,9 @@ func TestRemovedSpectatorFindsNoOtherSource(t *testing.T) {
 		testkit.WantError(t, source.Remove(peer.None), "peer 0")
 		testkit.WantError(t, fan.Remove(1), "peer 1")
 		testkit.OK(t, source.Remove(9))
-		if a.Run(4 * time.Second); !errors.Is(fan.Err, session.ErrRemoved) {
-			t.Errorf("it has the error %v, and the source %d", fan.Err, fan.Progress().Source)
+		a.Run(4 * time.Second)
+		if !errors.Is(fan.Err, session.ErrRemoved) {
+			t.Errorf("the spectator has the error %v, and the source %d", fan.Err, fan.Progress().Source)
 		}
 		a.Check(ps...)
 	})

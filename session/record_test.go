@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/session"
 )
@@ -26,15 +26,17 @@ func TestReplayVerifiesThroughADrop(t *testing.T) {
 	a.Until(20*time.Second, done)
 	testkit.OK(t, one.Close())
 	r := open(t, &file)
-	if err := replays.Verify(a.Game, r); err != nil || r.End() != 700 || r.Info().Cut || r.Info().Hash != one.Hash() {
-		t.Errorf("%v: %+v", err, r.Info())
+	testkit.OK(t, replays.Verify(a.Game, r))
+	if r.End() != 700 || r.Info().Cut || r.Info().Hash != one.Hash() {
+		t.Errorf("the replay is not that of the whole match: %+v", r.Info())
 	}
 }
 
 type fullDisk struct{ room int }
 
 func (d *fullDisk) Write(b []byte) (int, error) {
-	if d.room -= len(b); d.room < 0 {
+	d.room -= len(b)
+	if d.room < 0 {
 		return 0, io.ErrShortWrite
 	}
 	return len(b), nil
@@ -47,8 +49,11 @@ func TestFailedWriteStopsOnlyTheRecording(t *testing.T) {
 		a.Join(2)
 		a.Reach(900, 16*time.Second)
 		a.CheckWhole()
-		if told := one.Told(session.RecordFailed); len(told) != 1 || !errors.Is(told[0].Err, io.ErrShortWrite) || !errors.Is(one.Close(), io.ErrShortWrite) {
+		if told := one.Told(session.RecordFailed); len(told) != 1 || !errors.Is(told[0].Err, io.ErrShortWrite) {
 			t.Errorf("room for %d bytes: told %v", room, told)
+		}
+		if err := one.Close(); !errors.Is(err, io.ErrShortWrite) {
+			t.Errorf("room for %d bytes: Close gives %v", room, err)
 		}
 	}
 }
@@ -76,7 +81,8 @@ func TestDesyncFlushesTheReplay(t *testing.T) {
 	var file bytes.Buffer
 	one := a.Join(1, func(s *setup) { s.Record = &file })
 	a.Join(2, plant(90))
-	if a.Run(5 * time.Second); !errors.Is(one.Err, session.ErrDesync) || open(t, &file).End() != one.Confirmed() {
+	a.Run(5 * time.Second)
+	if !errors.Is(one.Err, session.ErrDesync) || open(t, &file).End() != one.Confirmed() {
 		t.Errorf("%v; %d ticks confirmed and %d written", one.Err, one.Confirmed(), open(t, &file).End())
 	}
 }

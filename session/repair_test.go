@@ -8,14 +8,15 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/session"
 )
 
-func TestRepair(t *testing.T) {
+func TestRepairGivesEveryPeerTheChosenState(t *testing.T) {
 	for name, c := range map[string]struct {
 		peers         int
 		wrong, source peer.ID
@@ -29,8 +30,11 @@ func TestRepair(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBothModes(t, 3, rough, c.peers, func(t *testing.T, a *field) {
-				captures, files := 0, make([]bytes.Buffer, c.peers)
-				a.Game, a.Config.Repairs, a.Config.OnDesync = arena.Counting(300), 1, func(*desync.Capture) { captures++ }
+				captures := 0
+				files := make([]bytes.Buffer, c.peers)
+				a.Game = arena.Counting(300)
+				a.Config.Repairs = 1
+				a.Config.OnDesync = func(*desync.Capture) { captures++ }
 				for i, id := range a.Config.Owners {
 					a.Join(id, recording(&files[i]), func(s *setup) {
 						if id == c.wrong {
@@ -42,12 +46,16 @@ func TestRepair(t *testing.T) {
 				a.Join(9, func(s *setup) { s.OnDesync = nil })
 				a.Until(30*time.Second, done)
 				for _, p := range a.Peers {
-					if err := p.VerifyCalls(); err != nil || p.Hash() != ps[0].Hash() || (p.State().Ticks == 300) != (c.wrong != c.source) {
-						t.Errorf("peer %d ends with %+v: %v", p.ID, p.State(), err)
+					testkit.OK(t, p.VerifyCalls())
+					keptTheFault := p.State().Ticks != 300
+					if p.Hash() != ps[0].Hash() || keptTheFault != (c.wrong == c.source) {
+						t.Errorf("peer %d ends with %+v", p.ID, p.State())
 					}
 				}
 				for i, p := range ps {
-					if told := p.Told(session.Repaired); len(told) != 1 || told[0].Tick != c.tick || told[0].Peer != c.source || len(p.Ticks) != 300 || captures != c.peers {
+					told := p.Told(session.Repaired)
+					toldOnce := len(told) == 1 && told[0].Tick == c.tick && told[0].Peer == c.source
+					if !toldOnce || len(p.Ticks) != 300 || captures != c.peers {
 						t.Errorf("peer %d was told %v, and saw %d ticks; there are %d captures", p.ID, told, len(p.Ticks), captures)
 					}
 					if repairs := verifies(t, a, p, &files[i]).Info().Repairs; !slices.Equal(repairs, []kernel.Tick{c.tick}) {
@@ -87,37 +95,45 @@ func TestRepairsRunOut(t *testing.T) {
 	})
 }
 
-// A joiner learns of its admission from a feed that stands still in an inquest, so the inquest must not wait for it.
+// A joiner learns of its admission from a feed that stands still during a resync, so the resync must not wait for the joiner.
 func TestRepairAtAnyMomentOfAJoin(t *testing.T) {
 	inBothModes(t, 2, near, 4, func(t *testing.T, first *field) {
 		for bad := kernel.Tick(100); bad < 190; bad += 3 {
 			a := another(first, uint64(bad))
 			a.Config.Repairs, a.Config.Timeout = 3, -1
 			a.Net.SetLink(2, 1, netsim.Link{Latency: time.Duration(bad%4) * 50 * ms})
-			one, _, _, four := a.Join(1), a.Join(2), a.Join(3, plant(bad)), a.Join(4)
+			one := a.Join(1)
+			a.Join(2)
+			a.Join(3, plant(bad))
+			four := a.Join(4)
 			a.Run(2 * time.Second)
 			again := restart(a, four)
 			a.Run(4 * time.Second)
-			if len(one.Told(session.PeerDropped)) != 1 || len(one.Told(session.Repaired)) != 1 || !playing(again) || again.Confirmed() < 220 {
+			oneDropAndOneRepair := len(one.Told(session.PeerDropped)) == 1 && len(one.Told(session.Repaired)) == 1
+			if !oneDropAndOneRepair || !playing(again) || again.Confirmed() < 220 {
 				t.Fatalf("after a desync on tick %d, the joiner is %v on tick %d, and peer 1 was told %v", bad, again.Progress().Phase, again.Confirmed(), one.Seen)
 			}
 		}
 	})
 }
 
-// Those who count a player's side and those who have seen it leave choose different states, and so repair the tick again.
+// Peer 3 leaves during a resync. A peer that still counts its vote and a peer that has seen it leave choose different
+// states, and so have to repair the same tick again.
 func TestReplayHoldsTheLastOfTwoRepairsOfATick(t *testing.T) {
 	inBothModes(t, 2, near, 3, func(t *testing.T, first *field) {
 		twice := 0
-		for leave := 800 * ms; leave < 1800*ms; leave += 20 * ms {
+		for stay := 800 * ms; stay < 1800*ms; stay += 20 * ms {
 			a := another(first, 1)
 			a.Config.Repairs = 2
 			a.Net.SetLink(3, 1, netsim.Link{Latency: 100 * ms})
 			var files [2]bytes.Buffer
-			one, two, three := a.Join(1, plant(30), recording(&files[0])), a.Join(2, recording(&files[1])), a.Join(3)
-			a.Run(leave)
-			_, three.Stopped = three.Close(), true
-			if a.Run(2 * time.Second); len(two.Told(session.Repaired)) == 2 {
+			one := a.Join(1, plant(30), recording(&files[0]))
+			two := a.Join(2, recording(&files[1]))
+			three := a.Join(3)
+			a.Run(stay)
+			leave(three)
+			a.Run(2 * time.Second)
+			if len(two.Told(session.Repaired)) == 2 {
 				twice++
 				verifies(t, a, one, &files[0])
 				verifies(t, a, two, &files[1])
@@ -143,7 +159,7 @@ func TestJoinerThatReloadsKeepsTheReplayOfItsPlay(t *testing.T) {
 			a.Run(5 * time.Second)
 			reloads += len(again.Told(session.Started)) - 1
 			if start := verifies(t, a, again, &file).Start(); start > again.Ticks[0].Tick {
-				t.Fatalf("it plays from tick %d, and its replay begins on %d", again.Ticks[0].Tick, start)
+				t.Fatalf("the joiner plays from tick %d, and its replay begins on %d", again.Ticks[0].Tick, start)
 			}
 		}
 		if reloads == 0 {
@@ -165,7 +181,8 @@ func TestJoinerHasNoVoteBeforeItsFirstTick(t *testing.T) {
 			a.Run(4 * time.Second)
 			for _, n := range ps[1].Told(session.Repaired) {
 				if bad < again.Ticks[0].Tick {
-					if repairs++; n.Peer != 2 || again.State().Ticks != int64(again.Tick()) {
+					repairs++
+					if n.Peer != 2 || again.State().Ticks != int64(again.Tick()) {
 						t.Errorf("%v, though peer 1 plays from tick %d", n, again.Ticks[0].Tick)
 					}
 				}

@@ -6,13 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/session"
 )
-
-func arrived(p *player) bool { return playing(p) || p.Progress().Phase == session.Watching }
 
 func TestJoinAndWatchWithEachSetting(t *testing.T) {
 	for name, set := range map[string]func(a *field){
@@ -30,26 +30,29 @@ func TestJoinAndWatchWithEachSetting(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			inBothModes(t, 2, netsim.Link{Latency: 10 * ms}, 2, func(t *testing.T, a *field) {
-				if set(a); len(a.Peers) == 0 {
+				set(a)
+				if len(a.Peers) == 0 {
 					a.Join(1)
 				}
 				one, two := a.Peers[0], a.Join(2)
 				span := max(2*time.Second, 8*time.Second/time.Duration(a.Game.TickRate))
-				pace := func() kernel.Tick {
+				ticksInSpan := func() kernel.Tick {
 					a.Run(2 * span)
 					from := one.Tick()
 					a.Run(span)
 					return one.Tick() - from
 				}
-				before := pace()
+				before := ticksInSpan()
 				again, watcher := restart(a, two), a.Join(9)
 				a.Until(3*span, arrived)
-				if after := pace(); after < before*8/10 || again.Err != nil || watcher.Err != nil || behind(watcher, one) > int(before)/2 {
-					t.Errorf("%d ticks before and %d after; the spectator is %d behind; errors %v, %v", before, after, behind(watcher, one), again.Err, watcher.Err)
+				after := ticksInSpan()
+				testkit.OK(t, errors.Join(again.Err, watcher.Err))
+				if after < before*8/10 || behind(watcher, one) > int(before)/2 {
+					t.Errorf("%d ticks before and %d after; the spectator is %d behind", before, after, behind(watcher, one))
 				}
 				for _, p := range []*player{again, watcher} {
 					last := p.Ticks[min(p.Confirmed(), one.Confirmed())-1-p.Ticks[0].Tick]
-					if want := one.Ticks[last.Tick-one.Ticks[0].Tick]; last.Hash != want.Hash || last.Present != 0b11 {
+					if want := one.Ticks[last.Tick-one.Ticks[0].Tick]; last.Hash != want.Hash || last.Present != seats.First(2) {
 						t.Errorf("peer %d confirmed %+v, want %+v", p.ID, last, want)
 					}
 					saved, _ := p.Snapshot()
@@ -79,14 +82,19 @@ func TestRestartWithTheSameClock(t *testing.T) {
 					}
 				}
 			}
-			if !playing(two) || len(two.Ticks) < 100 || behind(two, one) > 10 || len(watcher.Ticks) < 60 {
+			keepsUp := playing(two) && len(two.Ticks) >= 100 && behind(two, one) <= 10
+			if !keepsUp || len(watcher.Ticks) < 60 {
 				t.Fatalf("life %d: ticks %d, %d and %d", life, one.Confirmed(), two.Confirmed(), watcher.Confirmed())
 			}
 		}
 	})
 }
 
-func TestRestartsAtAnyMoment(t *testing.T) {
+func playsWithBothSeats(p *player) bool {
+	return playing(p) && len(p.Ticks) > 30 && p.Ticks[len(p.Ticks)-1].Present == seats.First(2)
+}
+
+func TestPeersComeTogetherAfterRestartsAtAnyMoment(t *testing.T) {
 	for _, age := range []time.Duration{0, 20 * ms, 70 * ms, 10 * time.Second} {
 		for gap := time.Duration(0); gap < 900*ms; gap += 70 * ms {
 			for second := range 2 { // the other player, or the same one again
@@ -99,11 +107,10 @@ func TestRestartsAtAnyMoment(t *testing.T) {
 						a.Run(gap)
 						ps[second] = restart(a, ps[second])
 						together := func() bool {
-							if errors.Is(ps[1].Err, session.ErrUnreachable) { // its only host went just after admitting it
+							if errors.Is(ps[1].Err, session.ErrUnreachable) { // its only source died just after admitting it
 								ps[1] = restart(a, ps[1])
 							}
-							return playing(ps[0]) && playing(ps[1]) && len(ps[0].Ticks) > 30 && len(ps[1].Ticks) > 30 &&
-								ps[0].Ticks[len(ps[0].Ticks)-1].Present == 0b11 && ps[1].Ticks[len(ps[1].Ticks)-1].Present == 0b11
+							return playsWithBothSeats(ps[0]) && playsWithBothSeats(ps[1])
 						}
 						if !a.Try(8*time.Second, together) {
 							t.Errorf("%+v %v %v; %+v %v %v", ps[0].Progress(), ps[0].Err, ps[0].Seen, ps[1].Progress(), ps[1].Err, ps[1].Seen)
@@ -128,8 +135,9 @@ func TestRestartInAPauseAndAtTheEnd(t *testing.T) {
 		a.Until(3*time.Second, playing)
 		a.Reach(390, 10*time.Second)
 		last := restart(a, again)
-		if a.Until(3*time.Second, done); last.Hash() != ps[0].Hash() {
-			t.Errorf("it ended on tick %d", last.Confirmed())
+		a.Until(3*time.Second, done)
+		if last.Hash() != ps[0].Hash() {
+			t.Errorf("the last process ended on tick %d", last.Confirmed())
 		}
 	})
 }
@@ -156,8 +164,9 @@ func TestLatePlayerJoinsOrFailsAndNeverBeginsAlone(t *testing.T) {
 		a.Check()
 		one.Stopped, two.Stopped = true, true
 		again := a.Join(2, late)
-		if a.Run(25 * time.Second); !errors.Is(again.Err, session.ErrUnreachable) || again.Started() {
-			t.Errorf("it is on tick %d, with the error %v", again.Tick(), again.Err)
+		a.Run(25 * time.Second)
+		if !errors.Is(again.Err, session.ErrUnreachable) || again.Started() {
+			t.Errorf("the late player is on tick %d, with the error %v", again.Tick(), again.Err)
 		}
 	})
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/timeline"
+	"github.com/isotick/isotick/internal/engine"
+	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/sim/timeline"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -51,17 +53,9 @@ type Setbacks struct {
 	StallTime      time.Duration
 }
 
-func (s *Setbacks) rolledBack(depth int64) {
-	s.Rollbacks++
-	for int64(len(s.RollbackDepths)) <= depth {
-		s.RollbackDepths = append(s.RollbackDepths, 0)
-	}
-	s.RollbackDepths[depth]++
-}
-
-func (s Setbacks) clone() Setbacks {
+func setbacksOf(s status.Setbacks) Setbacks {
 	s.RollbackDepths = slices.Clone(s.RollbackDepths)
-	return s
+	return Setbacks(s)
 }
 
 // Stats describes a session since it began.
@@ -72,6 +66,8 @@ type Stats struct {
 	// The mean time of one step, one snapshot, one return to a snapshot and one hash. They need Config.Clock.
 	Step, Save, Restore, Hash Measured[time.Duration]
 	Peers                     []PeerStats
+	// Server is nil unless this peer is the server of a hosted match.
+	Server *ServerStats
 }
 
 // PeerStats describes another peer, and the setbacks that its inputs caused.
@@ -84,6 +80,10 @@ type PeerStats struct {
 	Loss      Measured[float64]       // the share of its recent datagrams that never came
 	Delay     Measured[int]           // its input delay, in ticks
 	Ahead     Measured[float64]       // how many ticks this peer runs ahead of it
+	// Margin is, in a hosted match, how many ticks early the client's inputs reach the server. On the server, Inputs counts the
+	// ticks that the client's seats have played, and Replaced those whose input was not in time.
+	Margin           Measured[float64]
+	Inputs, Replaced int64
 
 	Sent, Received Traffic
 	SendFailures   int64   // messages that the transport refused; what they held is sent again
@@ -95,29 +95,49 @@ type PeerStats struct {
 // Traffic counts messages and their payload, without what the transport adds.
 type Traffic struct{ Messages, Bytes int64 }
 
-func (t *Traffic) add(message []byte) {
-	t.Messages++
-	t.Bytes += int64(len(message))
-}
-
 func mean(t timeline.Timer) Measured[time.Duration] {
 	return measured(t.Total/time.Duration(max(t.Count, 1)), t.Count > 0)
 }
 
 // Stats returns the figures so far, in memory of the caller's own.
 func (s *Session[S, I]) Stats() Stats {
-	d, timers := &s.driver, s.timeline.Timers()
-	stats := Stats{
-		Setbacks: d.setbacks.clone(), Delay: d.delay, Rejected: d.rejected,
-		Step: mean(timers.Step), Save: mean(timers.Save), Restore: mean(timers.Restore), Hash: mean(timers.Hash),
+	var timers timeline.Timers
+	if s.timeline != nil {
+		timers = s.timeline.Timers()
 	}
-	for _, r := range d.remotes {
-		p := r.stats
-		p.Setbacks, p.Peer, p.Dropped = p.clone(), r.id, r.gone != 0
-		p.RoundTrip, p.Jitter, p.Loss = measured(r.meter.RoundTrip()), measured(r.meter.Jitter()), measured(r.meter.Loss())
-		p.Via, _ = r.route.Via()
-		p.Ahead = measured(r.skew.Ahead())
-		stats.Peers = append(stats.Peers, p)
+	stats := Stats{
+		Setbacks: setbacksOf(s.engine.Setbacks),
+		Delay:    s.Delay(),
+		Rejected: s.engine.Status.Rejected,
+		Step:     mean(timers.Step),
+		Save:     mean(timers.Save),
+		Restore:  mean(timers.Restore),
+		Hash:     mean(timers.Hash),
+		Server:   s.serverStats(),
+	}
+	for _, p := range s.engine.Topology.Links() {
+		stats.Peers = append(stats.Peers, peerStats(p))
 	}
 	return stats
+}
+
+func peerStats(p engine.Link) PeerStats {
+	return PeerStats{
+		Setbacks:     setbacksOf(p.Setbacks),
+		Peer:         p.Link.Peer,
+		RoundTrip:    measured(p.Link.Meter.RoundTrip()),
+		Jitter:       measured(p.Link.Meter.Jitter()),
+		Loss:         measured(p.Link.Meter.Loss()),
+		Delay:        measured(p.Delay, p.DelayKnown),
+		Ahead:        measured(p.Ahead, p.AheadKnown),
+		Margin:       measured(p.Margin, p.MarginKnown),
+		Inputs:       p.Inputs,
+		Replaced:     p.Replaced,
+		Sent:         Traffic(p.Link.Sent),
+		Received:     Traffic(p.Link.Received),
+		SendFailures: p.Link.SendFailures,
+		Via:          p.Via,
+		Interrupted:  p.Interrupted,
+		Dropped:      p.Dropped,
+	}
 }

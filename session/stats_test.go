@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/session"
 )
@@ -38,8 +38,7 @@ peer 3 (dropped): round trip not measured, jitter not measured, loss not measure
 
 func TestStatsSayWhatIsNotMeasured(t *testing.T) {
 	a := arena.NewTally(t, 5, plain, netsim.Link{Latency: 50 * ms, Jitter: 10 * ms, Loss: 0.1}, 1, 2)
-	var clock time.Time
-	one := a.Join(1, func(s *setup) { s.Clock = func() time.Time { clock = clock.Add(time.Microsecond); return clock } })
+	one := a.Join(1, func(s *setup) { s.Clock = microsecondClock() })
 	two := a.Join(2)
 	text, err := json.Marshal(one.Stats())
 	for _, name := range []string{"Step", "Save", "Hash", "RoundTrip", "Jitter", "Loss"} {
@@ -51,14 +50,17 @@ func TestStatsSayWhatIsNotMeasured(t *testing.T) {
 	a.Run(30 * time.Second)
 	s := one.Stats()
 	p := s.Peers[0]
-	if p.RoundTrip.Value < 100*ms || p.RoundTrip.Value > 135*ms || p.Jitter.Value < 2*ms || p.Jitter.Value > 20*ms ||
-		math.Abs(p.Loss.Value-0.1) > 0.04 || p.Delay.Value != 1 || p.Rollbacks == 0 || p.Rollbacks != s.Rollbacks {
-		t.Errorf("%+v", p)
+	if outside(p.RoundTrip.Value, 100*ms, 135*ms) || outside(p.Jitter.Value, 2*ms, 20*ms) || math.Abs(p.Loss.Value-0.1) > 0.04 {
+		t.Errorf("the link is measured as %+v", p)
+	}
+	if p.Delay.Value != 1 || p.Rollbacks == 0 || p.Rollbacks != s.Rollbacks {
+		t.Errorf("the delay is %v, and %d of %d rollbacks are put down to the peer", p.Delay, p.Rollbacks, s.Rollbacks)
 	}
 	if sent := a.Net.Traffic(1, 2); p.Sent.Bytes != sent.Bytes || p.Sent.Messages != sent.Messages {
 		t.Errorf("counted %+v, and the network took %+v", p.Sent, sent)
 	}
-	if s.Step.Value != time.Microsecond || s.Save.Value != time.Microsecond || s.Hash.Value != time.Microsecond || two.Stats().Step.Known {
+	timedByTheClock := s.Step.Value == time.Microsecond && s.Save.Value == time.Microsecond && s.Hash.Value == time.Microsecond
+	if !timedByTheClock || two.Stats().Step.Known {
 		t.Errorf("step %v, save %v, hash %v; with no clock, step %v", s.Step, s.Save, s.Hash, two.Stats().Step)
 	}
 }

@@ -15,6 +15,9 @@ func (s Stats) String() string {
 	if s.Step.Known {
 		lines = append(lines, fmt.Sprintf("step %v, save %v, restore %v, hash %v", s.Step, s.Save, s.Restore, s.Hash))
 	}
+	if s.Server != nil {
+		lines = append(lines, s.Server.String())
+	}
 	for _, p := range s.Peers {
 		lines = append(lines, p.String())
 	}
@@ -36,7 +39,8 @@ func (p PeerStats) String() string {
 	if p.Loss.Known {
 		loss = fmt.Sprintf("%.1f%%", 100*p.Loss.Value)
 	}
-	p.RoundTrip.Value, p.Jitter.Value = p.RoundTrip.Value.Round(time.Millisecond), p.Jitter.Value.Round(time.Millisecond)
+	p.RoundTrip.Value = p.RoundTrip.Value.Round(time.Millisecond)
+	p.Jitter.Value = p.Jitter.Value.Round(time.Millisecond)
 	return fmt.Sprintf("%s: round trip %v, jitter %v, loss %s, delay %v, %s, bytes %d sent and %d received",
 		name, p.RoundTrip, p.Jitter, loss, p.Delay, p.text(), p.Sent.Bytes, p.Received.Bytes)
 }
@@ -44,4 +48,17 @@ func (p PeerStats) String() string {
 func (s Setbacks) text() string {
 	return fmt.Sprintf("rollbacks %d (deepest %d), stalls %d (%v)",
 		s.Rollbacks, max(len(s.RollbackDepths)-1, 0), s.Stalls, s.StallTime.Round(time.Millisecond))
+}
+
+// String returns the server's line of [Stats.String].
+func (s ServerStats) String() string {
+	rate := s.TickRate.String()
+	if s.TickRate.Known {
+		rate = fmt.Sprintf("%.1f", s.TickRate.Value)
+	}
+	if s.Overloaded {
+		rate += " (overloaded)"
+	}
+	return fmt.Sprintf("server: ticks a second %s, lost %d; players %d, joiners %d, spectators %d; inputs %d, replaced %d; commands %d, expired %d; reloads %d",
+		rate, s.LostTicks, s.Players, s.Joiners, s.Spectators, s.Inputs, s.Replaced, s.Commands, s.Expired, s.Reloads)
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -33,7 +33,10 @@ func TestPauseIsOnOneTickAndTimesNobodyOut(t *testing.T) {
 			saved, _ := ps[0].Snapshot()
 			for _, p := range ps {
 				own, err := p.Snapshot()
-				if told := p.Told(session.Paused); p.Tick() != tick || len(told) != round+1 || told[round].Tick != tick || err != nil || !bytes.Equal(own, saved) {
+				testkit.OK(t, err)
+				told := p.Told(session.Paused)
+				toldOfTheTick := len(told) == round+1 && told[round].Tick == tick
+				if p.Tick() != tick || !toldOfTheTick || !bytes.Equal(own, saved) {
 					t.Fatalf("peer %d stands at tick %d, not %d, or saves another game; it was told %v", p.ID, p.Tick(), tick, told)
 				}
 			}
@@ -55,7 +58,8 @@ func TestPauseWaitsForTheWidestWindow(t *testing.T) {
 	one.Pause()
 	a.Run(2 * time.Second)
 	heal()
-	if a.Until(3*time.Second, paused); one.Tick() != two.Tick() {
+	a.Until(3*time.Second, paused)
+	if one.Tick() != two.Tick() {
 		t.Errorf("paused before ticks %d and %d", one.Tick(), two.Tick())
 	}
 }
@@ -95,7 +99,9 @@ func TestSpeedChangesOnOneTick(t *testing.T) {
 			testkit.OK(t, ps[i].SetSpeed(speed))
 			a.Run(5 * time.Second)
 			from := ps[0].Tick()
-			if a.Run(10 * time.Second); math.Abs(float64(ps[0].Tick()-from)/600/speed-1) > 0.02 || ps[1].Speed() != speed {
+			a.Run(10 * time.Second)
+			measured := float64(ps[0].Tick()-from) / 600
+			if math.Abs(measured/speed-1) > 0.02 || ps[1].Speed() != speed {
 				t.Errorf("at speed %v: %d ticks in 10 s", speed, ps[0].Tick()-from)
 			}
 		}
@@ -111,7 +117,8 @@ func TestSpeedChangesOnOneTick(t *testing.T) {
 
 func TestEndOfTheMatchEndsAPause(t *testing.T) {
 	a := arena.NewTally(t, 1, plain, near, 1, 2)
-	ending, step := kernel.Tick(1<<40), a.Game.Step
+	ending := kernel.Tick(1 << 40) // the tick on which seat 1 ends the match; set below
+	step := a.Game.Step
 	a.Input = func(seat kernel.Seat, t kernel.Tick) uint16 {
 		if seat == 1 && t == ending {
 			return 1
@@ -119,7 +126,8 @@ func TestEndOfTheMatchEndsAPause(t *testing.T) {
 		return 0
 	}
 	a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-		if step(s, f); f.Inputs[1] == 1 {
+		step(s, f)
+		if f.Inputs[1] == 1 {
 			f.End()
 		}
 	}
@@ -128,16 +136,18 @@ func TestEndOfTheMatchEndsAPause(t *testing.T) {
 	one.Pause()
 	order := one.Tick()
 	ending = order + 4
-	// Peer 1 predicts its way to the pause before it hears of the last blow.
+	// Peer 1 predicts its way to the pause before it hears of the input that ends the match.
 	a.Try(time.Second, func() bool { return one.Confirmed() > order })
 	a.Net.Cut(2, 1)
-	if a.Run(time.Second); !one.Paused() {
+	a.Run(time.Second)
+	if !one.Paused() {
 		t.Fatal("not paused")
 	}
 	a.Net.Heal(2, 1)
 	a.Run(time.Second)
 	two.Stopped = true
-	if a.Until(6*time.Second, done); one.Paused() || len(one.Told(session.Unpaused)) != 1 {
+	a.Until(6*time.Second, done)
+	if one.Paused() || len(one.Told(session.Unpaused)) != 1 {
 		t.Errorf("paused %v, told %v", one.Paused(), one.Seen)
 	}
 }
@@ -148,14 +158,16 @@ func TestPauseDoesNotCountAgainstASlowPeer(t *testing.T) {
 	two.Cost = 25 * ms
 	a.Run(3 * time.Second)
 	one.Pause()
-	if a.Run(time.Minute); len(one.Waiting()) > 0 {
+	a.Run(time.Minute)
+	if len(one.Waiting()) > 0 {
 		t.Errorf("in a pause, waiting for %v", one.Waiting())
 	}
 	one.Unpause()
 	a.Run(5 * time.Second)
 	a.CheckWhole()
 	two.After = func() { two.Stopped = two.Err != nil }
-	if a.Run(9 * time.Second); len(one.Told(session.PeerDropped)) != 1 {
+	a.Run(9 * time.Second)
+	if len(one.Told(session.PeerDropped)) != 1 {
 		t.Errorf("told %v", one.Seen)
 	}
 }
@@ -193,7 +205,9 @@ func TestOnlyAPlayerUnpausesAndAllLearnWhich(t *testing.T) {
 			a.Run(3 * time.Second)
 			followers := []*player{relay, fan, ps[2]}
 			for _, p := range followers {
-				if p.Unpause(); a.Try(time.Second, func() bool { return !p.Paused() }) {
+				p.Unpause()
+				unpaused := a.Try(time.Second, func() bool { return !p.Paused() })
+				if unpaused {
 					t.Errorf("peer %d left the pause alone", p.ID)
 				}
 			}

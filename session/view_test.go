@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/rollback"
@@ -15,13 +15,13 @@ import (
 func TestSparseSavesRarelyAndKeepsTheView(t *testing.T) {
 	for name, mode := range sparse {
 		a := arena.NewTally(t, 1, mode, rough, 1, 2)
-		var clock time.Time
-		shown, step := 0, a.Game.Step
-		a.Config.Clock = func() time.Time { clock = clock.Add(time.Microsecond); return clock }
-		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { step(s, f); kernel.Emit(f, f.Tick) }
+		a.Config.Clock = microsecondClock()
+		emitEachTick(a)
+		shown := 0
 		one := a.JoinAll()[0]
 		one.After = func() {
-			if shown += len(kernel.Events[kernel.Tick](one)); one.Previous().Ticks != max(one.State().Ticks-1, 0) {
+			shown += len(kernel.Events[kernel.Tick](one))
+			if one.Previous().Ticks != max(one.State().Ticks-1, 0) {
 				t.Fatalf("%s: the view is between ticks %d and %d", name, one.Previous().Ticks, one.State().Ticks)
 			}
 		}
@@ -36,12 +36,15 @@ func TestSparseSavesRarelyAndKeepsTheView(t *testing.T) {
 func TestSparseCaptureRepeatsAChanceResult(t *testing.T) {
 	for name, mode := range sparse {
 		a := arena.NewTally(t, 1, mode, near, 1, 2)
-		one, runs := a.Join(1), 0
+		one := a.Join(1)
+		runs := 0
 		a.Join(2, func(s *setup) {
 			s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
-				if a.Game.Step(s, f); f.Tick == 50 {
-					// It is wrong until it has been confirmed, and then on one run in eight.
-					if runs++; a.Peers[1].Confirmed() <= 50 || runs%8 == 0 {
+				a.Game.Step(s, f)
+				if f.Tick == 50 {
+					// The result is wrong until the tick has been confirmed, and then on one run in eight.
+					runs++
+					if a.Peers[1].Confirmed() <= 50 || runs%8 == 0 {
 						s.Ticks = 1000
 					}
 				}
@@ -49,7 +52,7 @@ func TestSparseCaptureRepeatsAChanceResult(t *testing.T) {
 		})
 		a.Until(5*time.Second, failed)
 		if c := captured(t, one); c.Lacks != nil || stateOf(t, a, c.Sides[1].State).State().Ticks != 1000 {
-			t.Errorf("%s: it lacks %q", name, c.Lacks)
+			t.Errorf("%s: the capture lacks %q", name, c.Lacks)
 		}
 	}
 }
@@ -69,7 +72,7 @@ func TestRunAheadShowsLocalInputsSooner(t *testing.T) {
 			one.After = func() {
 				want := int64(one.Tick()) + int64(ahead)
 				if s := one.State(); s.Ticks != want || s.Sum != uint64(want) || one.Previous().Ticks != want-1 {
-					t.Fatalf("%d ahead of tick %d, it shows %+v after %+v", ahead, one.Tick(), s, one.Previous())
+					t.Fatalf("%d ahead of tick %d, the view shows %+v after %+v", ahead, one.Tick(), s, one.Previous())
 				}
 			}
 			a.Run(2 * time.Second)
@@ -91,22 +94,30 @@ func TestViewThatRunsAheadIsEvenAndNeverGoesBack(t *testing.T) {
 		one.Frame = time.Second / 144
 		a.Run(time.Second)
 		shown := func() float64 { return float64(one.Previous().Ticks) + one.Alpha() }
-		last, most := shown(), 1.0
+		last := shown()
+		most := 1.0 // ticks that the view may move in one frame
 		one.After = func() {
-			if now := shown(); now < last || now > last+most {
+			if now := shown(); outside(now, last, last+most) {
 				t.Fatalf("%s: the view went from tick %.2f to %.2f, and was told %v", name, last, now, one.Seen)
 			}
 			last = shown()
 		}
 		for _, change := range []func(){
-			func() {}, two.Pause, func() { most = 8; two.Unpause() }, func() { two.Sleep(500 * ms) },
-			func() { _ = one.SetDelay(3) }, func() { _ = one.SetDelay(8) },
+			func() {},
+			two.Pause,
+			func() {
+				most = 8 // from here on, the view may catch up by all that it runs ahead
+				two.Unpause()
+			},
+			func() { two.Sleep(500 * ms) },
+			func() { _ = one.SetDelay(3) },
+			func() { _ = one.SetDelay(8) },
 		} {
 			change()
 			a.Run(time.Second)
 		}
 		if want := int64(one.Tick()) + 6; one.State().Ticks < want {
-			t.Errorf("%s: it shows tick %d, short of %d", name, one.State().Ticks, want)
+			t.Errorf("%s: the view shows tick %d, short of %d", name, one.State().Ticks, want)
 		}
 	}
 }
@@ -116,7 +127,8 @@ func TestPanicInTheViewsRunIsAnError(t *testing.T) {
 	a.Game.Step = func(_ *tally, f *kernel.Frame[uint16]) { _ = 1 / (f.Tick - 30) }
 	p := a.Join(1)
 	var e *session.PanicError
-	if a.Run(time.Second); !errors.As(p.Err, &e) || e.Tick != 30 {
+	a.Run(time.Second)
+	if !errors.As(p.Err, &e) || e.Tick != 30 {
 		t.Errorf("the error is %v", p.Err)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/desync"
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
@@ -27,58 +27,65 @@ func TestSpectatorSeesTheWholeMatch(t *testing.T) {
 		a.Run(time.Second)
 		for _, p := range a.JoinAll()[1:] {
 			p.After = func() {
-				if p.Stopped = p.Done(); p.Stopped {
+				p.Stopped = p.Done()
+				if p.Stopped {
 					_ = p.Close()
 				}
 			}
 		}
 		a.Run(4 * time.Second)
 		counts := ticksPerUpdate(watcher)
-		if a.Run(5 * time.Second); counts[1] < 270 {
-			t.Errorf("its updates by their ticks: %v", counts)
+		a.Run(5 * time.Second)
+		if counts[1] < 270 {
+			t.Errorf("the spectator's updates by their ticks: %v", counts)
 		}
 		a.Until(5*time.Second, done)
-		if a.Check(a.Peers...); len(watcher.Ticks) != 600 {
-			t.Errorf("it saw %d ticks", len(watcher.Ticks))
+		a.Check(a.Peers...)
+		if len(watcher.Ticks) != 600 {
+			t.Errorf("the spectator saw %d ticks", len(watcher.Ticks))
 		}
 		verifies(t, a, watcher, &file)
 	})
 }
 
-func TestM3DelayedSpectatorDropsOnTheSameTick(t *testing.T) {
+func TestDelayedSpectatorDropsOnTheSameTick(t *testing.T) {
 	inBothModes(t, 3, near, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
 		watcher := a.Join(9, func(s *setup) { s.WatchDelay = 2 * time.Second })
 		a.Run(5 * time.Second)
-		if lag := behind(watcher, ps[0]); lag < 120 || lag > 160 {
-			t.Errorf("it is %d ticks behind", lag)
+		if lag := behind(watcher, ps[0]); outside(lag, 120, 160) {
+			t.Errorf("the spectator is %d ticks behind", lag)
 		}
-		leaver := watcher.Progress().Source // its own source, at that
+		leaver := watcher.Progress().Source // the hardest case: the spectator loses its own source
 		ps[leaver-1].Stopped = true
 		a.Reach(600, 15*time.Second)
 		dropOf(t, leaver, watcher, ps[leaver%3], ps[(leaver+1)%3])
-		if a.Check(); len(watcher.Ticks) != int(watcher.Confirmed()) {
-			t.Errorf("it saw %d of %d ticks", len(watcher.Ticks), watcher.Confirmed())
+		a.Check()
+		if len(watcher.Ticks) != int(watcher.Confirmed()) {
+			t.Errorf("the spectator saw %d of %d ticks", len(watcher.Ticks), watcher.Confirmed())
 		}
 	})
 }
 
-func TestM4SilentSpectatorStallsNobody(t *testing.T) {
+func TestSilentSpectatorStallsNobody(t *testing.T) {
 	for _, silence := range []time.Duration{time.Minute, 3 * time.Minute} {
 		inBothModes(t, 1, netsim.Link{Latency: 30 * ms, Queue: 2000}, 2, func(t *testing.T, a *field) {
 			var file bytes.Buffer
 			one, watcher := a.JoinAll()[0], a.Join(9, recording(&file))
 			a.Run(3 * time.Second)
-			stalls, counts := one.Stats().Stalls, ticksPerUpdate(watcher)
+			stalls := one.Stats().Stalls
+			counts := ticksPerUpdate(watcher)
 			watcher.Sleep(silence)
 			a.Run(silence + 30*time.Second)
 			if one.Stats().Stalls != stalls || behind(watcher, one) > 40 {
 				t.Errorf("%d stalls; the spectator is %d ticks behind", one.Stats().Stalls-stalls, behind(watcher, one))
 			}
-			// After a minute it misses nothing. After three it has to skip, and its replay ends there, whole.
+			// After a minute the spectator misses nothing. After three it has to skip, and its replay ends there, whole.
 			skipped := len(watcher.Ticks) != int(watcher.Confirmed())
-			if skipped != (silence > time.Minute) || skipped != (len(watcher.Told(session.RecordFailed)) == 1) || open(t, &file).Info().Cut == skipped {
-				t.Errorf("it saw %d of %d ticks, and was told %v", len(watcher.Ticks), watcher.Confirmed(), watcher.Seen)
+			toldOfTheEnd := len(watcher.Told(session.RecordFailed)) == 1
+			replayIsComplete := !open(t, &file).Info().Cut
+			if skipped != (silence > time.Minute) || toldOfTheEnd != skipped || replayIsComplete != skipped {
+				t.Errorf("the spectator saw %d of %d ticks, and was told %v", len(watcher.Ticks), watcher.Confirmed(), watcher.Seen)
 			}
 			for ticks := range counts {
 				if ticks > 4 && !skipped {
@@ -90,13 +97,14 @@ func TestM4SilentSpectatorStallsNobody(t *testing.T) {
 	}
 }
 
-func TestM5SpectatorJoinsAtTick5000(t *testing.T) {
+func TestSpectatorOfAnOldMatchBeginsAtThePresent(t *testing.T) {
 	inBothModes(t, 1, rough, 2, func(t *testing.T, a *field) {
 		one := a.JoinAll()[0]
 		a.Reach(5000, 100*time.Second)
 		watcher := a.Join(9)
-		if a.Run(5 * time.Second); behind(watcher, one) > 70 || watcher.Ticks[0].Tick < 5000 {
-			t.Errorf("it is %d ticks behind: %+v", behind(watcher, one), watcher.Progress())
+		a.Run(5 * time.Second)
+		if behind(watcher, one) > 70 || watcher.Ticks[0].Tick < 5000 {
+			t.Errorf("the spectator is %d ticks behind: %+v", behind(watcher, one), watcher.Progress())
 		}
 		a.CheckWhole()
 	})
@@ -142,13 +150,17 @@ func TestSpectatorAsksOnlyItsSources(t *testing.T) {
 func TestBrokenSpectatorFailsAlone(t *testing.T) {
 	inBothModes(t, 1, near, 2, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
-		other, wrong := a.Join(8, func(s *setup) { s.Game.Version = "2" }), a.Join(9, plant(50))
+		other := a.Join(8, func(s *setup) { s.Game.Version = "2" })
+		wrong := a.Join(9, plant(50))
 		a.Run(3 * time.Second)
 		var e *session.DesyncError
-		if !errors.Is(other.Err, session.ErrMismatch) || !errors.As(wrong.Err, &e) || e.Tick > 50 || e.Tick < 40 || len(e.Capture.Lacks()) == 0 {
+		if !errors.Is(other.Err, session.ErrMismatch) || !errors.As(wrong.Err, &e) {
 			t.Fatalf("the errors are %v and %v", other.Err, wrong.Err)
 		}
-		// It has only each batch's hash to go by, and must not pass the first tick of one off as the bad tick.
+		if outside(e.Tick, 40, 50) || len(e.Capture.Lacks()) == 0 {
+			t.Fatalf("the fault is placed on tick %d, and the capture lacks %q", e.Tick, e.Capture.Lacks())
+		}
+		// A spectator gets one hash for each batch, so it must name a range and not the batch's first tick.
 		report := testkit.Must(desync.Bisect(a.Game, e.Capture))
 		span := fmt.Sprintf("a tick from %d to %d", e.Tick, report.LatestTick)
 		if report.LatestTick < 50 || !strings.Contains(e.Error(), span) || !strings.Contains(report.String(), "first difference on "+span) {
@@ -166,7 +178,9 @@ func TestSpectatorFollowsAPause(t *testing.T) {
 		one.Pause()
 		a.Run(2 * time.Second)
 		late := a.Join(9)
-		if a.Run(time.Minute); !paused(early) || !paused(late) || late.Hash() != one.Hash() || early.Hash() != one.Hash() {
+		a.Run(time.Minute)
+		standsWithThePlayers := func(p *player) bool { return paused(p) && p.Hash() == one.Hash() }
+		if !standsWithThePlayers(early) || !standsWithThePlayers(late) {
 			t.Errorf("the players stand at tick %d, and the spectators at %d and %d", one.Tick(), early.Tick(), late.Tick())
 		}
 		one.Unpause()
@@ -177,21 +191,22 @@ func TestSpectatorFollowsAPause(t *testing.T) {
 
 func TestSpectatorSeesEachEventOnce(t *testing.T) {
 	inBothModes(t, 2, rough, 2, func(t *testing.T, a *field) {
-		step := a.Game.Step
-		a.Game.Step = func(s *tally, f *kernel.Frame[uint16]) { step(s, f); kernel.Emit(f, f.Tick) }
+		emitEachTick(a)
 		a.JoinAll()
 		a.Run(12 * time.Second)
 		watcher := a.Join(9)
 		var shown, confirmed []kernel.Event[kernel.Tick]
 		watcher.After = func() {
-			shown, confirmed = append(shown, kernel.Events[kernel.Tick](watcher)...), append(confirmed, kernel.ConfirmedEvents[kernel.Tick](watcher)...)
+			shown = append(shown, kernel.Events[kernel.Tick](watcher)...)
+			confirmed = append(confirmed, kernel.ConfirmedEvents[kernel.Tick](watcher)...)
 			if ran := len(watcher.Ticks); ran > 1 && watcher.Previous().Ticks != watcher.State().Ticks-1 {
 				t.Fatalf("the view is between ticks %d and %d", watcher.Previous().Ticks, watcher.State().Ticks)
 			}
 		}
-		watcher.Previous() // a sparse session keeps it from the first call on
+		watcher.Previous() // a sparse session keeps the previous state only from the first call on
 		a.Run(5 * time.Second)
-		if len(shown) < 100 || len(shown) != len(watcher.Ticks) || len(confirmed) != len(shown) || shown[0].Value != watcher.Ticks[0].Tick {
+		onePerTick := len(shown) == len(watcher.Ticks) && len(confirmed) == len(watcher.Ticks)
+		if len(shown) < 100 || !onePerTick || shown[0].Value != watcher.Ticks[0].Tick {
 			t.Errorf("%d ticks, %d events shown and %d confirmed", len(watcher.Ticks), len(shown), len(confirmed))
 		}
 	})
@@ -200,7 +215,8 @@ func TestSpectatorSeesEachEventOnce(t *testing.T) {
 func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
 	game := kernel.Game[tally, []byte]{Name: "large", Version: "1", TickRate: 60, Init: func(*tally, kernel.Match) error { return nil }}
 	game.Step = func(s *tally, f *kernel.Frame[[]byte]) {
-		if s.Sum = s.Sum*31 + uint64(bytes.Count(f.Inputs[0], []byte{1})+len(f.Inputs[1])); f.Tick == 299 {
+		s.Sum = s.Sum*31 + uint64(bytes.Count(f.Inputs[0], []byte{1})+len(f.Inputs[1]))
+		if f.Tick == 299 {
 			f.End()
 		}
 	}
@@ -221,7 +237,8 @@ func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
 				a.Join(9, func(s *arena.Setup[tally, []byte]) { s.Sources = append(s.Sources, 8) })
 				for _, p := range a.Peers {
 					p.After = func() {
-						if p.Stopped = p.Done(); p.Stopped && closes {
+						p.Stopped = p.Done()
+						if p.Stopped && closes {
 							_ = p.Close()
 						}
 					}
@@ -236,13 +253,14 @@ func TestSpectatorGetsLargeInputsToTheEnd(t *testing.T) {
 func TestSpectatorPrefersASourceThatHoldsItsTicks(t *testing.T) {
 	inBothModes(t, 4, near, 3, func(t *testing.T, a *field) {
 		ps := a.JoinAll()
-		a.Net.SetLink(3, 9, netsim.Link{Latency: 200 * ms}) // the only one that will hold them answers last
+		a.Net.SetLink(3, 9, netsim.Link{Latency: 200 * ms}) // peer 3, which alone will hold the old ticks, answers last
 		fan := a.Join(9)
 		a.Run(12 * time.Second)
 		restart(a, ps[0])
 		restart(a, ps[1])
-		if a.Run(8 * time.Second); len(fan.Told(session.Started)) != 1 || behind(fan, ps[2]) > 100 {
-			t.Errorf("it is %d ticks behind, and was told %v", behind(fan, ps[2]), fan.Seen)
+		a.Run(8 * time.Second)
+		if len(fan.Told(session.Started)) != 1 || behind(fan, ps[2]) > 100 {
+			t.Errorf("the spectator is %d ticks behind, and was told %v", behind(fan, ps[2]), fan.Seen)
 		}
 		a.Check()
 	})

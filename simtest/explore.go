@@ -4,213 +4,283 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"reflect"
 	"time"
 
-	"github.com/isotick/isotick/internal/inspect"
-	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/verify"
+	"github.com/isotick/isotick/internal/proptest/inputgen"
 	"github.com/isotick/isotick/kernel"
 )
 
-// Work is counted, not timed, so that a seed plays the same matches on every machine. A step costs more the larger the
-// state is; the weights make a unit about a nanosecond.
 const (
-	totalWork = 1_500_000_000
-	stepWork  = 250
-	blockWork = 60   // each slice, map and pointer
-	entryWork = 150  // each entry of a map
-	constWork = 100  // hashing each value of the const data
-	smallSize = 1024 // bytes past these count three times, since a large state has many entities to move
-	initWork  = 20   // in steps
-
-	crowdSeats = 4
-	minTicks   = 64 // however heavy the game
 	// timeLimit cuts a run short when steps cost far more than the size of the state suggests.
 	timeLimit   = 20 * time.Second
 	enoughTicks = 300 // for a run that was cut short to pass
-	// overtime lets a run reach enoughTicks, so that a busy machine or the race detector does not fail a correct game.
+	// overtime lets a run reach enoughTicks and the late game, so that a busy machine or the race detector neither
+	// fails a correct game nor passes a faulty one.
 	overtime = 100 * time.Second
+	// forwardShare is about how many times longer a sampled match takes than its forward run.
+	forwardShare = 8
+
+	leastMatches    = 3 // the third is the first in which seats come and go
+	mostLongMatches = 14
 )
 
-// checker is one run of a suite.
-type checker[S, I any] struct {
-	Suite[S, I]
-	stateType  *schema.Type[S]
-	inputType  *schema.Type[I]
-	hasScratch bool
+// explorer decides which matches a run plays, and for how long.
+type explorer[S, I any] struct {
+	*checker[S, I]
+	began     time.Time
+	soakTime  time.Duration
+	firstCase *testCase[S, I]
+	played    archive[S, I]
 
-	first     *kernel.Sim[S, I] // the process's first Init may differ from later ones, so the first match uses it
-	crowd     int               // seats in some of the matches; 0 for no more than usual
-	work      int64
-	deadline  time.Time     // zero for none
-	timed     time.Time     // when a run that timeLimit applies to began; zero for any other
-	soak      time.Duration // set if only the soak reached the failure
-	changes   [4096]uint8
-	constants *inspect.Constants
-	constHash uint64 // of constants
+	usualMatches, longMatches int
+	usualWork, longWork       int64
+	unhurried                 int  // matches with busy players that reached the late game, or were free to
+	reachedLate               bool // a long match did
 }
 
-func newChecker[S, I any](s *Suite[S, I], seed uint64) (*checker[S, I], error) {
-	if s.Runs < 0 || s.Ticks < 0 {
-		return nil, fmt.Errorf("simtest: Suite.Runs is %d and Suite.Ticks is %d; use a positive count, or 0 for the default", s.Runs, s.Ticks)
-	}
-	c := &checker[S, I]{Suite: *s, hasScratch: inspect.HasScratch(reflect.TypeFor[S]())}
-	c.Seed = seed
-	err := c.findSeats()
-	if err != nil {
-		return nil, err
-	}
-	if c.stateType, err = schema.For[S](); err == nil {
-		c.inputType, err = schema.For[I]()
-	}
-	return c, err
-}
-
-// findSeats settles on the usual number of seats, and on whether to try more.
-func (c *checker[S, I]) findSeats() error {
-	given := c.Match.Seats != 0
-	c.Match.Seats = cmp.Or(c.Match.Seats, 2)
-	try := func(m kernel.Match) (err error) {
-		defer func() {
-			if p := recover(); p != nil {
-				err = fmt.Errorf("%s panics in Init: %v", c.game.Name, p)
-			}
-		}()
-		c.first, err = kernel.New(c.game, m)
-		return err
-	}
-	err := try(c.Match)
-	if err == nil {
-		if !given {
-			c.crowd = crowdSeats
+// explore plays the suite's matches, and more for as long as a soak lasts. Without Runs, the clock cuts a slow game short.
+func (c *checker[S, I]) explore(soak time.Duration) (Coverage, error) {
+	e := &explorer[S, I]{checker: c, soakTime: soak}
+	for _, phase := range []func() error{e.followReplays, e.playUsual, e.playSoak, e.playFirstAgain, e.repeatAfresh} {
+		if err := phase(); err != nil {
+			return c.coverage(), err
 		}
+	}
+	return c.coverage(), nil
+}
+
+// finish counts a match that passed, or explains why it did not. A match that the clock stopped is neither.
+func (e *explorer[S, I]) finish(t *testCase[S, I], err error) error {
+	if errors.Is(err, errLate) {
+		e.tally.stopped = true
 		return nil
 	}
-	for c.Match.Seats = 1; !given && c.Match.Seats <= kernel.MaxSeats; c.Match.Seats++ {
-		if try(c.Match) == nil {
+	if err != nil {
+		return t.explain(err)
+	}
+	e.tally.addMatch(t.first, len(t.ticks), t.ended, t.sampled)
+	e.tally.seats = max(e.tally.seats, t.match.Seats)
+	for _, k := range t.ticks {
+		e.tally.newOwners += k.fresh.Len()
+	}
+	if t.cut {
+		e.tally.note(fmt.Sprintf("the clock ended a match on tick %d, after %d of its %d ticks", t.first+len(t.ticks), len(t.ticks), t.length))
+	}
+	if e.firstCase == nil {
+		e.firstCase = t
+	} else {
+		t.release()
+	}
+	e.played.add(t)
+	return nil
+}
+
+func (e *explorer[S, I]) play(p plan) error {
+	before := e.work
+	t, err := e.playMatch(p)
+	if p.long {
+		e.longMatches++
+		e.longWork += e.work - before
+		e.reachedLate = e.reachedLate || len(t.ticks) >= lateTicks
+	} else {
+		e.usualMatches++
+		e.usualWork += e.work - before
+	}
+	hadRoom := len(t.ticks) >= lateTicks || t.ended && p.length >= lateTicks
+	if err == nil && hadRoom && p.style != inputgen.Idle {
+		e.unhurried++
+	}
+	return e.finish(t, err)
+}
+
+// limit sets the deadline of the next match, counted from the beginning of the run. A run with Runs has none.
+func (e *explorer[S, I]) limit(d time.Duration) {
+	if e.Runs == 0 {
+		e.deadline = e.began.Add(d)
+	}
+}
+
+// aimAt returns when a forward run must end for its match to be checked by a time, counted from the beginning of the run.
+// The deadline is later, so that a match that runs over is not played in vain.
+func (e *explorer[S, I]) aimAt(d time.Duration) time.Time {
+	e.limit(2*d + timeLimit)
+	return time.Now().Add((d - time.Since(e.began)) / forwardShare)
+}
+
+func (e *explorer[S, I]) followReplays() error {
+	e.began = time.Now()
+	for _, r := range e.recordings {
+		var stopAt time.Time
+		if e.Runs == 0 {
+			stopAt = e.aimAt(max(timeLimit, e.soakTime) + overtime)
+		}
+		t, err := e.followReplay(r, stopAt)
+		if errors.Is(err, errLate) {
+			e.tally.note(fmt.Sprintf("there was no time to follow %s; set Suite.Runs, which has no time limit", r.path))
+		}
+		if err := e.finish(t, err); err != nil {
+			return err
+		}
+	}
+	e.work = 0
+	return nil
+}
+
+func (e *explorer[S, I]) playUsual() error {
+	e.began = time.Now()
+	if e.Runs > 0 {
+		return e.playCounted()
+	}
+	e.timed = e.began
+	defer func() { e.timed = time.Time{} }()
+	// A slow game would spend all its time on the short matches, so the long ones go before the rest of them.
+	if err := e.playShort(e.shortOfTime); err != nil {
+		return err
+	}
+	if err := e.playLong(); err != nil {
+		return err
+	}
+	if err := e.playShort(func() bool { return false }); err != nil {
+		return err
+	}
+	if e.tally.stopped && e.tally.ticks < enoughTicks {
+		return fmt.Errorf("simtest: %s is too slow to judge: %d ticks were checked in %v, and a pass takes %d; "+
+			"set Suite.Runs, which has no time limit, or a smaller Suite.Match", e.game.Name, e.tally.ticks, timeLimit+overtime, enoughTicks)
+	}
+	return nil
+}
+
+// playCounted plays Suite.Runs matches. The last of several is a long one, if none before it was.
+func (e *explorer[S, I]) playCounted() error {
+	for run := range e.Runs {
+		p := e.planFor(run)
+		if run > 0 && run == e.Runs-1 && e.needsLong() {
+			p = longPlan(0, lateTicks)
+		}
+		if err := e.play(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// playShort plays the usual matches until their work is done, their time is up, or it is told to yield.
+func (e *explorer[S, I]) playShort(yield func() bool) error {
+	for e.usualWork < totalWork || e.usualMatches < leastMatches {
+		limit := timeLimit
+		if e.tally.ticks < enoughTicks {
+			limit += overtime
+		}
+		if time.Since(e.began) >= limit {
+			e.tally.stopped = true
 			return nil
 		}
-	}
-	return fmt.Errorf("simtest: no match can start; if Init needs other seats or options, set Suite.Match: %w", err)
-}
-
-// plan is the shape of one match.
-type plan struct {
-	index   int
-	length  int
-	repeats int   // of each tick
-	allowed int64 // the most work that it should take
-}
-
-// planFor puts short matches first, since their failures are the easiest to read, then the long ones that reach late
-// ticks, then many of middling length.
-func (c *checker[S, I]) planFor(index int) plan {
-	p := plan{index, 100 << (index % 4), 2 << (index % 3), totalWork / 20}
-	switch index % 1024 {
-	case 0, 1, 2, 3:
-		p.repeats = 32
-	case 8:
-		p.length, p.repeats, p.allowed = 4000, 40, totalWork/8
-	case 9:
-		p.length, p.repeats, p.allowed = 12_000, 24, totalWork/6
-	case 10:
-		p.length, p.repeats, p.allowed = 110_000, 2, totalWork/5
-	}
-	if c.Ticks > 0 {
-		p.length, p.allowed = c.Ticks, math.MaxInt64
-	}
-	return p
-}
-
-func (c *checker[S, I]) playMatch(index int) (*trial[S, I], error) {
-	t := c.newTrial(script[I]{match: c.Match, seed: verify.Link(c.Seed, uint64(index))}, c.planFor(index))
-	if c.Match.Seed == 0 && index > 0 {
-		t.match.Seed = t.seed
-	}
-	crowded := c.crowd > 0 && index > 1 && index%5 == 1
-	if crowded {
-		t.match.Seats = c.crowd
-	}
-	t.property, t.system = NoPanic, inBot
-	err := t.guard(func() { t.source = t.players() })
-	if err == nil {
-		err = t.run(t.passes()...)
-	}
-	// Many games assume two seats without saying so. A desync with more is still a fault, but a refusal is not.
-	if f, failed := errors.AsType[*Failure](err); crowded && failed &&
-		(t.want == nil || f.Stack != "" || f.Property == Invariant || f.Property == Network) {
-		c.crowd = 0
-		return c.playMatch(index)
-	}
-	return t, err
-}
-
-// explore plays the usual matches, and more for as long as a soak lasts. Without Runs, the clock cuts a slow game short.
-func (c *checker[S, I]) explore(soak time.Duration) (summary string, err error) {
-	began, limit := time.Now(), max(timeLimit, soak)
-	if c.Runs == 0 && soak == 0 {
-		c.timed = began
-	}
-	var opening *trial[S, I]
-	runs, ticks, note := 0, 0, ""
-	for ; ; runs++ {
-		usual := runs < c.Runs || c.Runs == 0 && c.work < totalWork
-		if !usual && time.Since(began) >= soak {
-			break
+		if e.usualMatches > 0 && yield() {
+			return nil
 		}
-		if c.Runs == 0 {
-			if c.deadline = began.Add(limit); ticks < enoughTicks {
-				c.deadline = c.deadline.Add(overtime)
-			}
+		e.limit(limit)
+		if err := e.play(e.planFor(e.usualMatches)); err != nil {
+			return err
 		}
-		t, err := c.playMatch(runs)
-		if errors.Is(err, errLate) {
-			note = ", stopped by the clock"
-			break
-		} else if err != nil {
-			if !usual {
-				c.soak = soak
-			}
-			return "", t.explain(err)
-		}
-		opening, ticks = cmp.Or(opening, t), ticks+len(t.ticks)
 	}
-	if note != "" && ticks < enoughTicks {
-		return "", fmt.Errorf("simtest: %s is too slow to judge: %d ticks were checked in %v, and a pass takes %d; "+
-			"set Suite.Runs, which has no time limit, or a smaller Suite.Match", c.game.Name, ticks, limit+overtime, enoughTicks)
-	}
-	c.deadline = time.Time{}
-	if err := opening.encore(); err != nil {
-		return "", opening.explain(err)
-	}
-	return fmt.Sprintf("simtest: %s passed %d matches and %d ticks with seed %d%s", c.game.Name, runs, ticks, c.Seed, note), nil
+	return nil
 }
 
-// hurried reports whether steps are so slow that the time limit is past, or near with little done. The passes then make
-// do with fewer repeats and a shorter network match, to reach more ticks.
-func (c *checker[S, I]) hurried() bool {
+func (e *explorer[S, I]) needsLong() bool { return e.Ticks == 0 && e.unhurried < 2 }
+
+// playLong plays sampled matches into the late game, if the usual ones could not afford it.
+func (e *explorer[S, I]) playLong() error {
+	if !e.needsLong() {
+		return nil
+	}
+	for e.longMatches < mostLongMatches && e.tally.matches > 0 {
+		if e.longMatches > 0 && time.Since(e.began) > timeLimit+overtime/2 {
+			return nil
+		}
+		onlyBotsPlayed := e.Bot != nil && e.longMatches == 1
+		owed := !e.reachedLate && e.longMatches < len(longCasts) || onlyBotsPlayed
+		affordable := e.longWork < totalWork/2 && time.Since(e.began) < timeLimit/2
+		if !owed && !affordable {
+			return nil
+		}
+		p := longPlan(e.longMatches, lateTicks)
+		p.stopAt = e.aimAt(timeLimit + overtime)
+		e.deadline = time.Time{} // the length of the forward run bounds the rest
+		if err := e.play(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// playSoak shares its work between more of the usual matches and ever longer ones, each twice the last.
+func (e *explorer[S, I]) playSoak() error {
+	if e.soakTime == 0 {
+		return nil
+	}
+	e.soak = e.soakTime
+	defer func() { e.tally.stopped = false }() // the clock is how every soak ends
+	// The numbers must not depend on how many long matches the clock has allowed so far.
+	e.longMatches = mostLongMatches
+	e.usualWork, e.longWork = 0, 0
+	length := 2 * lateTicks
+	for time.Since(e.began) < e.soakTime {
+		e.limit(e.soakTime)
+		p := e.planFor(e.usualMatches)
+		if e.Ticks == 0 && e.longWork <= 3*e.usualWork {
+			length = min(2*length, e.longestMatch())
+			p = longPlan(e.longMatches, length)
+			p.stopAt = e.aimAt(e.soakTime + e.soakTime/2)
+		}
+		if err := e.play(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// longestMatch returns the most ticks of a soak's match, whose inputs must fit in memory.
+func (e *explorer[S, I]) longestMatch() int {
+	if seatCount := cmp.Or(e.Match.Seats, e.tally.seats); seatCount > kernel.MaxSeats {
+		return longestTicks * 16 / seatCount
+	}
+	return longestTicks
+}
+
+// shortOfTime reports whether the time limit has passed, or steps are so slow that it will pass with little work done. The
+// passes then use fewer repeats and a shorter network match, to reach more ticks.
+func (c *checker[S, I]) shortOfTime() bool {
 	if c.timed.IsZero() {
 		return false
 	}
 	spent := time.Since(c.timed)
-	return spent > timeLimit || spent > timeLimit/8 && c.work < totalWork/64
+	farBehind := spent > timeLimit/8 && c.work < totalWork/64
+	return spent > timeLimit || farBehind
 }
 
-// encore plays a match again after all the others, for what drifts slowly: a clock in seconds, a record kept in a
-// package variable.
-func (t *trial[S, I]) encore() error {
-	return t.guard(func() {
-		t.property = SecondMatch
-		sim := t.start()
-		for range t.ticks {
-			t.follow(sim)
-		}
-	})
+// playFirstAgain plays a match again after all the others. That finds what drifts slowly, such as a clock in seconds or a
+// high score kept in a package variable.
+func (e *explorer[S, I]) playFirstAgain() error {
+	e.deadline = time.Time{}
+	if e.tally.ticks == 0 {
+		return fmt.Errorf("simtest: no tick of %s was played, so nothing was tested", e.game.Name)
+	}
+	t := e.firstCase
+	return t.explain(t.runPass(pass{SecondMatch, func() { t.followTo(t.start(), len(t.ticks)) }}))
 }
 
-func (t *trial[S, I]) explain(err error) error {
+func (e *explorer[S, I]) repeatAfresh() error {
+	if e.SkipFreshProcess {
+		return nil
+	}
+	t, err := e.inFreshProcess(e.played.newestFirst())
+	if err != nil {
+		return t.explain(err)
+	}
+	return nil
+}
+
+func (t *testCase[S, I]) explain(err error) error {
 	if f, ok := errors.AsType[*Failure](err); ok {
 		return t.report(f)
 	}

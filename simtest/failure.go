@@ -13,18 +13,20 @@ type Property string
 
 // The properties.
 const (
-	Repeat      Property = "repeated runs agree"
-	SecondMatch Property = "a second match equals the first"
-	Rollback    Property = "rollback equals the forward run"
-	Restore     Property = "a copy restored from bytes stays equal"
-	Scratch     Property = "scratch can be zeroed"
-	Const       Property = "const data is not written"
-	Sharing     Property = "no two parts of the state share memory"
-	OwnMemory   Property = "a value that saves itself owns its memory"
-	ReadOnly    Property = "only Step writes to the state"
-	Network     Property = "peers agree over a bad network"
-	NoPanic     Property = "no input causes a panic"
-	Invariant   Property = "the invariant holds"
+	Repeat       Property = "repeated runs agree"
+	SecondMatch  Property = "a second match equals the first"
+	FreshProcess Property = "a fresh process agrees"
+	Rollback     Property = "rollback equals the forward run"
+	Restore      Property = "a copy restored from bytes stays equal"
+	Scratch      Property = "scratch can be zeroed"
+	Const        Property = "const data is not written"
+	Sharing      Property = "no two parts of the state share memory"
+	OwnMemory    Property = "a value that saves itself owns its memory"
+	PlainData    Property = "ExportState and ImportState keep their rules"
+	ReadOnly     Property = "only Step writes to the state"
+	Network      Property = "peers agree over a bad network"
+	NoPanic      Property = "no input causes a panic"
+	Invariant    Property = "the invariant holds"
 )
 
 var remedies = map[Property]string{
@@ -32,8 +34,11 @@ var remedies = map[Property]string{
 		"or a variable outside the state",
 	SecondMatch: "move package variables, closure variables and caches into the state, and read neither the clock nor " +
 		"global random numbers",
-	Rollback: "something outlives a restore; move it into the state, or have LoadState replace it",
-	Restore: "something is not in the snapshot; look for a cache outside the state, a field that AppendState leaves out, " +
+	FreshProcess: "something outside the state keeps its first value for the life of the process, such as a memo or a " +
+		"sync.Once; move it into the state, key it by all that its value depends on, or " +
+		"if another test set it up, set it up in this one",
+	Rollback: "something outlives a restore; move it into the state, or have ImportState or LoadState replace it",
+	Restore: "something is not in the snapshot; look for a cache outside the state, a field that ExportState or AppendState leaves out, " +
 		"or a test of capacity or of nil against empty",
 	Scratch: `rebuild the scratch field on each tick before it is read, or remove its isotick:"-" tag`,
 	Const:   `copy the data before changing it, or remove its isotick:"const" tag`,
@@ -56,12 +61,15 @@ type Failure struct {
 	Stack    string      // of a panic
 
 	Match  kernel.Match
-	Inputs []string // the shrunk match, one line for each run of equal ticks
-	Seed   uint64   // repeats the run, as ISOTICK_SEED or Suite.Seed
-	Replay string   // the path of the shrunk match's replay; empty if it could not be saved
+	Start  kernel.Tick // the first tick of Inputs; later than 0 if the match began from a snapshot or a replay
+	Inputs []string    // the shrunk match, one line for each run of equal ticks
+	Seed   uint64      // repeats the run, as ISOTICK_SEED or Suite.Seed
+	Replay string      // the path of the shrunk match's replay; empty if it could not be saved
 
 	game    string
+	from    string
 	saveErr error
+	hosting *hosting // set if the fault shows only in this hosted match
 	fuzzed  bool
 	soak    time.Duration
 }
@@ -82,6 +90,9 @@ func (f *Failure) Error() string {
 	line("seen", f.Detail)
 	line("remedy", remedies[f.Property])
 	line("match", fmt.Sprintf("Seats %d, Seed %d", f.Match.Seats, f.Match.Seed))
+	if f.from != "" {
+		line("start", fmt.Sprintf("tick %d of %s", f.Start, f.from))
+	}
 	inputs := f.Inputs
 	if extra := len(inputs) - maxLines; extra > 0 {
 		inputs = append([]string{fmt.Sprintf("(%d earlier lines)", extra)}, inputs[extra:]...)

@@ -114,7 +114,8 @@ func TestFaultsOfEachKind(t *testing.T) {
 
 	t.Run("a field that is forgotten for a tick", finds(rules(nil, func(s *saved, f *padFrame) {
 		s.Sum += s.Part.lost
-		if s.Part.lost = 0; f.Inputs[0].X == -93 {
+		s.Part.lost = 0
+		if f.Inputs[0].X == -93 {
 			s.Part.lost = 1
 		}
 	}), "Sum", simtest.Restore))
@@ -122,7 +123,8 @@ func TestFaultsOfEachKind(t *testing.T) {
 	t.Run("sharing for a tick", finds(rules(nil, func(s *arena, f *padFrame) {
 		if len(s.A) > 0 {
 			s.A[0]++
-			s.Sum, s.A, s.B = s.B[0], nil, nil
+			s.Sum = s.B[0]
+			s.A, s.B = nil, nil
 		}
 		if f.Inputs[0].X == -93 {
 			s.A = []int32{0}
@@ -184,7 +186,8 @@ func TestFaultsOfEachKind(t *testing.T) {
 
 	var longest kernel.Tick
 	t.Run("a record in a variable", finds(rules(nil, func(s *arena, f *padFrame) {
-		if longest = max(longest, f.Tick); f.Tick == 0 && longest > 150 {
+		longest = max(longest, f.Tick)
+		if f.Tick == 0 && longest > 150 {
 			s.Sum++
 		}
 	}), "Sum", simtest.SecondMatch))
@@ -217,7 +220,8 @@ func TestCorrectGamesPass(t *testing.T) {
 			}
 		},
 		"a queue and two buffers": func(s *busy, f *padFrame) {
-			if s.Queue = append(s.Queue, f.Inputs...); len(s.Queue) > 9 {
+			s.Queue = append(s.Queue, f.Inputs...)
+			if len(s.Queue) > 9 {
 				s.Queue = s.Queue[3:]
 			}
 			s.Back = append(s.Back[:0], int32(s.Queue[0].X))
@@ -233,7 +237,9 @@ func TestCorrectGamesPass(t *testing.T) {
 		"entities": func(s *busy, f *padFrame) {
 			s.Units.Add(unit{HP: int32(f.Inputs[1].X % 8)})
 			for id, u := range s.Units.All() {
-				if u.HP, u.Path = u.HP-1, append(u.Path, f.Inputs[0].Y); u.HP < 0 {
+				u.HP--
+				u.Path = append(u.Path, f.Inputs[0].Y)
+				if u.HP < 0 {
 					s.Units.Remove(id)
 					kernel.Emit(f, id)
 				}
@@ -262,11 +268,13 @@ func TestAnEndIsBlamedOnTheSystemThatCalledIt(t *testing.T) {
 		"a forgotten field": func(s *forgetful) bool { return s.lost == 0 },
 	} {
 		s := suite(t, rules(nil, func(s *forgetful, f *padFrame) {
-			if f.Mark("victory"); f.Tick == 5 && ends(s) {
+			f.Mark("victory")
+			if f.Tick == 5 && ends(s) {
 				f.End()
 			}
 			f.Mark("cleanup")
-			s.kept, s.lost = 1+s.kept, 1
+			s.kept++
+			s.lost = 1
 		}))
 		if f := failure(t, s); f.System != "victory" {
 			t.Errorf("%s is blamed on %q", name, f.System)

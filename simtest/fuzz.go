@@ -1,15 +1,15 @@
 package simtest
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"flag"
-	"math"
 	"math/rand"
 	"testing"
 
-	"github.com/isotick/isotick/internal/inputgen"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/proptest/inputgen"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -19,15 +19,16 @@ func Fuzz[S, I any](f *testing.F, g kernel.Game[S, I]) {
 	New(g).Fuzz(f)
 }
 
-// Fuzz is the body of a fuzz test. The fuzzer's bytes are the generator's random numbers. Bot, Runs and Seed are unused.
-// It lowers the default of -fuzzminimizetime to 10x.
+// Fuzz is the body of a fuzz test. The fuzzer's bytes are the generator's random numbers. Bot, Runs and Seed are unused,
+// and [Network] and [FreshProcess] are left to Check. It lowers the default of -fuzzminimizetime to 10x.
 func (s *Suite[S, I]) Fuzz(f *testing.F) {
 	f.Helper()
 	if err := limitMinimizing(); err != nil {
 		f.Fatal(err)
 	}
 	for seed := range uint64(4) {
-		r, data := kernel.NewRand(seed), []byte(nil)
+		r := kernel.NewRand(seed)
+		var data []byte
 		for range 64 << seed {
 			data = binary.LittleEndian.AppendUint64(data, r.Uint64())
 		}
@@ -58,39 +59,64 @@ func (s *Suite[S, I]) fuzz(seed uint64, data []byte) error {
 	if err != nil {
 		return err
 	}
-	t := c.newTrial(script[I]{match: c.Match, seed: seed}, plan{index: 2, length: fuzzTicks, repeats: 4, allowed: math.MaxInt64})
-	if c.Ticks > 0 {
-		t.length = c.Ticks
+	length := cmp.Or(c.Ticks, fuzzTicks)
+	p := plan{index: 2, length: length, least: length, repeats: 4, allowed: totalWork / 8}
+	t, err := c.newMatch(seed, p, true)
+	if err == nil {
+		t.source = t.fuzzedPlayers(data)
+		err = t.run(t.passes()...)
 	}
-	if c.Match.Seed == 0 {
-		t.match.Seed = seed
-	}
-	bytes := &byteSource{data: data}
-	r := rand.New(bytes)
-	draw := t.drawer(&inputgen.Values{Rand: r})
-	k, hold := tick[I]{present: step.AllSeats(c.Match.Seats)}, 0
-	t.source = func(*S, []byte) (tick[I], bool) {
-		if hold--; hold >= 0 {
-			return k, true
-		}
-		if len(bytes.data) == 0 {
-			return k, false
-		}
-		k.inputs, hold = make([]I, c.Match.Seats), r.Intn(1<<max(r.Intn(16)-8, 0))
-		for seat := range k.inputs {
-			if k.inputs[seat] = draw(); r.Intn(32) == 1 && k.present != 1<<seat {
-				k.present ^= 1 << seat
-			}
-		}
-		return k, true
-	}
-	err = t.run(t.passes()...)
 	if f, ok := errors.AsType[*Failure](err); ok {
 		f = t.report(f)
 		f.fuzzed = true
 		return f
 	}
 	return err
+}
+
+// The draws that change a seat. Saved corpora depend on these numbers.
+const (
+	comesOrGoes = 1
+	newOwner    = 2
+)
+
+// fuzzedPlayers returns the source for a match that the fuzzer's bytes steer.
+func (t *testCase[S, I]) fuzzedPlayers(data []byte) source[S, I] {
+	bytes := &byteSource{data: data}
+	r := rand.New(bytes)
+	draw := t.drawer(&inputgen.Values{Rand: r})
+	k := tick[I]{present: seats.First(t.match.Seats)}
+	hold := 0 // ticks for which k is still repeated
+	return func(*S, []byte) (tick[I], bool) {
+		hold--
+		if hold >= 0 {
+			return k, true
+		}
+		if len(bytes.data) == 0 {
+			return k, false
+		}
+		k.inputs = make([]I, t.match.Seats)
+		holdBits := max(r.Intn(16)-8, 0)
+		hold = r.Intn(1 << holdBits)
+		var toggled, fresh seats.Bitmap
+		presentCount := k.present.Len()
+		for seat := range k.inputs {
+			k.inputs[seat] = draw()
+			switch change := r.Intn(32); {
+			case change == newOwner:
+				fresh.Add(seat)
+			case change != comesOrGoes:
+			case !k.present.Has(seat):
+				toggled.Add(seat)
+				presentCount++
+			case presentCount > 1:
+				toggled.Add(seat)
+				presentCount--
+			}
+		}
+		k.present = k.present.SymmetricDifference(toggled.Set())
+		return tick[I]{k.inputs, k.present, fresh.Set()}, true
+	}
 }
 
 // byteSource reads random numbers from the fuzzer's bytes, and makes them up once those run out.

@@ -12,7 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/replaydir"
+	"github.com/isotick/isotick/internal/format/replaydir"
+	"github.com/isotick/isotick/internal/proptest/retest"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
@@ -33,7 +34,10 @@ func Golden[S, I any](t testing.TB, g kernel.Game[S, I], path string) {
 // It never overwrites a file, so to accept a change of rules, delete the replay first.
 func (s *Suite[S, I]) Golden(t testing.TB, path string) {
 	t.Helper()
-	files, err := goldenFiles(path)
+	if retest.IsChild() {
+		return // playing a replay would fill the caches that the process was started to keep empty
+	}
+	files, err := replayFiles(path)
 	if err != nil {
 		t.Fatalf("simtest: %v", err)
 	}
@@ -57,8 +61,8 @@ func (s *Suite[S, I]) Golden(t testing.TB, path string) {
 	}
 }
 
-// goldenFiles lists the replays at path, which need not exist.
-func goldenFiles(path string) (files []string, err error) {
+// replayFiles lists the replays at path, which need not exist.
+func replayFiles(path string) (files []string, err error) {
 	switch info, err := os.Stat(path); {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
@@ -120,7 +124,8 @@ func (s *Suite[S, I]) recordGolden(path string) error {
 		return err
 	}
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	err = errors.Join(err, f.Close())
+	if err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil
@@ -138,12 +143,15 @@ func (s *Suite[S, I]) playGolden() (replay []byte, err error) {
 	}
 	// At this index the bots play if there are any, and otherwise each seat has mixed inputs of its own.
 	const index = 3
-	p := plan{index: index, length: cmp.Or(s.Ticks, 60*s.game.TickRate), allowed: math.MaxInt64}
-	t := c.newTrial(script[I]{match: c.Match, seed: seed}, p)
+	p := plan{cast: castFor(index), index: index, length: cmp.Or(s.Ticks, 60*s.game.TickRate), allowed: math.MaxInt64}
+	t, err := c.newMatch(seed, p, false)
+	if err != nil {
+		return nil, err
+	}
 	t.source = t.players()
 	if err := t.run(); err != nil {
 		if f, ok := errors.AsType[*Failure](err); ok {
-			return nil, fmt.Errorf("the match fails %q at tick %d: %s; run Check for the details", f.Property, f.Tick, f.Detail)
+			return nil, fmt.Errorf("the match fails %q at tick %d: %s; run Check for the details", f.Property, t.first+int(f.Tick), f.Detail)
 		}
 		return nil, err
 	}

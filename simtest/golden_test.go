@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
@@ -21,7 +21,8 @@ func goldenGame(slip kernel.Tick) kernel.Game[int64, int8] {
 		Name: "sum/total", Version: "1", TickRate: 10,
 		Init: func(*int64, kernel.Match) error { return nil },
 		Step: func(s *int64, f *kernel.Frame[int8]) {
-			if *s += int64(f.Inputs[0]); f.Tick == slip {
+			*s += int64(f.Inputs[0])
+			if f.Tick == slip {
 				*s++
 			}
 		},
@@ -40,7 +41,8 @@ func (g *goldenT) Fatalf(format string, args ...any) { g.Errorf(format, args...)
 // wantGolden expects failures that hold all the parts, or none if there are no parts.
 func wantGolden(t *testing.T, g kernel.Game[int64, int8], path string, parts ...string) {
 	t.Helper()
-	spy, done := &goldenT{TB: t}, make(chan struct{})
+	spy := &goldenT{TB: t}
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		simtest.Golden(spy, g, path)
@@ -65,9 +67,12 @@ func openReplay(t *testing.T, path string) *replays.Replay {
 	return r
 }
 
-func TestGolden(t *testing.T) {
-	sound, changed, dir := goldenGame(-1), goldenGame(417), t.TempDir()
-	first, second := filepath.Join(dir, "sum-total.replay"), filepath.Join(dir, "more", "second.replay")
+func TestGoldenRecordsOnlyWhenAskedAndNamesEachDifference(t *testing.T) {
+	sound := goldenGame(-1)
+	changed := goldenGame(417)
+	dir := t.TempDir()
+	first := filepath.Join(dir, "sum-total.replay")
+	second := filepath.Join(dir, "more", "second.replay")
 
 	t.Setenv("ISOTICK_RECORD", "")
 	wantGolden(t, sound, dir, "no golden replay", "ISOTICK_RECORD=1")
@@ -103,7 +108,8 @@ func TestGolden(t *testing.T) {
 
 func TestGoldenRecordsTheBot(t *testing.T) {
 	t.Setenv("ISOTICK_RECORD", "1")
-	g, path := goldenGame(-1), filepath.Join(t.TempDir(), "bot.replay")
+	g := goldenGame(-1)
+	path := filepath.Join(t.TempDir(), "bot.replay")
 	suite := simtest.New(g)
 	suite.Ticks = 50
 	suite.Bot = func(kernel.Seat, uint64) func(*int64) int8 { return func(*int64) int8 { return 7 } }

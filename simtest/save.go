@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/isotick/isotick/internal/record"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/format/recorder"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -27,7 +27,8 @@ func (c *checker[S, I]) save(s script[I]) (string, error) {
 		return "", err
 	}
 	_, err = replay.WriteTo(file)
-	if err = errors.Join(err, file.Close()); err != nil {
+	err = errors.Join(err, file.Close())
+	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
 	return file.Name(), nil
@@ -35,33 +36,38 @@ func (c *checker[S, I]) save(s script[I]) (string, error) {
 
 func (c *checker[S, I]) record(w *bytes.Buffer, s script[I]) (err error) {
 	var (
-		rec     *record.Recorder[S, I]
+		rec     *recorder.Recorder[S, I]
 		at      kernel.Tick
 		encoded [][]byte
 	)
 	defer func() {
-		if p := recover(); p != nil && encoded == nil {
-			err = fmt.Errorf("the match cannot start: %v", p)
-		} else if p != nil {
-			err = errors.Join(rec.Fault(at, s.ticks[at].present, encoded, fmt.Sprint("panic: ", p)), rec.Close())
+		p := recover()
+		if p == nil {
+			return
 		}
+		if encoded == nil {
+			err = fmt.Errorf("the match cannot start: %v", p)
+			return
+		}
+		faultErr := rec.Fault(at, s.ticks[int(at)-s.first].present, encoded, fmt.Sprint("panic: ", p))
+		err = errors.Join(faultErr, rec.Close())
 	}()
-	sim, err := kernel.New(c.game, s.match)
+	sim, err := c.open(&s)
 	if err != nil {
 		return err
 	}
-	if rec, err = record.New(w, c.game, sim, record.Meta{Mode: "simtest"}); err != nil {
+	rec, err = recorder.New(w, c.game, sim, recorder.Meta{Mode: "simtest"})
+	if err != nil {
 		return err
 	}
 	for _, k := range s.ticks {
 		if sim.Ended() {
 			break
 		}
-		at, encoded = sim.Tick(), make([][]byte, len(k.inputs))
-		for seat := range k.inputs {
-			encoded[seat] = c.inputType.Append(nil, &k.inputs[seat])
-		}
-		step.Of(sim).Present = k.present
+		at = sim.Tick()
+		encoded = c.encodeInputs(k)
+		k.seat(control.Of(sim))
+		rec.SetFresh(k.fresh)
 		sim.Step(k.inputs)
 		if err := rec.Tick(encoded, sim, sim.Hash()); err != nil {
 			return err

@@ -9,14 +9,16 @@ import (
 
 	"github.com/leanovate/gopter"
 
-	"github.com/isotick/isotick/internal/inputgen"
+	"github.com/isotick/isotick/internal/proptest/inputgen"
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/step"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
-// script is all that a trial depends on.
+// script is all that a test case depends on.
 type script[I any] struct {
+	origin
 	match kernel.Match
 	seed  uint64
 	ticks []tick[I]
@@ -25,14 +27,21 @@ type script[I any] struct {
 // tick is what one step is given. Scripts share the inputs, so nothing writes to them.
 type tick[I any] struct {
 	inputs  []I
-	present uint64
+	present seats.Set
+	fresh   seats.Set // the seats that have a new owner
+}
+
+// seat tells a simulation who plays the tick. The fresh seats are no part of a copy, so every step needs this.
+func (k tick[I]) seat(c *control.Control) {
+	c.Present = k.present
+	c.Fresh = k.fresh
 }
 
 // source gives the next tick of a match, or false to end it.
 type source[S, I any] func(state *S, encoded []byte) (tick[I], bool)
 
-// drawer returns the suite's generator over the randomness of values.
-func (t *trial[S, I]) drawer(values *inputgen.Values) func() I {
+// drawer returns a function that draws one input from the suite's generator, with the random numbers of values.
+func (t *testCase[S, I]) drawer(values *inputgen.Values) func() I {
 	if t.Inputs == nil {
 		return func() I { return t.received(inputgen.Draw[I](values)) }
 	}
@@ -63,65 +72,103 @@ func (c *checker[S, I]) received(in I) I {
 	return out
 }
 
-var styles = []inputgen.Style{
-	inputgen.Mixed, inputgen.Mash, inputgen.Hold, inputgen.Mixed, inputgen.Mash, inputgen.Combo, inputgen.Charge,
-	inputgen.Lean, inputgen.Tap, inputgen.Mash, inputgen.Idle,
+// encodeInputs returns the encodings of a tick's inputs, by seat.
+func (c *checker[S, I]) encodeInputs(k tick[I]) [][]byte {
+	encoded := make([][]byte, len(k.inputs))
+	for seat := range k.inputs {
+		encoded[seat] = c.inputType.Append(nil, &k.inputs[seat])
+	}
+	return encoded
 }
 
 // players returns the source for a match of made-up inputs.
-func (t *trial[S, I]) players() source[S, I] {
+func (t *testCase[S, I]) players() source[S, I] {
 	r := rand.New(rand.NewSource(int64(t.seed)))
 	values := &inputgen.Values{Rand: r}
-	seats, style := t.match.Seats, styles[t.index%len(styles)]
-	players := make([]func(*S) I, seats)
+	seatCount := t.match.Seats
+	players := make([]func(*S) I, seatCount)
 	for seat := range players {
-		p := &inputgen.Player[I]{Rand: r, Draw: t.drawer(values), Style: style}
-		if t.index >= len(styles) && r.Intn(4) == 0 {
+		p := &inputgen.Player[I]{Rand: r, Draw: t.drawer(values), Style: t.style}
+		if t.varied && r.Intn(4) == 0 {
 			p.Style = styles[r.Intn(len(styles))]
 		}
 		players[seat] = func(*S) I { return p.Next() }
-		if t.Bot != nil && t.index%2 == 1 {
+		if t.Bot != nil && t.bots {
 			bot := t.Bot(kernel.Seat(seat), r.Uint64())
 			players[seat] = func(s *S) I { return t.received(bot(s)) }
 		}
 	}
-	mirrored := t.index%7 == 5 // equal inputs make ties
-	comings, present := t.index%3 == 2 && seats > 1, step.AllSeats(seats)
-	pace := 10 << r.Intn(6)
+	nextPresence := t.presence(r)
+	nextOwners := t.newOwners()
 	return func(state *S, encoded []byte) (tick[I], bool) {
 		values.Hints = encoded
-		if comings && (r.Intn(pace) == 0 || len(t.ticks) == 0 && r.Intn(4) == 0) {
-			if next := present ^ 1<<r.Intn(seats); next != 0 { // a match with nobody in it does not run
-				present = next
-			}
-		}
-		inputs := make([]I, seats)
+		present := nextPresence()
+		inputs := make([]I, seatCount)
 		for seat, next := range players {
-			if inputs[seat] = inputs[0]; seat == 0 || !mirrored {
+			if t.mirrored && seat > 0 {
+				inputs[seat] = inputs[0]
+			} else {
 				inputs[seat] = next(state)
 			}
 		}
-		return tick[I]{inputs, present}, true
+		return tick[I]{inputs, present, nextOwners(present)}, true
 	}
 }
 
 // describe writes the ticks one to a line, and equal neighbours as one.
-func (c *checker[S, I]) describe(ticks []tick[I]) (lines []string) {
-	from, last := 0, ""
-	for i, k := range ticks {
-		words := make([]string, len(k.inputs))
-		for seat, in := range k.inputs {
-			if words[seat] = "absent"; k.present>>seat&1 != 0 {
-				words[seat] = fmt.Sprintf("%.100s", c.show(in))
-			}
-		}
-		if text := strings.Join(words, " | "); i > 0 && text == last {
+func (c *checker[S, I]) describe(s script[I]) (lines []string) {
+	from := 0
+	last := ""
+	for n, k := range s.ticks {
+		i := s.first + n
+		text, whole := c.describeTick(k)
+		if n > 0 && whole && text == last {
 			lines[len(lines)-1] = fmt.Sprintf("ticks %d-%d: %s", from, i, text)
 		} else {
-			from, last, lines = i, text, append(lines, fmt.Sprintf("tick %d: %s", i, text))
+			from = i
+			last = text
+			lines = append(lines, fmt.Sprintf("tick %d: %s", i, text))
 		}
 	}
 	return lines
+}
+
+// shownSeats is the most seats that a line names, in a match of more than kernel.MaxSeats.
+const shownSeats = 8
+
+// describeTick lists the seats of a tick. Of many it names only those that are not idle, and may have no room for all.
+func (c *checker[S, I]) describeTick(k tick[I]) (text string, whole bool) {
+	var words []string
+	if len(k.inputs) <= kernel.MaxSeats {
+		for seat := range k.inputs {
+			words = append(words, c.describeSeat(k, seat))
+		}
+		return strings.Join(words, " | "), true
+	}
+	idle := c.inputType.Hash(new(I))
+	for seat := range k.inputs {
+		if k.present.Has(seat) && !k.fresh.Has(seat) && c.inputType.Hash(&k.inputs[seat]) == idle {
+			continue
+		}
+		if len(words) == shownSeats {
+			return strings.Join(append(words, "and more"), " | "), false
+		}
+		words = append(words, fmt.Sprintf("seat %d %s", seat, c.describeSeat(k, seat)))
+	}
+	if len(words) == 0 {
+		return "all idle", true
+	}
+	return strings.Join(append(words, "the rest idle"), " | "), true
+}
+
+func (c *checker[S, I]) describeSeat(k tick[I], seat int) string {
+	switch {
+	case !k.present.Has(seat):
+		return "absent"
+	case k.fresh.Has(seat):
+		return fmt.Sprintf("fresh %.100s", c.show(k.inputs[seat]))
+	}
+	return fmt.Sprintf("%.100s", c.show(k.inputs[seat]))
 }
 
 // show writes an input in words. Package fmt would give a pointer's address, and a string's control characters raw.
@@ -130,7 +177,8 @@ func (c *checker[S, I]) show(in I) string {
 		return fmt.Sprintf("%+v", in)
 	}
 	var words []string
-	_ = c.inputType.Description().Walk(c.inputType.Append(nil, &in), func(l schema.Leaf) bool { // it was just encoded
+	data := c.inputType.Append(nil, &in)
+	_ = c.inputType.Description().Walk(data, func(l schema.Leaf) bool { // data that was just encoded is valid
 		words = append(words, strings.TrimPrefix(l.Path+":"+l.Text, ":"))
 		return true
 	})

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/simtest"
 )
 
@@ -56,7 +57,8 @@ func TestSelfSavingValuesCopiedByAssignment(t *testing.T) {
 	}), "Routes[0].head.value", simtest.OwnMemory))
 
 	t.Run("a write by Step", finds(rules(func(s *[2]list) { *s = [2]list{{[]byte{1}}, {[]byte{2}}} }, func(s *[2]list, f *padFrame) {
-		if s[0].items[0]++; pressed(f) {
+		s[0].items[0]++
+		if pressed(f) {
 			s[0] = s[1]
 		}
 	}), "[1]", simtest.OwnMemory))
@@ -65,13 +67,16 @@ func TestSelfSavingValuesCopiedByAssignment(t *testing.T) {
 		s[0].steps = []byte{1}
 		s[1] = s[0]
 	}, func(s *[2]tally, _ *padFrame) {
-		s[0].kept, s[0].lost = s[0].lost, s[0].lost+s[0].steps[0]
+		s[0].kept = s[0].lost
+		s[0].lost += s[0].steps[0]
 	}), "[0]", simtest.Restore))
 
 	t.Run("a default", func(t *testing.T) {
 		standard := newChain(1)
-		f := failure(t, suite(t, rules(func(s *chain) { *s = standard }, func(s *chain, _ *padFrame) { *s = newChain(2) })))
-		if f.Property != simtest.OwnMemory || f.System != "Init" || !strings.Contains(f.Error(), "by assignment") || standard.head.value != 1 {
+		g := rules(func(s *chain) { *s = standard }, func(s *chain, _ *padFrame) { *s = newChain(2) })
+		f := failure(t, suite(t, g))
+		blamesInit := f.Property == simtest.OwnMemory && f.System == "Init"
+		if !blamesInit || !strings.Contains(f.Error(), "by assignment") || standard.head.value != 1 {
 			t.Errorf("got %q in %q, and the default is %d", f.Property, f.System, standard.head.value)
 		}
 	})
@@ -95,4 +100,41 @@ func TestSelfSavingValuesThatOwnTheirMemoryPass(t *testing.T) {
 	}))
 	s.Runs, s.Ticks = 7, 60
 	s.Check(t)
+}
+
+// herd saves itself as its ages, and forgets how many were born.
+type herd struct {
+	_    kernel.SavedAs[herdData]
+	ages []uint8
+	born uint8
+}
+
+type herdData struct{ Ages []uint8 }
+
+func (h *herd) ExportState(to *herdData) { to.Ages = append(to.Ages[:0], h.ages...) }
+
+func (h *herd) ImportState(from *herdData) error {
+	h.ages = append(h.ages[:0], from.Ages...)
+	return nil
+}
+
+func TestValuesSavedAsPlainDataAreBlamedByField(t *testing.T) {
+	herds := func(s *[2]herd) { s[0].ages, s[1].ages = []uint8{1, 2}, []uint8{3, 4} }
+	t.Run("a forgotten field", finds(rules(herds, func(s *[2]herd, _ *padFrame) {
+		s[1].born++
+		s[1].ages[1] = s[1].born
+	}), "[1].Ages[1]", simtest.Restore))
+
+	t.Run("an assignment", finds(rules(herds, func(s *[2]herd, f *padFrame) {
+		s[0].ages[0]++
+		if pressed(f) {
+			s[0] = s[1]
+		}
+	}), "[1].Ages[0]", simtest.OwnMemory))
+
+	t.Run("no fault", func(t *testing.T) {
+		s := suite(t, rules(herds, func(s *[2]herd, f *padFrame) { s[0].ages = append(s[0].ages[1:], uint8(f.Inputs[0].X)) }))
+		s.Runs, s.Ticks = 3, 60
+		s.Check(t)
+	})
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/leanovate/gopter/gen"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/simtest"
@@ -17,7 +17,8 @@ import (
 
 // thrice panics on the third press of a button.
 var thrice = rules(nil, func(s *arena, f *padFrame) {
-	if s.Held += int32(f.Inputs[1].Buttons >> 9 & 1); s.Held == 3 {
+	s.Held += int32(f.Inputs[1].Buttons >> 9 & 1)
+	if s.Held == 3 {
 		panic("third press")
 	}
 })
@@ -48,7 +49,8 @@ func TestPrintedSeedRepeatsAFailure(t *testing.T) {
 
 func TestFailureThatOnlyASoakReachesSaysSo(t *testing.T) {
 	s := suite(t, rules(nil, func(s *arena, f *padFrame) { s.Sum /= int32(f.Tick - 150) }))
-	s.Runs, s.ShrinkTime = 1, -1
+	s.Runs = 1
+	s.ShrinkTime = -1
 	s.Check(t)
 	t.Setenv("ISOTICK_SOAK", "1")
 	if f := failure(t, s); !strings.Contains(f.Error(), "ISOTICK_SOAK=2m") {

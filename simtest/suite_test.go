@@ -27,7 +27,8 @@ func game(rare func(*world, *frame)) kernel.Game[world, uint8] {
 		Name: "world", TickRate: 60,
 		Init: func(s *world, _ kernel.Match) error { s.Table = []int32{1, 2}; return nil },
 		Step: func(s *world, f *frame) {
-			if f.Mark("rare"); f.Inputs[0] == 77 {
+			f.Mark("rare")
+			if f.Inputs[0] == 77 {
 				rare(s, f)
 			}
 			f.Mark("after")
@@ -67,7 +68,8 @@ func TestFaultsAreNamedShrunkAndSaved(t *testing.T) {
 				return nil
 			}
 			f := failure(t, s)
-			if f.Property != c.property || f.Field != c.field || f.System != "rare" || f.Tick > 1 {
+			named := f.Property == c.property && f.Field == c.field && f.System == "rare"
+			if !named || f.Tick > 1 {
 				t.Errorf("want %q in %q by tick 1, got %v", c.property, c.field, f)
 			}
 			openReplay(t, f.Replay)
@@ -86,7 +88,8 @@ func TestHarmlessSharingPasses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := suite(t, game(rare))
-			s.Runs, s.Ticks, s.Inputs = 4, 100, gen.UInt8Range(75, 78)
+			s.Runs, s.Ticks = 4, 100
+			s.Inputs = gen.UInt8Range(75, 78)
 			s.Check(t)
 		})
 	}

@@ -1,4 +1,4 @@
-// Isotick plays demo matches of the example games, checks their replays and bisects their desyncs. To get the
+// Isotick plays and hosts matches of the example games, checks their replays and bisects their desyncs. To get the
 // same tool for a game of your own, copy this file and name your game in it.
 package main
 
@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -37,7 +38,7 @@ var skirmishDemo = cli.Demo[skirmish.State, skirmish.Input]{
 	Bug:    cli.Bug[skirmish.State]{System: "combat", Plant: woundLastUnit},
 }
 
-// woundLastUnit never kills, which would take more than a change to one field.
+// woundLastUnit never kills a unit, because a death would change more than one field.
 func woundLastUnit(s *skirmish.State) {
 	for i := range slices.Backward(s.Units.Items) {
 		if u := &s.Units.Items[i]; u.HP > 1 {
@@ -47,6 +48,23 @@ func woundLastUnit(s *skirmish.State) {
 	}
 }
 
-func main() {
-	cli.Main(cli.NewGame(duel.Game).WithDemo(duelDemo), cli.NewGame(skirmish.Game).WithDemo(skirmishDemo))
+var turfDemo = cli.Demo[turf.State, turf.Input]{
+	Mode:    cli.Hosted,
+	Players: cli.Range{Min: 2, Default: 32, Max: kernel.SeatLimit},
+	Match: func(m cli.DemoMatch) kernel.Match {
+		return turf.Options{Ticks: m.Ticks}.Match(m.Players, m.Seed)
+	},
+	Bot: func(seat kernel.Seat, seed uint64) func(*turf.State) turf.Input {
+		return turf.NewBot(seat, seed).Input
+	},
+	Status: (*turf.State).Summary,
+	Bug:    cli.Bug[turf.State]{System: "painting", Plant: func(s *turf.State) { s.Players[1].Cells++ }},
 }
+
+var games = []cli.Game{
+	cli.NewGame(duel.Game).WithDemo(duelDemo),
+	cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
+	cli.NewGame(turf.Game).WithDemo(turfDemo),
+}
+
+func main() { cli.Main(games...) }

@@ -14,7 +14,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		"Fighters[1].Health": cli.NewGame(duel.Game).WithDemo(duelDemo),
 		"].HP":               cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
 	} {
-		for _, mode := range []string{"rollback", "lockstep"} {
+		for _, mode := range []string{"rollback", "lockstep", "hosted"} {
 			t.Run(mode+" "+field, func(t *testing.T) {
 				t.Parallel()
 				var stdout, stderr strings.Builder
@@ -24,6 +24,22 @@ func TestPlantedBugsAreFound(t *testing.T) {
 					t.Errorf("exit code %d\n%s%s", code, out, &stderr)
 				}
 			})
+		}
+	}
+}
+
+func TestACrowdGetsTheGameThatTakesIt(t *testing.T) {
+	t.Parallel()
+	var stdout, stderr strings.Builder
+	args := []string{"demo", "--mode", "hosted", "--players", "200", "--seconds", "0.5", "--desync", "--out", t.TempDir()}
+	code := cli.Run(t.Context(), args, &stdout, &stderr, games...)
+	out := stdout.String()
+	if code != 0 || !strings.Contains(stderr.String(), "turf: 200 bots") || strings.Count(out, "\n") > 40 {
+		t.Fatalf("exit code %d\n%s%s", code, out, &stderr)
+	}
+	for _, want := range []string{"200 clients", "2000, of which", "Players[1].Cells", "reloaded peer 2"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("the summary lacks %q:\n%s", want, out)
 		}
 	}
 }

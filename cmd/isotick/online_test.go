@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +23,8 @@ func TestMain(m *testing.M) {
 // tool is this test's binary, run as isotick.
 func tool(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, os.Args[0], args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "ISOTICK_BE_THE_TOOL=1"), new(bytes.Buffer)
+	cmd.Env = append(os.Environ(), "ISOTICK_BE_THE_TOOL=1")
+	cmd.Stderr = new(bytes.Buffer)
 	return cmd
 }
 
@@ -29,11 +32,14 @@ func TestServerAndTwoPlayersAsProcesses(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 	server := tool(ctx, "serve", "--listen", "127.0.0.1:0", "--json")
 	out, err := server.StdoutPipe()
+	testkit.OK(t, err)
+	testkit.OK(t, server.Start())
+	t.Cleanup(func() {
+		cancel()
+		_ = server.Wait() // canceling the context kills the server
+	})
 	var where struct{ URL string }
-	if err := errors.Join(err, server.Start(), json.NewDecoder(out).Decode(&where)); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { cancel(); _ = server.Wait() }) // it is killed
+	testkit.OK(t, json.NewDecoder(out).Decode(&where))
 
 	for _, c := range []struct {
 		path  string
@@ -45,10 +51,10 @@ func TestServerAndTwoPlayersAsProcesses(t *testing.T) {
 			var players [2]*exec.Cmd
 			var outputs [2]bytes.Buffer
 			for i := range players {
-				players[i] = tool(ctx, append([]string{"play", "--lobby", where.URL, "--room", c.path, "--seconds", "0.5", "--json"}, c.flags...)...)
-				if players[i].Stdout = &outputs[i]; players[i].Start() != nil {
-					t.Fatal("it does not start")
-				}
+				args := []string{"play", "--lobby", where.URL, "--room", c.path, "--seconds", "0.5", "--json"}
+				players[i] = tool(ctx, append(args, c.flags...)...)
+				players[i].Stdout = &outputs[i]
+				testkit.OK(t, players[i].Start())
 			}
 			var results [2]struct {
 				Peer, Ticks int
@@ -61,7 +67,9 @@ func TestServerAndTwoPlayersAsProcesses(t *testing.T) {
 				if err := errors.Join(p.Wait(), json.Unmarshal(outputs[i].Bytes(), r)); err != nil {
 					t.Fatalf("%v\n%s", err, p.Stderr)
 				}
-				if r.Ticks != c.ticks || r.Hash == "" || r.Hash != results[0].Hash || r.Paths[3-r.Peer] != c.path || len(r.Dropped) > 0 {
+				agrees := r.Ticks == c.ticks && r.Hash != "" && r.Hash == results[0].Hash
+				other := 3 - r.Peer
+				if !agrees || r.Paths[other] != c.path || len(r.Dropped) > 0 {
 					t.Errorf("%+v\n%s", results, p.Stderr)
 				}
 			}

@@ -6,12 +6,15 @@ import (
 	"go/token"
 	"go/types"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/passes/inspect"
 	"golang.org/x/tools/go/ast/inspector"
+
+	result "github.com/isotick/isotick/internal/source/finding"
 )
 
 const (
@@ -21,11 +24,12 @@ const (
 
 // Analyzer reports what a game's Init, Step and Sanitize must not do. A diagnostic's Category is its rule.
 var Analyzer = &analysis.Analyzer{
-	Name:      "isotick",
-	Doc:       "report code that can make a game desync\n\nIt follows calls from the Init, Step and Sanitize of each kernel.Game.",
-	Requires:  []*analysis.Analyzer{inspect.Analyzer},
-	FactTypes: []analysis.Fact{new(summary), new(exposed)},
-	Run:       run,
+	Name:       "isotick",
+	Doc:        "report code that can make a game desync\n\nIt follows calls from the Init, Step and Sanitize of each kernel.Game.",
+	Requires:   []*analysis.Analyzer{inspect.Analyzer},
+	FactTypes:  []analysis.Fact{new(summary), new(exposed)},
+	ResultType: reflect.TypeFor[[]result.Finding](),
+	Run:        run,
 }
 
 type rule string
@@ -40,6 +44,7 @@ const (
 	ruleConcurrency rule = "concurrency"
 	ruleWrite       rule = "outside-state"
 	ruleRead        rule = "outside-read"
+	ruleConst       rule = "const-write"
 	ruleAddress     rule = "address"
 	ruleFloat       rule = "float"
 	ruleSort        rule = "unstable-sort"
@@ -47,7 +52,7 @@ const (
 	ruleInteger     rule = "fixed-integer"
 	ruleWidth       rule = "fixed-conversion"
 	ruleComment     rule = "ignore"
-	// ruleExposed is never reported. It carries the read of an exported variable to the packages that may assign it.
+	// ruleExposed is never reported. Its findings tell importing packages which exported variables the simulation reads.
 	ruleExposed rule = "exposed"
 )
 
@@ -61,6 +66,7 @@ var remedies = map[rule]string{
 	ruleConcurrency: "do the work in order, on one goroutine",
 	ruleWrite:       "move it into the state, where it is saved and rolled back",
 	ruleRead:        "pass it in Match.Options or an input, or use it only in the view",
+	ruleConst:       "copy the data before changing it, or keep what changes in a field without the const tag",
 	ruleAddress:     "use an ID or an index",
 	ruleFloat:       "use fixed.Q32",
 	ruleSort:        "compare a unique ID last, or use a stable sort if the order before it is the same on every peer",
@@ -79,6 +85,10 @@ type checker struct {
 	params     map[*types.Var]param
 	effects    map[*types.Func]*memory
 	multiplied map[*types.Func][]int // see products
+	loans      map[*types.Func]*loans
+	methods    map[string][]*types.Func // those with a body, by name
+	aliases    map[*types.Var][]lender  // see always
+	refers     map[types.Type]bool      // see canRefer
 	writes     writeIndex
 	nodes      map[key]*node
 	order      []*node
@@ -87,17 +97,28 @@ type checker struct {
 
 func run(pass *analysis.Pass) (any, error) {
 	if isStandard(pass) {
-		return nil, nil // stdlib.go describes it: its insides use clocks, pools and floats in ways that never show
+		// The standard library uses clocks, pools and floats in ways that do not affect its results, so its source is
+		// not analyzed. The lists in stdlib.go describe it instead.
+		return []result.Finding(nil), nil
 	}
 	c := &checker{
-		pass: pass, info: pass.TypesInfo, top: pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
-		bodies: map[*types.Func]inspector.Cursor{}, sources: map[types.Object][]source{},
-		params: map[*types.Var]param{}, effects: map[*types.Func]*memory{}, multiplied: map[*types.Func][]int{},
-		nodes: map[key]*node{},
+		pass:       pass,
+		info:       pass.TypesInfo,
+		top:        pass.ResultOf[inspect.Analyzer].(*inspector.Inspector).Root(),
+		bodies:     map[*types.Func]inspector.Cursor{},
+		sources:    map[types.Object][]source{},
+		params:     map[*types.Var]param{},
+		effects:    map[*types.Func]*memory{},
+		multiplied: map[*types.Func][]int{},
+		loans:      map[*types.Func]*loans{},
+		methods:    map[string][]*types.Func{},
+		aliases:    map[*types.Var][]lender{},
+		refers:     map[types.Type]bool{},
+		nodes:      map[key]*node{},
 	}
 	c.index()
 	c.summarize()
-	// Package fixed works on raw units, and its floats are guesses that never decide a bit.
+	// Package fixed is exempt: it works on raw units, and uses floats only for estimates that it then corrects exactly.
 	if !within(pass.Pkg.Path(), fixedPath) {
 		c.indexWrites()
 		c.findRoots()
@@ -105,8 +126,8 @@ func run(pass *analysis.Pass) (any, error) {
 		c.checkExposed()
 		c.silence()
 	}
-	c.export(c.report())
-	return nil, nil
+	c.export()
+	return c.report(), nil
 }
 
 func isStandard(pass *analysis.Pass) bool {
@@ -119,10 +140,11 @@ func isStandard(pass *analysis.Pass) bool {
 
 func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") }
 
-// report emits what the roots reach, and returns the nodes on the way.
-func (c *checker) report() []visit {
-	visits := reach(c.roots...)
-	found := slices.DeleteFunc(c.collect(visits), func(f finding) bool { return f.Rule == ruleExposed })
+// report emits the findings that the roots reach.
+func (c *checker) report() (results []result.Finding) {
+	anywhere := slices.DeleteFunc(c.collect(reach(c.roots...)), func(f finding) bool { return f.Rule == ruleExposed || f.Rule == ruleConst })
+	inTicks := slices.DeleteFunc(c.collect(reach(c.tickRoots()...)), func(f finding) bool { return f.Rule != ruleConst })
+	found := slices.Concat(anywhere, inTicks)
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.pos, b.pos) })
 	for _, f := range found {
 		what := f.What
@@ -133,11 +155,12 @@ func (c *checker) report() []visit {
 			Pos: f.pos, Category: string(f.Rule),
 			Message: fmt.Sprintf("%s (%s); %s", what, strings.Join(f.Chain, " -> "), remedies[f.Rule]),
 		})
+		results = append(results, f.result())
 	}
-	return visits
+	return results
 }
 
-// site names a line for another package. Facts are cached, so it holds no path of this machine.
+// site formats a position as import path, file and line. Facts are cached, so they must not hold absolute paths.
 func (c *checker) site(pos token.Pos) string {
 	p := c.pass.Fset.Position(pos)
 	return fmt.Sprintf("%s/%s:%d", c.pass.Pkg.Path(), filepath.Base(p.Filename), p.Line)
@@ -145,4 +168,13 @@ func (c *checker) site(pos token.Pos) string {
 
 func (c *checker) name(obj types.Object) string {
 	return obj.Pkg().Name() + "." + memberName(obj)
+}
+
+func (f finding) result() result.Finding {
+	r := result.Finding{Rule: string(f.Rule), Message: f.What + "; " + remedies[f.Rule], Pos: f.pos, Site: f.Site}
+	if f.readAt != "" {
+		r.Site = f.readAt
+		r.Message = f.Site + " " + r.Message
+	}
+	return r
 }

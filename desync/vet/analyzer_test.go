@@ -11,7 +11,7 @@ import (
 	"github.com/isotick/isotick/desync/vet"
 )
 
-// diagnosticsOnly spares the test games a want comment for each fact. Facts are tested by what they let through.
+// diagnosticsOnly lets the test games omit want comments for facts. Facts are tested through the diagnostics they cause.
 type diagnosticsOnly struct{ *testing.T }
 
 func (t diagnosticsOnly) Errorf(format string, args ...any) {
@@ -20,15 +20,17 @@ func (t diagnosticsOnly) Errorf(format string, args ...any) {
 	}
 }
 
-// The games in testdata use the real kernel and fixed. One run loads the standard library once for them all.
-func TestAnalyzer(t *testing.T) {
+// The games in testdata use the real kernel and fixed. They share one run, so that the standard library is loaded once.
+func TestAnalyzerReportsExactlyTheMarkedLines(t *testing.T) {
 	if _, err := exec.LookPath("go"); err != nil {
 		t.Skip("loading packages needs the go command")
 	}
-	patterns := []string{"./desync/vet/testdata/rules", "./desync/vet/testdata/roots", "./desync/vet/testdata/clean", "./desync/vet/testdata/lib",
-		"./desync/vet/testdata/reads", "./desync/vet/testdata/view", "./desync/vet/testdata/sorted", "./desync/vet/testdata/setup",
-		"./desync/vet/testdata/machine"}
-	if results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...); len(results) != len(patterns) {
+	var patterns []string
+	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant"} {
+		patterns = append(patterns, "./desync/vet/testdata/"+name)
+	}
+	results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...)
+	if len(results) != len(patterns) {
 		t.Errorf("checked %d packages, want %d", len(results), len(patterns))
 	}
 }

@@ -26,8 +26,8 @@ func (w walker) checkCallback(cur inspector.Cursor, call *ast.CallExpr) {
 	}
 }
 
-// carried returns what the code at cur, in lit, changes in a way that shows the order of lit's calls, or nil. A sum is
-// the same in any order, unless lit reads it.
+// carried returns the expression, if any, through which the code at cur carries state from one call of lit to the next
+// in a way that depends on their order. A sum does not count unless lit also reads it.
 func (w walker) carried(cur inspector.Cursor, lit *ast.FuncLit, statement inspector.Cursor) ast.Expr {
 	var total ast.Expr
 	switch n := cur.Node().(type) {
@@ -64,7 +64,7 @@ func isGenerator(t types.Type) bool {
 	return isNamed(t, kernelPath, "Rand") || isNamed(t, "math/rand", "Rand") || isNamed(t, "math/rand/v2", "Rand")
 }
 
-// isShared reports whether e is the same place in every call of lit.
+// isShared reports whether e denotes the same memory in every call of lit, because it names nothing that lit declares.
 func (c *checker) isShared(e ast.Expr, lit *ast.FuncLit) bool {
 	for n := range ast.Preorder(e) {
 		if id, ok := n.(*ast.Ident); ok && c.object(id) != nil && contains(lit, c.object(id).Pos()) {

@@ -7,14 +7,15 @@ import (
 	"strings"
 )
 
-// comparison is what a sort looks at in its elements.
+// comparison lists the parts of its elements that a sort compares.
 type comparison struct {
 	compared paths
-	hidden   paths // records that go to code whose source is not at hand
+	hidden   paths // structs that are passed to a function whose source is not available
 }
 
 func (c *checker) comparisonOf(call *ast.CallExpr) (found comparison) {
-	element, by := c.elementType(call), c.definitionOr(call.Args[len(call.Args)-1])
+	element := c.elementType(call)
+	by := c.definitionOr(call.Args[len(call.Args)-1])
 	if maker, ok := by.(*ast.CallExpr); ok {
 		by = c.returned(maker)
 	}
@@ -25,15 +26,19 @@ func (c *checker) comparisonOf(call *ast.CallExpr) (found comparison) {
 	var code ast.Node
 	var params []*types.Var
 	if lit, ok := by.(*ast.FuncLit); ok {
-		code, params = lit, slices.Collect(c.info.TypeOf(lit).(*types.Signature).Params().Variables())
+		code = lit
+		signature := c.info.TypeOf(lit).(*types.Signature)
+		params = slices.Collect(signature.Params().Variables())
 	} else if body, ok := c.bodies[fn]; ok {
-		code, params = body.Node(), parameters(fn)
+		code = body.Node()
+		params = parameters(fn)
 	}
 	if len(params) < 2 {
 		found.addUnseen(fn, element, "")
 		return found
 	}
-	sides, whole := [2]*types.Var(params[len(params)-2:]), path("")
+	sides := [2]*types.Var(params[len(params)-2:])
+	whole := path("")
 	if c.callee(call).Pkg().Path() == "sort" {
 		whole = position
 	}
@@ -42,16 +47,20 @@ func (c *checker) comparisonOf(call *ast.CallExpr) (found comparison) {
 	return found
 }
 
-// addUnseen notes that fn, which may be nil, is given the part at p of both elements.
+// addUnseen records that the part at p of both elements is passed to fn, whose source is not available. fn may be nil.
 func (found *comparison) addUnseen(fn *types.Func, t types.Type, p path) {
 	if is[*types.Struct](core(pointee(t))) {
 		found.hidden = append(found.hidden, p)
-	} else if fn != nil && (strings.HasSuffix(fn.Name(), "Compare") || fn.Name() == "Cmp" || fn.Name() == "Less") {
+	} else if fn != nil && isComparisonName(fn.Name()) {
 		found.compared = append(found.compared, p)
 	}
 }
 
-// comparisonReader fills in a comparison from the code of a function of two sides.
+func isComparisonName(name string) bool {
+	return strings.HasSuffix(name, "Compare") || name == "Cmp" || name == "Less"
+}
+
+// comparisonReader fills in a comparison from the code of a comparison function, whose two parameters are the sides.
 type comparisonReader struct {
 	*checker
 	found   *comparison
@@ -86,12 +95,13 @@ func (r comparisonReader) readCall(call *ast.CallExpr, f frame) {
 	}
 }
 
-// samePart reports whether x and y are one part of the two elements.
+// samePart reports whether x and y are the same part of the two elements, and returns its path.
 func (r comparisonReader) samePart(x, y ast.Expr, f frame) (path, bool) {
 	a, okA := r.operand(x, f)
 	b, okB := r.operand(y, f)
 	opposed := r.sides == [2]*types.Var{a.root, b.root} || r.sides == [2]*types.Var{b.root, a.root}
-	// In sort.Slice, cost[i] may be of another slice than the one that is sorted.
-	other := a.path == "" && is[*ast.IndexExpr](ast.Unparen(x)) && !types.Identical(r.info.TypeOf(x), r.element)
-	return a.path, okA && okB && opposed && a.path == b.path && !other
+	// In the function given to sort.Slice, cost[i] may index a different slice from the one being sorted.
+	otherSlice := a.path == "" && is[*ast.IndexExpr](ast.Unparen(x)) && !types.Identical(r.info.TypeOf(x), r.element)
+	samePath := okA && okB && a.path == b.path
+	return a.path, samePath && opposed && !otherSlice
 }

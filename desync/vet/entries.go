@@ -12,17 +12,17 @@ import (
 type entries struct {
 	of         ast.Expr     // the map
 	key, value types.Object // the variables of the loop; either may be nil
-	element    ast.Expr     // what the loop makes of them; nil if there is no loop
+	element    ast.Expr     // the element that the loop builds from key and value; nil if there is no loop
 	keys       bool         // with no loop, the elements are the keys and not the values
 }
 
-// filling is where the input of a sort comes from.
-type filling struct {
+// sortInput describes the maps from which the input of a sort was filled.
+type sortInput struct {
 	maps []entries
 	once bool // there is one element for each entry, and no other
 }
 
-func (c *checker) originOf(sort inspector.Cursor) filling {
+func (c *checker) inputOf(sort inspector.Cursor) sortInput {
 	slice := c.sorted(sort.Node().(*ast.CallExpr))
 	if part, ok := slice.(*ast.SliceExpr); ok {
 		slice = part.X
@@ -30,27 +30,34 @@ func (c *checker) originOf(sort inspector.Cursor) filling {
 	if from, ok := c.sequence(slice); ok {
 		return from
 	}
-	var all filling
-	text, pieces, once := types.ExprString(slice), 0, true
+	var all sortInput
+	text := types.ExprString(slice)
+	pieces := 0
+	once := true
+	// Walk back through the assignments to the slice, until one replaces it whole.
 	for _, s := range slices.Backward(c.sources[c.object(slice)]) {
 		if s.into == nil || s.expr().End() > sort.Node().Pos() || function(s.value) != function(sort) {
 			continue
 		}
-		var from filling
+		var from sortInput
 		call, _ := s.expr().(*ast.CallExpr)
 		adds := call != nil && len(call.Args) > 1 && types.ExprString(call.Args[0]) == text
+		appendsOne := adds && c.builtin(call) == "append" && len(call.Args) == 2 && !call.Ellipsis.IsValid()
 		switch index, indexed := s.into.(*ast.IndexExpr); {
 		case indexed && types.ExprString(index.X) == text:
-			from, adds = c.loopsAround(s.value, sort, s.expr()), true
+			from = c.loopsAround(s.value, sort, s.expr())
+			adds = true
 		case types.ExprString(s.into) != text:
 			continue
-		case adds && c.builtin(call) == "append" && len(call.Args) == 2 && !call.Ellipsis.IsValid():
+		case appendsOne:
 			from = c.loopsAround(s.value, sort, call.Args[1])
 		default:
 			from, _ = c.sequence(s.expr())
 		}
 		if adds || len(from.maps) > 0 {
-			all.maps, pieces, once = append(all.maps, from.maps...), pieces+1, once && from.once
+			all.maps = append(all.maps, from.maps...)
+			pieces++
+			once = once && from.once
 		}
 		if !adds {
 			break
@@ -61,21 +68,22 @@ func (c *checker) originOf(sort inspector.Cursor) filling {
 }
 
 // sequence returns the entries in maps.Keys(m) or maps.Values(m), collected or not.
-func (c *checker) sequence(e ast.Expr) (filling, bool) {
+func (c *checker) sequence(e ast.Expr) (sortInput, bool) {
 	if call, ok := ast.Unparen(e).(*ast.CallExpr); ok {
 		switch fullName(c.callee(call)) {
 		case "slices.Collect", "slices.AppendSeq":
 			return c.sequence(call.Args[len(call.Args)-1])
 		case "maps.Keys", "maps.Values", "golang.org/x/exp/maps.Keys", "golang.org/x/exp/maps.Values":
-			return filling{[]entries{{of: call.Args[0], keys: c.callee(call).Name() == "Keys"}}, true}, true
+			from := entries{of: call.Args[0], keys: c.callee(call).Name() == "Keys"}
+			return sortInput{maps: []entries{from}, once: true}, true
 		}
 	}
-	return filling{}, false
+	return sortInput{}, false
 }
 
 // loopsAround returns the maps over which the code at cur loops to make element, before the sort.
-func (c *checker) loopsAround(cur, sort inspector.Cursor, element ast.Expr) filling {
-	from := filling{once: true}
+func (c *checker) loopsAround(cur, sort inspector.Cursor, element ast.Expr) sortInput {
+	from := sortInput{once: true}
 	for around := range cur.Enclosing((*ast.RangeStmt)(nil), (*ast.ForStmt)(nil)) {
 		if around.Contains(sort) {
 			break
@@ -85,9 +93,11 @@ func (c *checker) loopsAround(cur, sort inspector.Cursor, element ast.Expr) fill
 			from.once = false
 			continue
 		}
-		m, key, value := loop.X, c.object(loop.Key), c.object(loop.Value)
+		m := loop.X
+		key, value := c.object(loop.Key), c.object(loop.Value)
 		if call, ok := ast.Unparen(m).(*ast.CallExpr); ok && oneOf(fullName(c.callee(call)), "maps.All maps.Keys maps.Values") {
-			if m = call.Args[0]; c.callee(call).Name() == "Values" {
+			m = call.Args[0]
+			if c.callee(call).Name() == "Values" {
 				key, value = nil, key
 			}
 		}
@@ -101,16 +111,25 @@ func (c *checker) loopsAround(cur, sort inspector.Cursor, element ast.Expr) fill
 }
 
 // ordersEntries reports whether elements that come from different entries differ in the parts that are compared.
-func (c *checker) ordersEntries(from filling, compared paths) bool {
-	return len(from.maps) > 0 && !slices.ContainsFunc(from.maps, func(e entries) bool { return !c.tellsApart(e, compared) })
+func (c *checker) ordersEntries(from sortInput, compared paths) bool {
+	for _, e := range from.maps {
+		if !c.tellsApart(e, compared) {
+			return false
+		}
+	}
+	return len(from.maps) > 0
 }
 
 func (c *checker) tellsApart(e entries, compared paths) bool {
 	m, ok := core(c.info.TypeOf(e.of)).(*types.Map)
-	if !ok || e.element == nil {
-		return ok && !e.keys && c.holdKey(compared, e.of, m.Key())
+	if !ok {
+		return false
 	}
-	identified, seen := false, map[types.Object]paths{}
+	if e.element == nil {
+		return !e.keys && c.containKey(compared, e.of, m.Key())
+	}
+	identified := false
+	seen := map[types.Object]paths{}
 	c.leaves(e.element, "", frame{}, func(at path, leaf ast.Expr, f frame) {
 		if o, ok := c.operand(leaf, f); ok {
 			for _, p := range compared.under(at) {
@@ -121,12 +140,12 @@ func (c *checker) tellsApart(e entries, compared paths) bool {
 			identified = identified || compared.under(at).identify(c.info.TypeOf(leaf))
 		}
 	})
-	return identified || seen[e.key].cover(m.Key()) || c.holdKey(seen[e.value], e.of, m.Key())
+	return identified || seen[e.key].cover(m.Key()) || c.containKey(seen[e.value], e.of, m.Key())
 }
 
-// holdKey reports whether the parts of a map's values include one that the package stores them under, as in
-// m[u.Name] = u.
-func (c *checker) holdKey(parts paths, m ast.Expr, keyType types.Type) (found bool) {
+// containKey reports whether the given parts of a map's values include the key that the package stores them under, as
+// Name is in m[u.Name] = u.
+func (c *checker) containKey(parts paths, m ast.Expr, keyType types.Type) (found bool) {
 	for _, s := range c.sources[c.object(m)] {
 		index, ok := s.into.(*ast.IndexExpr)
 		if !ok || c.object(index.X) != c.object(m) {

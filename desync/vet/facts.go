@@ -10,17 +10,26 @@ import (
 // maxHazards bounds a fact, for each rule: a large dependency can reach thousands of floats.
 const maxHazards = 32
 
-// summary is the fact about a function, variable, field or constant. It needs no other fact to be understood, since
-// a driver need not supply those of indirect imports.
+// summary is the analysis fact about a function, variable, field or constant. It is self-contained, because a driver
+// need not supply the facts of indirect imports.
 type summary struct {
 	Hazards  [aspects][]hazard
 	Memory   memory
+	Loans    loans
 	Roots    []int  // the parameters that become part of a game
+	Steps    []int  // those of the roots that run on each tick
 	Products []int  // the type parameters whose values it multiplies or divides by each other
 	Writer   string // who assigns the variable, and where
 }
 
 func (*summary) AFact() {}
+
+func (s *summary) isEmpty() bool {
+	noHazards := len(slices.Concat(s.Hazards[:]...)) == 0
+	noEffects := len(s.Memory.Writes) == 0 && len(s.Memory.Returns) == 0 && s.Memory.Global == "" && s.Loans.size() == 0
+	noParameters := len(s.Roots) == 0 && len(s.Products) == 0
+	return noHazards && noEffects && noParameters && s.Writer == ""
+}
 
 func (s *summary) String() string {
 	return fmt.Sprintf("%d hazards", len(slices.Concat(s.Hazards[:]...)))
@@ -28,45 +37,59 @@ func (s *summary) String() string {
 
 func (c *checker) imported(obj types.Object) *summary {
 	var s summary
-	if obj.Pkg() == nil || obj.Pkg() == c.pass.Pkg || !c.pass.ImportObjectFact(obj, &s) {
+	if obj.Pkg() == nil || obj.Pkg() == c.pass.Pkg {
+		return nil
+	}
+	if !c.pass.ImportObjectFact(obj, &s) {
 		return nil
 	}
 	return &s
 }
 
 // summarize works out what each function does with references and with its type parameters. It repeats until nothing
-// changes, since functions may call each other in a circle.
+// changes, because functions may be mutually recursive.
 func (c *checker) summarize() {
 	for fn := range c.bodies {
 		c.effects[fn] = &memory{}
+		c.loans[fn] = &loans{}
 	}
 	for changed := true; changed; {
 		changed = false
+		clear(c.aliases)
 		for cur := range c.top.Preorder((*ast.FuncDecl)(nil)) {
 			if fn, ok := c.info.Defs[cur.Node().(*ast.FuncDecl).Name].(*types.Func); ok && c.effects[fn] != nil {
 				changed = c.updateMemory(fn) || changed
+				changed = c.updateLoans(fn) || changed
 				changed = c.updateProducts(fn) || changed
 			}
 		}
 	}
 }
 
-func (c *checker) export(reached []visit) {
+// parametersReached returns, for each function, the parameters whose functions some roots run.
+func (c *checker) parametersReached(from []*node) map[types.Object][]int {
 	roots := map[types.Object][]int{}
-	for _, v := range reached {
+	for _, v := range reach(from...) {
 		if variable, ok := v.to.obj.(*types.Var); ok {
 			if p, ok := c.params[variable]; ok {
 				roots[p.fn] = append(roots[p.fn], p.index)
 			}
 		}
 	}
+	return roots
+}
+
+func (c *checker) export() {
+	roots, steps := c.parametersReached(c.roots), c.parametersReached(c.tickRoots())
 	for _, obj := range c.declared() {
 		if !obj.Exported() && isGlobal(obj) {
 			continue
 		}
-		s := &summary{Roots: roots[obj]}
+		s := &summary{Roots: roots[obj], Steps: steps[obj]}
 		if fn, ok := obj.(*types.Func); ok && c.effects[fn] != nil {
-			s.Memory, s.Products = *c.effects[fn], c.products(fn)
+			s.Memory = *c.effects[fn]
+			s.Loans = *c.loans[fn]
+			s.Products = c.products(fn)
 		}
 		if v, ok := obj.(*types.Var); ok && isGlobal(v) && len(c.writes.of[v]) > 0 {
 			s.Writer = c.assigner(c.writes.of[v][0])
@@ -79,7 +102,7 @@ func (c *checker) export(reached []visit) {
 				s.Hazards[a] = firstOfEachRule(s.Hazards[a], maxHazards)
 			}
 		}
-		if len(slices.Concat(s.Hazards[:]...))+len(s.Products)+len(s.Writer)+len(s.Roots)+len(s.Memory.Writes)+len(s.Memory.Returns)+len(s.Memory.Global) > 0 {
+		if !s.isEmpty() {
 			c.pass.ExportObjectFact(obj, s)
 		}
 	}

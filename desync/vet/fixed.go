@@ -35,7 +35,9 @@ func (w walker) checkFixed(cur inspector.Cursor) {
 	if !ok {
 		return
 	}
-	if v := w.info.Types[e].Value; v != nil && w.isFixed(e) && constant.Sign(v) != 0 && w.isBare(e) && !w.mayBeRaw(cur) {
+	v := w.info.Types[e].Value
+	nonzeroConstant := v != nil && w.isFixed(e) && constant.Sign(v) != 0
+	if nonzeroConstant && w.isBare(e) && !w.mayBeRaw(cur) {
 		w.flag(ruleInteger, e.Pos(), "the integer %s is used as a fixed-point number, where it counts raw units", types.ExprString(e))
 	}
 }
@@ -47,21 +49,27 @@ func (w walker) checkProduct(x ast.Expr, op token.Token, y ast.Expr) {
 }
 
 func (c *checker) isProduct(x ast.Expr, op token.Token, y ast.Expr) bool {
-	return (op == token.MUL || op == token.QUO || op == token.MUL_ASSIGN || op == token.QUO_ASSIGN) && !c.isCount(x, 0) && !c.isCount(y, 0)
+	switch op {
+	case token.MUL, token.QUO, token.MUL_ASSIGN, token.QUO_ASSIGN:
+		return !c.isCount(x, 0) && !c.isCount(y, 0)
+	}
+	return false
 }
 
-// isWholeQuotient reports whether cur is a division whose result is used as what it is, the whole number of times that
-// one number goes into another: as in int(x / cell), grid[x/cell] and x / cell * cell.
+// isWholeQuotient reports whether cur is a division whose result is used as a plain integer, as in int(x / cell),
+// grid[x/cell] and x / cell * cell. Dividing raw units is correct there.
 func (c *checker) isWholeQuotient(cur inspector.Cursor) bool {
 	quotient := cur.Node().(*ast.BinaryExpr)
 	if quotient.Op != token.QUO {
 		return false
 	}
-	for cur = outward(cur); ; cur = outward(cur.Parent()) {
+	for ; ; cur = cur.Parent() {
+		cur = outward(cur)
 		switch p := cur.Parent().Node().(type) {
 		case *ast.CallExpr:
 			t := c.info.TypeOf(p)
-			return c.isConversion(p) && isBasic(t, types.IsInteger) && !isFixedType(t) && !is[*types.TypeParam](t)
+			plainInteger := isBasic(t, types.IsInteger) && !isFixedType(t) && !is[*types.TypeParam](t)
+			return c.isConversion(p) && plainInteger
 		case *ast.IndexExpr:
 			return !is[*types.Map](core(c.info.TypeOf(p.X)))
 		case *ast.BinaryExpr:
@@ -69,9 +77,10 @@ func (c *checker) isWholeQuotient(cur inspector.Cursor) bool {
 			if other == cur.Node() {
 				other = p.Y
 			}
-			if p.Op == token.MUL && types.ExprString(ast.Unparen(other)) == types.ExprString(ast.Unparen(quotient.Y)) {
+			if p.Op == token.MUL && sameText(ast.Unparen(other), ast.Unparen(quotient.Y)) {
 				return true
-			} else if !c.isCount(other, 0) {
+			}
+			if !c.isCount(other, 0) {
 				return false
 			}
 		default:
@@ -105,7 +114,8 @@ func (c *checker) updateProducts(fn *types.Func) (changed bool) {
 	}
 	add := func(t types.Type) {
 		if p, ok := t.(*types.TypeParam); ok && p.Index() < params && !slices.Contains(c.multiplied[fn], p.Index()) {
-			c.multiplied[fn], changed = append(c.multiplied[fn], p.Index()), true
+			c.multiplied[fn] = append(c.multiplied[fn], p.Index())
+			changed = true
 		}
 	}
 	for cur := range c.bodies[fn].Preorder() {
@@ -141,7 +151,7 @@ func (c *checker) isBare(e ast.Expr) bool {
 		return e.Op != token.SHL && e.Op != token.SHR && c.isBare(e.X) && c.isBare(e.Y)
 	}
 	k, ok := c.object(e).(*types.Const)
-	if !ok || !isBasic(k.Type(), types.IsUntyped) || k.Pkg() != nil && k.Pkg().Path() == "math" {
+	if !ok || !isBasic(k.Type(), types.IsUntyped) || declaredIn(k, "math") {
 		return false
 	}
 	for _, s := range c.sources[k] {
@@ -156,7 +166,7 @@ func (w walker) mayBeRaw(cur inspector.Cursor) bool {
 	e := cur.Node().(ast.Expr)
 	switch p := cur.Parent().Node().(type) {
 	case *ast.UnaryExpr:
-		return true // the whole is judged
+		return true // the enclosing expression is checked instead
 	case *ast.BinaryExpr:
 		other := p.X
 		if other == e {
@@ -169,7 +179,8 @@ func (w walker) mayBeRaw(cur inspector.Cursor) bool {
 	case *ast.AssignStmt:
 		return takesCount(p.Tok)
 	case *ast.CallExpr:
-		// fixed.Q32(3) is the same mistake as 3, unless it then scales something. A long number is a raw value.
+		// fixed.Q32(3) is the same mistake as a bare 3, unless it scales another number. A large constant is taken
+		// to be a deliberate raw value.
 		small := constant.BitLen(constant.ToInt(w.info.Types[e].Value)) <= 12
 		return w.isConversion(p) && (!small || w.mayBeRaw(cur.Parent()))
 	}
@@ -188,7 +199,7 @@ func takesCount(op token.Token) bool {
 
 // isCount reports whether e has a fixed-point type only so that it can scale a number: 2, or fixed.Q32(n).
 func (c *checker) isCount(e ast.Expr, depth int) bool {
-	const maxDepth = 8 // variables can be defined in a circle
+	const maxDepth = 8 // variables can be defined in terms of each other
 	if depth > maxDepth {
 		return false
 	}

@@ -33,7 +33,8 @@ type node struct {
 	label    string           // its name in a call chain, or empty
 	code     inspector.Cursor // of a function
 	extent   ast.Node         // variables declared in here last for one run
-	setup    bool             // it is that of a setting
+	setup    bool             // the node stands for a setting; see setup.go
+	fills    bool             // the node is a root that may fill in const data, such as Init
 	findings []finding
 	links    []link
 }
@@ -48,7 +49,14 @@ const (
 )
 
 func (t timing) allows(r rule) bool {
-	return t >= once && r == ruleWrite || t == startup && (r == ruleMap || r == ruleRead || r == ruleExposed)
+	switch r {
+	case ruleWrite:
+		return t == once || t == startup
+	case ruleMap, ruleRead, ruleExposed, ruleConst:
+		return t == startup
+	default:
+		return false
+	}
 }
 
 type link struct {
@@ -67,15 +75,17 @@ type hazard struct {
 type finding struct {
 	hazard
 	pos     token.Pos
-	foreign bool        // pos is the way into the package that holds Site
-	unless  []token.Pos // it is void if the simulation itself runs any of these, such as the making of the memory
+	foreign bool        // Site is in another package, and pos is the use of that package
+	readAt  string      // for an assignment outside the simulation, the site of the read
+	unless  []token.Pos // the finding is dropped if the simulation runs any of these, such as the memory's allocation
 }
 
 func (c *checker) node(k key) *node {
 	n := c.nodes[k]
 	if n == nil {
 		n = &node{key: k}
-		c.nodes[k], c.order = n, append(c.order, n)
+		c.nodes[k] = n
+		c.order = append(c.order, n)
 	}
 	return n
 }
@@ -123,7 +133,7 @@ func (c *checker) fill(n *node) {
 	case n.lit != nil:
 		n.extent = n.lit
 		for decl := range n.code.Enclosing((*ast.FuncDecl)(nil)) {
-			n.label = "func in " + c.name(c.info.Defs[decl.Node().(*ast.FuncDecl).Name])
+			n.label = "func in " + c.declName(decl)
 		}
 		w.run(n.code)
 	case n.aspect == holding:
@@ -136,7 +146,8 @@ func (c *checker) fill(n *node) {
 		w.followSettings(n.obj.(*types.Var), nil)
 	case isFunc:
 		if body, ok := c.bodies[fn]; ok {
-			n.label, n.extent = c.name(fn), body.Node()
+			n.label = c.name(fn)
+			n.extent = body.Node()
 			w.run(body)
 		}
 	case !is[*types.Signature](core(n.obj.Type())):
@@ -150,12 +161,13 @@ func (c *checker) fill(n *node) {
 	}
 }
 
-// visit is a node with the shortest way to it.
+// visit is a node that was reached, with its predecessor on the shortest path from a start.
 type visit struct {
 	link
 	from int // an index among the visits, or -1
 }
 
+// reach searches the graph breadth first. A node is visited once for each timing at which it can run.
 func reach(starts ...*node) (visits []visit) {
 	seen := map[link]bool{}
 	for _, n := range starts {
@@ -163,8 +175,10 @@ func reach(starts ...*node) (visits []visit) {
 	}
 	for i := 0; i < len(visits); i++ {
 		for _, l := range visits[i].to.links {
-			if l.when = max(l.when, visits[i].when); !seen[l] {
-				seen[l], visits = true, append(visits, visit{l, i})
+			l.when = max(l.when, visits[i].when)
+			if !seen[l] {
+				seen[l] = true
+				visits = append(visits, visit{l, i})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 )
 
+// holdSources links the node to every function that may be stored in its variable or field, or returned by its function.
 func (w walker) holdSources() {
 	obj := w.n.obj
 	t := obj.Type()
@@ -45,7 +46,8 @@ func (w walker) hold(value inspector.Cursor) {
 		switch e := e.(type) {
 		case *ast.FuncLit:
 			n := w.node(key{lit: e})
-			n.code, w.n.links = cur, append(w.n.links, link{to: n})
+			n.code = cur
+			w.n.links = append(w.n.links, link{to: n})
 			return false
 		case *ast.CallExpr:
 			w.holdResult(cur, e)
@@ -98,8 +100,9 @@ func (w walker) holdResult(cur inspector.Cursor, call *ast.CallExpr) {
 // others write.
 func (w walker) keptReceiver(e ast.Expr, m *types.Func) {
 	w.follow(m, bound, e.Pos(), everyTick)
-	// A standard type, such as a generator, is reported where it is used.
-	if (m.Pkg() == w.pass.Pkg || w.imported(m) != nil) && slices.Contains(w.memoryOf(m).Writes, 0) {
+	// A type of the standard library, such as a random generator, is reported where it is used instead.
+	analyzed := m.Pkg() == w.pass.Pkg || w.imported(m) != nil
+	if analyzed && slices.Contains(w.memoryOf(m).Writes, 0) {
 		w.flagKept(e.Pos(), e.Pos(), w.name(m)+" writes to its receiver, which is outside the state")
 	}
 }

@@ -27,7 +27,8 @@ func (w walker) checkMachine(cur inspector.Cursor) {
 
 const wordSize = "differs between 32-bit and 64-bit peers"
 
-// checkWordLimit reports math.MaxInt and its like where their bits count. As a "best so far" they are fine.
+// checkWordLimit reports math.MaxInt, MinInt and MaxUint where their bits affect a result. They are harmless as the
+// starting value of a search for a minimum or maximum.
 func (w walker) checkWordLimit(x ast.Expr, op token.Token, y ast.Expr) {
 	var operands []ast.Expr
 	switch op {
@@ -39,7 +40,7 @@ func (w walker) checkWordLimit(x ast.Expr, op token.Token, y ast.Expr) {
 		}
 	}
 	for _, e := range operands {
-		if k, ok := w.object(e).(*types.Const); ok && k.Pkg() != nil && k.Pkg().Path() == "math" && oneOf(k.Name(), "MaxInt MinInt MaxUint") {
+		if k, ok := w.object(e).(*types.Const); ok && declaredIn(k, "math") && oneOf(k.Name(), "MaxInt MinInt MaxUint") {
 			w.flag(ruleLayout, e.Pos(), "%s %s", w.name(k), wordSize)
 		}
 	}
@@ -51,10 +52,13 @@ func (w walker) checkSize(cur inspector.Cursor, call *ast.CallExpr) {
 	}
 	for around := range cur.Enclosing((*ast.CallExpr)(nil)) {
 		if oneOf(w.builtin(around.Node().(*ast.CallExpr)), "Add Slice") {
-			return // it steps through memory, whatever the size
+			return // pointer arithmetic needs the real size, and gives the same result on every machine
 		}
 	}
-	if t := types.Default(w.info.TypeOf(call.Args[0])); types.SizesFor("gc", "386").Sizeof(t) != types.SizesFor("gc", "amd64").Sizeof(t) {
+	t := types.Default(w.info.TypeOf(call.Args[0]))
+	size32 := types.SizesFor("gc", "386").Sizeof(t)
+	size64 := types.SizesFor("gc", "amd64").Sizeof(t)
+	if size32 != size64 {
 		w.flag(ruleLayout, call.Pos(), "%s %s", types.ExprString(call), wordSize)
 	}
 }
@@ -62,7 +66,9 @@ func (w walker) checkSize(cur inspector.Cursor, call *ast.CallExpr) {
 const zonedMethods = "Date Year Month Day Weekday ISOWeek YearDay Clock Hour Minute AddDate Zone IsDST Format AppendFormat String"
 
 func (w walker) checkZone(call *ast.CallExpr) {
-	if fn := w.callee(call); startsWith(fullName(fn), "time.Time.") && oneOf(fn.Name(), zonedMethods) && w.isLocalTime(w.arguments(call)[0]) {
+	fn := w.callee(call)
+	zoned := startsWith(fullName(fn), "time.Time.") && oneOf(fn.Name(), zonedMethods)
+	if zoned && w.isLocalTime(w.arguments(call)[0]) {
 		w.flag(ruleZone, call.Pos(), "%s of a time from time.Unix depends on the time zone, which differs between peers", fn.Name())
 	}
 }
@@ -73,13 +79,20 @@ func (c *checker) isLocalTime(e ast.Expr) bool {
 		return false
 	}
 	name := fullName(c.callee(call))
-	return oneOf(name, "time.Unix time.UnixMilli time.UnixMicro") ||
-		oneOf(name, "time.Time.Add time.Time.Round time.Time.Truncate") && c.isLocalTime(c.arguments(call)[0])
+	if oneOf(name, "time.Time.Add time.Time.Round time.Time.Truncate") {
+		return c.isLocalTime(c.arguments(call)[0])
+	}
+	return oneOf(name, "time.Unix time.UnixMilli time.UnixMicro")
 }
 
 var verb = regexp.MustCompile(`%[-+# \d.*\[\]]*(.)`)
 
-// checkFormat reports an address in text that is kept, and not printed.
+func hasPointerVerb(format string) bool {
+	matches := verb.FindAllStringSubmatch(format, -1)
+	return slices.ContainsFunc(matches, func(m []string) bool { return m[1] == "p" })
+}
+
+// checkFormat reports %p in text that the game keeps. Text that is only printed, logged or put in an error is fine.
 func (w walker) checkFormat(cur inspector.Cursor, call *ast.CallExpr) {
 	var format constant.Value
 	switch name := fullName(w.callee(call)); {
@@ -89,12 +102,14 @@ func (w walker) checkFormat(cur inspector.Cursor, call *ast.CallExpr) {
 	case name == "fmt.Appendf", name == "fmt.Fprintf" && isBuffer(pointee(w.info.TypeOf(call.Args[0]))):
 		format = w.info.Types[call.Args[1]].Value
 	}
-	if format == nil || !slices.ContainsFunc(verb.FindAllStringSubmatch(constant.StringVal(format), -1), func(m []string) bool { return m[1] == "p" }) {
+	if format == nil || !hasPointerVerb(constant.StringVal(format)) {
 		return
 	}
 	for around := range cur.Parent().Enclosing((*ast.CallExpr)(nil)) {
 		outer := around.Node().(*ast.CallExpr)
-		if oneOf(w.builtin(outer), "panic print println") || startsWith(fullName(w.callee(outer)), "log. log/slog. fmt.Print fmt.Errorf errors.New") {
+		printed := oneOf(w.builtin(outer), "panic print println")
+		logged := startsWith(fullName(w.callee(outer)), "log. log/slog. fmt.Print fmt.Errorf errors.New")
+		if printed || logged {
 			return
 		}
 	}

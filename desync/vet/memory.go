@@ -8,13 +8,15 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/isotick/isotick/internal/source/stdlib"
 )
 
-// memory is what a function does with references. The numbers are those of [param].
+// memory is what a function does with references. Parameters are numbered as in [param].
 type memory struct {
-	Writes  []int  // it writes what these refer to
-	Returns []int  // its results may refer to what these do
-	Global  string // its results may refer to this package variable
+	Writes  []int  // the parameters through which the function writes
+	Returns []int  // the parameters whose memory the results may share
+	Global  string // a package variable whose memory the results may share
 }
 
 // owner is a variable through which some memory is reached.
@@ -34,14 +36,17 @@ func (c *checker) memoryOf(fn *types.Func) memory {
 	if s := c.imported(fn); s != nil {
 		return s.Memory
 	}
-	return memory{Writes: standardWrites(fn)}
+	return memory{Writes: stdlib.Writes(fn)}
 }
 
 func (c *checker) updateMemory(fn *types.Func) (changed bool) {
 	m := c.effects[fn]
 	add := func(list *[]int, o owner) {
-		if p := c.params[o.v]; o.v != nil && o.indirect && p.fn == fn && !slices.Contains(*list, p.index) {
-			*list, changed = append(*list, p.index), true
+		p := c.params[o.v]
+		throughParameter := o.v != nil && o.indirect && p.fn == fn
+		if throughParameter && !slices.Contains(*list, p.index) {
+			*list = append(*list, p.index)
+			changed = true
 		}
 	}
 	for cur := range c.bodies[fn].Preorder((*ast.AssignStmt)(nil), (*ast.IncDecStmt)(nil), (*ast.RangeStmt)(nil), (*ast.CallExpr)(nil)) {
@@ -53,7 +58,8 @@ func (c *checker) updateMemory(fn *types.Func) (changed bool) {
 		for _, o := range c.tracer().target(s.expr()) {
 			add(&m.Returns, o)
 			if o.global != "" && m.Global == "" {
-				m.Global, changed = o.global, true
+				m.Global = o.global
+				changed = true
 			}
 		}
 	}
@@ -74,18 +80,26 @@ func (c *checker) written(cur inspector.Cursor) (owners []owner) {
 			return append(c.tracer().place(n.Key), c.tracer().place(n.Value)...)
 		}
 	case *ast.CallExpr:
-		switch c.builtin(n) {
-		case "delete", "clear", "copy":
-			return c.tracer().target(n.Args[0])
-		case "append":
-			// Only a reslice is sure to have room, and so to be overwritten.
-			if s, ok := ast.Unparen(n.Args[0]).(*ast.SliceExpr); ok && !s.Slice3 && s.High != nil {
-				return c.tracer().target(s)
-			}
+		if name := c.builtin(n); name != "" {
+			return c.tracer().target(overwritten(name, n))
 		}
 		return c.tracer().passed(n, c.memoryOf(c.callee(n)).Writes)
 	}
 	return owners
+}
+
+// overwritten returns the argument whose elements a call of a built-in function writes, or nil.
+func overwritten(builtin string, call *ast.CallExpr) ast.Expr {
+	switch builtin {
+	case "delete", "clear", "copy":
+		return call.Args[0]
+	case "append":
+		// An append to a shortened slice, such as s[:0], is sure to overwrite the original's memory.
+		if s, ok := ast.Unparen(call.Args[0]).(*ast.SliceExpr); ok && !s.Slice3 && s.High != nil {
+			return s
+		}
+	}
+	return nil
 }
 
 // tracer follows references back through local variables.
@@ -131,7 +145,10 @@ func (t tracer) elements(e ast.Expr) []owner {
 
 // target returns the owners of the memory that the value of e refers to.
 func (t tracer) target(e ast.Expr) []owner {
-	if e == nil || t.seen[e] || !holdsReference(t.info.TypeOf(e)) && !is[*types.Signature](core(t.info.TypeOf(e))) {
+	if e == nil || t.seen[e] {
+		return nil
+	}
+	if typ := t.info.TypeOf(e); !holdsReference(typ) && !is[*types.Signature](core(typ)) {
 		return nil
 	}
 	t.seen[e] = true
@@ -147,7 +164,7 @@ func (t tracer) target(e ast.Expr) []owner {
 		return t.place(x.X)
 	case *ast.SelectorExpr:
 		// A field that was just given memory of its own no longer shares that of the struct it was copied from.
-		if v, ok := t.object(x.X).(*types.Var); ok && !isGlobal(v) && !v.IsField() && !is[*types.Pointer](core(v.Type())) {
+		if v, ok := t.object(x.X).(*types.Var); ok && isLocal(v) && !is[*types.Pointer](core(v.Type())) {
 			if owners, replaced := t.assigned(v, e); replaced {
 				return owners
 			}
@@ -182,15 +199,19 @@ func (t tracer) target(e ast.Expr) []owner {
 func (t tracer) assigned(v *types.Var, use ast.Expr) (owners []owner, replaced bool) {
 	for s := range t.before(v, use) {
 		owners = append(owners, t.target(s.expr())...)
-		for block := range s.value.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil)) {
-			replaced = contains(block.Node(), use.Pos())
-			break
-		}
-		if replaced {
-			break
+		if s.alwaysPrecedes(use) {
+			return owners, true
 		}
 	}
-	return owners, replaced
+	return owners, false
+}
+
+// alwaysPrecedes reports whether an earlier assignment is in a block around use, and so cannot be skipped.
+func (s source) alwaysPrecedes(use ast.Expr) bool {
+	for block := range s.value.Enclosing((*ast.BlockStmt)(nil), (*ast.CaseClause)(nil)) {
+		return contains(block.Node(), use.Pos())
+	}
+	return false
 }
 
 // before yields the assignments to use that stand before it, the last first.
@@ -198,7 +219,11 @@ func (c *checker) before(v *types.Var, use ast.Expr) iter.Seq[source] {
 	text := types.ExprString(ast.Unparen(use))
 	return func(yield func(source) bool) {
 		for _, s := range slices.Backward(c.sources[v]) {
-			if s.into != nil && s.expr().End() <= use.Pos() && types.ExprString(s.into) == text && !yield(s) {
+			precedes := s.into != nil && s.expr().End() <= use.Pos()
+			if !precedes || types.ExprString(s.into) != text {
+				continue
+			}
+			if !yield(s) {
 				return
 			}
 		}
@@ -215,12 +240,17 @@ func (t tracer) passed(call *ast.CallExpr, indexes []int) (owners []owner) {
 		if i >= len(args) || args[i] == nil {
 			continue
 		}
-		given := core(t.info.TypeOf(args[i]))
-		if i == 0 && is[*types.Pointer](core(t.callee(call).Signature().Recv().Type())) && !is[*types.Pointer](given) {
-			owners = append(owners, t.place(args[i])...) // the call takes its address
+		if t.takesAddress(call, i) {
+			owners = append(owners, t.place(args[i])...)
 		} else {
 			owners = append(owners, t.target(args[i])...)
 		}
 	}
 	return owners
+}
+
+// takesAddress reports whether argument i is a receiver whose address the call takes implicitly.
+func (c *checker) takesAddress(call *ast.CallExpr, i int) bool {
+	pointerReceiver := i == 0 && is[*types.Pointer](core(c.callee(call).Signature().Recv().Type()))
+	return pointerReceiver && !is[*types.Pointer](core(c.info.TypeOf(c.arguments(call)[0])))
 }

@@ -19,7 +19,7 @@ type frame struct {
 	depth int
 }
 
-// maxCallDepth ends the look into functions that call each other in a circle.
+// maxCallDepth bounds how deep calls are followed, since functions may be recursive.
 const maxCallDepth = 4
 
 // enter returns the frame of a call to a function of this package.
@@ -28,7 +28,8 @@ func (c *checker) enter(call *ast.CallExpr, outer frame) (inner frame, ok bool) 
 	if !c.bodies[fn].Valid() || outer.depth == maxCallDepth {
 		return inner, false
 	}
-	inner, params := frame{map[*types.Var]operand{}, outer.depth + 1}, parameters(fn)
+	inner = frame{given: map[*types.Var]operand{}, depth: outer.depth + 1}
+	params := parameters(fn)
 	for i, arg := range c.arguments(call) {
 		if o, ok := c.operand(arg, outer); ok && i < len(params) {
 			if i == 0 {
@@ -47,7 +48,8 @@ func (c *checker) operand(e ast.Expr, f frame) (o operand, ok bool) {
 		v, ok := c.object(e).(*types.Var)
 		if o, given := f.given[v]; given {
 			return o, true
-		} else if o, named := c.operand(c.definition(e), f); named {
+		}
+		if o, named := c.operand(c.definition(e), f); named {
 			return o, true
 		}
 		return operand{root: v}, ok
@@ -116,7 +118,8 @@ func (c *checker) promotion(call *ast.CallExpr) path {
 func selectedPath(t types.Type, indexes []int) (p path) {
 	for _, i := range indexes {
 		field := core(pointee(t)).(*types.Struct).Field(i)
-		p, t = p+fieldPath(field), field.Type()
+		p += fieldPath(field)
+		t = field.Type()
 	}
 	return p
 }

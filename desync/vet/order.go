@@ -15,7 +15,9 @@ const mapOrder = "visits a map in an order that differs from run to run"
 func (w walker) checkOrder(cur inspector.Cursor, call *ast.CallExpr) {
 	switch name := fullName(w.callee(call)); name {
 	case "maps.Keys", "maps.Values", "maps.All", "reflect.Value.MapKeys", "golang.org/x/exp/maps.Keys", "golang.org/x/exp/maps.Values":
-		if into, ok := outward(cur).Parent().Node().(*ast.CallExpr); !ok || !oneOf(fullName(w.callee(into)), "maps.Collect maps.Insert") {
+		into, ok := outward(cur).Parent().Node().(*ast.CallExpr)
+		fillsMap := ok && oneOf(fullName(w.callee(into)), "maps.Collect maps.Insert")
+		if !fillsMap {
 			w.checkSorted(call.Pos(), w.name(w.callee(call)), w.sortsOf(cur))
 		}
 	case "reflect.Value.Seq", "reflect.Value.Seq2", "reflect.Value.MapRange", "sync.Map.Range":
@@ -42,7 +44,8 @@ func (w walker) checkSorted(pos token.Pos, visit string, sorts []inspector.Curso
 	}
 	for _, sort := range sorts {
 		if !w.erasesOrder(sort) {
-			w.flag(ruleMap, pos, "%s %s, and the sort on line %d leaves ties in that order", visit, mapOrder, w.pass.Fset.Position(sort.Node().Pos()).Line)
+			line := w.pass.Fset.Position(sort.Node().Pos()).Line
+			w.flag(ruleMap, pos, "%s %s, and the sort on line %d leaves ties in that order", visit, mapOrder, line)
 		}
 	}
 }
@@ -56,7 +59,8 @@ func (w walker) sortsOf(cur inspector.Cursor) []inspector.Cursor {
 	case *ast.CallExpr:
 		if oneOf(fullName(w.callee(p)), "slices.Collect slices.AppendSeq") {
 			return w.sortsOf(cur.Parent())
-		} else if w.sortKind(p) != noSort {
+		}
+		if w.sortKind(p) != noSort {
 			return []inspector.Cursor{cur.Parent()}
 		}
 	case *ast.AssignStmt:
@@ -73,7 +77,8 @@ func (w walker) sortsOf(cur inspector.Cursor) []inspector.Cursor {
 	return nil
 }
 
-// sortsAfterLoop returns the sorts of the slices that a loop fills, or nil if it does more or one is not sorted.
+// sortsAfterLoop returns the sorts of the slices that a loop fills. It returns nil if the loop has any other effect, or
+// if one of the slices is not sorted.
 func (w walker) sortsAfterLoop(cur inspector.Cursor, loop *ast.RangeStmt) (sorts []inspector.Cursor) {
 	var filled []ast.Expr
 	var counters []string
@@ -86,7 +91,8 @@ func (w walker) sortsAfterLoop(cur inspector.Cursor, loop *ast.RangeStmt) (sorts
 			}
 			call, _ := n.Rhs[0].(*ast.CallExpr)
 			if index, indexed := n.Lhs[0].(*ast.IndexExpr); indexed && len(n.Lhs) == 1 && n.Tok == token.ASSIGN {
-				filled, counters = append(filled, index.X), append(counters, types.ExprString(index.Index))
+				filled = append(filled, index.X)
+				counters = append(counters, types.ExprString(index.Index))
 			} else if call != nil && len(n.Lhs) == 1 && w.builtin(call) == "append" {
 				filled = append(filled, n.Lhs[0])
 			} else {
@@ -139,8 +145,9 @@ func (w walker) sortsAfter(statement inspector.Cursor, slice ast.Expr) []inspect
 		}
 		switch n := next.Node().(type) {
 		case *ast.IfStmt:
-			if test, ok := n.Cond.(*ast.BinaryExpr); ok && types.ExprString(test.X) == "len("+types.ExprString(slice)+")" &&
-				n.Else == nil && !mentions(n.Body, slice) {
+			test, ok := n.Cond.(*ast.BinaryExpr)
+			testsLength := ok && types.ExprString(test.X) == "len("+types.ExprString(slice)+")"
+			if testsLength && n.Else == nil && !mentions(n.Body, slice) {
 				continue
 			}
 		case *ast.RangeStmt:
@@ -151,7 +158,8 @@ func (w walker) sortsAfter(statement inspector.Cursor, slice ast.Expr) []inspect
 		for use := range next.Preorder((*ast.CallExpr)(nil)) {
 			call := use.Node().(*ast.CallExpr)
 			direct := use.Parent() == next || !is[*ast.IfStmt](next.Node()) && !is[*ast.ExprStmt](use.Parent().Node())
-			if direct && w.sortKind(call) != noSort && mentions(call.Args[0], slice) && !w.sortsPart(call, statement) {
+			sortsSlice := direct && w.sortKind(call) != noSort && mentions(call.Args[0], slice)
+			if sortsSlice && !w.sortsPart(call, statement) {
 				return []inspector.Cursor{use}
 			}
 		}
@@ -163,23 +171,26 @@ func (w walker) sortsAfter(statement inspector.Cursor, slice ast.Expr) []inspect
 	return nil
 }
 
-// sortsPart reports whether a sort plainly leaves out some of what statement collected. A bound is right where it skips
-// what the slice held before, so this takes a constant one, on a local slice that holds nothing else.
+// sortsPart reports whether a sort clearly leaves out some of what statement collected. Sorting s[n:] is correct when
+// it skips the slice's earlier contents, so only a constant bound on a local slice that started empty counts.
 func (w walker) sortsPart(sort *ast.CallExpr, statement inspector.Cursor) bool {
 	part, ok := w.sorted(sort).(*ast.SliceExpr)
 	if !ok {
 		return false
 	}
 	low, _ := w.integer(part.Low)
-	_, high := w.integer(part.High)
+	_, hasHigh := w.integer(part.High)
+	bounded := low != 0 || hasHigh
 	v, ok := w.object(part.X).(*types.Var)
-	if !ok || v.Kind() != types.LocalVar || !is[*types.Slice](core(v.Type())) || low == 0 && !high {
+	localSlice := ok && v.Kind() == types.LocalVar && is[*types.Slice](core(v.Type()))
+	if !localSlice || !bounded {
 		return false
 	}
 	return !slices.ContainsFunc(w.sources[v], func(s source) bool {
 		value := s.expr()
 		if call, ok := value.(*ast.CallExpr); ok && statement.Contains(s.value) {
-			if w.builtin(call) != "append" && fullName(w.callee(call)) != "slices.AppendSeq" || w.object(call.Args[0]) == v {
+			appends := w.builtin(call) == "append" || fullName(w.callee(call)) == "slices.AppendSeq"
+			if !appends || w.object(call.Args[0]) == v {
 				return false
 			}
 			value = call.Args[0]

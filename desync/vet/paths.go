@@ -16,7 +16,7 @@ const position path = "#"
 // idMethod is the path to the result of a method named ID.
 const idMethod path = ".ID()"
 
-// from returns what is left of p inside the part at outer.
+// from returns p relative to outer, and whether p lies inside outer.
 func (p path) from(outer path) (rest path, ok bool) {
 	if p == outer || strings.HasPrefix(string(p), string(outer)+".") {
 		return p[len(outer):], true
@@ -29,12 +29,13 @@ func fieldPath(field *types.Var) path { return path("." + field.Name()) }
 // paths is a set of parts of one value.
 type paths []path
 
-// under returns the parts that lie in the one at outer, as paths from there.
+// under returns the parts that lie inside outer, as paths relative to outer.
 func (ps paths) under(outer path) (inner paths) {
 	for _, p := range ps {
 		if _, whole := outer.from(p); whole {
 			return paths{""}
-		} else if rest, ok := p.from(outer); ok {
+		}
+		if rest, ok := p.from(outer); ok {
 			inner = append(inner, rest)
 		}
 	}
@@ -46,12 +47,20 @@ func (ps paths) distinguish(t types.Type) bool { return ps.cover(t) || ps.identi
 
 // cover reports whether the parts make up the whole of a t.
 func (ps paths) cover(t types.Type) bool {
-	if len(ps) == 0 || slices.Contains(ps, "") {
-		return len(ps) > 0
+	if len(ps) == 0 {
+		return false
+	}
+	if slices.Contains(ps, "") {
+		return true
 	}
 	switch t := core(pointee(t)).(type) {
 	case *types.Struct:
-		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(f *types.Var) bool { return !ps.under(fieldPath(f)).cover(f.Type()) })
+		for f := range t.Fields() {
+			if !ps.under(fieldPath(f)).cover(f.Type()) {
+				return false
+			}
+		}
+		return true
 	case *types.Array:
 		for i := range t.Len() {
 			if !ps.under(elementPath(i)).cover(t.Elem()) {
@@ -65,8 +74,8 @@ func (ps paths) cover(t types.Type) bool {
 
 func elementPath(i int64) path { return path(".[" + strconv.FormatInt(i, 10) + "]") }
 
-// identify reports whether the parts hold what is plainly the unique ID of a t: in a Unit, ID or UnitID, and not
-// OwnerID or Target.ID.
+// identify reports whether the parts include a field whose name marks it as the unique ID of a t. In a Unit, ID and
+// UnitID count, but OwnerID and Target.ID do not.
 func (ps paths) identify(t types.Type) bool {
 	if slices.Contains(ps, idMethod) {
 		return true
@@ -84,6 +93,7 @@ func (ps paths) identify(t types.Type) bool {
 		if oneOf(strings.ToLower(f.Name()), "id uid uuid guid entity entityid "+own+"id") && inner.cover(f.Type()) {
 			return true
 		}
-		return f.Embedded() && len(inner) > 0 && !slices.Contains(inner, "") && inner.identify(f.Type())
+		partOfEmbedded := f.Embedded() && len(inner) > 0 && !slices.Contains(inner, "")
+		return partOfEmbedded && inner.identify(f.Type())
 	})
 }

@@ -23,7 +23,10 @@ func qualified(v *types.Var) string { return v.Pkg().Path() + "." + v.Name() }
 
 // isInert reports whether a value of t is an error or a logger, which a step passes on without looking inside.
 func isInert(t types.Type) bool {
-	return t == types.Universe.Lookup("error").Type() || isNamed(pointee(t), "log", "Logger") || isNamed(pointee(t), "log/slog", "Logger")
+	if t == types.Universe.Lookup("error").Type() {
+		return true
+	}
+	return isNamed(pointee(t), "log", "Logger") || isNamed(pointee(t), "log/slog", "Logger")
 }
 
 // selected returns the fields that are selected from the variable at cur, and the method, if any, that ends them.
@@ -53,24 +56,35 @@ func (c *checker) fieldWrites(fields []*types.Var) (writes []write) {
 
 // checkRead reports a package variable or a captured one that other code assigns.
 func (w walker) checkRead(cur inspector.Cursor, v *types.Var) {
-	if v.Pkg() == nil || v.IsField() || isInert(v.Type()) || !isGlobal(v) && contains(w.n.extent, v.Pos()) {
+	if v.Pkg() == nil || v.IsField() || isInert(v.Type()) {
 		return
 	}
-	pos, writes := cur.Node().Pos(), w.writes.of[v]
-	fields, m := w.selected(cur)
-	what, made := "package variable "+w.name(v), token.NoPos
-	if !isGlobal(v) {
-		what, made = "captured variable "+v.Name(), v.Pos()
-		// What its own function assigns before making the closure is the first value.
-		writes = slices.DeleteFunc(slices.Clone(writes), func(x write) bool { return x.pos() < pos && contains(function(x.at).Node(), made) })
+	captured := !isGlobal(v)
+	if captured && contains(w.n.extent, v.Pos()) {
+		return // an ordinary local variable
 	}
-	known := w.bodies[m].Valid()
-	if shared := len(writes) > 0 || !isGlobal(v) && is[*types.Pointer](core(v.Type())); shared {
-		if known || len(fields) > 0 && fields[len(fields)-1].Pkg() == w.pass.Pkg {
+	pos := cur.Node().Pos()
+	writes := w.writes.of[v]
+	fields, m := w.selected(cur)
+	what := "package variable " + w.name(v)
+	made := token.NoPos
+	if captured {
+		what = "captured variable " + v.Name()
+		made = v.Pos()
+		// Assignments in the declaring function, before the closure is made, only give the variable its first value.
+		initializes := func(x write) bool { return x.pos() < pos && contains(function(x.at).Node(), made) }
+		writes = slices.DeleteFunc(slices.Clone(writes), initializes)
+	}
+	capturedPointer := captured && is[*types.Pointer](core(v.Type()))
+	if len(writes) > 0 || capturedPointer {
+		ownMethod := w.bodies[m].Valid()
+		ownField := len(fields) > 0 && fields[len(fields)-1].Pkg() == w.pass.Pkg
+		if ownMethod || ownField {
 			writes = slices.DeleteFunc(slices.Clone(writes), func(x write) bool { return !x.whole })
 		}
 		writes = append(w.fieldWrites(fields), writes...)
-		if m != nil && !slices.ContainsFunc(w.sources[v], func(s source) bool { return contains(w.n.extent, s.expr().Pos()) }) {
+		assignedHere := slices.ContainsFunc(w.sources[v], func(s source) bool { return contains(w.n.extent, s.expr().Pos()) })
+		if m != nil && !assignedHere {
 			w.follow(m, bound, pos, everyTick)
 		}
 	}
@@ -80,18 +94,22 @@ func (w walker) checkRead(cur inspector.Cursor, v *types.Var) {
 	case s != nil && s.Writer != "":
 		w.flag(ruleRead, pos, "reads %s, which %s", what, s.Writer)
 	case isGlobal(v) && v.Exported():
-		w.n.findings = append(w.n.findings, finding{hazard: hazard{Rule: ruleExposed, What: qualified(v), Site: w.site(pos)}, pos: pos})
+		read := hazard{Rule: ruleExposed, What: qualified(v), Site: w.site(pos)}
+		w.n.findings = append(w.n.findings, finding{hazard: read, pos: pos})
 	}
 }
 
 // readReceiver reports the fields that a method reads from a receiver outside the state, and that other code assigns.
 func (w walker) readReceiver(m *types.Func) {
-	body, receiver := w.bodies[m], m.Signature().Recv()
+	body := w.bodies[m]
+	receiver := m.Signature().Recv()
 	if !body.Valid() || receiver == nil {
 		return
 	}
-	// The link shows which writes are the method's own.
-	w.n.label, w.n.links = w.name(m), append(w.n.links, link{to: w.node(key{obj: m, aspect: running})})
+	w.n.label = w.name(m)
+	// Linking to the method's body lets collect tell the method's own writes from those of other code.
+	ownCode := w.node(key{obj: m, aspect: running})
+	w.n.links = append(w.n.links, link{to: ownCode})
 	for cur := range body.Preorder((*ast.Ident)(nil)) {
 		if w.info.Uses[cur.Node().(*ast.Ident)] != receiver {
 			continue
@@ -100,8 +118,9 @@ func (w walker) readReceiver(m *types.Func) {
 		if next != nil {
 			w.follow(next, bound, cur.Node().Pos(), everyTick)
 		}
-		if !is[*types.Pointer](core(receiver.Type())) && len(fields) > 0 && !holdsReference(fields[0].Type()) {
-			continue // it was copied when the method was bound
+		byValue := !is[*types.Pointer](core(receiver.Type()))
+		if byValue && len(fields) > 0 && !holdsReference(fields[0].Type()) {
+			continue // the field was copied when the method was bound
 		}
 		if writes := w.fieldWrites(fields); len(writes) > 0 && !isInert(writes[0].v.Type()) {
 			w.flagRead(cur.Node().Pos(), token.NoPos, "field "+writes[0].v.Name()+" of a receiver outside the state", writes)
@@ -110,8 +129,9 @@ func (w walker) readReceiver(m *types.Func) {
 }
 
 func (w walker) flagRead(pos, made token.Pos, what string, writes []write) {
-	f := finding{hazard: hazard{Rule: ruleRead, What: "reads " + what + ", which " + w.assigner(writes[0]), Site: w.site(pos)}, pos: pos}
-	// If the simulation writes it too, that write is the finding.
+	read := hazard{Rule: ruleRead, What: "reads " + what + ", which " + w.assigner(writes[0]), Site: w.site(pos)}
+	f := finding{hazard: read, pos: pos}
+	// If the simulation also writes the variable, that write is reported instead of this read.
 	for _, x := range writes {
 		f.unless = append(f.unless, x.pos())
 	}
@@ -124,7 +144,7 @@ func (w walker) flagRead(pos, made token.Pos, what string, writes []write) {
 func (c *checker) assigner(w write) string {
 	who := "a function"
 	for decl := range w.at.Enclosing((*ast.FuncDecl)(nil)) {
-		who = c.name(c.info.Defs[decl.Node().(*ast.FuncDecl).Name])
+		who = c.declName(decl)
 	}
 	return who + " assigns at " + c.site(w.pos())
 }
@@ -133,18 +153,21 @@ func (c *checker) assigner(w write) string {
 func (c *checker) checkExposed() {
 	visits := reach(c.roots...)
 	var reads []hazard
+	addRead := func(read hazard) {
+		if !slices.ContainsFunc(reads, func(h hazard) bool { return h.What == read.What }) {
+			reads = append(reads, read)
+		}
+	}
 	for _, f := range c.collect(visits) {
-		if f.Rule == ruleExposed && !slices.ContainsFunc(reads, func(h hazard) bool { return h.What == f.What }) {
-			reads = append(reads, f.hazard)
+		if f.Rule == ruleExposed {
+			addRead(f.hazard)
 		}
 	}
 	for _, pkg := range c.pass.Pkg.Imports() {
 		var e exposed
 		c.pass.ImportPackageFact(pkg, &e)
 		for _, read := range e.Reads {
-			if !slices.ContainsFunc(reads, func(h hazard) bool { return h.What == read.What }) {
-				reads = append(reads, read)
-			}
+			addRead(read)
 		}
 	}
 	if len(reads) == 0 {
@@ -153,9 +176,12 @@ func (c *checker) checkExposed() {
 	c.pass.ExportPackageFact(&exposed{reads})
 	w := c.root("")
 	for _, x := range c.writes.all {
-		if i := slices.IndexFunc(reads, func(h hazard) bool { return isGlobal(x.v) && h.What == qualified(x.v) }); i >= 0 {
-			what := fmt.Sprintf("assigns package variable %s, which the simulation reads at %s", c.name(x.v), reads[i].Site)
-			w.add(finding{hazard: hazard{ruleRead, what, c.site(x.pos()), reads[i].Chain}, pos: x.pos(), unless: []token.Pos{x.pos()}})
+		i := slices.IndexFunc(reads, func(h hazard) bool { return isGlobal(x.v) && h.What == qualified(x.v) })
+		if i < 0 {
+			continue
 		}
+		what := fmt.Sprintf("assigns package variable %s, which the simulation reads at %s", c.name(x.v), reads[i].Site)
+		assignment := hazard{Rule: ruleRead, What: what, Site: c.site(x.pos()), Chain: reads[i].Chain}
+		w.add(finding{hazard: assignment, pos: x.pos(), readAt: reads[i].Site, unless: []token.Pos{x.pos()}})
 	}
 }

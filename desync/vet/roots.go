@@ -5,14 +5,22 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+
+	"github.com/isotick/isotick/internal/source/saved"
 )
 
 var rootFields = []string{"Step", "Init", "Sanitize"}
 
 func (c *checker) root(label string) walker {
 	n := &node{label: label}
-	c.roots, c.order = append(c.roots, n), append(c.order, n)
+	c.roots = append(c.roots, n)
+	c.order = append(c.order, n)
 	return walker{c, n}
+}
+
+// tickRoots returns the roots that must leave const data alone.
+func (c *checker) tickRoots() []*node {
+	return slices.DeleteFunc(slices.Clone(c.roots), func(n *node) bool { return n.fills })
 }
 
 func isGame(t types.Type) bool { return isNamed(pointee(t), kernelPath, "Game") }
@@ -36,7 +44,9 @@ func (c *checker) findRoots() {
 	})
 	for _, field := range fields {
 		for _, s := range c.sources[field] {
-			c.root(field.Name()).hold(s.value)
+			w := c.root(field.Name())
+			w.n.fills = field.Name() == "Init"
+			w.hold(s.value)
 		}
 	}
 	for cur := range c.top.Preorder((*ast.CompositeLit)(nil), (*ast.CallExpr)(nil)) {
@@ -48,14 +58,25 @@ func (c *checker) findRoots() {
 			if fn == nil || c.imported(fn) == nil {
 				continue
 			}
-			roots, last := c.imported(fn).Roots, fn.Signature().Params().Len()
+			s := c.imported(fn)
+			last := fn.Signature().Params().Len()
 			for i, arg := range c.arguments(n) {
-				if arg != nil && slices.Contains(roots, min(i, last)) {
-					c.root("given to " + c.name(fn)).hold(find(cur, arg))
+				if arg != nil && slices.Contains(s.Roots, min(i, last)) {
+					w := c.root("given to " + c.name(fn))
+					w.n.fills = !slices.Contains(s.Steps, min(i, last))
+					w.hold(find(cur, arg))
 				}
 			}
 		}
 	}
+}
+
+// savingMethods returns the methods that the library calls to save and to load a t. Either may be nil.
+func savingMethods(t types.Type) (save, load *types.Func) {
+	if saved.PlainForm(t) != nil {
+		return method(t, nil, "ExportState"), method(t, nil, "ImportState")
+	}
+	return method(t, nil, "AppendState"), method(t, nil, "LoadState")
 }
 
 // stateRoots adds the methods of the self-saving types in a game's state and input.
@@ -65,9 +86,10 @@ func (c *checker) stateRoots(game types.Type, pos token.Pos) {
 	}
 	for part := range types.Unalias(pointee(game)).(*types.Named).TypeArgs().Types() {
 		anyPart(part, func(t types.Type) bool {
-			save, load := method(t, nil, "AppendState"), method(t, nil, "LoadState")
+			save, load := savingMethods(t)
 			if save != nil && load != nil {
 				w := c.root("snapshot")
+				w.n.fills = true // a load may rebuild its value, and attach the const data again
 				w.follow(save, running, pos, everyTick)
 				w.follow(load, running, pos, everyTick)
 			}

@@ -13,6 +13,7 @@ const inexact = types.IsFloat | types.IsComplex
 // check applies the rules that concern one piece of syntax.
 func (w walker) check(cur inspector.Cursor) {
 	w.checkWrites(cur)
+	w.checkConst(cur)
 	w.checkFixed(cur)
 	w.checkMachine(cur)
 	switch n := cur.Node().(type) {
@@ -53,9 +54,13 @@ func (w walker) checkCall(cur inspector.Cursor, call *ast.CallExpr) {
 	case name == "close" || name == "len" && is[*types.Chan](core(w.info.TypeOf(call.Args[0]))):
 		w.checkChannel(cur)
 	case w.isConversion(call):
-		if arg := w.info.Types[call.Args[0]]; arg.Value == nil && isBasic(arg.Type, inexact) && isBasic(w.info.TypeOf(call), types.IsInteger) {
+		arg := w.info.Types[call.Args[0]]
+		toInteger := isBasic(w.info.TypeOf(call), types.IsInteger)
+		fromFloat := arg.Value == nil && isBasic(arg.Type, inexact)
+		fromPointer := types.Identical(core(arg.Type), types.Typ[types.UnsafePointer])
+		if toInteger && fromFloat {
 			w.flag(ruleFloat, call.Pos(), "a float becomes an integer in a way that differs between CPUs")
-		} else if types.Identical(core(arg.Type), types.Typ[types.UnsafePointer]) && isBasic(w.info.TypeOf(call), types.IsInteger) {
+		} else if toInteger && fromPointer {
 			w.flag(ruleAddress, call.Pos(), "an address becomes an integer, which differs between peers")
 		}
 	default:
@@ -72,7 +77,7 @@ func (w walker) checkFloat(e ast.Expr) {
 func (w walker) checkChannel(cur inspector.Cursor) {
 	for clause := range cur.Enclosing((*ast.CommClause)(nil)) {
 		if contains(clause.Node().(*ast.CommClause).Comm, cur.Node().Pos()) {
-			return // the select is the finding
+			return // the select statement is reported instead
 		}
 	}
 	w.flag(ruleConcurrency, cur.Node().Pos(), "a channel depends on timing")

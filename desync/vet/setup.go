@@ -11,7 +11,7 @@ import (
 )
 
 // setting is code that gives a variable its value before any match: in init, in an initializer or under a sync.Once.
-// One init often serves the view as well, so the simulation depends on single statements and never on all of it.
+// An init function often sets up the view as well, so the simulation depends on single statements, not the whole function.
 type setting struct {
 	code  inspector.Cursor
 	place ast.Node // where the variable is named
@@ -52,10 +52,11 @@ func (w walker) followSettings(v *types.Var, fields []*types.Var) {
 		if s.node == nil {
 			s.node = &node{setup: true}
 			for decl := range s.code.Enclosing((*ast.FuncDecl)(nil)) {
-				s.node.label = w.name(w.info.Defs[decl.Node().(*ast.FuncDecl).Name])
+				s.node.label = w.declName(decl)
 			}
 			w.order = append(w.order, s.node)
-			setupWalker{walker{w.checker, s.node}, map[inspector.Cursor]bool{}}.walk(s.code)
+			inner := setupWalker{walker: walker{w.checker, s.node}, seen: map[inspector.Cursor]bool{}}
+			inner.walk(s.code)
 			s.node.findings = slices.DeleteFunc(s.node.findings, func(f finding) bool { return startup.allows(f.Rule) })
 		}
 		w.n.links = append(w.n.links, link{s.node, startup})
@@ -73,11 +74,12 @@ func (c *checker) sets(s *setting, v *types.Var, fields []*types.Var) bool {
 			named = true
 		}
 	}
-	return !named // it writes through an alias
+	return !named // the setting writes through an alias, and so may change any field
 }
 
 func overlap(a, b []*types.Var) bool {
-	a, b = slices.DeleteFunc(slices.Clone(a), (*types.Var).Embedded), slices.DeleteFunc(slices.Clone(b), (*types.Var).Embedded)
+	a = slices.DeleteFunc(slices.Clone(a), (*types.Var).Embedded)
+	b = slices.DeleteFunc(slices.Clone(b), (*types.Var).Embedded)
 	shorter := min(len(a), len(b))
 	return slices.Equal(a[:shorter], b[:shorter])
 }
@@ -88,7 +90,7 @@ type setupWalker struct {
 	seen map[inspector.Cursor]bool
 }
 
-// walk runs code, what decides whether it runs, and what gives its local variables their values.
+// walk visits code, the conditions that decide whether it runs, and the code that gives its local variables their values.
 func (w setupWalker) walk(code inspector.Cursor) {
 	if w.seen[code] {
 		return
@@ -101,8 +103,9 @@ func (w setupWalker) walk(code inspector.Cursor) {
 			return false
 		}
 		kind, _ := cur.ParentEdge()
-		if id, ok := cur.Node().(*ast.Ident); ok && (kind != edge.AssignStmt_Lhs || !isPlainAssignment(cur.Parent().Node())) {
-			if v, ok := w.info.Uses[id].(*types.Var); ok && !v.IsField() && !isGlobal(v) {
+		overwritten := kind == edge.AssignStmt_Lhs && isPlainAssignment(cur.Parent().Node())
+		if id, ok := cur.Node().(*ast.Ident); ok && !overwritten {
+			if v, ok := w.info.Uses[id].(*types.Var); ok && isLocal(v) {
 				w.walkLocal(v, cur)
 			}
 		}
@@ -115,8 +118,8 @@ func isPlainAssignment(n ast.Node) bool {
 	return ok && (assignment.Tok == token.ASSIGN || assignment.Tok == token.DEFINE)
 }
 
-// walkLocal walks what may give v the value that it has at use. Names such as data and err are used again and again, so
-// it starts from the last assignment that always runs.
+// walkLocal walks the code that may give v the value that it has at use. Variables such as data and err are reused, so
+// the walk starts from the last assignment that always runs.
 func (w setupWalker) walkLocal(v *types.Var, use inspector.Cursor) {
 	from, to := token.NoPos, use.Node().Pos()
 	for s := range w.before(v, use.Node().(ast.Expr)) {
@@ -134,7 +137,10 @@ func (w setupWalker) walkLocal(v *types.Var, use inspector.Cursor) {
 	reaches := func(code inspector.Cursor) bool { return from <= code.Node().Pos() && code.Node().Pos() < to }
 	for _, s := range w.sources[v] {
 		argument := s.into == nil && !from.IsValid()
-		if (argument || reaches(s.value)) && !w.inTest(s.value) && w.isSetup(s.value, map[types.Object]bool{}) {
+		if !argument && !reaches(s.value) {
+			continue
+		}
+		if !w.inTest(s.value) && w.isSetup(s.value, map[types.Object]bool{}) {
 			w.walk(s.value)
 		}
 	}

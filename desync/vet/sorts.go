@@ -65,19 +65,19 @@ func (c *checker) leavesTies(cur inspector.Cursor) bool {
 	if compared.distinguish(element) {
 		return false
 	}
-	from := c.originOf(cur)
+	from := c.inputOf(cur)
 	return !from.once || !c.ordersEntries(from, compared)
 }
 
-// erasesOrder reports whether the result of the sort at cur owes nothing to the order of the maps that filled its
-// input. A comparison that cannot be read gets the benefit of the doubt.
+// erasesOrder reports whether the result of the sort at cur is independent of the order of the maps that filled its
+// input. A comparison whose source is not available is assumed to compare everything that it is given.
 func (c *checker) erasesOrder(cur inspector.Cursor) bool {
 	call := cur.Node().(*ast.CallExpr)
 	element := c.elementType(call)
 	if kind := c.sortKind(call); kind == plainSort || element == nil {
-		return kind != stableSort // an unstable one has a finding of its own
+		return kind != stableSort // an unstable sort is reported separately
 	}
 	by := c.comparisonOf(call)
 	compared := slices.Concat(by.compared, by.hidden)
-	return compared.distinguish(element) || c.ordersEntries(c.originOf(cur), compared)
+	return compared.distinguish(element) || c.ordersEntries(c.inputOf(cur), compared)
 }

@@ -37,6 +37,9 @@ func (c *checker) index() {
 		case *ast.FuncDecl:
 			if fn, ok := c.info.Defs[n.Name].(*types.Func); ok && n.Body != nil {
 				c.bodies[fn] = cur
+				if n.Recv != nil {
+					c.methods[fn.Name()] = append(c.methods[fn.Name()], fn)
+				}
 				for i, v := range parameters(fn) {
 					c.params[v] = param{fn, i}
 				}
@@ -76,7 +79,7 @@ func (c *checker) index() {
 
 func (c *checker) flow(obj types.Object, s source) { c.sources[obj] = append(c.sources[obj], s) }
 
-// assign notes value under the innermost field that left names, and under the variable that holds it all.
+// assign records value as a source of the innermost field that left names, and of the variable that contains the field.
 func (c *checker) assign(left ast.Expr, value inspector.Cursor) {
 	hasField := false
 	for e := left; ; {
@@ -89,7 +92,8 @@ func (c *checker) assign(left ast.Expr, value inspector.Cursor) {
 			if !hasField {
 				c.flow(c.object(x), source{value, left})
 			}
-			e, hasField = x.X, true
+			e = x.X
+			hasField = true
 		default:
 			if obj := c.object(x); obj != nil {
 				c.flow(obj, source{value, left})
@@ -135,7 +139,12 @@ func (c *checker) definition(e ast.Expr) ast.Expr {
 // declares reports whether s is the value in the declaration of a variable.
 func (c *checker) declares(s source) bool {
 	name, ok := s.into.(*ast.Ident)
-	return ok && c.info.Defs[name] != nil && !is[*ast.RangeStmt](s.value.Parent().Node()) && !is[*types.Tuple](c.info.TypeOf(s.expr()))
+	if !ok || c.info.Defs[name] == nil {
+		return false
+	}
+	inRange := is[*ast.RangeStmt](s.value.Parent().Node())
+	multiValue := is[*types.Tuple](c.info.TypeOf(s.expr()))
+	return !inRange && !multiValue
 }
 
 // definitionOr returns what e names, or else e.

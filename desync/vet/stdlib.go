@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// fullName is such as "sync/atomic.Int64.Add".
+// fullName returns a name such as "sync/atomic.Int64.Add", or "" for nil.
 func fullName(fn *types.Func) string {
 	if fn == nil || fn.Pkg() == nil {
 		return ""
@@ -23,8 +23,10 @@ func memberName(obj types.Object) string {
 	return obj.Name()
 }
 
+// oneOf reports whether name is in a list that is separated by spaces.
 func oneOf(name, list string) bool { return slices.Contains(strings.Fields(list), name) }
 
+// startsWith reports whether name has one of the prefixes in a list that is separated by spaces.
 func startsWith(name, list string) bool {
 	return slices.ContainsFunc(strings.Fields(list), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
@@ -33,15 +35,19 @@ func startsWith(name, list string) bool {
 func standardHazard(obj types.Object) (rule, string) {
 	path, name := obj.Pkg().Path(), memberName(obj)
 	isFunc := is[*types.Func](obj)
+	harmlessInOS := startsWith(name, "Is File.Write Exit") || obj.Name() == "Error"
+	inRand := oneOf(path, "math/rand math/rand/v2")
+	usesGlobalGenerator := inRand && isFunc && isGlobal(obj) && !strings.HasPrefix(name, "New")
 	switch {
 	case path == "time" && oneOf(name, "Now Since Until Sleep After AfterFunc Tick NewTimer NewTicker"),
 		path == "context" && startsWith(name, "WithTimeout WithDeadline"):
 		return ruleClock, "reads the clock, which differs between peers"
-	case oneOf(path, "math/rand math/rand/v2") && isFunc && isGlobal(obj) && !strings.HasPrefix(name, "New"),
-		path == "crypto/rand", path == "hash/maphash" && !is[*types.Const](obj):
+	case usesGlobalGenerator,
+		path == "crypto/rand",
+		path == "hash/maphash" && !is[*types.Const](obj):
 		return ruleRandom, "gives different numbers on each peer"
 	case oneOf(path, "math math/cmplx") && isFunc,
-		oneOf(path, "math/rand math/rand/v2") && oneOf(name, "Rand.NormFloat64 Rand.ExpFloat64 Zipf.Uint64"):
+		inRand && oneOf(name, "Rand.NormFloat64 Rand.ExpFloat64 Zipf.Uint64"):
 		return ruleFloat, "works on floats, whose results differ between CPUs"
 	case path == "sync" && oneOf(name, "WaitGroup.Go Cond.Wait Mutex.TryLock RWMutex.TryLock RWMutex.TryRLock"),
 		path == "context" && name == "AfterFunc":
@@ -52,52 +58,19 @@ func standardHazard(obj types.Object) (rule, string) {
 		return ruleAddress, "gives an address, which differs between peers"
 	case path == "encoding/binary" && name == "NativeEndian":
 		return ruleLayout, "differs between little-endian and big-endian peers"
-	case path == "math/bits" && name == "UintSize", path == "strconv" && name == "IntSize",
+	case path == "math/bits" && name == "UintSize",
+		path == "strconv" && name == "IntSize",
 		path == "runtime" && oneOf(name, "GOOS GOARCH NumCPU GOMAXPROCS NumGoroutine ReadMemStats Version SetFinalizer AddCleanup"),
 		path == "time" && oneOf(name, "Local LoadLocation Time.Local"),
 		path == "os" && oneOf(name, "Args Stdin"),
-		path == "os" && isFunc && !startsWith(name, "Is File.Write Exit") && obj.Name() != "Error",
+		path == "os" && isFunc && !harmlessInOS,
 		path == "path/filepath" && oneOf(name, "Abs EvalSymlinks Glob Walk WalkDir"),
 		path == "io/ioutil" && oneOf(name, "ReadFile ReadDir WriteFile TempFile TempDir"),
 		path == "fmt" && startsWith(name, "Scan"),
-		path == "net" && isFunc && (startsWith(obj.Name(), "Dial Listen Lookup Resolve Interface Read Accept")),
+		path == "net" && isFunc && startsWith(obj.Name(), "Dial Listen Lookup Resolve Interface Read Accept"),
 		isFunc && oneOf(path, "flag os/exec os/user os/signal syscall plugin net/http net/rpc net/smtp database/sql runtime/metrics"),
 		path == "weak" && name == "Pointer.Value":
 		return ruleOutside, "depends on the machine, which differs between peers"
 	}
 	return "", ""
-}
-
-// standardWrites returns the parameters through which a function of the standard library writes.
-func standardWrites(fn *types.Func) []int {
-	if fn.Pkg() == nil {
-		return nil
-	}
-	path, name, sig := fn.Pkg().Path(), fn.Name(), fn.Signature()
-	if sig.Recv() == nil {
-		switch {
-		case path == "sync/atomic" && !startsWith(name, "Load"),
-			path == "slices" && oneOf(name, "Sort SortFunc SortStableFunc Reverse Delete DeleteFunc Compact CompactFunc Replace"),
-			path == "sort" && oneOf(name, "Sort Stable Slice SliceStable Ints Strings Float64s"),
-			path == "maps" && oneOf(name, "Copy Insert DeleteFunc"),
-			path == "flag" && strings.HasSuffix(name, "Var"),
-			path == "container/heap", path == "fmt" && startsWith(name, "Fprint"):
-			return []int{1}
-		case path == "encoding/json" && name == "Unmarshal", path == "io" && name == "ReadFull":
-			return []int{2}
-		}
-		return nil
-	}
-	switch {
-	case path == "encoding/binary" && startsWith(name, "Put"), path == "encoding/json" && name == "Decode":
-		return []int{1}
-	case path == "sync/atomic" && name != "Load",
-		path == "sync" && startsWith(memberName(fn), "Map.") && !oneOf(name, "Load Range"),
-		oneOf(path, "bytes strings bufio io hash") && startsWith(name, "Write Read Reset Next Truncate Seek") && name != "ReadAt",
-		oneOf(path, "math/rand math/rand/v2"),
-		path == "container/list" && startsWith(name, "Push Insert Move Remove Init"),
-		path == "math/big" && sig.Recv().Name() != "x" && sig.Results().Len() > 0 && types.Identical(sig.Results().At(0).Type(), sig.Recv().Type()):
-		return []int{0}
-	}
-	return nil
 }

@@ -27,6 +27,13 @@ func (c *checker) object(e ast.Expr) types.Object {
 	return nil
 }
 
+// declName returns the name of the function that is declared at decl.
+func (c *checker) declName(decl inspector.Cursor) string {
+	return c.name(c.info.Defs[decl.Node().(*ast.FuncDecl).Name])
+}
+
+func sameText(a, b ast.Expr) bool { return types.ExprString(a) == types.ExprString(b) }
+
 func (c *checker) callee(call *ast.CallExpr) *types.Func {
 	fn, _ := c.object(call.Fun).(*types.Func)
 	return fn
@@ -143,7 +150,8 @@ func (c *checker) parameterType(call *ast.CallExpr, i int) types.Type {
 	}
 	last := sig.Params().Len() - 1
 	t := sig.Params().At(min(i, last)).Type()
-	if s, ok := t.(*types.Slice); ok && sig.Variadic() && i >= last && !call.Ellipsis.IsValid() {
+	spread := sig.Variadic() && i >= last && !call.Ellipsis.IsValid()
+	if s, ok := t.(*types.Slice); ok && spread {
 		return s.Elem()
 	}
 	return t
@@ -161,7 +169,7 @@ func (c *checker) signatureAround(cur inspector.Cursor) *types.Signature {
 	return nil
 }
 
-// fieldOf returns the field that element i of lit sets, or nil if lit is no struct.
+// fieldOf returns the field that element i of lit sets, or nil if lit is not a struct.
 func (c *checker) fieldOf(lit *ast.CompositeLit, i int) *types.Var {
 	s, ok := core(pointee(c.info.TypeOf(lit))).(*types.Struct)
 	if !ok {

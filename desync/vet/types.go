@@ -21,6 +21,13 @@ func isGlobal(obj types.Object) bool {
 	return obj != nil && obj.Pkg() != nil && obj.Parent() == obj.Pkg().Scope()
 }
 
+// isLocal reports whether v is declared in a function, as a parameter or otherwise.
+func isLocal(v *types.Var) bool { return !v.IsField() && !isGlobal(v) }
+
+func declaredIn(obj types.Object, path string) bool {
+	return obj.Pkg() != nil && obj.Pkg().Path() == path
+}
+
 // core is the underlying type. For a type parameter, it is that of the constraint's first term.
 func core(t types.Type) types.Type {
 	if t == nil {
@@ -64,7 +71,7 @@ func isBasic(t types.Type, info types.BasicInfo) bool {
 
 func isNamed(t types.Type, path, name string) bool {
 	n, ok := types.Unalias(t).(*types.Named)
-	return ok && n.Obj().Name() == name && n.Obj().Pkg() != nil && n.Obj().Pkg().Path() == path
+	return ok && n.Obj().Name() == name && declaredIn(n.Obj(), path)
 }
 
 // anyPart reports whether match accepts t or a type that a value of t holds.

@@ -17,11 +17,18 @@ type walker struct {
 	n *node
 }
 
-// add keeps one finding for a rule on a line, so that one comment can answer a whole expression.
+// add keeps one finding for each rule on a line, so that one ignore comment can silence a whole expression.
 func (w walker) add(f finding) {
-	if !slices.ContainsFunc(w.n.findings, func(g finding) bool {
-		return g.Rule == f.Rule && g.Site == f.Site && (f.Rule != ruleExposed || g.What == f.What) && (!f.foreign || w.site(g.pos) == w.site(f.pos))
-	}) {
+	duplicates := func(g finding) bool {
+		if g.Rule != f.Rule || g.Site != f.Site {
+			return false
+		}
+		if f.Rule == ruleExposed && g.What != f.What {
+			return false
+		}
+		return !f.foreign || w.site(g.pos) == w.site(f.pos)
+	}
+	if !slices.ContainsFunc(w.n.findings, duplicates) {
 		w.n.findings = append(w.n.findings, f)
 	}
 }
@@ -30,19 +37,25 @@ func (w walker) flag(r rule, pos token.Pos, format string, args ...any) {
 	w.add(finding{hazard: hazard{Rule: r, What: fmt.Sprintf(format, args...), Site: w.site(pos)}, pos: pos})
 }
 
-// flagKept reports a write to memory that was made at another place, and may outlast the tick.
+// flagKept reports a write to memory that was allocated at made, and may outlive the tick.
 func (w walker) flagKept(pos, made token.Pos, what string) {
 	w.add(finding{hazard: hazard{Rule: ruleWrite, What: what, Site: w.site(pos)}, pos: pos, unless: []token.Pos{made}})
 }
 
 // follow makes the node depend on obj, which is mentioned at pos.
 func (w walker) follow(obj types.Object, a aspect, pos token.Pos, when timing) {
-	// A game is checked where it is made. What is emitted goes to the view, and never comes back to the state.
-	if obj.Pkg() == nil || isRootField(obj) || isGame(obj.Type()) || obj.Pkg().Path() == kernelPath && obj.Name() == "Emit" {
+	if obj.Pkg() == nil {
+		return
+	}
+	// A game is checked where it is declared. Emitted events go to the view, and never come back to the state.
+	// The pools and addresses that Copy uses never show in its result.
+	isExempt := declaredIn(obj, kernelPath) && (obj.Name() == "Emit" || obj.Name() == "Copy")
+	if isRootField(obj) || isGame(obj.Type()) || isExempt {
 		return
 	}
 	if obj.Pkg() == w.pass.Pkg || a == holding && len(w.sources[obj]) > 0 {
-		w.n.links = append(w.n.links, link{w.node(key{obj: obj, aspect: a}), when})
+		target := w.node(key{obj: obj, aspect: a})
+		w.n.links = append(w.n.links, link{target, when})
 	}
 	if r, what := standardHazard(obj); r != "" && a == running {
 		w.flag(r, pos, "%s %s", w.name(obj), what)
@@ -53,7 +66,7 @@ func (w walker) follow(obj types.Object, a aspect, pos token.Pos, when timing) {
 	}
 	hazards := s.Hazards[a]
 	if m := w.pass.Module; m != nil && m.Path != "" && !within(obj.Pkg().Path(), m.Path) {
-		hazards = firstOfEachRule(hazards, 1) // the user cannot fix them one by one
+		hazards = firstOfEachRule(hazards, 1) // the user cannot fix another module, so one example is enough
 	}
 	for _, h := range hazards {
 		if !when.allows(h.Rule) {
@@ -67,11 +80,12 @@ func (w walker) run(code inspector.Cursor) {
 	initializer := w.n.lit == nil && !is[*types.Func](w.n.obj)
 	code.Inspect(nil, func(cur inspector.Cursor) bool {
 		if initializer && isFunctionValue(w.info, cur) {
-			return false // stored for later, which is the other aspect
+			return false // the function is only stored here; the holding aspect covers it
 		}
 		if w.isOnceArgument(cur) {
 			shared := walker{w.checker, &node{}}
-			w.n.links, w.order = append(w.n.links, link{shared.n, once}), append(w.order, shared.n)
+			w.n.links = append(w.n.links, link{shared.n, once})
+			w.order = append(w.order, shared.n)
 			shared.hold(cur)
 			return false
 		}
@@ -95,19 +109,28 @@ func isFunctionValue(info *types.Info, cur inspector.Cursor) bool {
 	return kind != edge.CallExpr_Fun && kind != edge.IndexExpr_X && kind != edge.IndexListExpr_X
 }
 
-// isOnceArgument reports whether cur is run by a sync.Once and captures nothing. If it did, the first match of the
-// process would decide what all later ones see.
+// isOnceArgument reports whether cur is a function that a sync.Once runs and that captures nothing. A captured variable
+// would let the first match of the process decide what all later matches see.
 func (w walker) isOnceArgument(cur inspector.Cursor) bool {
-	if kind, _ := cur.ParentEdge(); kind != edge.CallExpr_Args || fullName(w.callee(cur.Parent().Node().(*ast.CallExpr))) != "sync.Once.Do" {
+	if w.calledWith(cur) != "sync.Once.Do" {
 		return false
 	}
 	for id := range cur.Preorder((*ast.Ident)(nil)) {
 		v, ok := w.info.Uses[id.Node().(*ast.Ident)].(*types.Var)
-		if ok && !v.IsField() && !isGlobal(v) && !contains(cur.Node(), v.Pos()) && v.Kind() != types.RecvVar {
+		captured := ok && isLocal(v) && !contains(cur.Node(), v.Pos())
+		if captured && v.Kind() != types.RecvVar {
 			return false
 		}
 	}
 	return true
+}
+
+// calledWith returns the full name of the function to which cur is an argument, or "".
+func (c *checker) calledWith(cur inspector.Cursor) string {
+	if kind, _ := cur.ParentEdge(); kind != edge.CallExpr_Args {
+		return ""
+	}
+	return fullName(c.callee(cur.Parent().Node().(*ast.CallExpr)))
 }
 
 func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
@@ -131,14 +154,15 @@ func (w walker) mention(cur inspector.Cursor, id *ast.Ident) {
 		kind, _ := cur.ParentEdge()
 		local := obj.Pkg() == w.pass.Pkg && !obj.IsField() && contains(w.n.extent, obj.Pos())
 		onlySet := obj.IsField() && kind == edge.KeyValueExpr_Key
-		if !local && !onlySet && !w.narrowed(cur) && holdsCode(obj.Type()) {
+		wholeValueUsed := !local && !onlySet && !w.narrowed(cur)
+		if wholeValueUsed && holdsCode(obj.Type()) {
 			w.follow(obj, holding, id.Pos(), everyTick)
 		}
 	}
 	w.typeArguments(id)
 }
 
-// narrowed reports whether only one field of the variable at cur is used, and that field's own node tells enough.
+// narrowed reports whether only one field of the variable at cur is used, so that following the field is enough.
 func (w walker) narrowed(cur inspector.Cursor) bool {
 	if kind, _ := cur.ParentEdge(); kind == edge.SelectorExpr_Sel {
 		cur = cur.Parent()
@@ -165,7 +189,10 @@ func (w walker) typeArguments(id *ast.Ident) {
 	}
 	w.checkInstance(id, instance)
 	generic, ok := origin(w.info.Uses[id]).Type().(interface{ TypeParams() *types.TypeParamList })
-	for i := 0; ok && i < generic.TypeParams().Len(); i++ {
+	if !ok {
+		return
+	}
+	for i := range generic.TypeParams().Len() {
 		for _, m := range methodsFor(instance.TypeArgs.At(i), generic.TypeParams().At(i).Constraint()) {
 			w.follow(m, running, id.Pos(), everyTick)
 		}
@@ -194,7 +221,9 @@ var hooks = map[string][]string{
 func (w walker) methodsGiven(cur inspector.Cursor) []*types.Func {
 	e := cur.Node().(ast.Expr)
 	t, want := w.info.Types[e].Type, w.wanted(cur)
-	if t == nil || want == nil || types.IsInterface(t) || !types.IsInterface(want) {
+	concrete := t != nil && !types.IsInterface(t)
+	wantsInterface := want != nil && types.IsInterface(want)
+	if !concrete || !wantsInterface {
 		return nil
 	}
 	methods := methodsFor(t, want)

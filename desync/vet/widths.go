@@ -17,8 +17,11 @@ func (w walker) checkWidth(cur inspector.Cursor, call *ast.CallExpr) {
 		return
 	}
 	from := call.Args[0]
-	if !w.isFixed(call) || !w.isFixed(from) || types.Identical(w.info.TypeOf(call), w.info.TypeOf(from)) ||
-		w.isCount(from, 0) || w.movesPoint(outward(cur).Parent().Node()) {
+	changesWidth := w.isFixed(call) && w.isFixed(from) && !types.Identical(w.info.TypeOf(call), w.info.TypeOf(from))
+	if !changesWidth || w.isCount(from, 0) {
+		return
+	}
+	if w.movesPoint(outward(cur).Parent().Node()) {
 		return
 	}
 	for n := range ast.Preorder(w.definitionOr(from)) {
@@ -38,7 +41,7 @@ func (c *checker) movesPoint(n ast.Node) bool {
 	y, _ := c.integer(e.Y)
 	switch e.Op {
 	case token.SHL, token.SHR:
-		return y == extraBits && x == 0 // 1<<16 is only a number
+		return y == extraBits && x == 0 // a constant such as 1<<16 rescales nothing
 	case token.MUL, token.QUO:
 		return x == 1<<extraBits || y == 1<<extraBits
 	}

@@ -15,7 +15,7 @@ import (
 type write struct {
 	at    inspector.Cursor
 	v     *types.Var
-	whole bool // it names no field, and so may change any
+	whole bool // the write names no field, and so may change any of them
 }
 
 func (w write) pos() token.Pos { return w.at.Node().Pos() }
@@ -29,7 +29,11 @@ type writeIndex struct {
 }
 
 func (c *checker) indexWrites() {
-	c.writes = writeIndex{of: map[*types.Var][]write{}, mentions: map[types.Object][]inspector.Cursor{}, settings: map[*types.Var][]*setting{}}
+	c.writes = writeIndex{
+		of:       map[*types.Var][]write{},
+		mentions: map[types.Object][]inspector.Cursor{},
+		settings: map[*types.Var][]*setting{},
+	}
 	for cur := range c.top.Preorder((*ast.Ident)(nil)) {
 		if fn, ok := origin(c.info.Uses[cur.Node().(*ast.Ident)]).(*types.Func); ok && fn.Pkg() == c.pass.Pkg && !c.inTest(cur) {
 			c.writes.mentions[fn] = append(c.writes.mentions[fn], cur)
@@ -51,7 +55,8 @@ func (c *checker) indexWrites() {
 				continue
 			}
 			w := write{cur, o.v, whole}
-			c.writes.all, c.writes.of[o.v] = append(c.writes.all, w), append(c.writes.of[o.v], w)
+			c.writes.all = append(c.writes.all, w)
+			c.writes.of[o.v] = append(c.writes.of[o.v], w)
 			shared = shared || o.indirect || !contains(function(cur).Node(), o.v.Pos())
 		}
 		for _, field := range fields {
@@ -66,8 +71,8 @@ func (c *checker) inTest(cur inspector.Cursor) bool {
 	return strings.HasSuffix(c.pass.Fset.File(cur.Node().Pos()).Name(), "_test.go")
 }
 
-// fieldsWritten returns the innermost field of each place that n may write. The callee's own writes name the fields
-// of what a call is given.
+// fieldsWritten returns the innermost field of each place that n may write. An argument to a function of this package
+// is left out, because the writes in that function's body already name the fields.
 func (c *checker) fieldsWritten(n ast.Node) (fields []*types.Var, whole bool) {
 	var places []ast.Expr
 	passed := false
@@ -84,7 +89,8 @@ func (c *checker) fieldsWritten(n ast.Node) (fields []*types.Var, whole bool) {
 		}
 		for i, arg := range c.arguments(n) {
 			if slices.Contains(c.memoryOf(c.callee(n)).Writes, i) {
-				places, passed = append(places, arg), c.bodies[c.callee(n)].Valid()
+				places = append(places, arg)
+				passed = c.bodies[c.callee(n)].Valid()
 			}
 		}
 	}
@@ -117,8 +123,7 @@ func (c *checker) innermostField(e ast.Expr) *types.Var {
 }
 
 func (c *checker) runsOnce(cur inspector.Cursor) bool {
-	kind, _ := cur.ParentEdge()
-	return kind == edge.CallExpr_Args && startsWith(fullName(c.callee(cur.Parent().Node().(*ast.CallExpr))), "sync.Once")
+	return startsWith(c.calledWith(cur), "sync.Once")
 }
 
 // isSetup reports whether the code at cur runs only in an initializer, in init or under a sync.Once.
@@ -130,24 +135,34 @@ func (c *checker) isSetup(cur inspector.Cursor, seen map[types.Object]bool) bool
 		return c.runsOnce(around) || kind == edge.CallExpr_Args && c.isSetup(around.Parent(), seen)
 	case *ast.FuncDecl:
 		fn := c.info.Defs[n.Name]
-		if n.Name.Name == "init" && n.Recv == nil || seen[fn] {
+		isInit := n.Name.Name == "init" && n.Recv == nil
+		if isInit || seen[fn] {
 			return true
 		}
 		seen[fn] = true
-		return c.allUses(fn, func(use inspector.Cursor) bool { return c.runsOnce(use) || isCalled(use) && c.isSetup(use, seen) })
+		return c.allUses(fn, func(use inspector.Cursor) bool {
+			return c.runsOnce(use) || isCalled(use) && c.isSetup(use, seen)
+		})
 	}
 	return true
 }
 
-// allUses reports whether fn is used, only by this package, and always as ok wants.
+// allUses reports whether fn is used at least once, cannot be used by another package, and satisfies ok at every use.
 func (c *checker) allUses(fn types.Object, ok func(inspector.Cursor) bool) bool {
 	uses := c.writes.mentions[fn]
-	return len(uses) > 0 && (!fn.Exported() || c.pass.Pkg.Name() == "main") && !slices.ContainsFunc(uses, func(use inspector.Cursor) bool {
+	importable := fn.Exported() && c.pass.Pkg.Name() != "main"
+	if len(uses) == 0 || importable {
+		return false
+	}
+	for _, use := range uses {
 		if kind, _ := use.ParentEdge(); kind == edge.SelectorExpr_Sel {
 			use = use.Parent()
 		}
-		return !ok(use)
-	})
+		if !ok(use) {
+			return false
+		}
+	}
+	return true
 }
 
 // constructs reports whether the code at cur fills in v for a constructor, which returns v or functions.

@@ -12,7 +12,8 @@ func (f *Fighter) free() bool {
 
 func (f *Fighter) enter(stance Stance) {
 	if f.Stance != stance {
-		f.Stance, f.Frame = stance, 0
+		f.Stance = stance
+		f.Frame = 0
 	}
 }
 
@@ -26,15 +27,15 @@ func (s *State) act(f *frame, seat kernel.Seat) {
 			me.Facing = Facing(gap.Sign())
 		}
 	}
-	switch {
-	case s.Phase != Fighting:
-		if me.free() {
-			s.steer(f, seat, 0)
+	if s.Phase == Fighting {
+		started := s.startMove(seat)
+		if started {
+			play(f, SoundSwing, seat)
+		} else if me.free() {
+			s.steer(f, seat, me.Held())
 		}
-	case s.startMove(seat):
-		play(f, SoundSwing, seat)
-	case me.free():
-		s.steer(f, seat, me.Held())
+	} else if me.free() {
+		s.steer(f, seat, 0)
 	}
 	if s.Phase == RoundOver && s.Winner == seat && me.free() {
 		me.enter(Cheering)
@@ -86,12 +87,17 @@ func (s *State) startMove(seat kernel.Seat) bool {
 	}
 	for id := range s.Table.Moves {
 		m := &s.Table.Moves[id]
-		if !me.controls.asksFor(id, m) || !me.inPosture(m.Posture) ||
-			canceling && !m.Special || m.ProjectileSpeed != 0 && s.Projectiles[seat].Active {
+		requested := me.controls.asksFor(id, m) && me.inPosture(m.Posture)
+		cannotCancel := canceling && !m.Special
+		projectileInFlight := m.ProjectileSpeed != 0 && s.Projectiles[seat].Active
+		if !requested || cannotCancel || projectileInFlight {
 			continue
 		}
-		me.Stance, me.Frame, me.Crouched = Attacking, 0, m.Posture == Crouch
-		me.move, me.connected = uint8(id), false
+		me.Stance = Attacking
+		me.Frame = 0
+		me.Crouched = m.Posture == Crouch
+		me.move = uint8(id)
+		me.connected = false
 		me.controls.forget()
 		if !me.Airborne() {
 			me.Vel.X = 0
@@ -113,14 +119,16 @@ func (f *Fighter) inPosture(p Posture) bool {
 
 // steer walks, crouches or jumps.
 func (s *State) steer(f *frame, seat kernel.Seat, in Input) {
-	me, body := &s.Fighters[seat], &s.Table.Body
+	me := &s.Fighters[seat]
+	body := &s.Table.Body
 	var walk, leap fixed.Q32
 	if in.Has(me.Facing.forward()) {
 		walk, leap = body.WalkSpeed, body.Jump.X
 	} else if in.Has(me.Facing.back()) {
 		walk, leap = -body.BackSpeed, -body.Jump.X
 	}
-	me.Crouched, me.Vel = in.Has(Down), fixed.Vec2{}
+	me.Crouched = in.Has(Down)
+	me.Vel = fixed.Vec2{}
 	switch {
 	case in.Has(Up):
 		me.enter(Jumping)

@@ -21,16 +21,20 @@ func NewBot(seat kernel.Seat, seed uint64) *Bot {
 
 // Input returns what the bot holds next. Call it once for each tick, with the newest state, predicted or not.
 func (b *Bot) Input(s *State) Input {
-	if s.Phase >= RoundOver { // like a person, it already works the stick while it waits for the call
-		b.plan, b.ticks = nil, 0
+	// The bot rests only after a round. During Ready it already moves the stick, as a person would.
+	if s.Phase >= RoundOver {
+		b.plan = nil
+		b.ticks = 0
 		return 0
 	}
 	if len(b.plan) == 0 {
 		b.plan = b.choose(s)
 	}
 	in := b.plan[0].input
-	if b.ticks++; b.ticks >= b.plan[0].ticks {
-		b.plan, b.ticks = b.plan[1:], 0
+	b.ticks++
+	if b.ticks >= b.plan[0].ticks {
+		b.plan = b.plan[1:]
+		b.ticks = 0
 	}
 	if s.Fighters[b.seat].Facing == FacingLeft {
 		return in.mirrored()
@@ -38,7 +42,8 @@ func (b *Bot) Input(s *State) Input {
 	return in
 }
 
-func (in Input) mirrored() Input { return in&^(Left|Right) | in&Left<<1 | in&Right>>1 }
+// mirrored swaps left and right.
+func (in Input) mirrored() Input { return in&^(Left|Right) | (in&Left)<<1 | (in&Right)>>1 }
 
 // plan is a run of held inputs, written for a fighter who faces right. The bot looks at the game only between
 // plans, which gives it a reaction time.
@@ -72,7 +77,8 @@ var (
 
 func (b *Bot) choose(s *State) plan {
 	foe := opponent(b.seat)
-	me, them, attack := &s.Fighters[b.seat], &s.Fighters[foe], s.Move(foe)
+	me, them := &s.Fighters[b.seat], &s.Fighters[foe]
+	attack := s.Move(foe)
 	distance := (them.Pos.X - me.Pos.X).Abs()
 	near := distance < 220*fixed.One
 

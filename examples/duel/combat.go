@@ -71,7 +71,8 @@ func (s *State) aim(hit fixed.Box, m *Move, facing Facing, target kernel.Seat) s
 }
 
 func (f *Fighter) blocks(guard Guard) bool {
-	if !f.free() && f.Stance != Blocking || !f.Held().Has(f.Facing.back()) {
+	canBlock := f.free() || f.Stance == Blocking
+	if !canBlock || !f.Held().Has(f.Facing.back()) {
 		return false
 	}
 	if f.Held().Has(Down) {
@@ -80,32 +81,40 @@ func (f *Fighter) blocks(guard Guard) bool {
 	return guard == Mid || guard == High
 }
 
-// connect does to the attacker what contact does.
+// connect applies the effects of a hit or a block to the attacker.
 func (s *State) connect(seat kernel.Seat, m *Move) {
 	me, them := &s.Fighters[seat], &s.Fighters[opponent(seat)]
 	me.connected = true
 	// A cornered fighter cannot slide away, so the attacker does. Otherwise jabs there would never end.
-	if !me.Airborne() && me.Facing.along(them.Pos.X) >= s.wall()-s.Table.Body.Width.Mul(fixed.Half) {
+	cornered := me.Facing.along(them.Pos.X) >= s.wall()-s.Table.Body.Width.Mul(fixed.Half)
+	if cornered && !me.Airborne() {
 		me.Vel.X = -me.Facing.along(m.Push.X)
 	}
 }
 
-// suffer does to the defender what a strike does.
+// suffer applies a strike to the defender.
 func (s *State) suffer(f *frame, seat kernel.Seat, hit strike) {
-	me, m := &s.Fighters[seat], hit.move
+	me := &s.Fighters[seat]
+	m := hit.move
 	airborne := me.Airborne()
-	me.Frame, me.Vel = 0, fixed.Vec2{X: hit.facing.along(m.Push.X)}
+	me.Frame = 0
+	me.Vel = fixed.Vec2{X: hit.facing.along(m.Push.X)}
 	s.HitStop = max(s.HitStop, m.HitStop)
 
-	sound, spark, damage := SoundBlock, SparkBlock, m.Chip
+	sound, spark := SoundBlock, SparkBlock
+	damage := m.Chip
 	if hit.blocked {
-		me.Stance, me.Stun, me.Crouched = Blocking, m.BlockStun, me.Held().Has(Down)
+		me.Stance = Blocking
+		me.Stun = m.BlockStun
+		me.Crouched = me.Held().Has(Down)
 	} else {
-		sound, spark, damage = SoundHit, SparkHit, m.Damage*max(10-me.Combo, leastTenths)/10
+		sound, spark = SoundHit, SparkHit
+		damage = m.Damage * max(10-me.Combo, leastTenths) / 10
 		if m.Damage >= heavyDamage {
 			sound = SoundHeavyHit
 		}
-		me.Stance, me.Stun = Reeling, m.HitStun
+		me.Stance = Reeling
+		me.Stun = m.HitStun
 		me.Combo++
 	}
 	me.Health = max(me.Health-damage, 0)
@@ -123,4 +132,8 @@ func (s *State) suffer(f *frame, seat kernel.Seat, hit strike) {
 	kernel.Emit(f, Spark{spark, hit.at})
 }
 
-func (f *Fighter) launch(speed fixed.Q32) { f.Stance, f.Crouched, f.Vel.Y = Falling, false, speed }
+func (f *Fighter) launch(speed fixed.Q32) {
+	f.Stance = Falling
+	f.Crouched = false
+	f.Vel.Y = speed
+}

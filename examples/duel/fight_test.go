@@ -96,7 +96,8 @@ func TestHitStopFreezesTheAction(t *testing.T) {
 	if r.Fighters[1].Stance != Reeling || r.Fighters[1].Pos != pos || r.Timer != timer {
 		t.Fatalf("the game moved during hit-stop: %+v", r.State)
 	}
-	if r.hold(0, 0, 1); r.Fighters[1].Pos.X <= pos.X {
+	r.hold(0, 0, 1)
+	if r.Fighters[1].Pos.X <= pos.X {
 		t.Error("the hit did not push after hit-stop")
 	}
 }
@@ -127,14 +128,18 @@ func TestCornerJabsDoNotGoOnForEver(t *testing.T) {
 func TestKnockoutsWinTheMatch(t *testing.T) {
 	r := newRing(t, 80)
 	for round := range int32(2) {
-		r.Fighters[0].Pos.X, r.Fighters[1].Pos.X, r.Fighters[1].Health = 0, 80*fixed.One, 1
+		r.Fighters[0].Pos.X, r.Fighters[1].Pos.X = 0, 80*fixed.One
+		r.Fighters[1].Health = 1
 		r.hold(Light, 0, 100)
-		if a, b := r.Fighters[0], r.Fighters[1]; r.Winner != 0 || a.Rounds != round+1 || a.Stance != Cheering || b.Stance != Floored {
+		a, b := r.Fighters[0], r.Fighters[1]
+		scored := r.Winner == 0 && a.Rounds == round+1
+		if !scored || a.Stance != Cheering || b.Stance != Floored {
 			t.Fatalf("after a knockout: %+v", r.State)
 		}
 		r.hold(0, 0, RoundOverTicks+ReadyTicks)
 	}
-	if !r.sim.Ended() || r.Winner != 0 || r.Phase != MatchOver || !slices.Contains(r.sounds, SoundKnockout) {
+	over := r.sim.Ended() && r.Phase == MatchOver
+	if !over || r.Winner != 0 || !slices.Contains(r.sounds, SoundKnockout) {
 		t.Errorf("after two knockouts: %+v", r.State)
 	}
 }

@@ -33,8 +33,8 @@ func initState(s *State, m kernel.Match) error {
 	return nil
 }
 
-// step runs each system for both seats before the next system, and no system lets one seat see what it has just
-// done to the other. That is why neither seat has the advantage.
+// step runs each system for both seats before the next system. Within a system, neither seat sees what the other has
+// just done, so neither has an advantage.
 func step(s *State, f *frame) {
 	if s.Phase == MatchOver {
 		f.End()

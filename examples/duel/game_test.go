@@ -4,13 +4,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
 // players gives the inputs of both seats: two bots, who now and then mash at random or copy each other.
 func players(seed uint64) func(*State) [Seats]Input {
-	a, b, r := NewBot(0, seed), NewBot(1, seed), kernel.NewRand(seed)
+	a, b := NewBot(0, seed), NewBot(1, seed)
+	r := kernel.NewRand(seed)
 	var style int
 	var noise [Seats]Input
 	return func(s *State) [Seats]Input {
@@ -33,8 +34,13 @@ func players(seed uint64) func(*State) [Seats]Input {
 
 func mirror(s *State) {
 	for seat := range Seats {
-		f, p := &s.Fighters[seat], &s.Projectiles[seat]
-		f.Pos.X, f.Vel.X, f.Facing, p.Pos.X, p.Facing = -f.Pos.X, -f.Vel.X, -f.Facing, -p.Pos.X, -p.Facing
+		f := &s.Fighters[seat]
+		f.Pos.X = -f.Pos.X
+		f.Vel.X = -f.Vel.X
+		f.Facing = -f.Facing
+		p := &s.Projectiles[seat]
+		p.Pos.X = -p.Pos.X
+		p.Facing = -p.Facing
 		for i, in := range f.controls.history {
 			f.controls.history[i] = in.mirrored()
 		}
@@ -52,9 +58,11 @@ func swapSeats(s *State) {
 // Changing the state and then stepping must equal stepping and then changing it, from every state that play reaches.
 func TestSidesAndSeatsAreFair(t *testing.T) {
 	sim, twin := newSim(t, Options{Rematch: true}), newSim(t, Options{})
-	s, next := sim.State(), players(1)
+	s := sim.State()
+	next := players(1)
 	for range 200_000 {
-		before, in := *s, next(s)
+		before := *s
+		in := next(s)
 		sim.Step(in[:])
 		for _, change := range []struct {
 			name   string
@@ -69,12 +77,15 @@ func TestSidesAndSeatsAreFair(t *testing.T) {
 			change.state(got)
 			twin.Step(change.inputs[:])
 			change.state(got)
-			if newRound := s.Phase == Ready && s.PhaseTicks == 0; *got != *s && !newRound { // seat 0 starts on the left
+			newRound := s.Phase == Ready && s.PhaseTicks == 0 // which always puts seat 0 on the left
+			if *got != *s && !newRound {
 				t.Fatalf("tick %d differs %s:\n%+v\n%+v", sim.Tick()-1, change.name, *got, *s)
 			}
 		}
 		for _, f := range &s.Fighters {
-			if f.Pos.X.Abs() > s.wall() || f.Pos.Y < 0 || f.Health < 0 || f.free() && f.Airborne() {
+			offStage := f.Pos.X.Abs() > s.wall() || f.Pos.Y < 0
+			standsInAir := f.free() && f.Airborne()
+			if offStage || standsInAir || f.Health < 0 {
 				t.Fatalf("tick %d: impossible fighter %+v", sim.Tick()-1, f)
 			}
 		}
@@ -82,9 +93,11 @@ func TestSidesAndSeatsAreFair(t *testing.T) {
 }
 
 func TestBotsUseEveryGroundMoveAndFinish(t *testing.T) {
-	used, wins := map[string]bool{}, map[kernel.Seat]int{}
+	used := map[string]bool{}
+	wins := map[kernel.Seat]int{}
 	for seed := range uint64(20) {
-		sim, a, b := newSim(t, Options{TickLimit: 20_000}), NewBot(0, seed), NewBot(1, seed)
+		sim := newSim(t, Options{TickLimit: 20_000})
+		a, b := NewBot(0, seed), NewBot(1, seed)
 		s := sim.State()
 		for !sim.Ended() {
 			sim.Step([]Input{a.Input(s), b.Input(s)})
@@ -107,7 +120,7 @@ func TestBotsUseEveryGroundMoveAndFinish(t *testing.T) {
 	}
 }
 
-func TestMatchLength(t *testing.T) {
+func TestIdlePlayersDrawAfterTheConfiguredLength(t *testing.T) {
 	const second = ReadyTicks + TickRate + RoundOverTicks // a round of one second
 	for o, want := range map[Options]kernel.Tick{
 		{}:                                  2 * (second + 59*TickRate),
@@ -125,7 +138,7 @@ func TestMatchLength(t *testing.T) {
 	}
 }
 
-func TestBadMatch(t *testing.T) {
+func TestBadMatchSettingsAreNamed(t *testing.T) {
 	if _, err := kernel.New(Game, kernel.Match{Seats: Seats}); err != nil {
 		t.Errorf("no options: %v", err)
 	}
@@ -143,7 +156,7 @@ func TestBadMatch(t *testing.T) {
 	}
 }
 
-func TestBadMoveTable(t *testing.T) {
+func TestMistakesInTheMoveTableAreNamed(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{`"health": 1000,`, `"health": 1000`, "line 4"},
 		{`"gravity": 0.95`, `"gravity": 0`, "body: gravity is 0; use 0.0625 to 50"},
@@ -165,10 +178,11 @@ func TestBadMoveTable(t *testing.T) {
 	}
 }
 
-func TestInputText(t *testing.T) {
+func TestEveryInputReadsBackFromItsText(t *testing.T) {
 	for n := range 256 {
 		var got Input
-		if err := got.UnmarshalText([]byte(strings.ToUpper(Input(n).String()))); err != nil || got != Input(n) {
+		text := strings.ToUpper(Input(n).String())
+		if err := got.UnmarshalText([]byte(text)); err != nil || got != Input(n) {
 			t.Errorf("%v came back as %v, %v", Input(n), got, err)
 		}
 	}
@@ -176,7 +190,8 @@ func TestInputText(t *testing.T) {
 
 // botMatch returns a function that plays one tick of an endless match between bots.
 func botMatch(t testing.TB) func() {
-	sim, a, b := newSim(t, Options{Rematch: true}), NewBot(0, 1), NewBot(1, 1)
+	sim := newSim(t, Options{Rematch: true})
+	a, b := NewBot(0, 1), NewBot(1, 1)
 	inputs := make([]Input, Seats)
 	return func() {
 		inputs[0], inputs[1] = a.Input(sim.State()), b.Input(sim.State())

@@ -103,7 +103,7 @@ type controls struct {
 
 func (c *controls) held() Input { return c.history[0] }
 
-// read takes this tick's input. Motions are judged at the press, because hit-stop may outlast the history.
+// read takes this tick's input. Motions are matched when the button is pressed, because hit-stop may outlast the history.
 func (c *controls) read(in Input, facing Facing, table *MoveTable) {
 	pressed := in &^ c.held() & buttons
 	copy(c.history[1:], c.history[:])
@@ -111,7 +111,9 @@ func (c *controls) read(in Input, facing Facing, table *MoveTable) {
 	if pressed == 0 {
 		return
 	}
-	c.pressed, c.motions, c.patience = pressed, 0, bufferTicks
+	c.pressed = pressed
+	c.motions = 0
+	c.patience = bufferTicks
 	for id := range table.Moves {
 		if c.traced(table.Moves[id].Motion, facing) {
 			c.motions |= 1 << id
@@ -142,4 +144,8 @@ func (c *controls) age() {
 	c.patience--
 }
 
-func (c *controls) forget() { c.pressed, c.motions, c.patience = 0, 0, 0 }
+func (c *controls) forget() {
+	c.pressed = 0
+	c.motions = 0
+	c.patience = 0
+}

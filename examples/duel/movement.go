@@ -12,7 +12,9 @@ func (s *State) wall() fixed.Q32 { return StageEdge - s.Table.Body.Width.Mul(fix
 
 // travel applies one fighter's velocity, then gravity or friction.
 func (s *State) travel(f *frame, seat kernel.Seat) {
-	me, body, wall := &s.Fighters[seat], &s.Table.Body, s.wall()
+	me := &s.Fighters[seat]
+	body := &s.Table.Body
+	wall := s.wall()
 	airborne := me.Airborne()
 	me.Pos = me.Pos.Add(me.Vel)
 	me.Pos.X = me.Pos.X.Clamp(-wall, wall)
@@ -28,7 +30,8 @@ func (s *State) travel(f *frame, seat kernel.Seat) {
 
 func (s *State) land(f *frame, seat kernel.Seat) {
 	me := &s.Fighters[seat]
-	me.Pos.Y, me.Vel = 0, fixed.Vec2{}
+	me.Pos.Y = 0
+	me.Vel = fixed.Vec2{}
 	if me.Stance == Falling {
 		me.enter(Floored)
 		me.Stun = s.Table.Body.FlooredTicks
@@ -48,8 +51,8 @@ func (s *State) separate() {
 		return
 	}
 	a, b := &s.Fighters[0], &s.Fighters[1]
-	// When they stand on one spot, only what would swap with the seats and flip in a mirror may pick the sides:
-	// each backs away, or else the higher one goes ahead.
+	// When the fighters stand on one spot, the tie-break must treat both seats and both directions alike. Each
+	// fighter backs away, or if they face the same way, the higher one goes ahead.
 	side := cmp.Or(
 		cmp.Compare(a.Pos.X, b.Pos.X),
 		cmp.Compare(b.Facing, a.Facing),
@@ -57,7 +60,8 @@ func (s *State) separate() {
 	)
 	overlap := s.Table.Body.Width - (a.Pos.X - b.Pos.X).Abs()
 	push := overlap.Mul(fixed.Half).Mul(fixed.FromInt(side))
-	ax, bx, wall := a.Pos.X+push, b.Pos.X-push, s.wall()
+	ax, bx := a.Pos.X+push, b.Pos.X-push
+	wall := s.wall()
 	inward := (ax.Clamp(-wall, wall) - ax) + (bx.Clamp(-wall, wall) - bx)
 	a.Pos.X, b.Pos.X = ax+inward, bx+inward
 }

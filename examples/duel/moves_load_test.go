@@ -9,7 +9,8 @@ import (
 
 func TestMoveTableSavedOnWindows(t *testing.T) {
 	want, _ := embeddedTable()
-	got, err := loadTable(append([]byte("\uFEFF"), bytes.ReplaceAll(movesJSON, []byte("\n"), []byte("\r\n"))...))
+	crlf := bytes.ReplaceAll(movesJSON, []byte("\n"), []byte("\r\n"))
+	got, err := loadTable(append([]byte("\uFEFF"), crlf...))
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("the table differs, with error %v", err)
 	}

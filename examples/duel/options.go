@@ -32,14 +32,16 @@ func readOptions(data []byte) (Options, error) {
 			return o, fmt.Errorf("duel: Match.Options: %w; build it with duel.Options.Match", err)
 		}
 	}
-	o.RoundsToWin, o.RoundSeconds = cmp.Or(o.RoundsToWin, 2), cmp.Or(o.RoundSeconds, 60)
+	o.RoundsToWin = cmp.Or(o.RoundsToWin, 2)
+	o.RoundSeconds = cmp.Or(o.RoundSeconds, 60)
 	if o.TickLimit < 0 {
 		return o, fmt.Errorf("duel: Options.TickLimit is %d; use a number of ticks, or 0 for no limit", o.TickLimit)
 	}
-	if err := cmp.Or(
+	err := cmp.Or(
 		within("RoundsToWin", o.RoundsToWin, 1, 99),
 		within("RoundSeconds", o.RoundSeconds, 1, 3600),
-	); err != nil {
+	)
+	if err != nil {
 		return o, fmt.Errorf("duel: Options.%w", err)
 	}
 	return o, nil

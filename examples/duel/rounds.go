@@ -16,12 +16,16 @@ const (
 	startDistance = 150 * fixed.One // from the middle
 )
 
-func (s *State) enter(phase Phase) { s.Phase, s.PhaseTicks = phase, 0 }
+func (s *State) enter(phase Phase) {
+	s.Phase = phase
+	s.PhaseTicks = 0
+}
 
 func (s *State) startRound() {
 	s.enter(Ready)
 	s.Round++
-	s.Timer, s.Winner = int32(s.Options.RoundSeconds)*TickRate, Nobody
+	s.Timer = int32(s.Options.RoundSeconds) * TickRate
+	s.Winner = Nobody
 	s.Projectiles = [Seats]Projectile{}
 	for seat, facing := range [Seats]Facing{FacingRight, FacingLeft} {
 		me := &s.Fighters[seat]
@@ -46,7 +50,8 @@ func (s *State) referee(f *frame) {
 		}
 	case Fighting:
 		s.Timer--
-		if knockout := s.Fighters[0].Health == 0 || s.Fighters[1].Health == 0; knockout || s.Timer <= 0 {
+		knockout := s.Fighters[0].Health == 0 || s.Fighters[1].Health == 0
+		if knockout || s.Timer <= 0 {
 			s.endRound(f, knockout)
 		}
 	case RoundOver:
@@ -86,7 +91,8 @@ func (s *State) afterRound(f *frame) {
 			s.endMatch(f)
 			return
 		}
-		s.Round, a.Rounds, b.Rounds = 0, 0, 0
+		s.Round = 0
+		a.Rounds, b.Rounds = 0, 0
 	}
 	s.startRound()
 }
@@ -94,7 +100,12 @@ func (s *State) afterRound(f *frame) {
 func (s *State) endMatch(f *frame) {
 	a, b := &s.Fighters[0], &s.Fighters[1]
 	s.enter(MatchOver)
-	s.Winner = leader(cmp.Or(cmp.Compare(a.Bouts, b.Bouts), cmp.Compare(a.Rounds, b.Rounds), cmp.Compare(a.Health, b.Health)))
+	order := cmp.Or(
+		cmp.Compare(a.Bouts, b.Bouts),
+		cmp.Compare(a.Rounds, b.Rounds),
+		cmp.Compare(a.Health, b.Health),
+	)
+	s.Winner = leader(order)
 	f.End()
 }
 

@@ -6,4 +6,4 @@ import (
 	"github.com/isotick/isotick/simtest"
 )
 
-func TestProperties(t *testing.T) { simtest.Check(t, Game) }
+func TestGameIsDeterministic(t *testing.T) { simtest.Check(t, Game) }

@@ -149,7 +149,8 @@ func (s *State) Move(seat kernel.Seat) *Move {
 
 // BodyBox returns the space that the fighter takes up, which the other cannot enter.
 func (s *State) BodyBox(seat kernel.Seat) fixed.Box {
-	f, body := &s.Fighters[seat], &s.Table.Body
+	f := &s.Fighters[seat]
+	body := &s.Table.Body
 	height := body.Height
 	if f.Crouched || f.Airborne() || f.Stance == Floored {
 		height = body.CrouchHeight
@@ -160,8 +161,11 @@ func (s *State) BodyBox(seat kernel.Seat) fixed.Box {
 
 // HurtBoxes returns where the fighter can be hit: the body, and the limb that a move sticks out. Either may be empty.
 func (s *State) HurtBoxes(seat kernel.Seat) (body, limb fixed.Box) {
-	f, m := &s.Fighters[seat], s.Move(seat)
-	if f.Stance == Falling || f.Stance == Floored || m != nil && f.Frame < m.Invulnerable {
+	f := &s.Fighters[seat]
+	m := s.Move(seat)
+	knockedDown := f.Stance == Falling || f.Stance == Floored
+	invulnerable := m != nil && f.Frame < m.Invulnerable
+	if knockedDown || invulnerable {
 		return body, limb
 	}
 	if m != nil && f.Frame >= m.Startup {
@@ -172,8 +176,10 @@ func (s *State) HurtBoxes(seat kernel.Seat) (body, limb fixed.Box) {
 
 // HitBox returns where the fighter's move strikes on this tick. It is empty on most.
 func (s *State) HitBox(seat kernel.Seat) fixed.Box {
-	f, m := &s.Fighters[seat], s.Move(seat)
-	if m == nil || m.ProjectileSpeed != 0 || f.connected || !m.ActiveOn(f.Frame) {
+	f := &s.Fighters[seat]
+	m := s.Move(seat)
+	melee := m != nil && m.ProjectileSpeed == 0
+	if !melee || f.connected || !m.ActiveOn(f.Frame) {
 		return fixed.Box{}
 	}
 	return f.Facing.place(m.Hit, f.Pos)

@@ -24,7 +24,7 @@ type scene interface {
 // app is the ebiten.Game. It holds what outlasts a scene.
 type app struct {
 	settings setup.Settings
-	identity quicnet.Identity // the same in every room, so that a player who has left can return to the seat
+	identity quicnet.Identity // the same in every match, so that a player who has left can return to the seat
 	scene    scene
 	menu     *menu
 	devices  devices
@@ -37,7 +37,14 @@ type app struct {
 func newApp(settings setup.Settings) (*app, error) {
 	a := &app{settings: settings, identity: quicnet.NewIdentity(), now: time.Now()}
 	var err error
-	if a.menu, err = newMenu(a); err != nil {
+	if settings.Identity != "" {
+		a.identity, err = quicnet.LoadOrCreateIdentity(settings.Identity)
+		if err != nil {
+			return nil, err
+		}
+	}
+	a.menu, err = newMenu(a)
+	if err != nil {
 		return nil, err
 	}
 	if !settings.Mute {
@@ -47,6 +54,8 @@ func newApp(settings setup.Settings) (*app, error) {
 	switch {
 	case settings.Replay != "":
 		err = a.watch(settings.Replay)
+	case settings.Ticket != nil:
+		err = a.joinServer()
 	case settings.SkipMenu:
 		err = a.start()
 	}
@@ -64,7 +73,7 @@ func (a *app) show(next scene) {
 func (a *app) start() error {
 	g := games[a.settings.Game]
 	if a.settings.Mode == setup.Online {
-		a.show(join(a, g))
+		a.show(joinRoom(a, g))
 		return nil
 	}
 	return g.play(a, nil)
@@ -74,7 +83,8 @@ func (a *app) Update() error {
 	const longestFrame = 0.25 // after a hitch, the camera and a replay go on from where they were
 	now := time.Now()
 	f := a.devices.poll(a.canvas.Scale())
-	f.Seconds, a.now = min(now.Sub(a.now).Seconds(), longestFrame), now
+	f.Seconds = min(now.Sub(a.now).Seconds(), longestFrame)
+	a.now = now
 	if f.Hit("F11") {
 		ebiten.SetFullscreen(!ebiten.IsFullscreen())
 	}

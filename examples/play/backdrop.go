@@ -18,7 +18,8 @@ type backdrop struct {
 }
 
 func newBackdrop() (*backdrop, error) {
-	b, bots := &backdrop{}, [...]*duel.Bot{duel.NewBot(0, 1), duel.NewBot(1, 1)}
+	b := &backdrop{}
+	bots := [...]*duel.Bot{duel.NewBot(0, 1), duel.NewBot(1, 1)}
 	var err error
 	b.match, err = duelGame.session(session.Config[duel.State, duel.Input]{
 		Match: duel.Options{Rematch: true}.Match(1),
@@ -27,7 +28,7 @@ func newBackdrop() (*backdrop, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.view = duelview.New(b.match, nil, new(sound.Mixer)) // which no device reads
+	b.view = duelview.New(b.match, nil, new(sound.Mixer)) // no device reads this mixer, so the backdrop is silent
 	return b, nil
 }
 

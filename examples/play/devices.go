@@ -34,8 +34,12 @@ type devices struct{ cursor geom.Vec }
 
 func (d *devices) poll(scale float64) *controls.Frame {
 	x, y := ebiten.CursorPosition()
-	f := &controls.Frame{Cursor: geom.V(float64(x), float64(y)).Mul(1 / scale), Typed: string(ebiten.AppendInputChars(nil))}
-	f.Moved, d.cursor = f.Cursor != d.cursor, f.Cursor
+	f := &controls.Frame{
+		Cursor: geom.V(float64(x), float64(y)).Mul(1 / scale),
+		Typed:  string(ebiten.AppendInputChars(nil)),
+	}
+	f.Moved = f.Cursor != d.cursor
+	d.cursor = f.Cursor
 	_, f.Wheel = ebiten.Wheel()
 	for key := range ebiten.KeyMax + 1 {
 		note(&f.Buttons, controls.Key(key.String()), ebiten.IsKeyPressed(key), inpututil.IsKeyJustPressed(key))

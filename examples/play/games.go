@@ -1,6 +1,10 @@
 package main
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/duelview"
@@ -9,10 +13,14 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/examples/play/internal/skirmishview"
+	"github.com/isotick/isotick/examples/play/internal/turfview"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
@@ -39,16 +47,20 @@ type game[S, I any] struct {
 	newBot    func(seat kernel.Seat, seed uint64) func(*S) I
 	newPlayer func(f feed.Feed[S], people []kernel.Seat, names []string, speaker effects.Speaker) player[I]
 	winner    func(*S) kernel.Seat // negative for a draw
+	lockstep  bool                 // under a server it predicts nothing
 }
 
 // playable is a game whose types no longer matter.
 type playable interface {
 	room(s setup.Settings) lobby.Config
 	play(a *app, conn *lobby.Connection) error
+	playHosted(a *app, endpoint *quicnet.Endpoint, server peer.ID) error
 	watch(a *app, r *replays.Replay, release func()) error
 }
 
-var games = map[string]playable{duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame}
+var games = map[string]playable{duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame, turf.Game.Name: turfGame}
+
+func gameNames() string { return strings.Join(slices.Sorted(maps.Keys(games)), ", ") }
 
 var duelGame = &game[duel.State, duel.Input]{
 	rules: duel.Game,
@@ -82,7 +94,8 @@ func (p *duelPlayer) Update(f *controls.Frame) {
 func (p *duelPlayer) Input(seat kernel.Seat) duel.Input { return p.latches[seat].Take() }
 
 var skirmishGame = &game[skirmish.State, skirmish.Input]{
-	rules: skirmish.Game,
+	rules:    skirmish.Game,
+	lockstep: true,
 	match: func(s setup.Settings, seed uint64) kernel.Match {
 		return skirmish.Options{Units: s.Units}.Match(s.Seats, seed)
 	},
@@ -106,3 +119,33 @@ var skirmishGame = &game[skirmish.State, skirmish.Input]{
 type skirmishPlayer struct{ *skirmishview.View }
 
 func (p skirmishPlayer) Input(kernel.Seat) skirmish.Input { return p.Take() }
+
+// turfGame is only for a server or a replay, so it has no match or bot of its own.
+var turfGame = &game[turf.State, turf.Input]{
+	rules: turf.Game,
+	newPlayer: func(f feed.Feed[turf.State], people []kernel.Seat, names []string, _ effects.Speaker) player[turf.Input] {
+		seat := turf.Nobody
+		if len(people) > 0 {
+			seat = people[0]
+		}
+		return &turfPlayer{View: turfview.New(f, seat, names)}
+	},
+	winner: (*turf.State).Leader,
+}
+
+type turfPlayer struct {
+	*turfview.View
+	latch     controls.Latch
+	splashing bool
+}
+
+func (p *turfPlayer) Update(f *controls.Frame) { p.latch.Set(f.Duel(0, 1)) }
+
+// Input gives one command for each press, and not one for each tick on which the key is held.
+func (p *turfPlayer) Input(kernel.Seat) turf.Input {
+	in := controls.Turf(p.latch.Take())
+	held := in.Splash
+	in.Splash = held && !p.splashing
+	p.splashing = held
+	return in
+}

@@ -1,5 +1,5 @@
-// Command play is a window onto the two example games: against a bot, on one machine, online through a room, or from a
-// replay. It is a module of its own, so that the library does not require Ebitengine.
+// Command play is a window onto the example games: against a bot, on one machine, online through a room or under a
+// server, or from a replay. It is a module of its own, so that the library does not require Ebitengine.
 //
 //	go -C examples/play run .
 package main

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/session"
 )
@@ -23,6 +25,7 @@ type match[S, I any] struct {
 	player    player[I]
 	overlay   overlay
 	recording *recording
+	link      io.Closer // nil offline
 }
 
 // play shows a new match: online over conn, which the match then owns, or with nil on this machine.
@@ -33,8 +36,12 @@ func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
 		config.Record = m.recording.file
 	}
 	if conn != nil {
-		config.Match, config.MatchID, config.Owners, config.Transport = conn.Match, conn.MatchID, conn.Owners, conn.Transport
+		config.Match = conn.Match
+		config.MatchID = conn.MatchID
+		config.Owners = conn.Owners
+		config.Transport = conn.Transport
 		config.Late = conn.Late
+		m.link = conn
 	}
 	bots := make(map[kernel.Seat]func(*S) I)
 	config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
@@ -44,7 +51,8 @@ func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
 		return m.player.Input(seat)
 	}
 	var err error
-	if m.session, err = g.session(config); err != nil {
+	m.session, err = g.session(config)
+	if err != nil {
 		m.recording.finish(false)
 		return err
 	}
@@ -58,12 +66,13 @@ func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
 			if seat == 0 || a.settings.Mode == setup.Local {
 				people = append(people, seat)
 			} else {
-				bots[seat], names[seat] = g.newBot(seat, config.Match.Seed), fmt.Sprint("Bot ", seat+1)
+				bots[seat] = g.newBot(seat, config.Match.Seed)
+				names[seat] = fmt.Sprint("Bot ", seat+1)
 			}
 		}
 	}
 	m.player = g.newPlayer(m.session, people, names, &a.mixer)
-	m.overlay = overlay{match: m.session, conn: conn, names: names, shown: conn != nil}
+	m.overlay = overlay{match: m.session, conn: conn, names: names, online: conn != nil, shown: conn != nil}
 	a.show(m)
 	return nil
 }
@@ -71,10 +80,12 @@ func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
 func seatNames(seats int) []string {
 	names := make([]string, seats)
 	for seat := range names {
-		names[seat] = fmt.Sprint("Player ", seat+1)
+		names[seat] = playerName(kernel.Seat(seat))
 	}
 	return names
 }
+
+func playerName(seat kernel.Seat) string { return fmt.Sprint("Player ", seat+1) }
 
 func (m *match[S, I]) Update(f *controls.Frame) error {
 	switch s := m.session; {
@@ -106,6 +117,8 @@ func (m *match[S, I]) Draw(c *paint.Canvas) {
 			result = strings.ToUpper(m.overlay.names[winner]) + " WINS"
 		}
 		c.Banner(result, "Enter or Start leads to the menu")
+	case m.session.Paused() && m.session.Server() != peer.None:
+		c.Banner("WAITING", "The server holds the match\nEscape or Back leaves")
 	case m.session.Paused():
 		c.Banner("PAUSED", "P or Start goes on, Escape or Back leaves")
 	}
@@ -116,8 +129,8 @@ func (m *match[S, I]) Close() {
 	played := m.session.Confirmed() > 0
 	err := m.session.Close()
 	m.recording.finish(played && err == nil)
-	if conn := m.overlay.conn; conn != nil {
-		err = cmp.Or(err, conn.Close())
+	if m.link != nil {
+		err = cmp.Or(err, m.link.Close())
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "play:", err)

@@ -40,7 +40,8 @@ func newMenu(a *app) (*menu, error) {
 
 func choice[T comparable](label, shown string, value *T, among ...T) row {
 	return row{label: label, value: "‹  " + shown + "  ›", turn: func(by int) {
-		*value = among[(max(slices.Index(among, *value), 0)+by+len(among))%len(among)]
+		current := max(slices.Index(among, *value), 0)
+		*value = among[(current+by+len(among))%len(among)]
 	}}
 }
 
@@ -65,6 +66,9 @@ func (m *menu) rows() []row {
 			row{label: "Room", value: cmp.Or(s.Room, "(a new code)"), text: &s.Room},
 			row{label: "Name", value: s.Name, text: &s.Name})
 	}
+	if s.Ticket != nil {
+		rows = append(rows, row{label: "Return to the server", press: m.app.joinServer})
+	}
 	return append(rows,
 		row{label: "Watch the last match", press: m.watchLast},
 		row{label: "Quit", press: func() error { m.quit = true; return nil }})
@@ -81,10 +85,13 @@ func (m *menu) watchLast() error {
 func rowRect(i int) geom.Rect { return geom.R(30, 170+44*float64(i), 400, 40) }
 
 func (m *menu) Update(f *controls.Frame) error {
-	rows, chosen := m.rows(), f.Hit("Enter", "NumpadEnter", controls.PadA, controls.PadStart)
+	rows := m.rows()
+	chosen := f.Hit("Enter", "NumpadEnter", controls.PadA, controls.PadStart)
+	click := f.Hit(controls.MouseLeft)
 	for i := range rows {
-		if click := f.Hit(controls.MouseLeft); rowRect(i).Has(f.Cursor) && (f.Moved || click) {
-			m.focus, chosen = i, chosen || click
+		if rowRect(i).Has(f.Cursor) && (f.Moved || click) {
+			m.focus = i
+			chosen = chosen || click
 		}
 	}
 	if f.Hit("ArrowDown", "Tab", controls.PadDown) {
@@ -117,7 +124,8 @@ func (m *menu) Draw(c *paint.Canvas) {
 	c.Text("ISOTICK", geom.V(42, 80), 76, paint.Left, paint.Gold)
 	c.Text("A fighter in rollback, a war in lockstep", geom.V(46, 132), 18, paint.Left, paint.Muted)
 	for i, r := range m.rows() {
-		box, color := rowRect(i), paint.White
+		box := rowRect(i)
+		color := paint.White
 		if i == m.focus {
 			c.Rect(box, paint.Gold.Fade(0.18))
 			c.Rect(geom.R(box.X, box.Y, 4, box.H), paint.Gold)

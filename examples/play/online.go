@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"sync/atomic"
 
@@ -21,37 +22,60 @@ func (g *game[S, I]) room(s setup.Settings) lobby.Config {
 	}
 }
 
-// joining is the scene between the menu and an online match. The window goes on drawing while Join blocks.
-type joining struct {
-	app      *app
-	game     playable
-	cancel   context.CancelFunc
-	progress atomic.Pointer[lobby.Progress]
-	result   chan joined
-}
-
-type joined struct {
-	conn *lobby.Connection
-	err  error
-}
-
-func join(a *app, g playable) *joining {
-	ctx, cancel := context.WithCancel(context.Background())
-	j := &joining{app: a, game: g, cancel: cancel, result: make(chan joined)}
-	j.progress.Store(&lobby.Progress{})
+// joinRoom returns the scene that leads into the room of the settings.
+func joinRoom(a *app, g playable) *joining {
+	var progress atomic.Pointer[lobby.Progress]
+	progress.Store(&lobby.Progress{})
 	config := g.room(a.settings)
-	config.Identity, config.OnProgress = a.identity, func(p lobby.Progress) { j.progress.Store(&p) }
-	go func() {
+	config.Identity = a.identity
+	config.OnProgress = func(p lobby.Progress) { progress.Store(&p) }
+	j := newJoining(a, func() (title, note string) {
+		p := progress.Load()
+		if p.Room == "" {
+			return "CONNECTING", fmt.Sprint(p)
+		}
+		return "ROOM " + p.Room, fmt.Sprint(p)
+	})
+	j.begin(func(ctx context.Context) joined {
 		conn, err := lobby.Join(ctx, config)
+		return joined{err: err, link: conn, play: func() error { return g.play(a, conn) }}
+	})
+	return j
+}
+
+// joining is the scene between the menu and an online match. The window goes on drawing while the connection is made.
+type joining struct {
+	app    *app
+	status func() (title, note string)
+	cancel context.CancelFunc
+	result chan joined
+}
+
+// joined is an error, or else a connection and the way to show its match.
+type joined struct {
+	err  error
+	link io.Closer
+	play func() error
+}
+
+func newJoining(a *app, status func() (title, note string)) *joining {
+	return &joining{app: a, status: status, result: make(chan joined)}
+}
+
+// begin runs connect on a goroutine of its own.
+func (j *joining) begin(connect func(context.Context) joined) {
+	ctx, cancel := context.WithCancel(context.Background())
+	j.cancel = cancel
+	go func() {
+		r := connect(ctx)
 		select {
-		case j.result <- joined{conn, err}:
+		case j.result <- r:
 		case <-ctx.Done():
-			if err == nil {
-				_ = conn.Close() // the player has already left this screen
+			if r.err == nil {
+				_ = r.link.Close() // the player has already left this screen
 			}
 		}
 	}()
-	return j
 }
 
 func (j *joining) Update(f *controls.Frame) error {
@@ -60,8 +84,8 @@ func (j *joining) Update(f *controls.Frame) error {
 		if r.err != nil {
 			return r.err
 		}
-		if err := j.game.play(j.app, r.conn); err != nil {
-			_ = r.conn.Close() // err says more
+		if err := r.play(); err != nil {
+			_ = r.link.Close() // err is the failure worth reporting
 			return err
 		}
 		return nil
@@ -72,11 +96,8 @@ func (j *joining) Update(f *controls.Frame) error {
 
 func (j *joining) Draw(c *paint.Canvas) {
 	j.app.menu.backdrop.view.DrawScene(c)
-	p, title := j.progress.Load(), "CONNECTING"
-	if p.Room != "" {
-		title = "ROOM " + p.Room
-	}
-	c.Banner(title, fmt.Sprintf("%v\nEscape or Back leaves", p))
+	title, note := j.status()
+	c.Banner(title, note+"\nEscape or Back leaves")
 }
 
 func (j *joining) Close() { j.cancel() }

@@ -23,11 +23,13 @@ type overlay struct {
 		Waiting() []session.Wait
 		Notices() []session.Notice
 		Owners() []peer.ID
+		Server() peer.ID
 		Progress() session.Progress
 	}
-	conn  *lobby.Connection // nil offline
-	names []string
-	shown bool
+	conn   *lobby.Connection // nil unless the match came from a room
+	online bool
+	names  []string
+	shown  bool
 
 	news     string
 	newsLeft float64
@@ -37,20 +39,33 @@ func (o *overlay) name(id peer.ID) string {
 	if seat := slices.Index(o.match.Owners(), id); seat >= 0 {
 		return o.names[seat]
 	}
+	if id == o.match.Server() {
+		return "the server"
+	}
 	return fmt.Sprint("Peer ", id)
 }
 
+// announce shows a line of news for five seconds.
+func (o *overlay) announce(news string) {
+	o.news = news
+	o.newsLeft = 5
+}
+
 func (o *overlay) update(f *controls.Frame) {
-	o.shown = o.shown != f.Hit("Tab")
+	if f.Hit("Tab") {
+		o.shown = !o.shown
+	}
 	o.newsLeft -= f.Seconds
 	for _, n := range o.match.Notices() {
 		switch n.Kind {
 		case session.PeerDropped:
-			o.news, o.newsLeft = fmt.Sprintf("%s is gone: %v", o.name(n.Peer), n.Reason), 5
+			o.announce(fmt.Sprintf("%s is gone: %v", o.name(n.Peer), n.Reason))
 		case session.PeerJoined:
-			o.news, o.newsLeft = o.name(n.Peer)+" is back", 5
+			o.announce(o.name(n.Peer) + " has joined")
+		case session.ServerChanged:
+			o.announce("Another server has taken over")
 		case session.RecordFailed, session.OverBudget:
-			o.news, o.newsLeft = n.String(), 5
+			o.announce(n.String())
 		}
 	}
 }
@@ -61,11 +76,11 @@ func (o *overlay) draw(c *paint.Canvas) {
 		alerts = append(alerts, o.news)
 	}
 	if phase := o.match.Progress().Phase; phase == session.Loading || phase == session.CatchingUp {
-		alerts = append(alerts, fmt.Sprint("Returning to the match: ", phase))
+		alerts = append(alerts, fmt.Sprint("Entering the match: ", phase))
 	}
 	for _, w := range o.match.Waiting() {
 		// Offline there is nobody to wait for, and a shorter wait would only flicker.
-		if o.conn != nil && w.For > 300*time.Millisecond {
+		if o.online && w.For > 300*time.Millisecond {
 			alerts = append(alerts, fmt.Sprintf("Waiting for %s (%v), %.0f s", o.name(w.Peer), w.Cause, w.For.Seconds()))
 		}
 	}
@@ -93,7 +108,10 @@ func (o *overlay) figures() []string {
 		if p.Dropped {
 			state = "gone"
 		} else if p.RoundTrip.Known {
-			state = fmt.Sprintf("ping %d ms, %v", p.RoundTrip.Value.Milliseconds(), o.conn.Path(p.Peer))
+			state = fmt.Sprintf("ping %d ms", p.RoundTrip.Value.Milliseconds())
+			if o.conn != nil {
+				state += fmt.Sprint(", ", o.conn.Path(p.Peer))
+			}
 		}
 		lines = append(lines, o.name(p.Peer)+": "+state)
 	}

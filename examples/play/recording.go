@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// A recording is written beside its file, so that the last match is replaced only by a whole one, even with two windows.
+// A recording goes to a temporary file first, so that only a complete replay replaces the last one, even with two windows.
 type recording struct {
 	file *os.File
 	path string
@@ -21,7 +21,7 @@ func lastMatch(path string) (string, error) {
 	return filepath.Join(cache, "isotick", "last.replay"), err
 }
 
-// record returns nil if there is nowhere to write, which is no reason not to play.
+// record starts a recording. It returns nil if there is nowhere to write, and the match is then played unrecorded.
 func record(path string) *recording {
 	path, err := lastMatch(path)
 	if err == nil {

@@ -43,7 +43,7 @@ func (a *app) watch(path string) (err error) {
 	}
 	g := games[r.Info().Game]
 	if g == nil {
-		return fmt.Errorf("it is a replay of %q, and this program plays only duel and skirmish", r.Info().Game)
+		return fmt.Errorf("it is a replay of %q, and this program plays only %s", r.Info().Game, gameNames())
 	}
 	return g.watch(a, r, release)
 }
@@ -53,7 +53,8 @@ func (g *game[S, I]) watch(a *app, r *replays.Replay, release func()) error {
 	if err != nil {
 		return err
 	}
-	a.show(&replay[S, I]{Replay: f, view: g.newPlayer(f, nil, seatNames(f.Info.Match.Seats), &a.mixer), release: release})
+	v := g.newPlayer(f, nil, seatNames(f.Info.Match.Seats), &a.mixer)
+	a.show(&replay[S, I]{Replay: f, view: v, release: release})
 	return nil
 }
 
@@ -67,13 +68,18 @@ type replay[S, I any] struct {
 
 func (r *replay[S, I]) Update(f *controls.Frame) error {
 	defer r.view.Update(f)
-	leap, click := kernel.Tick(5*r.Info.TickRate), f.Hit(controls.MouseLeft)
-	r.seeking = r.seeking && f.Holds(controls.MouseLeft) || click && seekBar.Grow(12).Has(f.Cursor)
+	leap := kernel.Tick(5 * r.Info.TickRate)
+	click := f.Hit(controls.MouseLeft)
+	stillDragging := r.seeking && f.Holds(controls.MouseLeft)
+	grabsBar := click && seekBar.Grow(12).Has(f.Cursor)
+	r.seeking = stillDragging || grabsBar
 	switch {
 	case r.seeking:
-		return r.Seek(r.Info.Start + kernel.Tick((f.Cursor.X-seekBar.X)/seekBar.W*float64(r.Info.Ticks())))
-	case f.Hit("Space", "P", controls.PadStart) || click && playButton.Has(f.Cursor):
-		if r.Paused = !r.Paused; r.Tick() == r.Info.End {
+		share := (f.Cursor.X - seekBar.X) / seekBar.W
+		return r.Seek(r.Info.Start + kernel.Tick(share*float64(r.Info.Ticks())))
+	case f.Hit("Space", "P", controls.PadStart), click && playButton.Has(f.Cursor):
+		r.Paused = !r.Paused
+		if r.Tick() == r.Info.End {
 			return r.Seek(r.Info.Start)
 		}
 	case f.Hit("Period", controls.PadRight):
@@ -96,7 +102,8 @@ func (r *replay[S, I]) Update(f *controls.Frame) error {
 func (r *replay[S, I]) Draw(c *paint.Canvas) {
 	r.view.Draw(c)
 	c.Rect(geom.R(208, 644, 1060, 66), paint.Ink.Fade(0.85))
-	if b := playButton; r.Paused {
+	b := playButton
+	if r.Paused {
 		c.Poly(paint.White, b.At(0.25, 0.2), b.At(0.8, 0.5), b.At(0.25, 0.8))
 	} else {
 		c.Line(b.At(0.35, 0.2), b.At(0.35, 0.8), 7, paint.White)

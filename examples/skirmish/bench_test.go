@@ -9,9 +9,9 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/bench"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/bench"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -28,7 +28,8 @@ func ms(d time.Duration) float64 { return d.Seconds() * 1000 }
 func BenchmarkStep(b *testing.B) {
 	// Bots march 11,000 units out and fight, for as long as 10,000 live.
 	b.Run("bots", func(b *testing.B) {
-		m, play := newSim(Options{Units: 11_000}, 8, 1), bots(1)
+		m := newSim(Options{Units: 11_000}, 8, 1)
+		play := bots(1)
 		start := m.Clone()
 		var inputs [][]Input
 		for m.State().Units.Len() >= 10_000 {
@@ -54,10 +55,11 @@ func BenchmarkStep(b *testing.B) {
 	})
 }
 
-// benchmarkSteps plays the same ticks on each pass. The worst tick is by each tick's best pass, which leaves out the
-// machine's other work; the raw worst leaves it in.
+// benchmarkSteps plays the same ticks on each pass. "worst" takes each tick's fastest pass, which filters out the
+// machine's other work, and "raw-worst" is the slowest step of any pass.
 func benchmarkSteps(b *testing.B, m, start *sim, inputs [][]Input) {
-	s, best := m.State(), slices.Repeat([]time.Duration{time.Hour}, len(inputs))
+	s := m.State()
+	best := slices.Repeat([]time.Duration{time.Hour}, len(inputs))
 	var total, worst time.Duration
 	var ticks, units, moved, fighting, blows float64
 	var before []Unit
@@ -71,10 +73,14 @@ func benchmarkSteps(b *testing.B, m, start *sim, inputs [][]Input) {
 		for i, in := range inputs {
 			before = append(before[:0], s.Units.Items...)
 			d := timed(func() { m.Step(in) })
-			total, worst, best[i] = total+d, max(worst, d), min(best[i], d)
-			ticks, blows = ticks+1, blows+float64(len(kernel.Events[Struck](m)))
+			total += d
+			worst = max(worst, d)
+			best[i] = min(best[i], d)
+			ticks++
+			blows += float64(len(kernel.Events[Struck](m)))
 			for id, u := range s.Units.All() {
-				if units++; u.Pos != before[id.Index()].Pos {
+				units++
+				if u.Pos != before[id.Index()].Pos {
 					moved++
 				}
 				if u.Kind != Worker && s.Units.Get(u.Target) != nil {
@@ -96,9 +102,18 @@ func benchmarkSteps(b *testing.B, m, start *sim, inputs [][]Input) {
 func BenchmarkSnapshotAndHash(b *testing.B) {
 	m := testkit.Must(kernel.New(melee(), Options{Units: 10_000}.Match(8, 1)))
 	run(m, 40)
-	snapshot, src := m.Clone(), testkit.Must(m.MarshalBinary())
+	snapshot := m.Clone()
+	src := testkit.Must(m.MarshalBinary())
 	dst := bytes.Clone(src)
-	bench.Ratio(b, "x-raw", 1, func() { snapshot.CopyFrom(m); m.Hash() }, func() { copy(dst, src); xxhash.Sum64(src) })
+	library := func() {
+		snapshot.CopyFrom(m)
+		m.Hash()
+	}
+	raw := func() {
+		copy(dst, src)
+		xxhash.Sum64(src)
+	}
+	bench.Ratio(b, "x-raw", 1, library, raw)
 	b.ReportMetric(float64(len(src)), "bytes")
 }
 
@@ -152,9 +167,11 @@ func BenchmarkScale(b *testing.B) {
 	var small, large, smallMemory, largeMemory float64
 	for b.Loop() {
 		ns, memory := libraryCost(b, 10_000)
-		small, smallMemory = small+ns, memory
+		small += ns
+		smallMemory = memory
 		ns, memory = libraryCost(b, 100_000)
-		large, largeMemory = large+ns, memory
+		large += ns
+		largeMemory = memory
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(small/float64(b.N)/1000, "µs-10k")

@@ -23,10 +23,10 @@ type Bot struct {
 }
 
 type plan struct {
-	think, repeat kernel.Tick // when it next does so
+	think, repeat kernel.Tick // the ticks on which the bot next thinks, and next orders its army
 }
 
-// NewBot returns a bot whose taste and luck come from seed. One bot can play several seats.
+// NewBot returns a bot whose preferences and random choices come from seed. One bot can play several seats.
 func NewBot(seed uint64) *Bot {
 	b := &Bot{rand: kernel.NewRand(seed)}
 	b.wave = b.rand.Range(6, 20)
@@ -52,11 +52,13 @@ func takeCensus(s *State, seat kernel.Seat) (c census) {
 		c.count[u.Kind]++
 		switch {
 		case u.Kind.IsFighter():
-			if c.fighters++; c.fighters == 1 {
+			c.fighters++
+			if c.fighters == 1 {
 				c.front = u.Pos
 			}
 		case u.Kind == Worker:
-			c.worker, c.building = id, c.building || u.Order == Building
+			c.worker = id
+			c.building = c.building || u.Order == Building
 			if u.Order == Idle {
 				c.idle = append(c.idle, id)
 			}
@@ -71,16 +73,19 @@ func takeCensus(s *State, seat kernel.Seat) (c census) {
 
 // Input returns the seat's commands for the state that it sees. On most ticks there are none.
 func (b *Bot) Input(s *State, seat kernel.Seat) Input {
-	if seat < 0 || int(seat) >= len(s.Players) || s.Over || s.Players[seat].Out {
+	seated := seat >= 0 && int(seat) < len(s.Players)
+	if !seated || s.Over || s.Players[seat].Out {
 		return nil
 	}
 	p := &b.plans[seat]
-	if wait := p.think - s.Tick; wait > 0 && wait <= 2*thinkEvery { // any longer, and the state has been rewound
+	// A longer wait than the bot ever plans means that the state has been rewound.
+	if wait := p.think - s.Tick; wait > 0 && wait <= 2*thinkEvery {
 		return nil
 	}
 	p.think = s.Tick + thinkEvery + kernel.Tick(b.rand.IntN(thinkEvery/2))
 	c := takeCensus(s, seat)
-	return b.attack(b.manage(s, &s.Players[seat], &c), s, seat, &c)
+	in := b.manage(s, &s.Players[seat], &c)
+	return b.attack(in, s, seat, &c)
 }
 
 func (b *Bot) manage(s *State, me *Player, c *census) (in Input) {
@@ -96,7 +101,8 @@ func (b *Bot) manage(s *State, me *Player, c *census) (in Input) {
 	gold := me.Gold
 	if kind := c.wants(gold); kind != None && gold >= kind.stats().Cost {
 		gold -= kind.stats().Cost // saved for the next try if the spot is taken
-		if at := b.near(me.Home); s.CanBuild(at) {
+		at := b.near(me.Home)
+		if s.CanBuild(at) {
 			in = append(in, Command{Verb: Build, Units: []kernel.Entity{c.worker}, Kind: kind, Pos: at})
 		}
 	}
@@ -135,13 +141,17 @@ func (b *Bot) near(pos fixed.Vec2) fixed.Vec2 {
 }
 
 func (b *Bot) attack(in Input, s *State, seat kernel.Seat, c *census) Input {
-	p, me := &b.plans[seat], &s.Players[seat]
-	if wait := p.repeat - s.Tick; c.fighters == 0 || wait > 0 && wait <= botPatience {
+	p := &b.plans[seat]
+	me := &s.Players[seat]
+	wait := p.repeat - s.Tick
+	orderedRecently := wait > 0 && wait <= botPatience
+	if c.fighters == 0 || orderedRecently {
 		return in
 	}
 	_, target := s.nearest(me.Home, func(u *Unit) bool { return u.Owner() != seat && u.Pos.Within(me.Home, botAlarm) })
-	broke := len(c.free) == int(me.Buildings) && (c.count[Worker] == len(c.idle) || c.count[Barracks] == 0)
-	if target == nil && (c.fighters >= b.wave || broke) {
+	nothingInTraining := len(c.free) == int(me.Buildings)
+	cannotGrow := nothingInTraining && (c.count[Worker] == len(c.idle) || c.count[Barracks] == 0)
+	if target == nil && (c.fighters >= b.wave || cannotGrow) {
 		_, target = s.nearest(c.front, func(u *Unit) bool { return u.Owner() != seat && u.Kind != Worker })
 	}
 	if target == nil {

@@ -12,19 +12,22 @@ func (s *State) fight(f *frame) {
 			u.Reload--
 		}
 		st := u.Kind.stats()
-		onGuard := u.Order == Advancing || u.Order == Idle && u.Kind != Worker && st.Damage > 0
+		armedAndIdle := u.Order == Idle && u.Kind != Worker && st.Damage > 0
+		onGuard := u.Order == Advancing || armedAndIdle
 		if !onGuard && u.Order != Attacking {
 			continue
 		}
 		enemy := s.Units.Get(u.Target)
 		inRange := enemy != nil && u.reaches(enemy)
 		// Seats start in alternate slots, so dividing by their number gives like units of all seats the same turn.
-		if onGuard && !inRange && (f.Tick+kernel.Tick(id.Index()/len(s.Players)))%lookEvery == 0 {
+		turn := f.Tick + kernel.Tick(id.Index()/len(s.Players))
+		if onGuard && !inRange && turn%lookEvery == 0 {
 			u.Target = s.grid.nearestEnemy(u, sight)
 			enemy = s.Units.Get(u.Target)
 			inRange = enemy != nil && u.reaches(enemy)
 		}
-		if u.Order == Attacking && (enemy == nil || !inRange && u.Kind.IsBuilding()) {
+		unreachable := !inRange && u.Kind.IsBuilding()
+		if u.Order == Attacking && (enemy == nil || unreachable) {
 			u.begin(Idle, 0)
 		}
 		if !inRange || u.Reload > 0 {

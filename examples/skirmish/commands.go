@@ -49,7 +49,8 @@ func (s *State) obey(f *frame, seat kernel.Seat, in Input) {
 			kernel.Emit(f, Refused{seat, c.Verb, TooMany})
 			return
 		}
-		if why := s.command(f, seat, c); why != accepted {
+		why := s.command(f, seat, c)
+		if why != accepted {
 			kernel.Emit(f, Refused{seat, c.Verb, why})
 		}
 	}
@@ -60,14 +61,17 @@ func (s *State) selected(seat kernel.Seat, c *Command) iter.Seq[*Unit] {
 	return func(yield func(*Unit) bool) {
 		if c.Army {
 			for _, u := range s.Units.All() {
-				if u.Owner() == seat && u.Kind.IsFighter() && !yield(u) {
+				inArmy := u.Owner() == seat && u.Kind.IsFighter()
+				if inArmy && !yield(u) {
 					return
 				}
 			}
 			return
 		}
 		for _, id := range c.Units {
-			if u := s.Units.Get(id); u != nil && u.Owner() == seat && u.Order != Unfinished && !yield(u) {
+			u := s.Units.Get(id)
+			commandable := u != nil && u.Owner() == seat && u.Order != Unfinished
+			if commandable && !yield(u) {
 				return
 			}
 		}
@@ -108,15 +112,19 @@ func (s *State) assign(seat kernel.Seat, c *Command, o Order, target kernel.Enti
 	var mine uint16
 	if o == Gathering {
 		var ok bool
-		if mine, ok = s.nearestMine(c.Pos); !ok {
+		mine, ok = s.nearestMine(c.Pos)
+		if !ok {
 			return NoTarget
 		}
 	}
 	why := NoUnits
+	workersOnly := o == Gathering || o == Building
 	for u := range s.selected(seat, c) {
-		if u.Kind == Worker || u.Kind.stats().Damage > 0 && o != Gathering && o != Building {
+		armed := u.Kind.stats().Damage > 0
+		if u.Kind == Worker || armed && !workersOnly {
 			u.begin(o, target)
-			u.Mine, why = mine, accepted
+			u.Mine = mine
+			why = accepted
 		}
 	}
 	return why
@@ -130,8 +138,10 @@ func (s *State) send(seat kernel.Seat, c *Command) Refusal {
 	if group == 0 {
 		return NoUnits
 	}
+	goal := s.Terrain.nearestOpen(c.Pos)
 	// A packed group of n has a radius of a little over half the root of n.
-	goal, slack := s.Terrain.nearestOpen(c.Pos), uint16(1+fixed.Sqrt(fixed.FromRatio(group, 3)).Int())
+	radius := fixed.Sqrt(fixed.FromRatio(group, 3))
+	slack := uint16(1 + radius.Int())
 	for u := range s.selected(seat, c) {
 		u.Goal, u.Slack = goal, slack
 		switch {

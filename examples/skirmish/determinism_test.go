@@ -7,8 +7,8 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/isotick/isotick/internal/arena"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/arena"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -20,7 +20,8 @@ var battle = Options{Units: 160}
 // record plays bots far enough for their armies to meet, and returns the inputs of each tick and the hash after it.
 func record(t *testing.T, ticks int) (inputs [][]Input, hashes []uint64) {
 	t.Helper()
-	m, play := newSim(battle, 8, 3), bots(3)
+	m := newSim(battle, 8, 3)
+	play := bots(3)
 	for range ticks {
 		before := m.Hash()
 		inputs = append(inputs, play(m.State()))
@@ -38,7 +39,8 @@ func record(t *testing.T, ticks int) (inputs [][]Input, hashes []uint64) {
 
 func TestScratchNeverChangesResults(t *testing.T) {
 	inputs, hashes := record(t, 600)
-	m, r := newSim(battle, 8, 3), kernel.NewRand(1)
+	m := newSim(battle, 8, 3)
+	r := kernel.NewRand(1)
 	ring := kernel.NewRing(m, 8)
 
 	// Another match leaves fields behind for other rocks and for every goal.
@@ -54,14 +56,16 @@ func TestScratchNeverChangesResults(t *testing.T) {
 			if err := other.UnmarshalBinary(testkit.Must(m.MarshalBinary())); err != nil {
 				t.Fatal(err)
 			}
-			m, ring = other, kernel.NewRing(other, 8)
+			m = other
+			ring = kernel.NewRing(other, 8)
 		case r.Chance(1, 80):
 			s.grid, s.paths = grid{}, paths{}
 		case r.Chance(1, 10):
 			_ = ring.Restore(m.Tick() - kernel.Tick(r.IntN(6))) // a tick that it does not hold changes nothing
 		}
 		tick := m.Tick()
-		if m.Step(inputs[tick]); m.Hash() != hashes[tick] {
+		m.Step(inputs[tick])
+		if m.Hash() != hashes[tick] {
 			t.Fatalf("tick %d differs from the forward run", tick)
 		}
 	}
@@ -101,7 +105,8 @@ func TestNothingAllocatesInSteadyState(t *testing.T) {
 	for len(kernel.Events[Died](m)) == 0 {
 		m.Step(inputs[m.Tick()])
 	}
-	start, ring := m.Clone(), kernel.NewRing(m, 2)
+	start := m.Clone()
+	ring := kernel.NewRing(m, 2)
 	var blows int
 	pass := func() {
 		m.CopyFrom(start)
@@ -116,7 +121,8 @@ func TestNothingAllocatesInSteadyState(t *testing.T) {
 	for range 3 {
 		pass()
 	}
-	if testkit.NoAllocs(t, pass); blows == 0 {
+	testkit.NoAllocs(t, pass)
+	if blows == 0 {
 		t.Errorf("no blow in %d ticks", m.Tick()-start.Tick())
 	}
 }

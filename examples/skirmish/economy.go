@@ -33,7 +33,8 @@ func (s *State) CanBuild(pos fixed.Vec2) bool {
 	x0, y0 := s.Terrain.tile(pos.Sub(fixed.Vec2{X: margin, Y: margin}))
 	x1, y1 := s.Terrain.tile(pos.Add(fixed.Vec2{X: margin, Y: margin}))
 	apart := margin + margin
-	if !s.Terrain.clear(x0, y0, x1, y1) || slices.ContainsFunc(s.Mines, func(m Mine) bool { return pos.Within(m.Pos, apart) }) {
+	nearMine := slices.ContainsFunc(s.Mines, func(m Mine) bool { return pos.Within(m.Pos, apart) })
+	if nearMine || !s.Terrain.clear(x0, y0, x1, y1) {
 		return false
 	}
 	_, other := s.nearest(pos, func(u *Unit) bool { return u.Kind.IsBuilding() && pos.Within(u.Pos, apart) })
@@ -51,12 +52,14 @@ func (s *State) found(seat kernel.Seat, c *Command) Refusal {
 	if !s.CanBuild(c.Pos) {
 		return NoRoom
 	}
-	if why := s.pay(seat, c.Kind); why != accepted {
+	why := s.pay(seat, c.Kind)
+	if why != accepted {
 		return why
 	}
 	id := s.spawn(seat, c.Kind, c.Pos)
 	site := s.Units.Get(id)
-	site.Order, site.HP = Unfinished, siteHP(c.Kind, 0)
+	site.Order = Unfinished
+	site.HP = siteHP(c.Kind, 0)
 	return s.assign(seat, c, Building, id)
 }
 
@@ -70,8 +73,11 @@ func (s *State) enqueue(seat kernel.Seat, c *Command) Refusal {
 	var place *Kind
 	shortest := len(Unit{}.Queue)
 	for u := range s.selected(seat, c) {
-		if n := slices.Index(u.Queue[:], None); u.Kind.IsBuilding() && u.Kind == c.Kind.stats().Maker && n >= 0 && n < shortest {
-			place, shortest = &u.Queue[n], n
+		trainsKind := u.Kind.IsBuilding() && u.Kind == c.Kind.stats().Maker
+		n := slices.Index(u.Queue[:], None)
+		if trainsKind && n >= 0 && n < shortest {
+			place = &u.Queue[n]
+			shortest = n
 		}
 	}
 	if place == nil {
@@ -95,16 +101,23 @@ func (s *State) produce(f *frame) {
 			continue
 		}
 		copy(b.Queue[:], b.Queue[1:])
-		b.Queue[len(b.Queue)-1], b.Progress = None, 0
+		b.Queue[len(b.Queue)-1] = None
+		b.Progress = 0
 
-		// It steps out toward the rally point, or with none toward the middle of the map.
-		seat, rally, rallies := b.Owner(), b.Goal, b.Goal != b.Pos
-		if !rallies {
+		// The new unit steps out toward the rally point, or if there is none, toward the middle of the map.
+		seat := b.Owner()
+		rally := b.Goal
+		hasRally := b.Goal != b.Pos
+		if !hasRally {
 			rally = s.Terrain.center(Tiles/2, Tiles/2)
 		}
-		id := s.spawn(seat, kind, s.Terrain.slide(b.Pos, rally.Sub(b.Pos).ClampLen(buildingRadius+bodyRadius)))
-		if u := s.Units.Get(id); rallies {
-			u.Order, u.Goal, u.Slack = Moving, rally, 4
+		exit := rally.Sub(b.Pos).ClampLen(buildingRadius + bodyRadius)
+		id := s.spawn(seat, kind, s.Terrain.slide(b.Pos, exit))
+		if hasRally {
+			u := s.Units.Get(id)
+			u.Order = Moving
+			u.Goal = rally
+			u.Slack = 4
 		}
 		kernel.Emit(f, Finished{id, seat, kind})
 	}
@@ -133,7 +146,8 @@ func (s *State) construct(f *frame, u *Unit) {
 		return
 	}
 	site.HP += siteHP(site.Kind, site.Progress+1) - siteHP(site.Kind, site.Progress)
-	if site.Progress++; site.Progress >= site.Kind.stats().Time {
+	site.Progress++
+	if site.Progress >= site.Kind.stats().Time {
 		site.begin(Idle, 0)
 		kernel.Emit(f, Finished{u.Target, site.Owner(), site.Kind})
 	}
@@ -151,7 +165,8 @@ func (s *State) nearestMine(pos fixed.Vec2) (best uint16, ok bool) {
 func (s *State) dig(u *Unit) {
 	if s.Mines[u.Mine].Gold == 0 {
 		var ok bool
-		if u.Mine, ok = s.nearestMine(u.Pos); !ok {
+		u.Mine, ok = s.nearestMine(u.Pos)
+		if !ok {
 			u.begin(Idle, 0)
 			return
 		}
@@ -161,8 +176,10 @@ func (s *State) dig(u *Unit) {
 	if !u.Pos.Within(mine.Pos, buildingRadius) {
 		return
 	}
-	if u.Progress++; u.Progress >= digTicks {
-		u.Cargo, u.Progress = uint8(min(load, mine.Gold)), 0
+	u.Progress++
+	if u.Progress >= digTicks {
+		u.Cargo = uint8(min(load, mine.Gold))
+		u.Progress = 0
 		mine.Gold -= int32(u.Cargo)
 	}
 }
@@ -174,8 +191,11 @@ func (s *State) deliver(u *Unit) {
 			if b.kind != Base || b.seat != u.Seat {
 				continue
 			}
-			if other := s.Units.Get(b.id); other.Order != Unfinished && (base == nil || u.Pos.CompareDist(b.pos, base.Pos) < 0) {
-				u.Target, base = b.id, other
+			other := s.Units.Get(b.id)
+			nearer := base == nil || u.Pos.CompareDist(b.pos, base.Pos) < 0
+			if nearer && other.Order != Unfinished {
+				u.Target = b.id
+				base = other
 			}
 		}
 	}
@@ -184,6 +204,8 @@ func (s *State) deliver(u *Unit) {
 		u.begin(Idle, 0)
 	case u.reaches(base):
 		s.Players[u.Seat].Gold += int32(u.Cargo)
-		u.Cargo, u.Target, u.Goal = 0, 0, s.Mines[u.Mine].Pos
+		u.Cargo = 0
+		u.Target = 0
+		u.Goal = s.Mines[u.Mine].Pos
 	}
 }

@@ -41,5 +41,5 @@ func step(s *State, f *frame) {
 	s.bury(f)
 	f.Mark("victory")
 	s.Tick = f.Tick + 1
-	s.judge(f)
+	s.checkVictory(f)
 }

@@ -34,10 +34,13 @@ func zeroed[T int32 | uint16](s []T, n int) []T {
 
 func (g *grid) build(s *State) {
 	g.side = s.Terrain.Size().Int() >> cellShift
-	g.starts, g.seats = zeroed(g.starts, g.side*g.side+2), zeroed(g.seats, g.side*g.side)
-	g.bodies, g.buildings = slices.Grow(g.bodies[:0], len(s.Units.Items))[:s.Units.Len()], g.buildings[:0]
+	g.starts = zeroed(g.starts, g.side*g.side+2)
+	g.seats = zeroed(g.seats, g.side*g.side)
+	g.bodies = slices.Grow(g.bodies[:0], len(s.Units.Items))[:s.Units.Len()]
+	g.buildings = g.buildings[:0]
 
-	// The counts go two places up. Summing brings each start to one place up, and filling the cell brings it home.
+	// A cell is counted in starts[cell+2], so the prefix sum leaves its start in starts[cell+1]. Filling the cell
+	// advances that entry to the cell's end, which is the start of the next cell.
 	for _, u := range s.Units.All() {
 		cell := g.cell(u.Pos)
 		g.starts[cell+2]++
@@ -49,7 +52,8 @@ func (g *grid) build(s *State) {
 		g.starts[i] = sum
 	}
 	for id, u := range s.Units.All() {
-		b, next := body{u.Pos, id, u.Seat, u.Kind}, &g.starts[g.cell(u.Pos)+1]
+		b := body{u.Pos, id, u.Seat, u.Kind}
+		next := &g.starts[g.cell(u.Pos)+1]
 		g.bodies[*next] = b
 		*next++
 		if u.Kind.IsBuilding() {
@@ -72,19 +76,21 @@ func (g *grid) row(y, x0, x1 int) []body {
 	return g.bodies[g.starts[y*g.side+x0]:g.starts[y*g.side+x1+1]]
 }
 
-// crowd is the most bodies that one search takes from one cell or row, so that a pile-up does not cost its square.
+// crowd is the most bodies that one search takes from one cell or row, so that a pile-up does not take quadratic time.
 const crowd = 24
 
 // nearestEnemy returns the closest unit of another seat within radius, or none.
 func (g *grid) nearestEnemy(u *Unit, radius fixed.Q32) (id kernel.Entity) {
-	best, enemies := radius.Mul(radius), ^(uint16(1) << u.Seat)
+	best := radius.Mul(radius)
+	enemies := ^(uint16(1) << u.Seat)
 	x0, y0, x1, y1 := g.around(u.Pos, radius)
 	for y := y0; y <= y1; y++ {
 		for i, seats := range g.seats[y*g.side+x0 : y*g.side+x1+1] {
 			if seats&enemies == 0 {
 				continue
 			}
-			seen, bodies := 0, g.row(y, x0+i, x0+i)
+			bodies := g.row(y, x0+i, x0+i)
+			seen := 0
 			for j := 0; j < len(bodies) && seen < crowd; j++ {
 				b := &bodies[j]
 				if b.seat == u.Seat {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -52,7 +52,9 @@ func middle(s *State, x, y int) fixed.Vec2 {
 
 func anywhere(s *State, r *kernel.Rand) fixed.Vec2 {
 	for {
-		if pos := (fixed.Vec2{X: r.FixedRange(0, s.Terrain.Size()), Y: r.FixedRange(0, s.Terrain.Size())}); s.Terrain.Open(pos) {
+		size := s.Terrain.Size()
+		pos := fixed.Vec2{X: r.FixedRange(0, size), Y: r.FixedRange(0, size)}
+		if s.Terrain.Open(pos) {
 			return pos
 		}
 	}
@@ -63,10 +65,14 @@ func anywhere(s *State, r *kernel.Rand) fixed.Vec2 {
 func melee() kernel.Game[State, Input] {
 	g := Game
 	g.Init = func(s *State, m kernel.Match) error {
-		err, r := initState(s, m), kernel.NewRand(m.Seed)
+		err := initState(s, m)
+		r := kernel.NewRand(m.Seed)
 		for _, u := range s.Units.All() {
-			if u.HP = 1 << 30; !u.Kind.IsBuilding() {
-				u.Pos, u.Goal, u.Order = anywhere(s, &r), anywhere(s, &r), Moving+Order(r.IntN(2))
+			u.HP = 1 << 30
+			if !u.Kind.IsBuilding() {
+				u.Pos = anywhere(s, &r)
+				u.Goal = anywhere(s, &r)
+				u.Order = Moving + Order(r.IntN(2))
 			}
 		}
 		return err
@@ -74,11 +80,12 @@ func melee() kernel.Game[State, Input] {
 	return g
 }
 
-func checkBooks(t *testing.T, s *State) {
+func checkCounts(t *testing.T, s *State) {
 	t.Helper()
 	var units, buildings [MaxSeats]int32
 	for id, u := range s.Units.All() {
-		if units[u.Seat]++; u.Kind.IsBuilding() {
+		units[u.Seat]++
+		if u.Kind.IsBuilding() {
 			buildings[u.Seat]++
 		}
 		if !s.Terrain.Open(u.Pos) || u.HP <= 0 || u.HP > u.Kind.Stats().HP {
@@ -86,8 +93,9 @@ func checkBooks(t *testing.T, s *State) {
 		}
 	}
 	for seat, p := range s.Players {
-		if p.Units != units[seat] || p.Buildings != buildings[seat] || p.Gold < 0 || p.Units > s.UnitLimit {
-			t.Fatalf("tick %d: seat %d has %d units and %d buildings, and its books say %+v", s.Tick, seat, units[seat], buildings[seat], p)
+		countsMatch := p.Units == units[seat] && p.Buildings == buildings[seat]
+		if !countsMatch || p.Gold < 0 || p.Units > s.UnitLimit {
+			t.Fatalf("tick %d: seat %d has %d units and %d buildings, and its counters say %+v", s.Tick, seat, units[seat], buildings[seat], p)
 		}
 	}
 }

@@ -15,7 +15,8 @@ func (s *State) steer() {
 		if u.Kind.IsBuilding() {
 			continue
 		}
-		if to, going := s.destination(u); going {
+		to, going := s.destination(u)
+		if going {
 			u.Vel = s.paths.toward(u.Pos, to, u.Kind.stats().Speed)
 		}
 	}
@@ -64,7 +65,8 @@ func (s *State) separate() {
 
 // giveWay stops a blocked unit that is near enough to its goal. Any other veers, so that two who meet head on pass.
 func (s *State) giveWay(u *Unit) {
-	if (u.Order == Moving || u.Order == Advancing) && s.Units.Get(u.Target) == nil && u.Pos.Within(u.Goal, fixed.FromInt(int(u.Slack))) {
+	marching := u.Order == Moving || u.Order == Advancing
+	if marching && s.Units.Get(u.Target) == nil && u.Pos.Within(u.Goal, fixed.FromInt(int(u.Slack))) {
 		u.begin(Idle, 0)
 		u.Vel = fixed.Vec2{}
 		return
@@ -89,7 +91,9 @@ func (g *grid) pressure(b *body) (push fixed.Vec2) {
 				continue
 			}
 			if away == (fixed.Vec2{}) {
-				away = compass[b.id.Index()%len(compass)].heading.Add(fixed.Vec2{X: fixed.FromInt(b.id.Index() - other.id.Index())})
+				// Two units on the same spot get a direction from their slots.
+				offset := fixed.Vec2{X: fixed.FromInt(b.id.Index() - other.id.Index())}
+				away = compass[b.id.Index()%len(compass)].heading.Add(offset)
 			}
 			away = away.Normalize()
 			push = push.Add(fixed.Vec2{X: away.X.Mul(depth), Y: away.Y.Mul(depth)})
@@ -108,7 +112,8 @@ func (s *State) keepOut(building *body) {
 			if b.kind.IsBuilding() || !b.pos.Within(building.pos, touch) {
 				continue
 			}
-			u, out := &s.Units.Items[b.id.Index()], b.pos.Sub(building.pos).Normalize()
+			u := &s.Units.Items[b.id.Index()]
+			out := b.pos.Sub(building.pos).Normalize()
 			if out == (fixed.Vec2{}) {
 				out.X = fixed.One
 			}
@@ -122,7 +127,8 @@ func (s *State) keepOut(building *body) {
 				}
 				u.Vel = along.Scale(u.Vel.Len())
 			}
-			u.Vel = u.Vel.Add(out.Scale(min(touch-b.pos.Dist(building.pos), maxShove)))
+			overlap := touch - b.pos.Dist(building.pos)
+			u.Vel = u.Vel.Add(out.Scale(min(overlap, maxShove)))
 		}
 	}
 }

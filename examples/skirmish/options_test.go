@@ -3,13 +3,13 @@ package skirmish
 import (
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
 func typed(options string) kernel.Match { return kernel.Match{Seats: 2, Options: []byte(options)} }
 
-func TestBadOptions(t *testing.T) {
+func TestBadOptionsAreNamed(t *testing.T) {
 	for _, c := range []struct {
 		match kernel.Match
 		want  string

@@ -30,10 +30,10 @@ type paths struct {
 	fields  []field // by goal tile
 
 	cost  [tileCount]uint16
-	queue [8][]uint16 // tiles by cost, modulo more than the dearest step
+	queue [8][]uint16 // tiles by cost modulo 8, which exceeds the cost of any one step
 }
 
-// use forgets the fields of any other terrain. A load leaves scratch as it is, and may bring another match.
+// use forgets the fields of any other terrain. Loading a snapshot keeps scratch, and the snapshot may be of another match.
 func (p *paths) use(t *Terrain) {
 	if p.fields == nil {
 		p.fields = make([]field, tileCount)
@@ -64,12 +64,15 @@ func (p *paths) toward(from, to fixed.Vec2, speed fixed.Q32) fixed.Vec2 {
 // flood is Dijkstra's algorithm, outward from the goal, with a bucket for each cost in place of a heap.
 func (p *paths) flood(goal int) {
 	const unreached = 1<<16 - 1
-	t, f := &p.terrain, &p.fields[goal]
-	*f, p.known[goal] = field{}, true
+	t := &p.terrain
+	f := &p.fields[goal]
+	*f = field{}
+	p.known[goal] = true
 	for i := range p.cost {
 		p.cost[i] = unreached
 	}
-	p.cost[goal], p.queue[0] = 0, append(p.queue[0], uint16(goal))
+	p.cost[goal] = 0
+	p.queue[0] = append(p.queue[0], uint16(goal))
 	for cost, waiting := uint16(0), 1; waiting > 0; cost++ {
 		bucket := &p.queue[cost%8]
 		for _, tile := range *bucket {
@@ -79,12 +82,18 @@ func (p *paths) flood(goal int) {
 			x, y := int(tile%Tiles), int(tile/Tiles)
 			for i := range compass {
 				c := &compass[i]
-				fromX, fromY, total := x-c.x, y-c.y, cost+c.cost
+				fromX, fromY := x-c.x, y-c.y
 				from := fromY*Tiles + fromX
-				if t.Rock(fromX, fromY) || total >= p.cost[from] || t.Rock(fromX, y) || t.Rock(x, fromY) {
+				total := cost + c.cost
+				if t.Rock(fromX, fromY) || total >= p.cost[from] {
 					continue
 				}
-				p.cost[from], f[from] = total, int8(i)
+				cutsCorner := t.Rock(fromX, y) || t.Rock(x, fromY)
+				if cutsCorner {
+					continue
+				}
+				p.cost[from] = total
+				f[from] = int8(i)
 				p.queue[total%8] = append(p.queue[total%8], uint16(from))
 				waiting++
 			}

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/examples/skirmish"
-	"github.com/isotick/isotick/internal/arena"
+	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer/netsim"
@@ -30,11 +30,13 @@ func BenchmarkRejoin(b *testing.B) {
 			})
 			return p
 		}
-		others, leaver := []*player{join(0), join(1)}, join(2)
+		others := []*player{join(0), join(1)}
+		leaver := join(2)
 		a.Run(5 * time.Second)
 		leaver.Stopped = true
 		a.Run(6 * time.Second)
-		start, before := a.Net.Now(), []time.Duration{others[0].Stats().StallTime, others[1].Stats().StallTime}
+		start := a.Net.Now()
+		before := []time.Duration{others[0].Stats().StallTime, others[1].Stats().StallTime}
 		joiner := join(2)
 		a.Until(time.Minute, func(p *player) bool { return p.Progress().Phase == session.Playing })
 		took = max(took, a.Net.Now().Sub(start))
@@ -43,7 +45,8 @@ func BenchmarkRejoin(b *testing.B) {
 			stalled = max(stalled, p.Stats().StallTime-before[i])
 		}
 		snapshot, err := joiner.Snapshot()
-		if size = len(snapshot); err != nil || joiner.Err != nil || size < 1<<20 {
+		size = len(snapshot)
+		if err != nil || joiner.Err != nil || size < 1<<20 {
 			b.Fatalf("a state of %d bytes: %v, %v", size, err, joiner.Err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -14,7 +14,7 @@ func TestMapsAreConnectedAndFair(t *testing.T) {
 	for seats := MinSeats; seats <= MaxSeats; seats++ {
 		for seed := range uint64(6) {
 			s := newSim(Options{Units: 160}, seats, seed).State()
-			checkBooks(t, s)
+			checkCounts(t, s)
 			p.use(&s.Terrain)
 			p.flood(Tiles/2*Tiles + Tiles/2)
 			rocks := 0
@@ -35,7 +35,7 @@ func TestMapsAreConnectedAndFair(t *testing.T) {
 					t.Fatalf("%d seats start with different armies", seats)
 				}
 			}
-			// Whole tiles and eight directions are all that sets the seats apart.
+			// Only the rounding to whole tiles and eight directions may make the seats' ways differ.
 			if rocks == 0 || slices.Max(ways) > slices.Min(ways)*5/4 {
 				t.Errorf("%d seats, seed %d: %d rocks, and ways to the middle of %v", seats, seed, rocks, ways)
 			}
@@ -57,7 +57,9 @@ func TestAGroupCrossesTheMapAndSpreadsOut(t *testing.T) {
 				u.HP = 1 << 30
 			}
 		}
-		goal := s.Terrain.nearestOpen(middle(s, 0, 0).Add(s.Players[1].Home.Sub(middle(s, 0, 0)).Rotate(fixed.FromRatio(1, 2))))
+		center := middle(s, 0, 0)
+		besideEnemy := s.Players[1].Home.Sub(center).Rotate(fixed.FromRatio(1, 2))
+		goal := s.Terrain.nearestOpen(center.Add(besideEnemy))
 		m.Step([]Input{{{Verb: Move, Army: true, Pos: goal}}})
 		run(m, 1500)
 		if !slices.Contains(s.paths.known[:], true) {
@@ -68,7 +70,9 @@ func TestAGroupCrossesTheMapAndSpreadsOut(t *testing.T) {
 				continue
 			}
 			_, other := s.nearest(u.Pos, func(o *Unit) bool { return o != u })
-			if u.Order != Idle || !u.Pos.Within(goal, fixed.FromInt(8)) || u.Pos.Within(other.Pos, fixed.FromRatio(9, 10)) {
+			arrived := u.Order == Idle && u.Pos.Within(goal, fixed.FromInt(8))
+			overlaps := u.Pos.Within(other.Pos, fixed.FromRatio(9, 10))
+			if !arrived || overlaps {
 				t.Fatalf("seed %d: %v has order %d, %v from the goal and %v from a neighbor", seed, id, u.Order, u.Pos.Dist(goal), u.Pos.Dist(other.Pos))
 			}
 		}
@@ -128,7 +132,8 @@ func TestBuildingAndTraining(t *testing.T) {
 			t.Fatalf("%+v: got %q, want %q", c, got, want)
 		}
 	}
-	workers, home := owned(s, 0, Worker), s.Players[0].Home
+	workers := owned(s, 0, Worker)
+	home := s.Players[0].Home
 	spot := home.MoveTowards(middle(s, 0, 0), fixed.FromInt(6))
 	give(Command{Verb: Build, Units: workers, Kind: Barracks, Pos: home}, NoRoom)
 	give(Command{Verb: Build, Units: workers, Kind: Base, Pos: spot}, NoGold)
@@ -154,7 +159,7 @@ func TestBuildingAndTraining(t *testing.T) {
 	if s.UnitAt(spot) != barracks[0] || s.MineAt(spot) || !s.MineAt(s.Mines[0].Pos) {
 		t.Error("the mouse finds the wrong thing")
 	}
-	checkBooks(t, s)
+	checkCounts(t, s)
 }
 
 func TestEqualUnitsKillEachOther(t *testing.T) {
@@ -163,7 +168,8 @@ func TestEqualUnitsKillEachOther(t *testing.T) {
 	s.spawn(0, Soldier, middle(s, -3, 0))
 	s.spawn(1, Soldier, middle(s, 3, 0))
 	for range 400 {
-		if m.Step(nil); len(kernel.Events[Died](m)) > 0 {
+		m.Step(nil)
+		if len(kernel.Events[Died](m)) > 0 {
 			break
 		}
 	}
@@ -172,7 +178,7 @@ func TestEqualUnitsKillEachOther(t *testing.T) {
 	}
 }
 
-func TestEndings(t *testing.T) {
+func TestEachEndingComesOnItsTickWithItsWinner(t *testing.T) {
 	for name, c := range map[string]struct {
 		act    func(*sim)
 		tick   kernel.Tick
@@ -202,16 +208,19 @@ func TestEndings(t *testing.T) {
 
 func TestBotsPlayToAWin(t *testing.T) {
 	for seed, c := range []struct{ seats, units int }{{2, 0}, {2, 0}, {4, 100}} {
-		m, play := newSim(Options{Units: c.units}, c.seats, uint64(seed)), bots(uint64(seed))
-		s, made := m.State(), map[Kind]bool{}
+		m := newSim(Options{Units: c.units}, c.seats, uint64(seed))
+		play := bots(uint64(seed))
+		s := m.State()
+		made := map[Kind]bool{}
 		for !m.Ended() && s.Tick < 30*60*TickRate {
 			m.Step(play(s))
 			for _, e := range kernel.Events[Finished](m) {
 				made[e.Value.Kind] = true
 			}
 		}
-		checkBooks(t, s)
-		if s.Winner == Nobody || !made[Worker] || !made[Barracks] || !made[Soldier] {
+		checkCounts(t, s)
+		madeAll := made[Worker] && made[Barracks] && made[Soldier]
+		if s.Winner == Nobody || !madeAll {
 			t.Errorf("%+v: at tick %d, %s, having made %v", c, s.Tick, s.Summary(), made)
 		}
 	}
@@ -227,7 +236,8 @@ func wildCommand(s *State, r *kernel.Rand) Command {
 	edges := []fixed.Q32{-1 << 63, 1<<63 - 1, 0, -1, s.Terrain.Size(), fixed.Q32(r.Uint64())}
 	c := Command{Verb: Verb(r.IntN(int(Resign))), Kind: Kind(r.IntN(10)), Army: r.Chance(1, 5), Target: id(), Pos: anywhere(s, r)}
 	if r.Chance(1, 10) {
-		c.Verb, c.Kind = Resign+1+Verb(r.IntN(200)), Kind(r.IntN(256))
+		c.Verb = Resign + 1 + Verb(r.IntN(200))
+		c.Kind = Kind(r.IntN(256))
 	}
 	if r.Chance(1, 20) {
 		c.Pos = fixed.Vec2{X: edges[r.IntN(len(edges))], Y: edges[r.IntN(len(edges))]}
@@ -239,12 +249,15 @@ func wildCommand(s *State, r *kernel.Rand) Command {
 }
 
 func TestNoInputPanicsOrCommandsAnotherSeat(t *testing.T) {
-	g, r := Game, kernel.NewRand(1)
+	r := kernel.NewRand(1)
+	g := Game
 	g.Step = func(s *State, f *frame) {
-		before, player := slices.Clone(s.Units.Items), s.Players[1]
+		before := slices.Clone(s.Units.Items)
+		player := s.Players[1]
 		s.obey(f, 0, f.Inputs[0])
 		for i, u := range s.Units.Items {
-			if (u.Seat == 1 || before[i].Seat == 1) && u != before[i] || s.Players[1] != player {
+			otherSeats := u.Seat == 1 || before[i].Seat == 1
+			if otherSeats && u != before[i] || s.Players[1] != player {
 				t.Fatalf("tick %d: seat 0 changed %+v to %+v", f.Tick, before[i], u)
 			}
 		}
@@ -263,7 +276,7 @@ func TestNoInputPanicsOrCommandsAnotherSeat(t *testing.T) {
 			inputs[seat] = append(inputs[seat], wildCommand(s, &r))
 		}
 		m.Step(inputs)
-		checkBooks(t, s)
+		checkCounts(t, s)
 		filled = filled || s.Players[0].Units == s.UnitLimit
 	}
 	if !filled {

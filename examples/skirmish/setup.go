@@ -19,7 +19,7 @@ const (
 	prizeRadius = 11 // the mines between neighbors
 )
 
-// layout deals out the map. Whatever it places for seat 0 it places for all, turned about the middle.
+// layout generates the map. Whatever it places for seat 0 it places for every seat, rotated about the middle.
 type layout struct {
 	*State
 	rand   kernel.Rand
@@ -36,7 +36,7 @@ func initState(s *State, m kernel.Match) error {
 	*s = State{TickLimit: kernel.Tick(o.Ticks), UnitLimit: int32(each + headroom), Winner: Nobody, Players: make([]Player, m.Seats)}
 	s.Units.Reserve(m.Seats * int(s.UnitLimit)) // so no spawn moves the table under a pointer
 
-	const unitsPerSquare = 400 // for each square unit of a tile, which leaves every unit about 6 of open ground
+	const unitsPerSquare = 400 // for each square unit of a tile's area, which leaves each unit about 6 of open ground
 	s.Terrain.shift = 2
 	for unitsPerSquare<<(2*s.Terrain.shift) < o.Units {
 		s.Terrain.shift++
@@ -65,12 +65,15 @@ func (l *layout) place(seat int, v fixed.Vec2) fixed.Vec2 {
 }
 
 func (l *layout) scatter(radius fixed.Q32) fixed.Vec2 {
-	return fixed.Vec2{X: radius.Mul(fixed.Sqrt(l.rand.Fixed()))}.Rotate(l.rand.FixedRange(-fixed.Pi, fixed.Pi))
+	distance := radius.Mul(fixed.Sqrt(l.rand.Fixed())) // the root spreads points evenly over the disc
+	angle := l.rand.FixedRange(-fixed.Pi, fixed.Pi)
+	return fixed.Vec2{X: distance}.Rotate(angle)
 }
 
 func (l *layout) placeMines(home fixed.Vec2) {
 	back, side := fixed.FromInt(7), fixed.FromInt(4)
-	prize := fixed.Vec2{X: l.tiles(prizeRadius)}.Rotate(fixed.Pi.Div(fixed.FromInt(len(l.turns))))
+	halfway := fixed.Pi.Div(fixed.FromInt(len(l.turns))) // the angle to the middle between two seats
+	prize := fixed.Vec2{X: l.tiles(prizeRadius)}.Rotate(halfway)
 	for seat := range l.turns {
 		for _, v := range []fixed.Vec2{{X: home.X + back, Y: side}, {X: home.X + back, Y: -side}, prize} {
 			l.Mines = append(l.Mines, Mine{Pos: l.place(seat, v), Gold: mineGold})
@@ -92,7 +95,8 @@ func (l *layout) placeRocks(home fixed.Vec2) {
 	firstRock := len(keepClear)
 	for range 120 {
 		radius := l.rand.FixedRange(l.tiles(1), l.tiles(3))
-		v, before := l.scatter(l.tiles(shoreRadius)-gap-radius), len(keepClear)
+		v := l.scatter(l.tiles(shoreRadius) - gap - radius)
+		before := len(keepClear)
 		for seat := range l.turns {
 			at := l.place(seat, v)
 			if slices.ContainsFunc(keepClear, func(c fixed.Circle) bool { return at.Within(c.Center, c.Radius+gap+radius) }) {
@@ -105,8 +109,9 @@ func (l *layout) placeRocks(home fixed.Vec2) {
 	for y := range Tiles {
 		for x := range Tiles {
 			at := l.Terrain.center(x, y)
-			if !at.Within(l.middle, l.tiles(shoreRadius)) ||
-				slices.ContainsFunc(keepClear[firstRock:], func(c fixed.Circle) bool { return c.Contains(at) }) {
+			atSea := !at.Within(l.middle, l.tiles(shoreRadius))
+			inRock := slices.ContainsFunc(keepClear[firstRock:], func(c fixed.Circle) bool { return c.Contains(at) })
+			if atSea || inRock {
 				l.Terrain.rocks[y] |= 1 << x
 			}
 		}

@@ -85,7 +85,11 @@ func (u *Unit) reaches(other *Unit) bool {
 	return u.Pos.Within(other.Pos, u.Kind.stats().Range+other.Kind.stats().Radius)
 }
 
-func (u *Unit) begin(o Order, target kernel.Entity) { u.Order, u.Target, u.Progress = o, target, 0 }
+func (u *Unit) begin(o Order, target kernel.Entity) {
+	u.Order = o
+	u.Target = target
+	u.Progress = 0
+}
 
 func (s *State) spawn(seat kernel.Seat, k Kind, pos fixed.Vec2) kernel.Entity {
 	s.count(seat, k, 1)

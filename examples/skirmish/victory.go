@@ -15,14 +15,16 @@ func (s *State) defeat(f *frame, seat kernel.Seat) {
 	}
 }
 
-func (s *State) judge(f *frame) {
+func (s *State) checkVictory(f *frame) {
 	playing := 0
 	for i := range s.Players {
-		p, seat := &s.Players[i], kernel.Seat(i)
+		p := &s.Players[i]
+		seat := kernel.Seat(i)
 		if p.Out {
 			continue
 		}
-		if p.Away++; f.Present(seat) {
+		p.Away++
+		if f.Present(seat) {
 			p.Away = 0
 		}
 		if p.Buildings == 0 || p.Away >= GraceTicks {
@@ -31,8 +33,10 @@ func (s *State) judge(f *frame) {
 			playing++
 		}
 	}
-	if playing <= 1 || s.TickLimit > 0 && s.Tick >= s.TickLimit {
-		s.Over, s.Winner = true, s.leader()
+	timeUp := s.TickLimit > 0 && s.Tick >= s.TickLimit
+	if playing <= 1 || timeUp {
+		s.Over = true
+		s.Winner = s.leader()
 		f.End()
 	}
 }

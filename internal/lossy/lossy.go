@@ -5,10 +5,11 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"net"
-	"slices"
 	"sort"
 	"sync"
 	"time"
+
+	"github.com/isotick/isotick/internal/deque"
 )
 
 // maxHeld bounds the packets that wait. Like a router, a full Conn drops the newest.
@@ -39,8 +40,8 @@ type Conn struct {
 
 	mu       sync.Mutex
 	random   *rand.Rand
-	held     []packet  // by due time
-	idle     time.Time // when the link has sent all it holds
+	held     deque.Deque[packet] // by due time
+	idle     time.Time           // when the link has sent all it holds
 	blackout bool
 	closed   bool
 }
@@ -75,7 +76,7 @@ func (c *Conn) WriteTo(data []byte, to net.Addr) (int, error) {
 	// Draw for every packet, so that a blackout does not shift the fate of later ones.
 	lost := c.random.Float64() < c.config.Loss
 	jitter := time.Duration((2*c.random.Float64() - 1) * float64(c.config.Jitter))
-	if lost || c.blackout || len(c.held) >= maxHeld {
+	if lost || c.blackout || c.held.Len() >= maxHeld {
 		return len(data), nil
 	}
 	if now := time.Now(); c.idle.Before(now) {
@@ -85,11 +86,11 @@ func (c *Conn) WriteTo(data []byte, to net.Addr) (int, error) {
 		c.idle = c.idle.Add(time.Duration(len(data)) * time.Second / time.Duration(c.config.Bandwidth))
 	}
 	due := c.idle.Add(max(c.config.Latency+jitter, 0))
-	if last := len(c.held) - 1; c.config.InOrder && last >= 0 && due.Before(c.held[last].due) {
-		due = c.held[last].due
+	if c.config.InOrder && c.held.Len() > 0 && due.Before(c.held.Back().due) {
+		due = c.held.Back().due
 	}
-	i := sort.Search(len(c.held), func(i int) bool { return c.held[i].due.After(due) })
-	c.held = slices.Insert(c.held, i, packet{due, bytes.Clone(data), to})
+	i := sort.Search(c.held.Len(), func(i int) bool { return c.held.At(i).due.After(due) })
+	c.held.Insert(i, packet{due, bytes.Clone(data), to})
 	c.signal()
 	return len(data), nil
 }
@@ -126,10 +127,10 @@ func (c *Conn) run() {
 	for {
 		c.mu.Lock()
 		wait, closed := time.Hour, c.closed
-		if len(c.held) > 0 {
-			p := c.held[0]
-			if wait = time.Until(p.due); wait <= 0 || closed {
-				c.held[0], c.held = packet{}, c.held[1:]
+		if c.held.Len() > 0 {
+			wait = time.Until(c.held.At(0).due)
+			if wait <= 0 || closed {
+				p := c.held.PopFront()
 				c.mu.Unlock()
 				_, _ = c.PacketConn.WriteTo(p.data, p.to) // a failure is one more lost packet
 				continue

@@ -55,7 +55,10 @@ func run(t *testing.T, config Config, blackout bool, count int, wait time.Durati
 func TestLatencyJitterAndLoss(t *testing.T) {
 	config := Config{Latency: 50 * ms, Jitter: 10 * ms, Loss: 0.25, Seed: 1}
 	left := run(t, config, false, 2000, time.Second)
-	if n := len(left); n < 1420 || n > 1580 || left[0].Round(ms) != 40*ms || left[n-1].Round(ms) != 60*ms {
+	n := len(left)
+	quarterLost := n >= 1420 && n <= 1580
+	spansJitter := left[0].Round(ms) == 40*ms && left[n-1].Round(ms) == 60*ms
+	if !quarterLost || !spansJitter {
 		t.Errorf("%d packets left from %v to %v, want about 1500 from 40 to 60 ms", n, left[0], left[n-1])
 	}
 	again := run(t, config, false, 2000, time.Second)

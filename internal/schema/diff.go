@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+
+	"github.com/isotick/isotick/internal/schema/shape"
+	"github.com/isotick/isotick/internal/schema/text"
 )
 
 // Difference is one place where two values differ, with each side's value in words.
@@ -30,16 +33,16 @@ func Diff(d *Description, a, b []byte, limit int) ([]Difference, error) {
 	if limit <= 0 || limit > MaxDifferences {
 		limit = MaxDifferences
 	}
-	df := differ{Description: d, a: d.walker(a), b: d.walker(b), limit: limit}
-	df.compare(&d.shapes[0])
+	df := differ{Graph: d.Graph, a: d.Walker(a), b: d.Walker(b), limit: limit}
+	df.compare(d.Root())
 	return df.found, nil
 }
 
-// differ reads two checked encodings side by side. Once it is full it stops, wherever they stand.
+// differ reads two checked encodings side by side. It stops reading once it has found limit differences.
 type differ struct {
-	*Description
-	a, b  walker
-	path  path
+	*shape.Graph
+	a, b  shape.Walker
+	path  text.Path
 	found []Difference
 	limit int
 }
@@ -50,84 +53,103 @@ func (d *differ) report(a, b string) {
 	d.found = append(d.found, Difference{d.path.String(), a, b})
 }
 
-func (d *differ) compare(s *shape) {
+func (d *differ) compare(s *shape.Shape) {
 	switch {
-	case s.fixed && bytes.Equal(d.a.data[d.a.offset():][:s.least], d.b.data[d.b.offset():][:s.least]):
-		d.a.Take(s.least)
-		d.b.Take(s.least)
-	case s.kind < Array:
-		if a, b := d.a.scalar(s), d.b.scalar(s); !bytes.Equal(a, b) {
-			d.report(contrast(s.kind, a, b))
+	case s.Fixed && bytes.Equal(d.a.Peek(s.MinSize), d.b.Peek(s.MinSize)):
+		d.a.Take(s.MinSize)
+		d.b.Take(s.MinSize)
+	case s.Kind.IsScalar():
+		a, b := d.a.Scalar(s), d.b.Scalar(s)
+		if !bytes.Equal(a, b) {
+			d.report(text.Contrast(s.Kind, a, b))
 		}
-	case s.kind == Struct:
+	case s.Kind == shape.Struct:
 		outer := len(d.path)
-		for i := 0; i < len(s.filled) && !d.full(); i++ {
-			d.path.field(s.names[s.filled[i]])
-			d.compare(d.part(s, s.filled[i]))
+		for i := 0; i < len(s.NonEmpty) && !d.full(); i++ {
+			d.path.Field(s.Names[s.NonEmpty[i]])
+			d.compare(d.Part(s, s.NonEmpty[i]))
 			d.path = d.path[:outer]
 		}
-	case s.kind == Pointer:
+	case s.Kind == shape.Pointer:
 		d.pointers(s)
-	case s.kind == Map:
+	case s.Kind == shape.Map:
 		d.entries(s)
 	default:
 		d.elements(s)
 	}
 }
 
-func (d *differ) pointers(s *shape) {
-	if d.a.data[d.a.offset()] != d.b.data[d.b.offset()] {
-		d.report(d.text(s, d.a.skip(s)), d.text(s, d.b.skip(s)))
-	} else if d.a.open(s)+d.b.open(s) > 0 {
-		d.compare(d.elem(s))
+// nextText reads the next value of one side, and returns it in words.
+func (d *differ) nextText(side *shape.Walker, s *shape.Shape) string {
+	return text.Value(d.Graph, s, side.Skip(s))
+}
+
+func (d *differ) pointers(s *shape.Shape) {
+	if oneIsNil := !bytes.Equal(d.a.Peek(1), d.b.Peek(1)); oneIsNil {
+		d.report(d.nextText(&d.a, s), d.nextText(&d.b, s))
+		return
+	}
+	targets := d.a.Open(s)
+	d.b.Open(s)
+	if targets > 0 {
+		d.compare(d.Elem(s))
 	}
 }
 
 // pair compares the next element of each side that has one.
-func (d *differ) pair(elem *shape, inA, inB bool) {
+func (d *differ) pair(elem *shape.Shape, inA, inB bool) {
 	switch {
 	case inA && inB:
 		d.compare(elem)
 	case inA:
-		d.report(d.text(elem, d.a.skip(elem)), Absent)
+		d.report(d.nextText(&d.a, elem), Absent)
 	default:
-		d.report(Absent, d.text(elem, d.b.skip(elem)))
+		d.report(Absent, d.nextText(&d.b, elem))
 	}
 }
 
-func (d *differ) elements(s *shape) {
-	a, b, elem, outer := d.a.open(s), d.b.open(s), d.elem(s), len(d.path)
+func (d *differ) elements(s *shape.Shape) {
+	a, b := d.a.Open(s), d.b.Open(s)
+	elem := d.Elem(s)
+	outer := len(d.path)
 	if a != b {
-		d.report(countText(Slice, a), countText(Slice, b))
+		d.report(text.Count(shape.Slice, a), text.Count(shape.Slice, b))
 	}
-	for i := 0; i < max(a, b) && elem.least > 0 && !d.full(); i++ {
-		d.path.index(i)
+	for i := 0; i < max(a, b) && elem.MinSize > 0 && !d.full(); i++ {
+		d.path.Index(i)
 		d.pair(elem, i < a, i < b)
 		d.path = d.path[:outer]
 	}
 }
 
-func (d *differ) entries(s *shape) {
-	a, b, keyShape, outer := d.a.open(s), d.b.open(s), d.part(s, 0), len(d.path)
+// entries merges the sorted entries of two maps.
+func (d *differ) entries(s *shape.Shape) {
+	leftA, leftB := d.a.Open(s), d.b.Open(s)
+	keyShape := d.Key(s)
+	outer := len(d.path)
 	var keyA, keyB []byte
-	for inA, inB := true, true; a+b > 0 && !d.full(); {
-		if inA && a > 0 {
-			keyA = d.a.skip(keyShape)
+	inA, inB := true, true // the last key was on that side, so the side's next key is still to be read
+	for leftA+leftB > 0 && !d.full() {
+		if inA && leftA > 0 {
+			keyA = d.a.Skip(keyShape)
 		}
-		if inB && b > 0 {
-			keyB = d.b.skip(keyShape)
+		if inB && leftB > 0 {
+			keyB = d.b.Skip(keyShape)
 		}
 		order := bytes.Compare(keyA, keyB)
-		inA, inB = a > 0 && (b == 0 || order <= 0), b > 0 && (a == 0 || order >= 0)
+		inA = leftA > 0 && (leftB == 0 || order <= 0)
+		inB = leftB > 0 && (leftA == 0 || order >= 0)
 		var key []byte
 		if inA {
-			key, a = keyA, a-1
+			key = keyA
+			leftA--
 		}
 		if inB {
-			key, b = keyB, b-1
+			key = keyB
+			leftB--
 		}
-		d.path.key(d.text(keyShape, key))
-		d.pair(d.elem(s), inA, inB)
+		d.path.Key(text.Value(d.Graph, keyShape, key))
+		d.pair(d.Elem(s), inA, inB)
 		d.path = d.path[:outer]
 	}
 }

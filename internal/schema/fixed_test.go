@@ -1,10 +1,12 @@
 package schema
 
 import (
-	"encoding/binary"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 func TestFixedPointReadsAsPackageFixedWritesIt(t *testing.T) {
@@ -13,26 +15,26 @@ func TestFixedPointReadsAsPackageFixedWritesIt(t *testing.T) {
 		Real    fixed.Q32
 		Pretend Q32
 	}
-	plan := planOf[numbers](t)
-	forSeeds(t, func(seed uint64) bool {
-		v := numbers{fixed.Q32(seed) >> (seed % 64), 3}
-		found, err := Diff(plan.Description(), plan.Append(nil, &v), plan.Append(nil, &numbers{Real: v.Real + 1}), 0)
-		return err == nil && len(found) == 2 && found[0].A == v.Real.String() && found[1].A == "3"
-	})
+	typ := typeOf[numbers](t)
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		v := numbers{fixed.Q32(r.Uint64()) >> r.IntN(64), 3}
+		a := typ.Append(nil, &v)
+		b := typ.Append(nil, &numbers{Real: v.Real + 1})
+		found := testkit.Must(Diff(typ.Description(), a, b, 0))
+		if len(found) != 2 || found[0].A != v.Real.String() || found[1].A != "3" {
+			t.Fatalf("%v is shown as %q", v, found)
+		}
+	}
 }
 
 func TestQ16IsDescribedAndShownAsADecimal(t *testing.T) {
 	type numbers struct{ Speed fixed.Q16 }
-	plan := planOf[numbers](t)
+	typ := typeOf[numbers](t)
 	a, b := numbers{fixed.MustParseQ16("-0.3")}, numbers{fixed.MaxQ16}
-	found, err := Diff(plan.Description(), plan.Append(nil, &a), plan.Append(nil, &b), 0)
-	if err != nil || len(found) != 1 || found[0].A != "-0.3" || found[0].B != "32767.99998" {
+	found, err := Diff(typ.Description(), typ.Append(nil, &a), typ.Append(nil, &b), 0)
+	want := []Difference{{"Speed", "-0.3", "32767.99998"}}
+	if err != nil || !slices.Equal(found, want) {
 		t.Errorf("got %+v, %v", found, err)
 	}
-}
-
-// fixedText shows the encoding of a number with the given bits of fraction.
-func fixedText(raw int64, fractionBits int) string {
-	kind := map[int]Kind{16: Q16, 32: Q32}[fractionBits]
-	return scalarText(kind, binary.LittleEndian.AppendUint64(nil, uint64(raw))[:kind.width()])
 }

@@ -1,26 +1,21 @@
 package schema
 
-import "reflect"
+import (
+	"reflect"
+
+	"github.com/isotick/isotick/internal/schema/plan"
+)
 
 // CanRetain reports whether a value of S, scratch and const included, could keep a reference to a []E or to memory
 // inside an E. It goes by types alone, so it errs toward true.
 func CanRetain[S, E any]() bool {
-	lent, held := reachable(reflect.TypeFor[E]()), reachable(reflect.TypeFor[S]())
-	for holder := range held {
-		if untyped(holder) {
+	inputTypes := reachable(reflect.TypeFor[E]())
+	for holder := range reachable(reflect.TypeFor[S]()) {
+		if plan.Untyped(holder) {
 			return true
 		}
-		kind := holder.Kind()
-		if kind != reflect.Slice && kind != reflect.Pointer && kind != reflect.Map {
-			continue
-		}
-		// A slice converts to a pointer to an array.
-		elem := holder.Elem()
-		for elem.Kind() == reflect.Array {
-			elem = elem.Elem()
-		}
-		for part := range lent {
-			if untyped(part) || kind == reflect.Map && alike(part, holder) || kind != reflect.Map && alike(part, elem) {
+		for target := range inputTypes {
+			if canReferTo(holder, target) {
 				return true
 			}
 		}
@@ -28,10 +23,20 @@ func CanRetain[S, E any]() bool {
 	return false
 }
 
-// untyped reports whether a value of typ may lead to anything at all.
-func untyped(typ reflect.Type) bool {
-	kind := typ.Kind()
-	return kind == reflect.Interface || kind == reflect.Func || kind == reflect.UnsafePointer || kind == reflect.Chan
+// canReferTo reports whether a value of holder could refer to a value of target, or to memory behind one.
+func canReferTo(holder, target reflect.Type) bool {
+	switch holder.Kind() {
+	case reflect.Map:
+		return plan.Untyped(target) || alike(target, holder)
+	case reflect.Slice, reflect.Pointer:
+		// A slice converts to a pointer to an array.
+		elem := holder.Elem()
+		for elem.Kind() == reflect.Array {
+			elem = elem.Elem()
+		}
+		return plan.Untyped(target) || alike(target, elem)
+	}
+	return false
 }
 
 // alike reports whether a pointer to a may convert to a pointer to b.
@@ -53,7 +58,11 @@ func reachable(root reflect.Type) map[reflect.Type]bool {
 		case reflect.Map:
 			visit(typ.Key())
 			visit(typ.Elem())
-		case reflect.Array, reflect.Slice, reflect.Pointer:
+		case reflect.Array:
+			if typ.Len() > 0 {
+				visit(typ.Elem())
+			}
+		case reflect.Slice, reflect.Pointer:
 			visit(typ.Elem())
 		}
 	}

@@ -1,26 +1,39 @@
 package schema
 
 import (
-	"fmt"
 	"reflect"
 	"sync"
-	"unsafe"
+
+	"github.com/isotick/isotick/internal/schema/plan"
 )
 
-// Type is the plan for values of T. Several goroutines may use it at once, each with a destination of its own.
-type Type[T any] struct{ plan }
-
-// plan is a Type without its type parameter. Generic code is compiled in the game's package, where little is inlined.
-type plan struct {
-	root        *node
-	name        string
-	description *Description
-	selfSaving  bool
-	scratch     bool
-	constPath   string
-	shortcuts   shortcuts
-	ledgers     ledgers
+// Type is the plan for values of T, with the description of their encoding. Several goroutines may use it at once, each
+// with a destination of its own.
+type Type[T any] struct {
+	plan.Plan[T]
+	description Description
 }
+
+// Place is a value that is copied to again and again.
+type Place = plan.Place
+
+// Once is where the once values of an input type lie.
+type Once[T any] = plan.Once[T]
+
+// Marker is what kernel.SavedAs is made of.
+type Marker[P any] = plan.Marker[P]
+
+// Breach is the error for an ExportState or ImportState that breaks its rules.
+type Breach = plan.Breach
+
+// SavesItself reports whether typ has AppendState or a kernel.SavedAs field.
+func SavesItself(typ reflect.Type) bool { return plan.SavesItself(typ) }
+
+// ConstCopy finds and undoes writes to const data.
+type ConstCopy = plan.ConstCopy
+
+// ConstWrite is one place where const data has changed.
+type ConstWrite = plan.ConstWrite
 
 type compiled[T any] struct {
 	typ *Type[T]
@@ -29,67 +42,25 @@ type compiled[T any] struct {
 
 var cache sync.Map // reflect.Type of T to compiled[T]
 
-// For returns the plan for T, or an error that names the part of T that cannot be saved, and the remedy.
+// For returns the plan for T, or an error that names the part of T that cannot be saved, and the remedy. Every call
+// returns the same plan, so all callers share its record of which memory may be reused.
 func For[T any]() (*Type[T], error) {
-	typ := reflect.TypeFor[T]()
-	entry, ok := cache.Load(typ)
+	key := reflect.TypeFor[T]()
+	entry, ok := cache.Load(key)
 	if !ok {
-		t, err := newType[T](typ)
-		entry, _ = cache.LoadOrStore(typ, compiled[T]{t, err})
+		entry, _ = cache.LoadOrStore(key, compile[T]())
 	}
 	c := entry.(compiled[T])
 	return c.typ, c.err
 }
 
-func newType[T any](typ reflect.Type) (*Type[T], error) {
-	t := &Type[T]{plan{name: rootName(typ)}}
-	nodes, err := compile(typ, t.name)
+func compile[T any]() compiled[T] {
+	p, graph, err := plan.Compile[T]()
 	if err != nil {
-		return nil, err
+		return compiled[T]{err: err}
 	}
-	t.root, t.shortcuts = nodes[0], planShortcuts(nodes[0])
-	for _, n := range nodes {
-		t.selfSaving = t.selfSaving || n.kind == Opaque
-		for _, f := range n.fields {
-			t.scratch = t.scratch || f.role == scratchField
-			if f.role == constField && t.constPath == "" {
-				t.constPath = n.path + "." + f.name
-			}
-		}
-	}
-	if t.description, err = describe(nodes); err != nil {
-		return nil, fmt.Errorf("%s cannot be saved: %w", t.name, err)
-	}
-	return t, nil
+	return compiled[T]{typ: &Type[T]{p, Description{graph}}}
 }
 
-// FixedSize returns the length of the encoding, if every value has the same.
-func (t *Type[T]) FixedSize() (n int, ok bool) {
-	if !t.root.fixed {
-		return 0, false
-	}
-	return t.root.least, true
-}
-
-// Free reports whether any bytes of the fixed size are an encoding.
-func (t *Type[T]) Free() bool { return t.root.fixed && !t.root.checked }
-
-// Plain reports whether an assignment does all that Copy does.
-func (t *Type[T]) Plain() bool { return t.root.plain }
-
-// SelfSaving reports whether T holds a type with AppendState and LoadState anywhere.
-func (t *Type[T]) SelfSaving() bool { return t.selfSaving }
-
-// HasScratch reports whether T has a scratch field outside its self-saving values.
-func (t *Type[T]) HasScratch() bool { return t.scratch }
-
-// ConstPath returns the path of one of T's const fields, or "" if it has none.
-func (t *Type[T]) ConstPath() string { return t.constPath }
-
-// Description returns the shape of the encoding.
-func (t *Type[T]) Description() *Description { return t.description }
-
-// ZeroScratch sets every scratch field of v to its zero value.
-func (t *Type[T]) ZeroScratch(v *T) {
-	t.root.eachTagged(unsafe.Pointer(v), scratchField, reflect.Value.SetZero)
-}
+// Description returns the description of the encoding.
+func (t *Type[T]) Description() *Description { return &t.description }

@@ -1,153 +1,87 @@
 package schema
 
 import (
-	"fmt"
+	"github.com/isotick/isotick/internal/schema/shape"
+	"github.com/isotick/isotick/internal/schema/text"
 )
-
-// maxLevels bounds the stack. It counts arrays and structs too, which MaxDepth does not.
-const maxLevels = 16 * MaxDepth
 
 // Leaf is a part of a value that has no parts: a boolean, a number, a string, a self-saving value, a nil pointer, or
 // an empty slice or map.
 type Leaf struct {
 	Path string // such as "Units[12].Pos.X"; empty for the root
-	Kind Kind
+	Kind shape.Kind
 	Text string // the value in words, quoted if it is a string, and shortened if it is long
 }
 
-// Check returns an error unless data is exactly one encoding.
-func (d *Description) Check(data []byte) error {
-	w := d.walker(data)
-	w.skip(&d.shapes[0])
-	if err := w.Finish(); err != nil {
-		return fmt.Errorf("the value does not fit its description: %w", err)
-	}
-	return nil
-}
-
-// Walk checks data, then calls visit with each leaf in the order of the encoding, until it returns false.
+// Walk checks data, then calls visit with each leaf in the order of the encoding, until visit returns false.
 func (d *Description) Walk(data []byte, visit func(Leaf) bool) error {
 	if err := d.Check(data); err != nil {
 		return err
 	}
-	w := d.walker(data)
-	w.leaves(&d.shapes[0], new(path), visit)
+	w := leafWalker{Walker: d.Walker(data), visit: visit}
+	w.value(d.Root())
 	return nil
 }
 
-// walker reads an encoding by its description. It passes over whatever takes no bytes, so its work is bounded by the
-// length of the data.
-type walker struct {
-	cursor
-	*Description
-	depth, levels int
+// leafWalker visits the leaves of a checked encoding. Each method returns false once visit has.
+type leafWalker struct {
+	shape.Walker
+	path  text.Path
+	visit func(Leaf) bool
 }
 
-func (d *Description) walker(data []byte) walker {
-	return walker{cursor: newCursor(data), Description: d}
+func (w *leafWalker) leaf(kind shape.Kind, value string) bool {
+	return w.visit(Leaf{w.path.String(), kind, value})
 }
 
-// open begins an array, slice, pointer or map, and returns how many elements it has.
-func (w *walker) open(s *shape) int {
-	switch s.kind {
-	case Array:
-		return s.length
-	case Map:
-		return w.count(Map, w.part(s, 0).least+w.elem(s).least)
-	}
-	return w.count(s.kind, w.elem(s).least)
-}
-
-// scalar reads a value whose kind comes before Array.
-func (w *walker) scalar(s *shape) []byte {
+func (w *leafWalker) value(s *shape.Shape) bool {
 	switch {
-	case s.kind == Bool:
-		return w.bools(1)
-	case s.fixed:
-		return w.Take(s.least)
-	}
-	return w.counted()
-}
-
-// skip checks one value and returns its encoding.
-func (w *walker) skip(s *shape) []byte {
-	from := w.offset()
-	if w.levels++; w.levels > maxLevels || w.depth > MaxDepth {
-		w.Fail(fmt.Errorf("it %w", errDeep))
-	}
-	switch {
-	case w.Err() != nil:
-	case s.free:
-		w.Take(s.least)
-	case s.kind < Array:
-		w.scalar(s)
-	case s.kind == Struct:
-		for _, i := range s.filled {
-			w.skip(w.part(s, i))
-		}
-	case s.kind == Array:
-		w.skipElements(s, s.length)
-	default:
-		w.depth++
-		w.skipElements(s, w.open(s))
-		w.depth--
-	}
-	w.levels--
-	return w.data[from:w.offset()]
-}
-
-func (w *walker) skipElements(s *shape, count int) {
-	elem := w.elem(s)
-	if s.kind != Map && elem.free {
-		w.Take(count * elem.least)
-		return
-	}
-	var key []byte
-	for i := 0; i < count && w.Err() == nil; i++ {
-		if s.kind == Map {
-			from := w.offset()
-			w.skip(w.part(s, 0))
-			key = w.keyAfter(key, from)
-		}
-		w.skip(elem)
-	}
-}
-
-func (w *walker) leaves(s *shape, at *path, visit func(Leaf) bool) bool {
-	outer := len(*at)
-	switch {
-	case s.least == 0:
+	case s.MinSize == 0:
 		return true
-	case s.kind < Array:
-		return visit(Leaf{at.String(), s.kind, scalarText(s.kind, w.scalar(s))})
-	case s.kind == Struct:
-		for _, i := range s.filled {
-			at.field(s.names[i])
-			if !w.leaves(w.part(s, i), at, visit) {
-				return false
-			}
-			*at = (*at)[:outer]
-		}
-		return true
+	case s.Kind.IsScalar():
+		return w.leaf(s.Kind, text.Scalar(s.Kind, w.Scalar(s)))
+	case s.Kind == shape.Struct:
+		return w.fields(s)
 	}
-	count := w.open(s)
-	if count == 0 || s.kind != Map && w.elem(s).least == 0 {
-		return visit(Leaf{at.String(), s.kind, countText(s.kind, count)})
-	}
-	for i := range count {
-		switch s.kind {
-		case Map:
-			at.key(w.text(w.part(s, 0), w.skip(w.part(s, 0))))
-			if w.elem(s).least == 0 && !visit(Leaf{at.String(), w.elem(s).kind, "{}"}) {
-				return false
-			}
-		case Array, Slice:
-			at.index(i)
-		}
-		if !w.leaves(w.elem(s), at, visit) {
+	return w.elements(s)
+}
+
+func (w *leafWalker) fields(s *shape.Shape) bool {
+	outer := len(w.path)
+	for _, i := range s.NonEmpty {
+		w.path.Field(s.Names[i])
+		if !w.value(w.Part(s, i)) {
 			return false
 		}
-		*at = (*at)[:outer]
+		w.path = w.path[:outer]
+	}
+	return true
+}
+
+func (w *leafWalker) elements(s *shape.Shape) bool {
+	count := w.Open(s)
+	elem := w.Elem(s)
+	onlyCount := s.Kind != shape.Map && elem.MinSize == 0
+	if count == 0 || onlyCount {
+		return w.leaf(s.Kind, text.Count(s.Kind, count))
+	}
+	outer := len(w.path)
+	for i := range count {
+		switch s.Kind {
+		case shape.Map:
+			key := w.Skip(w.Key(s))
+			w.path.Key(text.Value(w.Graph, w.Key(s), key))
+			// The element of a set takes no bytes, but its key must still be shown.
+			if elem.MinSize == 0 && !w.leaf(elem.Kind, "{}") {
+				return false
+			}
+		case shape.Array, shape.Slice:
+			w.path.Index(i)
+		}
+		if !w.value(elem) {
+			return false
+		}
+		w.path = w.path[:outer]
 	}
 	return true
 }

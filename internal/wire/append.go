@@ -4,7 +4,8 @@ import "encoding/binary"
 
 // AppendBytes appends the length of b as a uvarint, then b.
 func AppendBytes[B string | []byte](dst []byte, b B) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(b))), b...)
+	dst = binary.AppendUvarint(dst, uint64(len(b)))
+	return append(dst, b...)
 }
 
 // Flag returns bit if set is true, and otherwise 0.

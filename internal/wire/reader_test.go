@@ -15,9 +15,18 @@ func sample() []byte {
 	return AppendBytes(binary.AppendUvarint(b, 5000), "duel")
 }
 
+type fields struct {
+	small        byte
+	short        uint16
+	word         uint32
+	long         uint64
+	signed, tick int64
+	name         string
+}
+
 func readsSample(r *Reader) bool {
-	return r.Byte() == 7 && r.Uint16() == 300 && r.Uint32() == 70000 && r.Uint64() == 1<<40 &&
-		r.Varint() == -200 && r.Tick() == 5000 && r.Text(4) == "duel"
+	got := fields{r.Byte(), r.Uint16(), r.Uint32(), r.Uint64(), r.Varint(), r.Tick(), r.Text(4)}
+	return got == fields{7, 300, 70000, 1 << 40, -200, 5000, "duel"}
 }
 
 func TestReadsWhatWasWritten(t *testing.T) {
@@ -36,7 +45,7 @@ func TestEveryTruncationFails(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestMalformedDataIsRefused(t *testing.T) {
 	for name, c := range map[string]struct {
 		data []byte
 		read func(*Reader)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/pion/transport/v5"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -59,9 +59,9 @@ type Config struct {
 
 // complete checks what the server does not, and fills in the defaults.
 func (c Config) complete() (Config, error) {
-	switch u, err := url.Parse(c.Server); {
-	case err != nil || u.Scheme != "ws" && u.Scheme != "wss" || u.Hostname() == "":
-		return c, fmt.Errorf("lobby: the server's address is %.100q; write it as ws://HOST:PORT or wss://HOST:PORT", c.Server)
+	switch {
+	case !isWebSocketURL(c.Server):
+		return c, fmt.Errorf("lobby: the server's address is %.100q; write it as ws://HOST:PORT or wss://HOST:PORT", withoutSecrets(c.Server))
 	case c.Game == "":
 		return c, errors.New("lobby: Config.Game is empty; give the game's name")
 	case c.Timeout < 0:
@@ -76,15 +76,23 @@ func (c Config) complete() (Config, error) {
 	return c, nil
 }
 
-func (c Config) join(ready bool) signal.Request {
-	join := &signal.Join{
-		Protocol: signal.Protocol, Game: c.Game, Version: c.Version, Name: c.Name, Room: strings.TrimSpace(c.Room),
+func isWebSocketURL(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	return (u.Scheme == "ws" || u.Scheme == "wss") && u.Hostname() != ""
+}
+
+func (c Config) join(ready bool) protocol.Request {
+	join := &protocol.Join{
+		Protocol: protocol.Protocol, Game: c.Game, Version: c.Version, Name: c.Name, Room: strings.TrimSpace(c.Room),
 		Spectator: c.Spectate, Existing: c.Existing, Ready: ready && !c.Spectate, Seats: c.Seats, Options: c.Options, After: c.after,
 	}
 	if c.Quick != nil {
-		join.Quick = &signal.Quick{Mode: c.Quick.Mode, Rating: int32(c.Quick.Rating)}
+		join.Quick = &protocol.Quick{Mode: c.Quick.Mode, Rating: int32(c.Quick.Rating)}
 	}
-	return signal.Request{Join: join}
+	return protocol.Request{Join: join}
 }
 
 // loopback reports whether the server is on this machine's loopback, where the match then stays.

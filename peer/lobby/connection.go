@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -17,6 +17,8 @@ const (
 	pollEvery = 10 * time.Millisecond
 	// lateWait is how long a latecomer who has reached one player waits for the rest. They may have gone.
 	lateWait = 3 * time.Second
+	// fairSearch is how long a search for a path must have run before its lack of success says something.
+	fairSearch = 1500 * time.Millisecond
 )
 
 // Path is how packets get to a peer.
@@ -87,28 +89,34 @@ func (r *Room) Wait(ctx context.Context) (*Connection, error) {
 	}, nil
 }
 
+// link waits for the links to the other players, as [Room.Wait] describes.
 func (r *Room) link(ctx context.Context) error {
 	poll := time.NewTicker(pollEvery)
 	defer poll.Stop()
 	deadline := time.Now().Add(r.config.Timeout)
-	var first time.Time
+	var first time.Time // when the first link came up
 	for {
 		r.mu.Lock()
-		linked, missing := r.tally()
-		progress, closed := Progress{Connecting, r.welcome.Room, linked, linked + len(missing)}, r.closed
+		linked, missing := r.countLinks()
+		progress := Progress{Stage: Connecting, Room: r.welcome.Room, Have: linked, Need: linked + len(missing)}
+		closed := r.closed
 		r.mu.Unlock()
 		if closed {
 			return ErrClosed
 		}
 		r.report(progress)
+		for _, m := range missing {
+			r.links.mesh.Want(m.Peer)
+		}
 		if linked > 0 && first.IsZero() {
 			first = time.Now()
 		}
 		overdue := time.Now().After(deadline)
-		online := slices.ContainsFunc(missing, func(m signal.Member) bool { return m.Online })
-		expected := slices.ContainsFunc(missing, func(m signal.Member) bool { return !m.Left })
+		online := slices.ContainsFunc(missing, func(m protocol.Member) bool { return m.Online })
+		expected := slices.ContainsFunc(missing, func(m protocol.Member) bool { return !m.Left })
 		waitedEnough := r.start.Late && (!online || overdue || time.Since(first) > lateWait)
-		if len(missing) == 0 || linked > 0 && (!expected || waitedEnough) {
+		goOnWithout := linked > 0 && (!expected || waitedEnough)
+		if len(missing) == 0 || goOnWithout {
 			r.change(func() { r.connected = true })
 			progress.Stage = Connected
 			r.report(progress)
@@ -120,15 +128,16 @@ func (r *Room) link(ctx context.Context) error {
 		select {
 		case <-poll.C:
 		case <-ctx.Done():
-			return fmt.Errorf("%w\n%s", stopped(ctx, progress), r.explain(missing).Error()) // as text, since a cancel is no ErrNoPath
+			// The explanation is added as text, so that a canceled wait does not match ErrNoPath.
+			return fmt.Errorf("%w\n%s", stopped(ctx, progress), r.explain(missing).Error())
 		}
 	}
 }
 
-// tally counts the other players that have been reached, and lists the rest.
-func (r *Room) tally() (linked int, missing []signal.Member) {
+// countLinks counts the other players that have been reached, and lists the rest.
+func (r *Room) countLinks() (linked int, missing []protocol.Member) {
 	for _, m := range r.room.Members {
-		if m.Peer == r.welcome.Self || m.Seat == signal.Spectating {
+		if m.Peer == r.welcome.Self || m.Seat == protocol.Spectating {
 			continue
 		}
 		if status, _ := r.links.endpoint.Status(m.Peer); status.Connections > 0 {
@@ -140,22 +149,38 @@ func (r *Room) tally() (linked int, missing []signal.Member) {
 	return linked, missing
 }
 
-func (r *Room) explain(missing []signal.Member) error {
+func (r *Room) explain(missing []protocol.Member) error {
 	var problems []error
 	for _, m := range missing {
-		status, _ := r.links.endpoint.Status(m.Peer)
-		var cause error
-		switch up, _ := r.links.mesh.Path(m.Peer); {
-		case !m.Online:
-			cause = errors.New("it has left the room")
-		case !up:
-			cause = errors.New(r.links.mesh.Trouble(m.Peer))
-		case status.Err != nil:
-			cause = status.Err
-		default:
-			cause = errors.New("packets pass, but no QUIC handshake was completed")
-		}
+		cause := r.obstacle(m)
 		problems = append(problems, fmt.Errorf("lobby: %w to peer %d (%q): %w", ErrNoPath, m.Peer, m.Name, cause))
 	}
 	return errors.Join(append(problems, r.State().Err)...)
+}
+
+// obstacle says why there is no link to a member. A member who has gone may only have been the first to give up, so its
+// absence is the whole cause only if no search for a path had run into trouble by then.
+func (r *Room) obstacle(m protocol.Member) error {
+	status, _ := r.links.endpoint.Status(m.Peer)
+	var cause error
+	switch up, _ := r.links.mesh.Path(m.Peer); {
+	case !up:
+		cause = errors.New(r.links.mesh.Diagnosis(m.Peer))
+	case status.Err != nil:
+		cause = status.Err
+	default:
+		cause = errors.New("packets pass, but no QUIC handshake was completed")
+	}
+	searchedInVain := r.links.mesh.Searched(m.Peer) >= min(r.config.Timeout/2, fairSearch)
+	switch {
+	case m.Online:
+		return cause
+	case searchedInVain && m.Left:
+		return fmt.Errorf("%w; the peer has since given up", cause)
+	case searchedInVain:
+		return fmt.Errorf("%w; the peer has since lost the server", cause)
+	case m.Left:
+		return errors.New("it has left the room")
+	}
+	return errors.New("it has lost its connection to the server")
 }

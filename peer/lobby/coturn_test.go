@@ -12,7 +12,7 @@ import (
 
 	"github.com/pion/stun/v4"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
@@ -23,7 +23,8 @@ func reserve(t *testing.T) *net.UDPConn {
 	var err error
 	for i := range 100 {
 		var conn *net.UDPConn
-		if conn, err = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: lowest + (os.Getpid()+i)%ports}); err == nil {
+		conn, err = net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: lowest + (os.Getpid()+i)%ports})
+		if err == nil {
 			return conn
 		}
 	}
@@ -71,7 +72,7 @@ func coturn(t *testing.T, secret string) string {
 	return address.String()
 }
 
-func TestOutsideRelay(t *testing.T) {
+func TestAMatchPlaysThroughCoturnWithoutTheLobby(t *testing.T) {
 	t.Parallel()
 	const secret = "only for this test"
 	config, kill := serve(t, server.Options{ICEServers: []string{"turn:" + coturn(t, secret) + "?transport=udp"}, ICESecret: secret})

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // Why a member did not get to its match. Test with [errors.Is]; the text has the details.
@@ -25,28 +25,31 @@ func stopped(ctx context.Context, p Progress) error {
 }
 
 // refusal is the server's own explanation.
-type refusal signal.Error
+type refusal protocol.Error
 
-func (r *refusal) Error() string { return (*signal.Error)(r).Error() }
+func (r *refusal) Error() string { return (*protocol.Error)(r).Error() }
 
 func (r *refusal) Is(target error) bool {
 	switch r.Code {
-	case signal.WrongGame, signal.WrongProtocol:
+	case protocol.WrongGame, protocol.WrongProtocol:
 		return target == ErrVersion || target == ErrRefused
-	case signal.RoomFull:
+	case protocol.RoomFull:
 		return target == ErrFull || target == ErrRefused
-	case signal.NoRoom, signal.Expired, signal.Abandoned:
+	case protocol.NoRoom, protocol.Expired, protocol.Abandoned:
 		return target == ErrNoRoom || target == ErrRefused
-	case signal.Stopping:
+	case protocol.Stopping:
 		return target == ErrServer
 	}
 	return target == ErrRefused
 }
 
-// passing reports whether coming back to the server later may help.
-func passing(err error) bool {
-	if r, ok := errors.AsType[*refusal](err); ok && (r.Code == signal.TooFast || r.Code == signal.TooSlow || r.Code == signal.ServerFull) {
-		return true
+// isTemporary reports whether coming back to the server later may help.
+func isTemporary(err error) bool {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		switch r.Code {
+		case protocol.TooFast, protocol.TooSlow, protocol.ServerFull:
+			return true
+		}
 	}
 	return errors.Is(err, ErrServer)
 }

@@ -21,7 +21,8 @@ func Example() {
 		Name: "tug", Version: "1", TickRate: 60,
 		Init: func(*State, kernel.Match) error { return nil },
 		Step: func(s *State, f *kernel.Frame[int8]) {
-			if s.Rope += int(f.Inputs[0] + f.Inputs[1]); s.Rope >= 10 {
+			s.Rope += int(f.Inputs[0] + f.Inputs[1])
+			if s.Rope >= 10 {
 				f.End()
 			}
 		},

@@ -1,6 +1,13 @@
 package lobby
 
-import "github.com/pion/transport/v5"
+import (
+	"context"
+
+	"github.com/pion/transport/v5"
+
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/peer"
+)
 
 // On returns the configuration for a machine of a virtual network.
 func (c Config) On(network transport.Net) Config {
@@ -23,4 +30,12 @@ func (r *Room) HangUp() {
 	s := r.socket
 	r.mu.Unlock()
 	s.close()
+}
+
+// AskForAttempt asks a member to begin a new search for a path, with no regard for the pace of signals.
+func (r *Room) AskForAttempt(ctx context.Context, to peer.ID, generation, attempt uint32) error {
+	return r.send(ctx, protocol.Request{Signal: &protocol.Signal{
+		To: to, ToGeneration: generation, FromGeneration: r.Generation(), Attempt: attempt,
+		Ufrag: "some", Password: "a password of 128 bits or more",
+	}})
 }

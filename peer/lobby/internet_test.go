@@ -17,7 +17,7 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/transport/v5/vnet"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
@@ -45,7 +45,12 @@ type internet struct {
 	homes     int
 	options   server.Options // for serve
 	noDirect  atomic.Bool    // drop what does not go by the relay
+	delay     time.Duration  // each way, on the line of each home that is made from now on
 	oversized atomic.Int32   // packets dropped for their size
+
+	mu      sync.Mutex
+	sockets map[string]bool // the public addresses that have sent a packet, and whether each still works
+	offline map[string]bool // by public IP address
 }
 
 // virtual runs a story in virtual time. The choice of a path is a race against the clock, which in real time a busy machine
@@ -56,7 +61,7 @@ func virtual(t *testing.T, story func(*testing.T, *internet)) {
 	synctest.Test(t, func(t *testing.T) {
 		root, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: wan, MinDelay: 5 * time.Millisecond, LoggerFactory: quiet})
 		testkit.OK(t, err)
-		in := &internet{t: t, root: root}
+		in := &internet{t: t, root: root, sockets: map[string]bool{}, offline: map[string]bool{}}
 		in.options.Relay = server.Relay{
 			Listen: relayHost + ":3478", ListenPacket: in.machine(root, relayHost).ListenPacket, Allow: []netip.Prefix{netip.MustParsePrefix(wan)},
 		}
@@ -78,6 +83,9 @@ func (in *internet) passes(c vnet.Chunk) bool {
 		in.oversized.Add(1)
 		return false
 	}
+	if in.isLost(c) {
+		return false
+	}
 	isRelay := func(a net.Addr) bool { return strings.HasPrefix(a.String(), relayHost+":") }
 	return !in.noDirect.Load() || isRelay(c.SourceAddr()) || isRelay(c.DestinationAddr())
 }
@@ -94,7 +102,7 @@ func (in *internet) home(kind string) *vnet.Net {
 	in.homes++
 	router, err := vnet.NewRouter(&vnet.RouterConfig{
 		CIDR: fmt.Sprintf("192.168.%d.0/24", in.homes), StaticIPs: []string{fmt.Sprintf("203.0.113.%d", 10+in.homes)},
-		NATType: new(nats[kind]), LoggerFactory: quiet,
+		NATType: new(nats[kind]), MinDelay: in.delay, LoggerFactory: quiet,
 	})
 	testkit.OK(in.t, err)
 	testkit.OK(in.t, in.root.AddRouter(router))

@@ -1,71 +1,90 @@
 package lobby
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/traverse"
+	"github.com/isotick/isotick/internal/lobby/ice"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
 // links keeps QUIC and ICE in step with a room's members. It is the match's transport.
 type links struct {
-	mesh      *traverse.Mesh
+	mesh      *ice.Mesh
 	endpoint  *quicnet.Endpoint
+	owners    []peer.ID
 	spectator bool
-	known     map[peer.ID]signal.Member // under the room's lock
+	known     map[peer.ID]protocol.Member // under the room's lock
 }
 
 func newLinks(r *Room) (*links, error) {
-	mesh := traverse.New(traverse.Config{
+	mesh := ice.New(ice.Config{
 		Self: r.welcome.Self, RelayOnly: r.config.RelayOnly, Loopback: r.config.loopback(), Net: r.config.network,
 		Servers: r.servers,
-		Send:    func(ctx context.Context, s signal.Signal) error { return r.send(ctx, signal.Request{Signal: &s}) },
+		Send:    r.signal,
 	})
 	endpoint, err := quicnet.Listen(quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity, Conn: mesh})
 	if err != nil {
 		_ = mesh.Close()
 		return nil, fmt.Errorf("lobby: starting the match's transport: %w", err)
 	}
-	return &links{mesh, endpoint, !slices.Contains(r.start.Owners, r.welcome.Self), map[peer.ID]signal.Member{}}, nil
+	spectator := !slices.Contains(r.start.Owners, r.welcome.Self)
+	return &links{mesh: mesh, endpoint: endpoint, owners: r.start.Owners, spectator: spectator, known: map[peer.ID]protocol.Member{}}, nil
 }
 
-func (l *links) update(members []signal.Member, generation uint32, online bool) {
+// update follows a change in the room's members. generation and online are this member's own.
+func (l *links) update(members []protocol.Member, generation uint32, online bool) {
+	l.dropDeparted(members, generation)
+	l.addCurrent(members, generation, online)
+}
+
+func (l *links) dropDeparted(members []protocol.Member, generation uint32) {
 	for id, old := range l.known {
-		if slices.ContainsFunc(members, func(m signal.Member) bool { return m.Peer == id && m.Fingerprint == old.Fingerprint }) {
+		if slices.ContainsFunc(members, func(m protocol.Member) bool { return m.Peer == id && m.Fingerprint == old.Fingerprint }) {
 			continue
 		}
 		// The room forgets a spectator who loses the server. It may go on watching, unless its ID or key is needed.
-		needed := slices.ContainsFunc(members, func(m signal.Member) bool { return m.Peer == id || m.Fingerprint == old.Fingerprint })
+		needed := slices.ContainsFunc(members, func(m protocol.Member) bool { return m.Peer == id || m.Fingerprint == old.Fingerprint })
 		if status, _ := l.endpoint.Status(id); status.State == quicnet.Up && !needed {
-			l.mesh.Set(id, traverse.Member{Mine: generation, Theirs: old.Generation}, nil)
+			l.mesh.Set(id, ice.Member{Mine: generation, Theirs: old.Generation, Lazy: true, Spectator: true}, nil)
 			continue
 		}
 		l.endpoint.RemovePeer(id)
 		l.mesh.Remove(id)
 		delete(l.known, id)
 	}
+}
+
+func (l *links) addCurrent(members []protocol.Member, generation uint32, online bool) {
 	for _, m := range members {
-		p := quicnet.Peer{ID: m.Peer, Fingerprint: m.Fingerprint}
-		if _, ok := l.known[m.Peer]; !ok && (m.Peer == l.Self() || l.endpoint.AddPeer(p) != nil) {
+		if m.Peer == l.Self() {
 			continue
 		}
+		p := quicnet.Peer{ID: m.Peer, Fingerprint: quicnet.Fingerprint(m.Fingerprint)}
+		if _, known := l.known[m.Peer]; !known {
+			if err := l.endpoint.AddPeer(p); err != nil {
+				continue
+			}
+		}
 		l.known[m.Peer] = m
-		l.mesh.Set(m.Peer, traverse.Member{
-			Mine: generation, Theirs: m.Generation, Online: online && m.Online,
-			// An audience forms a tree, and needs few of its possible links.
-			Lazy: l.spectator && m.Seat == signal.Spectating,
+		l.mesh.Set(m.Peer, ice.Member{
+			Mine: generation, Theirs: m.Generation, Online: online && m.Online, Left: m.Left,
+			Lazy: l.isLazy(m.Peer), Spectator: m.Seat == protocol.Spectating,
 		}, func() { l.dial(p) })
 	}
 }
 
-// dial waits for a path, so that no handshake backs off for want of one. A path works both ways, so one end is enough.
+// isLazy reports whether the link to a member is made only when there is something to send. Spectators form a tree,
+// which needs few of the possible links.
+func (l *links) isLazy(id peer.ID) bool { return l.spectator || !slices.Contains(l.owners, id) }
+
+// dial is called once there is a path, because a handshake that began sooner would back off. A path works both ways, so
+// only the end with the lower ID dials.
 func (l *links) dial(p quicnet.Peer) {
 	if _, known := l.endpoint.Status(p.ID); known && l.Self() < p.ID {
-		p.Addr = traverse.Addr(p.ID)
+		p.Addr = ice.Addr(p.ID)
 		_ = l.endpoint.AddPeer(p) // fails only once the room is closed or the member replaced
 	}
 }
@@ -73,7 +92,7 @@ func (l *links) dial(p quicnet.Peer) {
 func (l *links) Self() peer.ID { return l.endpoint.Self() }
 
 func (l *links) Send(to peer.ID, lane peer.Lane, data []byte) error {
-	if l.spectator {
+	if l.isLazy(to) {
 		l.mesh.Want(to)
 	}
 	return l.endpoint.Send(to, lane, data)

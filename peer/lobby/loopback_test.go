@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
 
-func TestLoopbackServers(t *testing.T) {
+func TestAServerOnLoopbackIsRecognized(t *testing.T) {
 	for address, want := range map[string]bool{
 		"ws://127.0.0.1:1": true, "ws://[::1]:1": true, "wss://LocalHost": true, "ws://0.0.0.0:1": true,
 		"ws://192.0.2.1:1": false, "ws://localhost.example": false, "ws://notlocalhost": false,
@@ -26,7 +26,7 @@ func TestLoopbackServers(t *testing.T) {
 	}
 }
 
-func TestIPv6Loopback(t *testing.T) {
+func TestPlayersConnectOverIPv6Loopback(t *testing.T) {
 	t.Parallel()
 	for want, options := range map[lobby.Path]server.Options{lobby.Direct: {}, lobby.Relay: {Relay: server.Relay{Listen: "[::1]:0"}}} {
 		t.Run(want.String(), func(t *testing.T) {
@@ -61,7 +61,7 @@ func serveTLS(t *testing.T) lobby.Config {
 	return config
 }
 
-func TestTLS(t *testing.T) {
+func TestPlayersJoinAndReconnectOverTLS(t *testing.T) {
 	t.Parallel()
 	config := serveTLS(t)
 	c := connect(t, config, config)

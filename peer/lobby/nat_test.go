@@ -6,18 +6,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 )
 
-func TestEveryPairOfNATs(t *testing.T) {
+func TestEveryPairOfNATsConnectsByTheBestPath(t *testing.T) {
 	byPort := func(kind string) bool { return kind == "symmetric" || kind == "port-restricted" }
 	for first := range nats {
 		for second := range nats {
 			// Behind a symmetric NAT each destination sees a new port, which a filter by port then does not expect.
 			want := lobby.Direct
-			if byPort(first) && byPort(second) && (first == "symmetric" || second == "symmetric") {
+			anySymmetric := first == "symmetric" || second == "symmetric"
+			if anySymmetric && byPort(first) && byPort(second) {
 				want = lobby.Relay
 			}
 			t.Run(first+" to "+second, func(t *testing.T) {
@@ -75,5 +76,38 @@ func TestNoPathIsNamed(t *testing.T) {
 		if !errors.Is(err, lobby.ErrNoPath) || !strings.Contains(err.Error(), `("Ada"): no packet passes`) {
 			t.Errorf("got %v", err)
 		}
+	})
+}
+
+func TestThePlayerWhoTimesOutSecondHearsTheSameCause(t *testing.T) {
+	for _, timeout := range []time.Duration{2 * time.Second, 11100 * time.Millisecond, lobby.DefaultTimeout} {
+		t.Run(timeout.String(), func(t *testing.T) {
+			virtual(t, func(t *testing.T, in *internet) {
+				in.options = server.Options{}
+				in.delay = 100 * time.Millisecond
+				config, _ := in.serve()
+				config.Timeout = timeout
+				for _, room := range seat(t, in.house(config, "symmetric").config, in.house(config, "symmetric").config) {
+					_, err := room.Wait(bounded(t))
+					if !errors.Is(err, lobby.ErrNoPath) || !strings.Contains(err.Error(), "the server offers no relay") {
+						t.Errorf("got %v", err)
+					}
+					testkit.OK(t, room.Close())
+				}
+			})
+		})
+	}
+}
+
+func TestAShortBlackoutDoesNotLeaveAMatchOnTheRelay(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		c := connect(t, config.On(in.home("port-restricted")), config.On(in.home("port-restricted")))
+		in.noDirect.Store(true)
+		time.Sleep(2500 * time.Millisecond)
+		talk(t, c[0], c[1], lobby.Relay)
+		in.noDirect.Store(false)
+		time.Sleep(10 * time.Second)
+		talk(t, c[0], c[1], lobby.Direct)
 	})
 }

@@ -27,12 +27,19 @@ func (c *Connection) Rematch(ctx context.Context) (*Connection, error) {
 
 func (r *Room) leaveForRematch() (Config, error) {
 	r.mu.Lock()
-	config, start, code, started := r.config, r.start, r.welcome.Room, r.links != nil
+	config := r.config
+	start := r.start
+	code := r.welcome.Room
+	started := r.links != nil
 	r.mu.Unlock()
 	if !started {
 		return config, errors.New("lobby: there can be no rematch before the match has started")
 	}
-	config.Room, config.Existing, config.Quick = code, false, nil
-	config.Seats, config.Options, config.after = len(start.Owners), start.Options, start.MatchID
+	config.Room = code
+	config.Existing = false
+	config.Quick = nil
+	config.Seats = len(start.Owners)
+	config.Options = start.Options
+	config.after = start.MatchID
 	return config, r.Close()
 }

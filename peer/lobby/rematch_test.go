@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 )
 
@@ -13,7 +13,9 @@ func TestRematchIsANewMatchUnderTheSameCode(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		guest, _ := in.serve()
 		owner, watcher := guest, guest
-		owner.Options, guest.Existing, watcher.Spectate = []byte("dune"), true, true
+		owner.Options = []byte("dune")
+		guest.Existing = true
+		watcher.Spectate = true
 		c := connect(t, owner, guest)
 		fans := []*lobby.Room{enter(t, watcher), enter(t, watcher)}
 		testkit.Must(fans[0].Wait(bounded(t)))
@@ -31,7 +33,9 @@ func TestRematchIsANewMatchUnderTheSameCode(t *testing.T) {
 		second, err := c[0].Rematch(bounded(t))
 		testkit.OK(t, err)
 		t.Cleanup(func() { _ = second.Close() })
-		if second.Late || second.MatchID == c[0].MatchID || string(second.Match.Options) != "dune" || second.Room.State().Code != "TEST" {
+		newMatch := !second.Late && second.MatchID != c[0].MatchID
+		sameRoom := string(second.Match.Options) == "dune" && second.Room.State().Code == "TEST"
+		if !newMatch || !sameRoom {
 			t.Errorf("the rematch is %+v", second)
 		}
 		agree(t, play(t, testkit.Must(first.Wait(bounded(t)))), play(t, second))

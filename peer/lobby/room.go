@@ -7,31 +7,32 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // Room is a member's place in a room. It is safe for concurrent use.
 type Room struct {
-	config   Config
-	eager    bool // it is ready whatever the options, as Join has nobody to ask
-	cancel   context.CancelFunc
-	done     chan struct{} // closed when follow has returned
-	close    func() error
-	reported atomic.Pointer[Progress]
+	config     Config
+	staysReady bool // set by Join, whose caller cannot be asked about new options
+	cancel     context.CancelFunc
+	done       chan struct{} // closed when follow has returned
+	close      func() error
+	reported   atomic.Pointer[Progress]
 
 	mu        sync.Mutex
 	changed   chan struct{} // closed and replaced on each change to what follows
 	socket    *socket       // nil while the server is out of reach
-	welcome   signal.Welcome
-	room      signal.Room
+	welcome   protocol.Welcome
+	room      protocol.Room
 	startsAt  time.Time
-	start     signal.Start
+	start     protocol.Start
 	links     *links // from the start on
 	connected bool
-	ice       signal.ICE
+	ice       protocol.ICE
 	iceAt     time.Time
 	iceAsked  time.Time
-	trouble   error
+	lastErr   error
 	ended     error // why the server will not be heard again
 	closed    bool
 }
@@ -64,14 +65,18 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 	if err := join.Check(); err != nil {
 		return nil, err
 	}
-	r := &Room{config: config, eager: ready, done: make(chan struct{}), changed: make(chan struct{})}
+	r := &Room{config: config, staysReady: ready, done: make(chan struct{}), changed: make(chan struct{})}
 	r.report(Progress{Stage: Dialing})
-	socket, err := dial(ctx, config, *join.Join)
+	socket, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
+	if err := socket.join(identity.Key(config.Identity), *join.Join); err != nil {
+		return nil, err
+	}
 	life, cancel := context.WithCancel(context.Background())
-	r.cancel, r.close = cancel, sync.OnceValue(r.shutDown)
+	r.cancel = cancel
+	r.close = sync.OnceValue(r.shutDown)
 	go r.follow(life, socket)
 	if err := r.await(ctx, true, func() bool { return r.room.Code != "" }); err != nil {
 		_ = r.Close()
@@ -84,7 +89,10 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 func (r *Room) await(ctx context.Context, report bool, done func() bool) error {
 	for {
 		r.mu.Lock()
-		ok, progress, ended, closed, changed := done(), r.progress(), r.ended, r.closed, r.changed
+		ok := done()
+		progress := r.progress()
+		ended, closed := r.ended, r.closed
+		changed := r.changed
 		r.mu.Unlock()
 		if report && progress.Stage < Connecting {
 			r.report(progress)
@@ -117,7 +125,7 @@ func (r *Room) change(f func()) {
 // SetReady says whether the player is ready. The countdown runs while the room is full and all are.
 // It does not wait for the server, whose answer shows in [Room.State].
 func (r *Room) SetReady(ctx context.Context, ready bool) error {
-	return r.send(ctx, signal.Request{Ready: &ready})
+	return r.send(ctx, protocol.Request{Ready: &ready})
 }
 
 // SetOptions changes the match's options, and takes back the other players' ready flags. Only the owner may.
@@ -129,40 +137,59 @@ func (r *Room) SetOptions(ctx context.Context, options []byte) error {
 	if options == nil {
 		options = []byte{} // JSON's null would read as no request
 	}
-	return r.send(ctx, signal.Request{Options: &options})
+	return r.send(ctx, protocol.Request{Options: &options})
 }
 
-func (r *Room) send(ctx context.Context, request signal.Request) error {
+func (r *Room) send(ctx context.Context, request protocol.Request) error {
 	r.mu.Lock()
-	socket, trouble, closed := r.socket, r.trouble, r.closed
+	socket, lastErr := r.socket, r.lastErr
+	closed := r.closed
 	stale := request.Signal != nil && request.Signal.FromGeneration != r.welcome.Generation
 	r.mu.Unlock()
 	switch {
 	case closed:
 		return ErrClosed
 	case socket == nil:
-		return trouble
-	case stale: // the server would pass it off as the new generation's
+		return lastErr
+	case stale: // The server would stamp this old signal with the member's new generation.
 		return nil
 	}
 	return socket.send(ctx, request)
 }
 
-// Close leaves the room and ends its links, after up to a second for the server and another for reliable messages.
+// Close leaves the room and ends its links, within 2 s, most of which is a wait for the server and for reliable messages.
 // In a running match the seat stays bound to the identity.
 func (r *Room) Close() error { return r.close() }
 
 func (r *Room) shutDown() error {
 	var s *socket
-	r.change(func() { r.closed, s = true, r.socket })
+	var started *links
+	r.change(func() {
+		r.closed = true
+		s = r.socket
+		started = r.links
+	})
+	if started != nil {
+		// The wait for the server and that for reliable messages run side by side.
+		var leaving sync.WaitGroup
+		defer leaving.Wait()
+		leaving.Go(func() { r.leave(s) })
+		return started.endpoint.Close()
+	}
+	r.leave(s)
+	if r.links == nil { // The match may have started meanwhile.
+		return nil
+	}
+	return r.links.endpoint.Close()
+}
+
+// leave says goodbye on the socket, if there is one, and waits until the server is no longer followed.
+func (r *Room) leave(s *socket) {
 	if s != nil {
-		defer time.AfterFunc(goodbyeWait, r.cancel).Stop() // which drops the connection
+		timeout := time.AfterFunc(goodbyeWait, r.cancel) // Canceling drops the connection.
+		defer timeout.Stop()
 		s.goodbye()
 	}
 	r.cancel()
 	<-r.done
-	if r.links == nil {
-		return nil
-	}
-	return r.links.endpoint.Close()
 }

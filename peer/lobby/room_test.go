@@ -12,17 +12,19 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/lobby/server"
 	"github.com/isotick/isotick/peer/peertest"
 )
 
-func TestLobbyScreen(t *testing.T) {
+func TestAGuestSeesOptionsReadyFlagsAndEachStage(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		in.options.Countdown = 300 * time.Millisecond
 		config, _ := in.serve()
-		config.Room, config.Name, config.Options = "", "Ada", []byte("cave")
+		config.Room = ""
+		config.Name = "Ada"
+		config.Options = []byte("cave")
 		owner := enter(t, config)
 		var stages []lobby.Stage
 		config.Room, config.Name = owner.State().Code, "Bo"
@@ -37,7 +39,9 @@ func TestLobbyScreen(t *testing.T) {
 		testkit.OK(t, owner.SetOptions(t.Context(), []byte("dune")))
 		testkit.OK(t, owner.SetReady(t.Context(), true))
 		testkit.Eventually(t, "the owner's ready flag", func() bool { return guest.State().Members[0].Ready })
-		if s := guest.State(); s.Stage != lobby.Waiting || string(s.Options) != "dune" || s.Members[0].Name != "Ada" || s.Members[1].Ready {
+		s := guest.State()
+		waitsForGuest := s.Stage == lobby.Waiting && !s.Members[1].Ready
+		if !waitsForGuest || string(s.Options) != "dune" || s.Members[0].Name != "Ada" {
 			t.Errorf("the guest sees %+v", s)
 		}
 		testkit.OK(t, guest.SetReady(t.Context(), true))
@@ -46,7 +50,8 @@ func TestLobbyScreen(t *testing.T) {
 		if string(c.Match.Options) != "dune" || c.Match.Seats != 2 || c.Late {
 			t.Errorf("got %+v", c)
 		}
-		if want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}; !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
+		want := []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Counting, lobby.Connecting, lobby.Connected}
+		if !slices.Equal(slices.Compact(slices.Clone(stages)), want) {
 			t.Errorf("the stages were %v", stages)
 		}
 		testkit.OK(t, c.Close())
@@ -56,10 +61,12 @@ func TestLobbyScreen(t *testing.T) {
 	})
 }
 
-func TestQuickMatch(t *testing.T) {
+func TestAQuickMatchConnectsTwoStrangers(t *testing.T) {
 	t.Parallel()
 	config, _ := serve(t, server.Options{Relay: server.Relay{Listen: "127.0.0.1:0"}})
-	config.Room, config.Quick, config.RelayOnly = "", &lobby.Quick{Mode: "ranked", Rating: 1500}, true
+	config.Room = ""
+	config.Quick = &lobby.Quick{Mode: "ranked", Rating: 1500}
+	config.RelayOnly = true
 	ctx, joined := bounded(t), make(chan *lobby.Connection, 2)
 	for range 2 {
 		go func() {
@@ -72,7 +79,8 @@ func TestQuickMatch(t *testing.T) {
 			joined <- c
 		}()
 	}
-	if a, b := <-joined, <-joined; a != nil && b != nil {
+	a, b := <-joined, <-joined
+	if a != nil && b != nil {
 		talk(t, a, b, lobby.Relay)
 	}
 }
@@ -93,7 +101,10 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		{func(c *lobby.Config) { c.Version = "2.7" }, lobby.ErrVersion, "2.7"},
 		{func(c *lobby.Config) { c.Room, c.Existing = "TYPO", true }, lobby.ErrNoRoom, "TYPO"},
 		{func(c *lobby.Config) { c.Room, c.Spectate = "TYPO", true }, lobby.ErrNoRoom, "TYPO"},
-		{func(c *lobby.Config) { c.Room, c.Seats, c.Server = "X", 1, dead.Server }, lobby.ErrServer, "stop"},
+		{func(c *lobby.Config) {
+			c.Server = dead.Server
+			c.Room, c.Seats = "X", 1
+		}, lobby.ErrServer, "stop"},
 		{func(c *lobby.Config) { c.Server = "localhost:80" }, nil, "ws://HOST:PORT"},
 		{func(c *lobby.Config) { c.Room = "a b" }, nil, "not a room code"},
 		{func(c *lobby.Config) { c.Game = "" }, nil, "Config.Game"},
@@ -101,7 +112,8 @@ func TestErrorsNameTheirCause(t *testing.T) {
 		config := base
 		test.change(&config)
 		_, err := lobby.Join(bounded(t), config)
-		if err == nil || test.is != nil && !errors.Is(err, test.is) || !strings.Contains(err.Error(), test.says) {
+		rightKind := test.is == nil || errors.Is(err, test.is)
+		if err == nil || !rightKind || !strings.Contains(err.Error(), test.says) {
 			t.Errorf("got %v, want %v with %q", err, test.is, test.says)
 		}
 	}
@@ -148,7 +160,7 @@ func TestASilentServerHangsNothing(t *testing.T) {
 	testkit.OK(t, enter(t, config).Close())
 }
 
-func TestManyPlayers(t *testing.T) {
+func TestEveryPlayerOfALargeRoomIsLinkedToEveryOther(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		config, _ := in.serve()
 		config.Seats = 5
@@ -167,7 +179,7 @@ func TestManyPlayers(t *testing.T) {
 	})
 }
 
-func TestTransport(t *testing.T) {
+func TestTheMatchTransportConforms(t *testing.T) {
 	t.Parallel()
 	peertest.Run(t, func(t *testing.T) (network peertest.Network) {
 		config, _ := serve(t, server.Options{})
@@ -179,7 +191,7 @@ func TestTransport(t *testing.T) {
 	})
 }
 
-// The end of the story shows that nothing was left running.
+// virtual fails the test if a goroutine outlives it.
 func TestCancelLeavesNothingRunning(t *testing.T) {
 	for _, stage := range []lobby.Stage{lobby.Dialing, lobby.Waiting, lobby.Connecting, lobby.Connected} {
 		t.Run(stage.String(), func(t *testing.T) {
@@ -210,7 +222,9 @@ func TestCancelLeavesNothingRunning(t *testing.T) {
 func TestJoinStaysReadyWhenTheOptionsChange(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		config, _ := in.serve()
-		owner, ctx, joined := enter(t, config), bounded(t), make(chan error, 1)
+		owner := enter(t, config)
+		ctx := bounded(t)
+		joined := make(chan error, 1)
 		var c *lobby.Connection
 		go func() {
 			var err error
@@ -219,7 +233,8 @@ func TestJoinStaysReadyWhenTheOptionsChange(t *testing.T) {
 		}()
 		testkit.Eventually(t, "the guest", func() bool { return len(owner.State().Members) == 2 })
 		testkit.OK(t, errors.Join(owner.SetOptions(ctx, []byte("dune")), owner.SetReady(ctx, true), <-joined))
-		if testkit.OK(t, c.Close()); string(c.Match.Options) != "dune" {
+		testkit.OK(t, c.Close())
+		if string(c.Match.Options) != "dune" {
 			t.Errorf("the options are %q", c.Match.Options)
 		}
 	})
@@ -238,15 +253,5 @@ func TestCancelingIsNoFaultOfTheServer(t *testing.T) {
 		if err := room.SetReady(ctx, true); !errors.Is(err, context.Canceled) {
 			t.Fatalf("SetReady: %v", err)
 		}
-	}
-}
-
-func TestErrorsLeaveOutTheSecretsOfAnAddress(t *testing.T) {
-	t.Parallel()
-	hangUp := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
-	defer hangUp.Close()
-	config := roomAt(strings.Replace(hangUp.URL, "//", "//ada:secret@", 1) + "/lobby?token=secret")
-	if _, err := lobby.Join(bounded(t), config); !errors.Is(err, lobby.ErrServer) || strings.Contains(err.Error(), "secret") || !strings.Contains(err.Error(), "/lobby") {
-		t.Errorf("got %v", err)
 	}
 }

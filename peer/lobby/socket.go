@@ -1,7 +1,6 @@
 package lobby
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -11,85 +10,95 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/proof"
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 const (
 	// A machine that changes networks is told nothing about its old TCP connection. Only a ping finds out.
 	pingEvery   = 2 * time.Second
 	pingTimeout = 8 * time.Second
+	// A probe is a ping for when the paths are silent too. Its answer may take two round trips and this long.
+	probeSlack  = 300 * time.Millisecond
 	goodbyeWait = time.Second
 	maxUnsent   = 64
 )
 
 // socket is one connection to the server.
 type socket struct {
-	server string
-	conn   *websocket.Conn
-	unsent chan []byte
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	done   chan struct{}
+	server    string   // with its secrets
+	addresses []string // this machine's, when it dialed
+	nonce     []byte
+	pace      pace
+	conn      *websocket.Conn
+	unsent    chan []byte
+	roundTrip atomic.Int64 // the latest, as a time.Duration
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	workers   sync.WaitGroup
 }
 
-// dial connects, proves the identity and asks for a place. ctx bounds only that.
-func dial(ctx context.Context, config Config, join signal.Join) (*socket, error) {
+// dial connects, and waits for the server's challenge. ctx bounds only that.
+func dial(ctx context.Context, config Config) (*socket, error) {
 	bounded, cancel := context.WithTimeout(ctx, config.Timeout)
 	defer cancel()
-	s, err := greet(bounded, config, join)
+	s, err := handshake(bounded, config)
 	if err != nil && ctx.Err() != nil {
 		return nil, stopped(ctx, Progress{Stage: Dialing})
 	}
 	return s, err
 }
 
-func greet(ctx context.Context, config Config, join signal.Join) (*socket, error) {
-	server := withoutSecrets(config.Server)
+func handshake(ctx context.Context, config Config) (*socket, error) {
+	s := &socket{server: config.Server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
+	began := time.Now()
 	conn, response, err := websocket.Dial(ctx, config.Server, &websocket.DialOptions{HTTPClient: config.HTTPClient}) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			err = request.Err // without its copy of the address
 		}
-		return nil, fmt.Errorf("lobby: %w at %s: %w; %s", ErrServer, server, err, advise(response, err))
+		return nil, fmt.Errorf("%w; %s", s.lost(err), s.advise(response, err))
 	}
-	conn.SetReadLimit(signal.MaxEvent)
-	s := &socket{server: server, conn: conn, unsent: make(chan []byte, maxUnsent), done: make(chan struct{})}
+	s.roundTrip.Store(int64(time.Since(began) / 2)) // one for TCP and one for HTTP, until a ping knows better
+	conn.SetReadLimit(protocol.MaxEvent)
+	s.conn = conn
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	go s.write()
+	s.workers.Go(s.write)
+	s.workers.Go(s.keepPinging)
 
 	event, err := s.read(ctx)
 	if err == nil && event.Challenge == nil {
 		err = s.lost(errors.New("it does not greet like a lobby"))
 	}
-	if err == nil {
-		join.Proof, err = proof.Sign(config.Identity, event.Challenge.Nonce)
-	}
-	if err == nil {
-		err = s.send(ctx, signal.Request{Join: &join})
-	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
+	s.nonce = event.Challenge.Nonce
+	s.pace = newPace(event.Challenge.Rate)
 	return s, nil
 }
 
-// withoutSecrets returns an address that is fit for a log: a query or a password may be what lets this player in.
-func withoutSecrets(address string) string {
-	u, err := url.Parse(address)
-	if err != nil {
-		return "an address that is no URL"
+// join proves the identity and asks for a place. If it fails, it closes the socket.
+func (s *socket) join(key identity.Key, join protocol.Join) (err error) {
+	join.Proof, err = key.Sign(s.nonce)
+	if err == nil {
+		err = s.send(context.Background(), protocol.Request{Join: &join}) // The queue is empty, so this does not wait.
 	}
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+	if err != nil {
+		s.close()
+	}
+	return err
 }
 
 // advise says what to do about a dial that failed.
-func advise(response *http.Response, err error) string {
+func (s *socket) advise(response *http.Response, err error) string {
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
 		return "check the host's name and this machine's clock, or trust a private authority through Config.HTTPClient"
 	}
@@ -104,16 +113,16 @@ func advise(response *http.Response, err error) string {
 	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && strings.Contains(text, "HTTPS") {
 		return "the server wants TLS, so use wss://"
 	}
-	return fmt.Sprintf("it says %.200q", text)
+	return fmt.Sprintf("it says %.200q", redact(text, s.server))
 }
 
 func (s *socket) lost(cause error) error {
-	return fmt.Errorf("lobby: %w at %s: %w", ErrServer, s.server, cause)
+	return fmt.Errorf("lobby: %w at %s: %w", ErrServer, withoutSecrets(s.server), &redactedError{cause, s.server})
 }
 
 // read returns a fatal refusal as an error.
-func (s *socket) read(ctx context.Context) (signal.Event, error) {
-	var event signal.Event
+func (s *socket) read(ctx context.Context) (protocol.Event, error) {
+	var event protocol.Event
 	_, data, err := s.conn.Read(ctx)
 	if err != nil {
 		if cause := context.Cause(s.ctx); cause != nil {
@@ -131,12 +140,15 @@ func (s *socket) read(ctx context.Context) (signal.Event, error) {
 }
 
 // send queues a request, so that a slow server holds up no frame.
-func (s *socket) send(ctx context.Context, request signal.Request) error {
+func (s *socket) send(ctx context.Context, request protocol.Request) error {
 	if err := request.Check(); err != nil {
 		return err
 	}
 	data, err := json.Marshal(request)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	if err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if s.ctx.Err() == nil {
@@ -152,30 +164,43 @@ func (s *socket) send(ctx context.Context, request signal.Request) error {
 }
 
 func (s *socket) write() {
-	defer close(s.done)
 	defer func() { _ = s.conn.CloseNow() }()
-	ping := time.NewTicker(pingEvery)
-	defer ping.Stop()
 	for {
-		var data []byte
 		select {
 		case <-s.ctx.Done():
 			return
-		case data = <-s.unsent:
-		case <-ping.C:
+		case data := <-s.unsent:
+			s.within(pingTimeout, func(ctx context.Context) error { return s.conn.Write(ctx, websocket.MessageText, data) })
 		}
-		ctx, cancel := context.WithTimeout(s.ctx, pingTimeout)
-		// Other errors are left to read, which may yet find the server's reason for closing.
-		if data != nil {
-			_ = s.conn.Write(ctx, websocket.MessageText, data)
-		} else {
-			_ = s.conn.Ping(ctx)
-		}
-		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			s.cancel(fmt.Errorf("it has not answered for %v", pingTimeout))
-		}
-		cancel()
 	}
+}
+
+func (s *socket) keepPinging() {
+	for sleep(s.ctx, pingEvery) {
+		s.within(pingTimeout, s.ping)
+	}
+}
+
+// probe ends the connection unless the server answers as quickly as it used to.
+func (s *socket) probe() { s.within(2*time.Duration(s.roundTrip.Load())+probeSlack, s.ping) }
+
+func (s *socket) ping(ctx context.Context) error {
+	began := time.Now()
+	err := s.conn.Ping(ctx)
+	if err == nil {
+		s.roundTrip.Store(int64(time.Since(began)))
+	}
+	return err
+}
+
+// within ends the connection if an exchange takes too long. Other errors are left to read, which may yet find the
+// server's reason for closing.
+func (s *socket) within(limit time.Duration, exchange func(context.Context) error) {
+	overdue := time.AfterFunc(limit, func() {
+		s.cancel(fmt.Errorf("it has not answered for %v", limit.Round(time.Millisecond)))
+	})
+	defer overdue.Stop()
+	_ = exchange(s.ctx)
 }
 
 // goodbye tells the server that the member is not coming back, so that it frees a spectator's place and an empty room.
@@ -183,5 +208,5 @@ func (s *socket) goodbye() { _ = s.conn.Close(websocket.StatusNormalClosure, "")
 
 func (s *socket) close() {
 	s.cancel(errors.New("the connection was closed"))
-	<-s.done
+	s.workers.Wait()
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -41,15 +41,15 @@ func (r *Room) State() State {
 	defer r.mu.Unlock()
 	s := State{
 		Stage: r.stage(), Code: r.welcome.Room, Self: r.welcome.Self, Owner: r.room.Owner, Seats: r.room.Seats,
-		Options: slices.Clone(r.room.Options), Err: r.trouble,
+		Options: slices.Clone(r.room.Options), Err: r.lastErr,
 	}
 	if s.Stage == Counting {
 		s.StartsAt = r.startsAt
 	}
 	for _, m := range r.room.Members {
 		s.Members = append(s.Members, Member{
-			ID: m.Peer, Name: m.Name, Fingerprint: m.Fingerprint, Ready: m.Ready, Online: m.Online,
-			Spectator: m.Seat == signal.Spectating, Seat: kernel.Seat(max(m.Seat, 0)),
+			ID: m.Peer, Name: m.Name, Fingerprint: quicnet.Fingerprint(m.Fingerprint), Ready: m.Ready, Online: m.Online,
+			Spectator: m.Seat == protocol.Spectating, Seat: kernel.Seat(max(m.Seat, 0)),
 		})
 	}
 	return s
@@ -59,9 +59,9 @@ func (r *Room) stage() Stage {
 	switch {
 	case r.connected:
 		return Connected
-	case r.links != nil || r.room.Phase == signal.Running: // the start follows at once
+	case r.links != nil || r.room.Phase == protocol.Running: // the start follows at once
 		return Connecting
-	case r.room.Phase == signal.Countdown:
+	case r.room.Phase == protocol.Countdown:
 		return Counting
 	case r.room.Code == "" && r.config.Quick != nil:
 		return Searching
@@ -75,7 +75,7 @@ func (r *Room) stage() Stage {
 func (r *Room) progress() Progress {
 	p := Progress{Stage: r.stage(), Room: r.welcome.Room, Need: r.room.Seats}
 	for _, m := range r.room.Members {
-		if m.Seat != signal.Spectating {
+		if m.Seat != protocol.Spectating {
 			p.Have++
 		}
 	}
@@ -83,7 +83,9 @@ func (r *Room) progress() Progress {
 }
 
 func (r *Room) report(p Progress) {
-	if last := r.reported.Swap(&p); r.config.OnProgress != nil && (last == nil || *last != p) {
+	last := r.reported.Swap(&p)
+	isNew := last == nil || *last != p
+	if isNew && r.config.OnProgress != nil {
 		r.config.OnProgress(p)
 	}
 }

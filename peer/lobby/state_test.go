@@ -3,11 +3,11 @@ package lobby
 import (
 	"testing"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 func TestStageDoesNotFallBackJustBeforeTheStart(t *testing.T) {
-	r := Room{room: signal.Room{Code: "A", Phase: signal.Running}}
+	r := Room{room: protocol.Room{Code: "A", Phase: protocol.Running}}
 	if stage := r.State().Stage; stage != Connecting {
 		t.Errorf("a room that is running is %v", stage)
 	}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 	"github.com/isotick/isotick/peer/peertest"
@@ -85,7 +85,7 @@ func TestSeedDecidesDeliveries(t *testing.T) {
 	}
 }
 
-func TestRates(t *testing.T) {
+func TestLossDuplicationReorderingAndLatencyMatchTheLink(t *testing.T) {
 	const count = 100_000
 	for burst, want := range map[float64]float64{0: 1.25, 4: 4} {
 		got := stream(t, netsim.New(1, netsim.Link{Loss: 0.2, Burst: burst}), peer.Datagram, count)
@@ -96,22 +96,29 @@ func TestRates(t *testing.T) {
 		near(t, "loss", float64(count-len(got))/count, 0.2)
 		near(t, "the mean run of losses", float64(count-len(got))/float64(runs), want)
 	}
-	near(t, "duplication", float64(len(stream(t, netsim.New(1, netsim.Link{Duplicate: 0.1}), peer.Datagram, count))-count)/count, 0.1)
+	duplicated := stream(t, netsim.New(1, netsim.Link{Duplicate: 0.1}), peer.Datagram, count)
+	near(t, "duplication", float64(len(duplicated)-count)/count, 0.1)
 
-	late := slices.DeleteFunc(stream(t, netsim.New(1, netsim.Link{Reorder: 0.1}), peer.Datagram, count), func(a arrival) bool { return a.took == 0 })
+	reordered := stream(t, netsim.New(1, netsim.Link{Reorder: 0.1}), peer.Datagram, count)
+	late := slices.DeleteFunc(reordered, func(a arrival) bool { return a.took == 0 })
 	near(t, "reordering", float64(len(late))/count, 0.1)
 
-	low, high, sum := math.MaxInt, 0, 0
+	low, high := math.MaxInt, 0
+	sum := 0
 	for _, a := range stream(t, netsim.New(1, netsim.Link{Latency: 50 * ms, Jitter: 10 * ms}), peer.Datagram, count) {
-		low, high, sum = min(low, a.took), max(high, a.took), sum+a.took
+		low = min(low, a.took)
+		high = max(high, a.took)
+		sum += a.took
 	}
-	if near(t, "mean latency", float64(sum)/count, 50); low < 40 || low > 41 || high != 60 {
+	near(t, "mean latency", float64(sum)/count, 50)
+	if low < 40 || low > 41 || high != 60 {
 		t.Errorf("latency spans %d to %d ms, want 40 to 60", low, high)
 	}
 }
 
 func TestReliableLossBlocksTheLine(t *testing.T) {
-	got, delayed := stream(t, netsim.New(1, netsim.Link{Latency: 20 * ms, Loss: 0.01}), peer.Reliable, 5000), 0
+	got := stream(t, netsim.New(1, netsim.Link{Latency: 20 * ms, Loss: 0.01}), peer.Reliable, 5000)
+	delayed := 0
 	for i, a := range got {
 		if a.n != i {
 			t.Fatalf("message %d came in place %d", a.n, i)
@@ -125,7 +132,7 @@ func TestReliableLossBlocksTheLine(t *testing.T) {
 	}
 }
 
-func TestCutAndHeal(t *testing.T) {
+func TestACutLosesDatagramsAndHoldsReliableMessages(t *testing.T) {
 	link, dead := netsim.Link{Latency: 10 * ms}, netsim.Link{Latency: 10 * ms, Loss: 1}
 	for _, byLoss := range []bool{false, true} {
 		n := netsim.New(1, link)
@@ -150,7 +157,7 @@ func TestCutAndHeal(t *testing.T) {
 	}
 }
 
-func TestResetAndRestart(t *testing.T) {
+func TestResetAndRestartLoseUnreceivedMessages(t *testing.T) {
 	n := netsim.New(1, netsim.Link{Latency: 10 * ms})
 	load := func() {
 		for lane, text := range []string{"d", "r", "b"} {
@@ -169,7 +176,7 @@ func TestResetAndRestart(t *testing.T) {
 	expect(t, n, 0, 2, "3")
 }
 
-func TestFilterAndTraffic(t *testing.T) {
+func TestFilteredMessagesStillCountAsTraffic(t *testing.T) {
 	n := netsim.New(1, netsim.Link{})
 	n.Filter(func(_, _ peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
 		return map[string]netsim.Verdict{"drop": netsim.Drop, "slow": netsim.Delay(time.Second)}[string(data)]
@@ -187,7 +194,7 @@ func TestFilterAndTraffic(t *testing.T) {
 	}
 }
 
-func TestBulkYields(t *testing.T) {
+func TestBulkYieldsToTheOtherLanes(t *testing.T) {
 	n := netsim.New(1, netsim.Link{Bandwidth: 1000})
 	send(t, n, 1, 2, peer.Bulk, strings.Repeat("b", 1000))
 	n.Advance(500 * ms)
@@ -200,7 +207,7 @@ func TestBulkYields(t *testing.T) {
 	expect(t, n, ms, 2, "b")
 }
 
-func TestBounds(t *testing.T) {
+func TestQueuesAreBounded(t *testing.T) {
 	n := netsim.New(1, netsim.Link{Queue: 3})
 	send(t, n, 1, 2, peer.Reliable, "larger than the queue")
 	if err := n.Endpoint(1).Send(2, peer.Reliable, []byte("x")); !errors.Is(err, peer.ErrBusy) {
@@ -222,7 +229,8 @@ func TestBadLinkNamesItsField(t *testing.T) {
 
 func ticker() func() {
 	n := netsim.New(1, rough)
-	a, b, data := n.Endpoint(1), n.Endpoint(2), make([]byte, 24)
+	a, b := n.Endpoint(1), n.Endpoint(2)
+	data := make([]byte, 24)
 	return func() {
 		_ = a.Send(2, peer.Datagram, data)
 		n.Advance(16 * ms)

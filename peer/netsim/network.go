@@ -100,7 +100,7 @@ type Endpoint struct {
 	net     *Network
 	id      peer.ID
 	in, out []*path
-	lent    []byte // the last message received
+	lent    []byte // the last message received, which the caller may use until the next Receive
 }
 
 var _ peer.Transport = (*Endpoint)(nil)
@@ -123,8 +123,9 @@ func (e *Endpoint) Receive() (peer.Message, bool) {
 	first := e.net.now + 1
 	for _, p := range e.in {
 		for l := range p.lanes {
-			if waiting := p.lanes[l].all(); len(waiting) > 0 && waiting[0].arrives < first {
-				from, lane, first = p, peer.Lane(l), waiting[0].arrives
+			if arrives := p.lanes[l].nextArrival(); arrives < first {
+				from, lane = p, peer.Lane(l)
+				first = arrives
 			}
 		}
 	}

@@ -43,30 +43,33 @@ func newPath(n *Network, from, to peer.ID) *path {
 }
 
 func (p *path) setLink(l Link) {
-	if p.invalid = l.Validate(); p.invalid == nil {
+	p.invalid = l.Validate()
+	if p.invalid == nil {
 		p.link = l
 		p.setCut(p.cut)
 	}
 }
 
 func (p *path) setCut(cut bool) {
-	was := p.down
-	p.cut, p.down = cut, cut || p.link.Loss == 1
-	if p.down == was {
+	wasDown := p.down
+	p.cut = cut
+	p.down = cut || p.link.Loss == 1
+	if p.down == wasDown {
 		return
 	}
 	now := p.net.now
-	for q := &p.lanes[peer.Datagram]; len(q.all()) > 0 && q.packets[len(q.packets)-1].arrives > now; {
-		p.net.buffers.put(q.popLast())
+	datagrams := &p.lanes[peer.Datagram]
+	for datagrams.packets.Len() > 0 && datagrams.packets.Back().arrives > now {
+		p.net.buffers.put(datagrams.popLast())
 	}
 	for lane := range p.lanes {
 		p.lanes[lane].idle = now
 	}
 	for lane := peer.Reliable; lane <= peer.Bulk; lane++ {
-		all := p.lanes[lane].all()
-		for i := range all {
-			if all[i].arrives > now {
-				p.schedule(lane, &all[i])
+		packets := &p.lanes[lane].packets
+		for i := range packets.Len() {
+			if pk := packets.At(i); pk.arrives > now {
+				p.schedule(lane, pk)
 			}
 		}
 	}
@@ -76,7 +79,7 @@ func (p *path) setCut(cut bool) {
 func (p *path) clear(first peer.Lane) {
 	for lane := first; lane <= peer.Bulk; lane++ {
 		q := &p.lanes[lane]
-		for len(q.all()) > 0 {
+		for q.packets.Len() > 0 {
 			p.net.buffers.put(q.pop())
 		}
 		q.idle = p.net.now
@@ -88,7 +91,7 @@ func (p *path) send(lane peer.Lane, data []byte) error {
 		return p.invalid
 	}
 	q := &p.lanes[lane]
-	if held := len(q.all()); lane != peer.Datagram && held > 0 {
+	if held := q.packets.Len(); lane != peer.Datagram && held > 0 {
 		if held >= maxMessages || len(data) > cmp.Or(p.link.Queue, DefaultQueue)-q.bytes {
 			return peer.ErrBusy
 		}
@@ -126,9 +129,9 @@ func (p *path) sendDatagram(pk packet) {
 		return
 	}
 	if p.chance(p.link.Duplicate) {
-		twin := pk
-		twin.data = p.net.buffers.clone(pk.data)
-		p.launch(twin)
+		duplicate := pk
+		duplicate.data = p.net.buffers.clone(pk.data)
+		p.launch(duplicate)
 	}
 	p.launch(pk)
 }
@@ -140,11 +143,13 @@ func (p *path) launch(pk packet) {
 	}
 	q := &p.lanes[peer.Datagram]
 	q.insert(pk)
-	switch all := q.all(); {
-	case len(all) <= maxDatagrams:
-	case all[0].arrives <= p.net.now: // nobody is reading, and the oldest is worth least
+	if q.packets.Len() <= maxDatagrams {
+		return
+	}
+	if q.nextArrival() <= p.net.now {
+		// Nobody is reading, and the oldest datagram is worth least.
 		p.net.buffers.put(q.pop())
-	default:
+	} else {
 		p.net.buffers.put(q.popLast())
 	}
 }
@@ -186,9 +191,10 @@ func (p *path) transmit(lane peer.Lane, size int) time.Duration {
 			continue
 		}
 		q.idle += takes
-		for all, i := q.all(), len(q.all())-1; i >= 0 && all[i].departs > now; i-- {
-			all[i].departs += takes
-			all[i].arrives += takes
+		for i := q.packets.Len() - 1; i >= 0 && q.packets.At(i).departs > now; i-- {
+			pk := q.packets.At(i)
+			pk.departs += takes
+			pk.arrives += takes
 		}
 	}
 	return start + takes

@@ -3,6 +3,8 @@ package netsim
 import (
 	"math/bits"
 	"time"
+
+	"github.com/isotick/isotick/internal/deque"
 )
 
 type packet struct {
@@ -14,46 +16,44 @@ type packet struct {
 
 // queue holds one lane's packets in order of delivery.
 type queue struct {
-	packets []packet
-	head    int
+	packets deque.Deque[packet]
 	bytes   int
 	idle    time.Duration // when the lane has sent all it holds
 }
 
-func (q *queue) all() []packet { return q.packets[q.head:] }
-
 func (q *queue) push(p packet) {
-	// Slide down only when that frees half, which keeps a push constant time on average.
-	if len(q.packets) == cap(q.packets) && q.head >= len(q.packets)/2 {
-		q.packets, q.head = q.packets[:copy(q.packets, q.all())], 0
-	}
-	q.packets = append(q.packets, p)
+	*q.packets.Push() = p
 	q.bytes += len(p.data)
 }
 
 // insert adds p in order of arrival. Jitter moves a packet only a few places, so this beats a heap.
 func (q *queue) insert(p packet) {
-	q.push(p)
-	all := q.all()
-	for i := len(all) - 1; i > 0 && all[i-1].arrives > p.arrives; i-- {
-		all[i], all[i-1] = all[i-1], all[i]
+	i := q.packets.Len()
+	for i > 0 && q.packets.At(i-1).arrives > p.arrives {
+		i--
 	}
+	q.packets.Insert(i, p)
+	q.bytes += len(p.data)
 }
 
 func (q *queue) pop() []byte {
-	data := q.packets[q.head].data
-	q.packets[q.head].data = nil
-	q.head++
+	data := q.packets.PopFront().data
 	q.bytes -= len(data)
 	return data
 }
 
 func (q *queue) popLast() []byte {
-	last := len(q.packets) - 1
-	data := q.packets[last].data
-	q.packets = q.packets[:last]
+	data := q.packets.PopBack().data
 	q.bytes -= len(data)
 	return data
+}
+
+// nextArrival returns when the first packet arrives, or never if there is none.
+func (q *queue) nextArrival() time.Duration {
+	if q.packets.Len() == 0 {
+		return never
+	}
+	return q.packets.At(0).arrives
 }
 
 // pool recycles buffers. Class i holds those with a capacity of 64<<i, up to peer.MaxMessage.

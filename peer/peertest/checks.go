@@ -56,7 +56,9 @@ func (r *rig) carry(from, to peer.Transport, lane peer.Lane, data []byte, earlie
 	var got peer.Message
 	tries := 0
 	err := r.until(fmt.Sprintf("%d bytes on the %v lane from peer %d to %d", len(data), lane, from.Self(), to.Self()), func() (bool, error) {
-		if tries++; tries == 1 || lane == peer.Datagram && tries%10 == 0 {
+		tries++
+		resend := lane == peer.Datagram && tries%10 == 0
+		if tries == 1 || resend {
 			buf := bytes.Clone(data)
 			if err := r.send(from, to, lane, buf); err != nil {
 				return false, err
@@ -65,7 +67,8 @@ func (r *rig) carry(from, to peer.Transport, lane peer.Lane, data []byte, earlie
 		}
 		for {
 			var ok bool
-			if got, ok = to.Receive(); !ok {
+			got, ok = to.Receive()
+			if !ok {
 				return false, nil
 			}
 			if got.Lane != peer.Datagram || !slices.ContainsFunc(earlier, func(e []byte) bool { return bytes.Equal(e, got.Data) }) {
@@ -90,7 +93,7 @@ func identity(r *rig) error {
 	return nil
 }
 
-// addressing sends on each lane between each pair. Whatever strays is found by its receiver's next turn.
+// addressing sends on each lane between each pair. A message that goes to the wrong peer shows when that peer next receives.
 func addressing(r *rig) error {
 	earlier := make([][][]byte, len(r.ends)) // by receiver
 	n := 0
@@ -134,7 +137,7 @@ func sizes(r *rig) error {
 
 // order runs both reliable lanes in both directions at once.
 func order(r *rig) error {
-	const count = 200
+	const count, burst = 200, 20
 	message := func(side int, lane peer.Lane, n int) []byte { return payload(n<<3|int(lane)<<1|side, 4+n*37%1500) }
 	var sent, got [2][3]int // by sender and lane
 	pair := [2]peer.Transport{r.a, r.b}
@@ -142,12 +145,15 @@ func order(r *rig) error {
 		for side, from := range pair {
 			to := pair[1-side]
 			for _, lane := range reliableLanes {
-				for n, burst := &sent[side][lane], 0; *n < count && burst < 20; *n, burst = *n+1, burst+1 {
-					if err := from.Send(to.Self(), lane, message(side, lane, *n)); errors.Is(err, peer.ErrBusy) {
+				for range min(burst, count-sent[side][lane]) {
+					err := from.Send(to.Self(), lane, message(side, lane, sent[side][lane]))
+					if errors.Is(err, peer.ErrBusy) {
 						break
-					} else if err != nil {
+					}
+					if err != nil {
 						return false, fmt.Errorf("sending on the %v lane: %w", lane, err)
 					}
+					sent[side][lane]++
 				}
 			}
 			for m, ok := to.Receive(); ok; m, ok = to.Receive() {
@@ -166,7 +172,9 @@ func order(r *rig) error {
 
 // buffers holds a received message while others come and go.
 func buffers(r *rig) error {
-	first, second, reply := payload(1, 100), payload(2, 100), payload(3, 100)
+	first := payload(1, 100)
+	second := payload(2, 100)
+	reply := payload(3, 100)
 	held, err := r.carry(r.a, r.b, peer.Reliable, first)
 	if err != nil {
 		return err
@@ -197,9 +205,11 @@ func refusals(r *rig) error {
 		{"a lane that does not exist", r.b.Self(), peer.Bulk + 1, 1},
 		{"a message to peer.None", peer.None, peer.Reliable, 1},
 	} {
-		if err := r.a.Send(bad.to, bad.lane, huge[:bad.size]); err == nil {
+		err := r.a.Send(bad.to, bad.lane, huge[:bad.size])
+		if err == nil {
 			return fmt.Errorf("%s was accepted; Send must return an error", bad.what)
-		} else if errors.Is(err, peer.ErrBusy) {
+		}
+		if errors.Is(err, peer.ErrBusy) {
 			return fmt.Errorf("%s got ErrBusy, which invites endless retries; return another error", bad.what)
 		}
 	}
@@ -217,7 +227,7 @@ func backpressure(r *rig) error {
 	var sent, got [3]int
 	// Bulk goes first, to show that it cannot use up the Reliable lane's room.
 	for _, lane := range []peer.Lane{peer.Bulk, peer.Reliable} {
-		// Time passes between the bursts, so that a receiver which hoards without bound shows too.
+		// Time passes between the bursts, so that a receiver with an unbounded queue is caught too.
 		for busy := 0; busy < 25; {
 			err := r.a.Send(r.b.Self(), lane, payload(sent[lane], size))
 			switch {
@@ -236,7 +246,7 @@ func backpressure(r *rig) error {
 			}
 		}
 	}
-	if err := r.until("the messages that Send accepted", func() (bool, error) {
+	err := r.until("the messages that Send accepted", func() (bool, error) {
 		for m, ok := r.b.Receive(); ok; m, ok = r.b.Receive() {
 			if !slices.Contains(reliableLanes, m.Lane) || got[m.Lane] == sent[m.Lane] {
 				return false, fmt.Errorf("the %v lane delivered a message that Send did not accept", m.Lane)
@@ -247,7 +257,8 @@ func backpressure(r *rig) error {
 			got[m.Lane]++
 		}
 		return got == sent, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	for _, lane := range reliableLanes {

@@ -121,7 +121,8 @@ func (r *rig) send(from, to peer.Transport, lane peer.Lane, data []byte) error {
 		err := from.Send(to.Self(), lane, data)
 		if errors.Is(err, peer.ErrBusy) {
 			return false, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return false, fmt.Errorf("sending %d bytes on the %v lane: %w", len(data), lane, err)
 		}
 		return true, nil

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
 )
@@ -99,7 +99,10 @@ func TestEachFaultIsCaught(t *testing.T) {
 		}},
 		{"shares one buffer", "Buffers", "Data changed", 0, func(b *broken) {
 			var last []byte
-			onReceive(func(m *peer.Message) { m.Data = bytes.Clone(m.Data); last = m.Data })(b)
+			onReceive(func(m *peer.Message) {
+				m.Data = bytes.Clone(m.Data)
+				last = m.Data
+			})(b)
 			b.send = func(to peer.ID, lane peer.Lane, data []byte) error {
 				copy(last, data)
 				return b.Transport.Send(to, lane, data)

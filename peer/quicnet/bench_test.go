@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -76,15 +76,20 @@ func BenchmarkBlackout(b *testing.B) {
 	back := badSocket(b, lossy.Config{Latency: 50 * ms, Loss: 0.05, Seed: 2})
 	x, y := listen(b, Config{Self: 1, Conn: out}), listen(b, Config{Self: 2, Conn: back})
 	dial(b, x, y)
-	set := func(on bool) { out.SetBlackout(on); back.SetBlackout(on) }
+	set := func(on bool) {
+		out.SetBlackout(on)
+		back.SetBlackout(on)
+	}
 	for b.Loop() {
 		const before, dark = 2 * time.Second, 10 * time.Second
-		end, fresh := time.Now().Add(before+dark), 0
+		end := time.Now().Add(before + dark)
+		fresh := 0
 		time.AfterFunc(before, func() { set(true) })
 		time.AfterFunc(before+dark, func() { set(false) })
 		inputs(b, x, y, func(_ peer.Message, took time.Duration) bool {
 			if time.Now().After(end) && took < 80*ms {
-				if fresh++; fresh == 1 {
+				fresh++
+				if fresh == 1 {
 					b.ReportMetric(time.Since(end).Seconds()*1000, "recovery-ms")
 				}
 			}

@@ -3,7 +3,6 @@ package quicnet
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"time"
 
@@ -19,7 +18,7 @@ const (
 	// Dials overlap, because each backs off exponentially and so would miss the end of a blackout.
 	redialEvery = 400 * time.Millisecond
 	// A peer that stays away is dialed less often.
-	patience        = 30 * time.Second
+	slowRedialAfter = 30 * time.Second
 	slowRedialEvery = 3 * time.Second
 )
 
@@ -28,32 +27,32 @@ const (
 // The Bulk lane has a connection to itself because datagrams share their connection's congestion window: beside a
 // snapshot they would wait whenever it filled the window, and after each of its losses.
 type channel struct {
-	link *link
-	lane peer.Lane
-	beat time.Duration // the longest that a live peer stays quiet
+	link      *link
+	lane      peer.Lane
+	keepAlive time.Duration // for its connections, unless they agree on another
 
-	out     outbox
-	in      inbox
-	current *connection
-	life    uint64 // the peer's
-	round   uint64 // the highest that either end has put in a rank
+	out         outbox
+	in          inbox
+	current     *connection
+	incarnation uint64 // the peer's, as of its last hello
+	round       uint64 // the highest that either end has used; a rank is a round and then the dialer's ID
 
-	dialing   int  // handshakes under way
-	urgent    bool // it carries inputs, was up a short while ago, and is being dialed
-	made      int
-	left      bool
-	err       error
-	addr      net.Addr
-	roundTrip time.Duration
-	past      quic.ConnectionStats // totals of the connections that ended
+	dialing     int  // handshakes under way
+	urgent      bool // the channel carries inputs, was up a short while ago, and is being dialed
+	connections int  // connections so far
+	left        bool // the peer closed the link
+	err         error
+	addr        net.Addr
+	roundTrip   time.Duration
+	past        quic.ConnectionStats // totals of the connections that ended
 }
 
 func (ch *channel) healthy() bool {
-	return ch.current != nil && !ch.current.deaf && !ch.current.silent()
+	return ch.current != nil && !ch.current.unheard && !ch.current.silent()
 }
 
 func (ch *channel) hello(rank uint64) hello {
-	return hello{From: ch.link.endpoint.config.Self, To: ch.link.id, Lane: ch.lane, Life: ch.link.life, Rank: rank}
+	return hello{From: ch.link.endpoint.config.Self, To: ch.link.id, Lane: ch.lane, Incarnation: ch.link.incarnation, Rank: rank}
 }
 
 // maintain dials whenever the channel has no healthy connection. The old one stays until a new one works.
@@ -62,9 +61,11 @@ func (ch *channel) maintain() {
 	var lastDial, lastHealthy time.Time
 	for ; l.ctx.Err() == nil; sleep(l.ctx, watchEvery) {
 		e.mu.Lock()
-		healthy, addr, added := ch.healthy(), l.addr, l.added
-		down := min(time.Since(lastHealthy), time.Since(added))
-		ch.urgent = ch.lane == peer.Reliable && ch.made > 0 && down <= patience && !healthy && addr != nil
+		healthy := ch.healthy()
+		addr := l.addr
+		down := min(time.Since(lastHealthy), time.Since(l.added))
+		lostLately := !healthy && ch.connections > 0 && down <= slowRedialAfter
+		ch.urgent = ch.lane == peer.Reliable && lostLately && addr != nil
 		every := ch.dialGap(down)
 		// Bulk waits its turn, so that the inputs' handshake has the link and the processor to itself.
 		turn := ch.lane == peer.Reliable || l.reliable.healthy()
@@ -78,15 +79,15 @@ func (ch *channel) maintain() {
 	}
 }
 
-// dialGap returns the time between dials, for a channel that has been down this long. Only the inputs of a link that
-// was up are worth haste, which such links share. Otherwise each unfinished handshake widens the gap: on a busy machine
-// more of them would slow all the rest, until none finished in time.
+// dialGap returns the time between dials, for a channel that has been down this long. Urgent channels share one
+// fast rate of dials. For any other channel, each unfinished handshake widens the gap, because on a busy machine more
+// handshakes would slow each other until none finished in time.
 func (ch *channel) dialGap(down time.Duration) time.Duration {
 	switch {
-	case down > patience:
+	case down > slowRedialAfter:
 		return slowRedialEvery
 	case ch.urgent:
-		// An unanswered dial costs about 11 kB. At full haste a few links would fill a home's uplink, and so keep
+		// An unanswered dial costs about 11 kB. At the full rate each, a few links would fill a home's uplink, and so keep
 		// one another silent long after the blackout.
 		return min(redialEvery*time.Duration(ch.link.endpoint.urgentLinks()), slowRedialEvery)
 	}
@@ -94,7 +95,7 @@ func (ch *channel) dialGap(down time.Duration) time.Duration {
 }
 
 func (e *Endpoint) urgentLinks() (n int) {
-	for _, l := range e.links {
+	for _, l := range e.byID {
 		if l.reliable.urgent {
 			n++
 		}
@@ -113,32 +114,27 @@ func (ch *channel) attempt(addr net.Addr) {
 	err := ch.dial(addr)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if err != nil && l.ctx.Err() == nil && !ch.healthy() && (!ch.left || !errors.Is(err, context.DeadlineExceeded)) {
-		if err = l.explain(err); err != nil {
-			ch.err = err
-		}
+	if err == nil || l.ctx.Err() != nil || ch.healthy() {
+		return
+	}
+	if ch.left && errors.Is(err, context.DeadlineExceeded) {
+		return // That the peer has left says more than that it does not answer.
+	}
+	if explained := l.explain(err); explained != nil {
+		ch.err = explained
 	}
 }
 
 // dial makes a connection and runs it. It returns only errors from before the connection was in use.
 func (ch *channel) dial(addr net.Addr) error {
 	l, e := ch.link, ch.link.endpoint
-	ctx, cancel := context.WithTimeout(l.ctx, handshakeTimeout)
-	defer cancel()
 	ch.countDial(1)
-	conn, err := e.transport.Dial(ctx, addr, tlsConfig(e.cert, func(f Fingerprint) error {
-		if f != l.fingerprint {
-			return &wrongKeyError{addr, f, l.fingerprint}
-		}
-		return nil
-	}), quicConfig())
+	conn, err := e.connect(l.ctx, addr, l.fingerprint)
 	ch.countDial(-1)
-	if wrong, ok := errors.AsType[*wrongKeyError](err); ok {
-		return wrong
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
-	defer l.own(conn)()
+	defer closeWhenDone(l.ctx, conn)()
 
 	e.mu.Lock()
 	if ch.healthy() {
@@ -150,59 +146,43 @@ func (ch *channel) dial(addr net.Addr) error {
 	rank := ch.round<<16 | uint64(e.config.Self)
 	e.mu.Unlock()
 
-	// Dial succeeds before the listener has judged our key. Only its hello says that it accepted.
-	control, err := conn.OpenStream()
+	control, theirs, err := greet(conn, ch.hello(rank))
 	if err != nil {
 		return err
 	}
-	_ = control.SetReadDeadline(time.Now().Add(handshakeTimeout))
-	if err := write(control, ch.hello(rank)); err != nil {
-		return err
-	}
-	theirs, err := read[hello](control)
-	if err != nil {
-		return err
-	}
-	_ = control.SetReadDeadline(time.Time{})
-	ch.serve(conn, control, theirs.Life, rank)
+	ch.serve(conn, control, theirs.Incarnation, rank)
 	return nil
 }
 
-type wrongKeyError struct {
-	addr      net.Addr
-	got, want Fingerprint
-}
-
-func (w *wrongKeyError) Error() string {
-	return fmt.Sprintf("%v: %v has fingerprint %v and not %v; check the address and the fingerprint", ErrWrongKey, w.addr, w.got, w.want)
-}
-
-func (w *wrongKeyError) Unwrap() error { return ErrWrongKey }
-
 // serve makes conn the channel's connection, unless a better one is in use, and returns when it ends.
-func (ch *channel) serve(conn *quic.Conn, control *quic.Stream, life, rank uint64) {
+func (ch *channel) serve(conn *quic.Conn, control *quic.Stream, incarnation, rank uint64) {
 	e := ch.link.endpoint
 	c := newConnection(ch, conn, control, rank)
 
 	e.mu.Lock()
-	old, reborn := ch.current, life != ch.life
+	old := ch.current
+	restarted := incarnation != ch.incarnation
 	ch.round = max(ch.round, rank>>16)
-	if old != nil && !reborn && old.rank >= rank {
+	if old != nil && !restarted && old.rank >= rank {
 		e.mu.Unlock()
 		return
 	}
 	ch.retire()
-	if reborn {
+	if restarted {
 		ch.in.forget()
 	}
-	ch.out.rewind(reborn)
+	ch.out.rewind(restarted)
 	start := ch.out.next
-	ch.current, ch.life, ch.addr, ch.left, ch.err = c, life, conn.RemoteAddr(), false, nil
-	ch.made++
+	ch.current = c
+	ch.incarnation = incarnation
+	ch.addr = plainAddr(conn.RemoteAddr())
+	ch.left = false
+	ch.err = nil
+	ch.connections++
 	e.mu.Unlock()
 
 	if old != nil {
-		_ = old.quic.CloseWithError(codeSpare, "")
+		_ = old.quic.CloseWithError(codeUnneeded, "")
 	}
 	err := c.run(start)
 
@@ -210,7 +190,8 @@ func (ch *channel) serve(conn *quic.Conn, control *quic.Stream, life, rank uint6
 	defer e.mu.Unlock()
 	if ch.current == c {
 		ch.retire()
-		ch.left, ch.err = hasLeft(err), ch.link.explain(err)
+		ch.left = hasLeft(err)
+		ch.err = ch.link.explain(err)
 		if ch.link.ctx.Err() != nil {
 			ch.err = ErrClosed
 		}
@@ -227,7 +208,9 @@ func (ch *channel) retire() {
 	ch.past.PacketsSent += stats.PacketsSent
 	ch.past.BytesReceived += stats.BytesReceived
 	ch.past.PacketsReceived += stats.PacketsReceived
-	ch.roundTrip, ch.addr, ch.current = stats.SmoothedRTT, ch.current.quic.RemoteAddr(), nil
+	ch.roundTrip = stats.SmoothedRTT
+	ch.addr = plainAddr(ch.current.quic.RemoteAddr())
+	ch.current = nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -12,42 +12,68 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
-// receiptGap lets one receipt cover several packets.
-const receiptGap = 5 * time.Millisecond
+// ackGap lets one ack cover several packets.
+const ackGap = 5 * time.Millisecond
+
+// quietKeepAlive is for the Bulk lane under [quietProtocol].
+const quietKeepAlive = 2 * time.Second
+
+// A packet that takes congestedAfter to be made marks its connection as congested, for congestedFor.
+const (
+	congestedAfter = 25 * time.Millisecond
+	congestedFor   = 10 * time.Second
+)
 
 var errReplaced = errors.New("another connection took over")
 
 // connection moves a channel's bytes over one QUIC connection. Each call that can block has a goroutine of its own,
 // and none touches the channel once another connection has taken over.
 type connection struct {
-	channel *channel
-	mu      *sync.Mutex // the endpoint's
-	quic    *quic.Conn
-	control *quic.Stream
-	rank    uint64
+	channel   *channel
+	mu        *sync.Mutex // the endpoint's
+	quic      *quic.Conn
+	control   *quic.Stream
+	rank      uint64
+	began     time.Time
+	keepAlive time.Duration // the longest that a live peer sends nothing
 
-	hasData, hasDatagram, hasRoom, hasReceipt signal
+	hasData, hasDatagram, hasRoom, ackDue signal
 
-	heard time.Time
-	spoke time.Time // when the last datagram left
-	deaf  bool      // the peer says that it does not hear us
+	writing     chan struct{} // full during a write to control
+	congestedAt time.Time     // only sendDatagrams touches it
+
+	heardAt time.Time
+	sentAt  time.Time // when the last datagram left
+	unheard bool      // the peer says that it does not hear us
 }
 
 func newConnection(ch *channel, conn *quic.Conn, control *quic.Stream, rank uint64) *connection {
+	keepAlive := ch.keepAlive
+	if ch.lane == peer.Bulk && conn.ConnectionState().TLS.NegotiatedProtocol == quietProtocol {
+		keepAlive = quietKeepAlive
+	}
+	now := time.Now()
 	return &connection{
-		channel: ch, mu: &ch.link.endpoint.mu, quic: conn, control: control, rank: rank, heard: time.Now(),
-		hasData: newSignal(), hasDatagram: newSignal(), hasRoom: newSignal(), hasReceipt: newSignal(),
+		channel: ch, mu: &ch.link.endpoint.mu, quic: conn, control: control, rank: rank,
+		began: now, heardAt: now, keepAlive: keepAlive,
+		hasData: newSignal(), hasDatagram: newSignal(), hasRoom: newSignal(), ackDue: newSignal(),
+		writing: make(chan struct{}, 1),
 	}
 }
 
-// silent goes by what the peer says and not by packets: one stuck in QUIC's back-off still acknowledges them.
+// silent reports whether the peer has sent nothing of its own for too long. QUIC's packets do not count, because a peer
+// that is stuck in QUIC's back-off still acknowledges them.
 func (c *connection) silent() bool {
-	return time.Since(c.heard) > 2*c.channel.beat+500*time.Millisecond+2*c.quic.ConnectionStats().MinRTT
+	keepAlive := c.keepAlive
+	if inputs := c.channel.link.reliable.current; inputs != nil && inputs.began.After(c.heardAt) {
+		keepAlive = c.channel.keepAlive // What broke the other connection has probably broken this one.
+	}
+	return time.Since(c.heardAt) > 2*keepAlive+500*time.Millisecond+2*c.quic.ConnectionStats().MinRTT
 }
 
 // run returns why the connection ended, once all its goroutines have.
 func (c *connection) run(start uint64) error {
-	jobs := []func() error{c.sendReceipts, c.readReceipts, c.readData, func() error { return c.sendData(start) }}
+	jobs := []func() error{c.sendAcks, c.readAcks, c.readData, func() error { return c.sendData(start) }}
 	if c.channel.lane == peer.Reliable {
 		jobs = append(jobs, c.sendDatagrams, c.readDatagrams)
 	}
@@ -61,7 +87,7 @@ func (c *connection) run(start uint64) error {
 	if errors.Is(err, errProtocol) {
 		_ = c.quic.CloseWithError(codeProtocol, err.Error())
 	} else {
-		_ = c.quic.CloseWithError(codeSpare, "")
+		_ = c.quic.CloseWithError(codeUnneeded, "")
 	}
 	return err
 }
@@ -87,25 +113,66 @@ func (c *connection) await(s signal) error {
 }
 
 func (c *connection) sendDatagrams() error {
+	l := c.channel.link
+	var data []byte
 	for {
-		var data []byte
-		var ok bool
+		var found, last, owesAck bool
 		err := c.locked(func() error {
 			now := time.Now()
-			if data, ok = c.channel.link.freshDatagram(now); ok {
-				c.spoke = now
+			data, found = l.freshDatagram(now, data)
+			last = l.outgoing.Len() == 0
+			if found {
+				owesAck = last && c.heardAt.After(c.sentAt)
+				c.sentAt = now
 			}
 			return nil
 		})
-		if ok {
+		if found {
 			err = c.quic.SendDatagram(data) // blocks while QUIC holds 32
-		} else if err == nil {
+		}
+		if owesAck {
+			c.piggybackAck()
+		}
+		if last && err == nil {
 			err = c.await(c.hasDatagram)
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// piggybackAck has QUIC put its own acknowledgement into the packet of the datagram that was just queued, and returns
+// when that packet is made.
+//
+// quic-go adds an ACK that is not due yet to a packet with stream data, but not to one with only datagrams. The ACK would
+// follow in a packet of its own, which costs both ends as much as a datagram. A write that is limited to no bytes counts
+// as stream data, and puts nothing on the wire.
+//
+// While the congestion window is full that wait is long, and keeps later datagrams from sharing the packet. So a
+// connection that has had to wait does without for a while.
+func (c *connection) piggybackAck() {
+	began := time.Now()
+	if began.Sub(c.congestedAt) < congestedFor {
+		return
+	}
+	select {
+	case c.writing <- struct{}{}:
+		_, _ = c.control.WriteWithLimit(neverSent, func(int) int { return 0 }) // It always fails, at the limit if not before.
+		<-c.writing
+	default: // An ack of ours is being written, which is stream data too.
+	}
+	if time.Since(began) > congestedAfter {
+		c.congestedAt = began
+	}
+}
+
+var neverSent = []byte{0}
+
+func (c *connection) writeAck(a ack) error {
+	c.writing <- struct{}{}
+	defer func() { <-c.writing }()
+	return write(c.control, a)
 }
 
 func (c *connection) readDatagrams() error {
@@ -119,12 +186,13 @@ func (c *connection) readDatagrams() error {
 			return fmt.Errorf("%w: a datagram of %d bytes when the limit is %d", errProtocol, len(data), peer.MaxDatagram)
 		}
 		c.mu.Lock()
-		c.heard = time.Now()
-		if l.incoming.len() == maxIncoming {
-			l.incoming.pop()
+		c.heardAt = time.Now()
+		if l.incoming.Len() == maxIncoming {
+			l.incoming.PopFront()
 			l.dropped++
 		}
-		l.incoming.push(data)
+		*l.incoming.Push() = data
+		l.joinLine()
 		c.mu.Unlock()
 	}
 }
@@ -137,9 +205,12 @@ func (c *connection) sendData(start uint64) error {
 	if err := write(stream, start); err != nil {
 		return err
 	}
-	paced, pace, buf := c.channel.lane == peer.Bulk, newPacer(), make([]byte, maxChunk)
+	paced := c.channel.lane == peer.Bulk
+	pace := newPacer()
+	buf := make([]byte, maxChunk)
 	for {
-		chunk, n := buf, 0
+		var n int
+		chunk := buf
 		if paced {
 			chunk = buf[:pace.chunk()]
 		}
@@ -170,7 +241,9 @@ func (c *connection) readData() error {
 	if err != nil {
 		return err
 	}
-	in, limit, buf := &c.channel.in, c.channel.link.endpoint.config.Queue, make([]byte, maxChunk)
+	in := &c.channel.in
+	limit := c.channel.link.endpoint.config.Queue
+	buf := make([]byte, maxChunk)
 	for {
 		c.mu.Lock()
 		full := in.cost >= limit
@@ -184,14 +257,16 @@ func (c *connection) readData() error {
 		}
 		n, readErr := stream.Read(buf)
 		if n > 0 {
-			if err := c.locked(func() error {
-				c.heard = time.Now()
+			err := c.locked(func() error {
+				c.heardAt = time.Now()
+				defer c.channel.link.joinLine()
 				return in.write(offset, buf[:n])
-			}); err != nil {
+			})
+			if err != nil {
 				return err
 			}
 			offset += uint64(n)
-			c.hasReceipt.raise()
+			c.ackDue.raise()
 		}
 		if readErr != nil {
 			return readErr
@@ -199,47 +274,50 @@ func (c *connection) readData() error {
 	}
 }
 
-// sendReceipts acknowledges data. It is also the keep-alive, when no datagram has done that job.
-func (c *connection) sendReceipts() error {
-	beat := time.NewTicker(c.channel.beat)
-	defer beat.Stop()
-	var last receipt
+// sendAcks acknowledges data. It is also the keep-alive, when no datagram has done that job.
+func (c *connection) sendAcks() error {
+	ticker := time.NewTicker(c.keepAlive)
+	defer ticker.Stop()
+	var last ack
 	for {
-		news := false
+		hasNewData := false
 		select {
-		case <-c.hasReceipt:
-			news = true
-		case <-beat.C:
+		case <-c.ackDue:
+			hasNewData = true
+		case <-ticker.C:
 		case <-c.quic.Context().Done():
 			return context.Cause(c.quic.Context())
 		}
 		c.mu.Lock()
-		next := receipt{Offset: c.channel.in.offset, Deaf: c.silent()}
-		quiet, replaced := time.Since(c.spoke) > c.channel.beat/2, c.channel.current != c
+		next := ack{Offset: c.channel.in.offset, Silent: c.silent()}
+		quiet := time.Since(c.sentAt) > c.keepAlive/2
+		replaced := c.channel.current != c
 		c.mu.Unlock()
 		if replaced {
 			return errReplaced
 		}
-		if news || quiet || next != last {
-			if err := write(c.control, next); err != nil {
+		if hasNewData || quiet || next != last {
+			if err := c.writeAck(next); err != nil {
 				return err
 			}
 			last = next
-			sleep(c.quic.Context(), receiptGap)
+			sleep(c.quic.Context(), ackGap)
 		}
 	}
 }
 
-func (c *connection) readReceipts() error {
+func (c *connection) readAcks() error {
 	for {
-		r, err := read[receipt](c.control)
+		r, err := read[ack](c.control)
 		if err != nil {
 			return err
 		}
-		if err := c.locked(func() error {
-			c.heard, c.deaf = time.Now(), r.Deaf
+		err = c.locked(func() error {
+			c.heardAt = time.Now()
+			c.unheard = r.Silent
 			return c.channel.out.acknowledge(r.Offset)
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -1,20 +1,18 @@
 package quicnet
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/isotick/isotick/internal/deque"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/internal/sendcheck"
 )
@@ -39,6 +37,11 @@ type Config struct {
 	Queue int
 	// Linger is the longest that Close waits for reliable messages to arrive: a second by default, none if negative.
 	Linger time.Duration
+
+	// MaxStrangers is the most links that [Endpoint.Open] keeps at one time: 2,048 by default.
+	MaxStrangers int
+	// MaxPerAddress is the most of those from one IPv4 address or one IPv6 /64, except loopback: 256 by default.
+	MaxPerAddress int
 }
 
 // Endpoint is one machine's socket and its links to the other peers.
@@ -52,62 +55,91 @@ type Endpoint struct {
 	close     func() error
 
 	// mu guards what follows, and every link, channel and connection. Nobody holds it while waiting on the network.
-	mu       sync.Mutex
-	links    []*link
-	turn     int // the lane that Receive looks at first, counted through all links
-	inbound  int // accepted connections and handshakes
-	refusals []Refusal
-	closed   bool
+	mu            sync.Mutex
+	byID          map[peer.ID]*link
+	byKey         map[Fingerprint]*link
+	line          deque.Deque[*link] // the links that have a message, in the order in which Receive serves them
+	strangers     strangers
+	handshakes    census
+	awaitingHello map[Fingerprint]int
+	refusals      []Refusal
+	closed        bool
 }
 
 var _ peer.Transport = (*Endpoint)(nil)
 
-// Listen opens an endpoint. It talks to nobody until [Endpoint.AddPeer].
+// Listen opens an endpoint. It talks to nobody until [Endpoint.AddPeer] or [Endpoint.Open].
 func Listen(config Config) (*Endpoint, error) {
+	if config.Self == peer.None {
+		return nil, errors.New("quicnet: Config.Self is 0; give this peer an ID from 1 up, or get one from a server with Dial")
+	}
+	e, err := newEndpoint(config)
+	if err != nil {
+		return nil, err
+	}
+	if err := e.listen(); err != nil {
+		if config.Conn == nil {
+			_ = e.Close()
+		}
+		return nil, err
+	}
+	return e, nil
+}
+
+// newEndpoint returns an endpoint that can dial, but does not listen yet.
+func newEndpoint(config Config) (*Endpoint, error) {
 	switch {
-	case config.Self == peer.None:
-		return nil, errors.New("quicnet: Config.Self is 0; give this peer an ID from 1 up")
 	case config.Address != "" && config.Conn != nil:
 		return nil, errors.New("quicnet: Config.Address and Config.Conn are both set; use one")
 	case config.Queue < 0:
 		return nil, fmt.Errorf("quicnet: Config.Queue is %d; use a number of bytes, or 0 for the default", config.Queue)
+	case config.MaxStrangers < 0 || config.MaxPerAddress < 0:
+		return nil, fmt.Errorf("quicnet: Config.MaxStrangers is %d and Config.MaxPerAddress is %d; use a count, or 0 for the default",
+			config.MaxStrangers, config.MaxPerAddress)
 	}
+	config.MaxStrangers = cmp.Or(config.MaxStrangers, defaultMaxStrangers)
+	config.MaxPerAddress = cmp.Or(config.MaxPerAddress, defaultMaxPerAddress)
 	config.Queue = cmp.Or(config.Queue, 1<<20)
 	config.Linger = cmp.Or(config.Linger, time.Second)
-	if config.Identity.key == nil {
+	if config.Identity.key().IsZero() {
 		config.Identity = NewIdentity()
 	}
-	cert, err := config.Identity.certificate()
+	cert, err := config.Identity.key().Certificate()
 	if err != nil {
 		return nil, err
 	}
-	opened := config.Conn == nil
-	if opened {
-		if config.Conn, err = net.ListenPacket("udp", cmp.Or(config.Address, "127.0.0.1:0")); err != nil {
+	if config.Conn == nil {
+		config.Conn, err = net.ListenPacket("udp", cmp.Or(config.Address, "127.0.0.1:0"))
+		if err != nil {
 			return nil, fmt.Errorf("quicnet: Config.Address must be a free host:port of this machine: %w", err)
 		}
 	}
 
-	e := &Endpoint{config: config, cert: cert}
-	// The same key at the same address can tell its peers at once that their old connections are dead.
-	reset := quic.StatelessResetKey(sha256.Sum256(fmt.Appendf(config.Identity.key.Seed(), "reset %v", e.Addr())))
-	e.transport = &quic.Transport{
-		Conn:                quietConn{config.Conn},
-		StatelessResetKey:   &reset,
-		VerifySourceAddress: e.crowded,
-		ConnContext:         e.admit,
+	e := &Endpoint{
+		config: config, cert: cert, strangers: newStrangers(),
+		byID: map[peer.ID]*link{}, byKey: map[Fingerprint]*link{}, awaitingHello: map[Fingerprint]int{},
 	}
-	listener, err := e.transport.Listen(&tls.Config{GetConfigForClient: e.serverTLS}, quicConfig())
-	if err != nil {
-		if opened {
-			_ = config.Conn.Close()
-		}
-		return nil, fmt.Errorf("quicnet: listening: %w", err)
+	// An endpoint that restarts with the same key and address gets the same reset key, and so can tell its peers at once
+	// that their old connections are dead.
+	reset := quic.StatelessResetKey(config.Identity.key().Derive(fmt.Sprintf("reset %v", e.Addr())))
+	e.transport = &quic.Transport{
+		Conn:                wrapSocket(config.Conn),
+		StatelessResetKey:   &reset,
+		VerifySourceAddress: e.needsRetry,
+		ConnContext:         e.beginHandshake,
 	}
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
-	e.workers.Go(func() { e.accept(listener) })
 	return e, nil
+}
+
+func (e *Endpoint) listen() error {
+	listener, err := e.transport.Listen(&tls.Config{GetConfigForClient: e.serverTLS}, quicConfig())
+	if err != nil {
+		return fmt.Errorf("quicnet: listening: %w", err)
+	}
+	e.workers.Go(func() { e.accept(listener) })
+	return nil
 }
 
 // Self returns the local peer.
@@ -122,22 +154,24 @@ func (e *Endpoint) Peer() Peer {
 	return Peer{ID: e.config.Self, Fingerprint: e.config.Identity.Fingerprint(), Addr: e.Addr()}
 }
 
-// Send queues one message for a peer that was added. Reliable messages wait for the link to come up. A datagram that
-// cannot leave within 100 ms is dropped.
+// Send queues one message for a peer that was added or admitted. Reliable messages wait for the link to come up. A
+// datagram that cannot leave within 100 ms is dropped.
 func (e *Endpoint) Send(to peer.ID, lane peer.Lane, data []byte) error {
 	if err := sendcheck.Check(e.config.Self, to, lane, len(data)); err != nil {
 		return fmt.Errorf("quicnet: %w", err)
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	l := e.link(to)
+	l := e.byID[to]
 	switch {
 	case e.closed:
 		return ErrClosed
+	case l == nil && e.strangers.has(to):
+		return nil // It has gone, and a link that is made again may lose messages.
 	case l == nil:
 		return fmt.Errorf("quicnet: peer %d is unknown; call AddPeer first", to)
 	case lane == peer.Datagram:
-		l.queueDatagram(bytes.Clone(data))
+		l.queueDatagram(data)
 		return nil
 	}
 	ch := l.channel(lane)
@@ -151,19 +185,18 @@ func (e *Endpoint) Send(to peer.ID, lane peer.Lane, data []byte) error {
 	return nil
 }
 
-// Receive returns the next message. Peers and lanes take turns, so a flood on one starves no other.
+// Receive returns the next message. Peers take turns, and so do the lanes of each, so a flood on one starves no other.
 func (e *Endpoint) Receive() (peer.Message, bool) {
-	const lanes = int(peer.Bulk) + 1
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for range len(e.links) * lanes {
-		e.turn = (e.turn + 1) % (len(e.links) * lanes)
-		l, lane := e.links[e.turn/lanes], peer.Lane(e.turn%lanes)
-		if data, ok := l.receive(lane); ok {
-			return peer.Message{From: l.id, Lane: lane, Data: data}, true
-		}
+	if e.line.Len() == 0 {
+		return peer.Message{}, false
 	}
-	return peer.Message{}, false
+	l := e.line.PopFront()
+	l.ready = false
+	m := l.receive()
+	l.joinLine()
+	return m, true
 }
 
 // Close waits up to [Config.Linger] for queued reliable messages to arrive, tells the peers, closes the socket and
@@ -173,9 +206,10 @@ func (e *Endpoint) Close() error { return e.close() }
 func (e *Endpoint) shutDown() error {
 	e.mu.Lock()
 	e.closed = true
-	for end := time.Now().Add(e.config.Linger); time.Now().Before(end) && slices.ContainsFunc(e.links, (*link).flushing); {
+	end := time.Now().Add(e.config.Linger)
+	for time.Now().Before(end) && e.flushing() {
 		e.mu.Unlock()
-		time.Sleep(grain)
+		time.Sleep(timerResolution)
 		e.mu.Lock()
 	}
 	e.mu.Unlock()
@@ -188,29 +222,12 @@ func (e *Endpoint) shutDown() error {
 	return nil
 }
 
-func (e *Endpoint) link(id peer.ID) *link {
-	for _, l := range e.links {
-		if l.id == id {
-			return l
+// flushing reports whether a peer may yet receive something that is queued.
+func (e *Endpoint) flushing() bool {
+	for _, l := range e.byID {
+		if !l.reliable.left && l.reliable.out.messages.Len()+l.bulk.out.messages.Len() > 0 {
+			return true
 		}
 	}
-	return nil
-}
-
-// quietConn asks for large socket buffers and hides whether it got them. Otherwise quic-go warns through the global
-// logger, about a size that matters at gigabits a second.
-type quietConn struct{ net.PacketConn }
-
-func (c quietConn) SetReadBuffer(size int) error {
-	if conn, ok := c.PacketConn.(interface{ SetReadBuffer(int) error }); ok {
-		_ = conn.SetReadBuffer(size)
-	}
-	return nil
-}
-
-func (c quietConn) SetWriteBuffer(size int) error {
-	if conn, ok := c.PacketConn.(interface{ SetWriteBuffer(int) error }); ok {
-		_ = conn.SetWriteBuffer(size)
-	}
-	return nil
+	return false
 }

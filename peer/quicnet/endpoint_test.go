@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/lossy"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/peertest"
 )
@@ -31,7 +31,8 @@ func TestConformance(t *testing.T) {
 					for _, other := range all {
 						testkit.OK(t, errors.Join(e.AddPeer(other.Peer()), other.AddPeer(e.Peer())))
 					}
-					all, n.Transports = append(all, e), append(n.Transports, e)
+					all = append(all, e)
+					n.Transports = append(n.Transports, e)
 				}
 				return n
 			})
@@ -59,8 +60,9 @@ func TestSimultaneousDialsSettleAndLoseNothing(t *testing.T) {
 				defer a.mu.Unlock()
 				b.mu.Lock()
 				defer b.mu.Unlock()
-				x, y := a.links[0].reliable.current, b.links[0].reliable.current
-				return a.inbound+b.inbound == 2 && x != nil && y != nil && x.rank == y.rank
+				x, y := a.byID[2].reliable.current, b.byID[1].reliable.current
+				const ends = 4 // of two connections
+				return goroutinesIn("quic-go.(*Conn).run(") == ends && x != nil && y != nil && x.rank == y.rank
 			})
 		})
 	}
@@ -73,8 +75,10 @@ func TestIdleLinkStaysUp(t *testing.T) {
 		before := status(a, 2)
 		time.Sleep(2 * time.Second)
 		testkit.Eventually(t, "a keep-alive", func() bool { return status(a, 2).Received.Packets > before.Received.Packets })
-		if s := status(a, 2); s.State != Up || s.Connections != before.Connections || s.Sent.Bytes <= before.Sent.Bytes ||
-			s.Received.Packets <= before.Received.Packets || s.RoundTrip <= 0 || s.Addr.String() != b.Addr().String() {
+		s := status(a, 2)
+		sameConnection := s.State == Up && s.Connections == before.Connections && s.Addr.String() == b.Addr().String()
+		exchanged := s.Sent.Bytes > before.Sent.Bytes && s.Received.Packets > before.Received.Packets
+		if !sameConnection || !exchanged || s.RoundTrip <= 0 {
 			t.Errorf("an idle link went from %+v to %+v", before, s)
 		}
 	})
@@ -88,14 +92,14 @@ func TestFirstDialsDoNotPileUp(t *testing.T) {
 		time.Sleep(time.Second)
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		l := a.links[0]
+		l := a.byID[2]
 		if took := time.Since(start); l.reliable.dialing > 1+int(took/(3*redialEvery)) || l.bulk.dialing > 0 {
 			t.Errorf("after %v there are %d dials for inputs and %d for bulk", took, l.reliable.dialing, l.bulk.dialing)
 		}
 	})
 }
 
-func TestBlackout(t *testing.T) {
+func TestALinkSurvivesABlackoutAndLosesNothing(t *testing.T) {
 	for name, dark := range map[string][]int{"both ways": {0, 1}, "from the dialer": {0}, "to the dialer": {1}} {
 		runVirtual(t, name, func(t *testing.T) {
 			sockets := []*lossy.Conn{
@@ -159,17 +163,17 @@ func TestBrokenConnectionsLoseNothing(t *testing.T) {
 			testkit.Eventually(t, "part of the message", func() bool {
 				b.mu.Lock()
 				defer b.mu.Unlock()
-				c = b.links[0].bulk.current
-				return c != nil && b.links[0].bulk.in.offset > mark
+				c = b.byID[1].bulk.current
+				return c != nil && b.byID[1].bulk.in.offset > mark
 			})
-			testkit.OK(t, c.quic.CloseWithError(codeSpare, ""))
+			testkit.OK(t, c.quic.CloseWithError(codeUnneeded, ""))
 		}
 		expect(t, b, large)
 		expect(t, b, "after")
 	})
 }
 
-func TestRestartFromNewAddress(t *testing.T) {
+func TestAPeerThatRestartsAtANewAddressGetsItsMessages(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		key, conn := NewIdentity(), socket(lossy.Config{Latency: ms})
 		a, b := listen(t, Config{Self: 1, Identity: key, Conn: conn}), listen(t, Config{Self: 2})
@@ -263,14 +267,17 @@ func (routeless) WriteTo([]byte, net.Addr) (int, error) {
 	return 0, &net.OpError{Op: "write", Net: "udp", Err: errNoRoute}
 }
 
-func TestRemoveAndAddAgain(t *testing.T) {
+func TestARemovedPeerIsRefusedUntilItIsAddedAgain(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		a, b := listen(t, Config{Self: 1}), listen(t, Config{Self: 2})
 		dial(t, a, b)
 		testkit.OK(t, b.Send(1, peer.Reliable, []byte("before")))
 		expect(t, a, "before")
 		b.RemovePeer(1)
-		testkit.Eventually(t, "a refusal", func() bool { s := status(a, 2); return s.State == Left && errors.Is(s.Err, ErrRefused) })
+		testkit.Eventually(t, "a refusal", func() bool {
+			s := status(a, 2)
+			return s.State == Left && errors.Is(s.Err, ErrRefused)
+		})
 		testkit.OK(t, errors.Join(b.AddPeer(caller(a)), b.Send(1, peer.Reliable, []byte("after"))))
 		expect(t, a, "after")
 	})
@@ -294,7 +301,10 @@ func TestStaleDatagramsAreDropped(t *testing.T) {
 func TestBadArgumentsAreNamed(t *testing.T) {
 	e, key := open(t, Config{Self: 1}), NewIdentity().Fingerprint()
 	testkit.OK(t, e.AddPeer(Peer{ID: 2, Fingerprint: key}))
-	refuse := func(c Config) error { _, err := Listen(c); return err }
+	refuse := func(c Config) error {
+		_, err := Listen(c)
+		return err
+	}
 	for want, err := range map[string]error{
 		"Config.Self":       refuse(Config{}),
 		"Config.Queue":      refuse(Config{Self: 1, Queue: -1}),

@@ -16,7 +16,7 @@ import (
 	"github.com/quic-go/quic-go/testutils/simnet"
 
 	"github.com/isotick/isotick/internal/lossy"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -103,6 +103,12 @@ func dial(t testing.TB, a, b *Endpoint) {
 	defer cancel()
 	testkit.OK(t, a.Wait(ctx))
 	testkit.OK(t, b.Wait(ctx))
+}
+
+// goroutinesIn counts the calls under way of functions whose names hold this text.
+func goroutinesIn(function string) int {
+	stacks := make([]byte, 1<<20)
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(function))
 }
 
 func status(e *Endpoint, id peer.ID) Status {

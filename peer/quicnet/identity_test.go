@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 func TestKeyFileIsMadeOnce(t *testing.T) {
@@ -18,21 +18,24 @@ func TestKeyFileIsMadeOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range got {
 		wg.Go(func() {
-			var err error
-			if got[i], err = LoadOrCreateIdentity(path); err != nil {
+			id, err := LoadOrCreateIdentity(path)
+			if err != nil {
 				t.Error(err)
 			}
+			got[i] = id
 		})
 	}
 	wg.Wait()
 	for _, id := range got {
-		if id.key == nil || id.Fingerprint() != got[0].Fingerprint() {
+		if id.key().IsZero() || id.Fingerprint() != got[0].Fingerprint() {
 			t.Fatalf("racing callers got %v", got)
 		}
 	}
 	info, err := os.Stat(path)
 	testkit.OK(t, err)
-	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+	files := testkit.Must(os.ReadDir(filepath.Dir(path)))
+	private := runtime.GOOS == "windows" || info.Mode().Perm() == 0o600
+	if len(files) != 1 || !private {
 		t.Errorf("the directory holds %v, and the key's mode is %v", files, info.Mode())
 	}
 }
@@ -48,7 +51,7 @@ func TestDamagedKeyFileIsKept(t *testing.T) {
 	}
 }
 
-func TestFingerprintText(t *testing.T) {
+func TestAFingerprintSurvivesJSONAndBadTextIsRefused(t *testing.T) {
 	want := NewIdentity().Fingerprint()
 	text, err := json.Marshal(want)
 	testkit.OK(t, err)

@@ -3,36 +3,29 @@ package quicnet
 import (
 	"bytes"
 	"cmp"
-	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/base32"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"net"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/peer"
 )
 
-// An invitation is isotick://ADDRESS/FINGERPRINT/TICKET. The ticket is in base32:
+// An invitation is [sealed] with the host's address and fingerprint. Its body is:
 //
-//	byte       1, the version
 //	2 uint16   the host's ID and the guest's
 //	16 bytes   the secret from which the guest's key comes
 //	...        the note
-//	uint32     CRC-32 of the address, the fingerprint and all that is before it
-const invitationScheme = "isotick://"
+var invitationKind = sealKind{scheme: "isotick://", article: "an", noun: "invitation", longest: 8 * MaxNote}
 
 // MaxNote is the most bytes in an invitation's note.
 const MaxNote = 1024
-
-var ticketText = base32.StdEncoding.WithPadding(base32.NoPadding)
 
 // Invitation lets one guest join a host by its address, with no server. It holds the host's fingerprint and a key for the
 // guest, so whoever has its text can be that guest: send it privately.
@@ -49,7 +42,8 @@ type Invitation struct {
 // which the guest reaches this endpoint; if it is empty, it is the one that the endpoint listens on.
 func (e *Endpoint) Invite(guest peer.ID, address string, note []byte) (Invitation, error) {
 	v := Invitation{
-		Address: cmp.Or(address, e.Addr().String()), Fingerprint: e.config.Identity.Fingerprint(), Host: e.Self(), Guest: guest, Note: bytes.Clone(note),
+		Address: cmp.Or(address, e.Addr().String()), Fingerprint: e.config.Identity.Fingerprint(),
+		Host: e.Self(), Guest: guest, Note: bytes.Clone(note),
 	}
 	if err := checkAddress(v.Address); err != nil {
 		return Invitation{}, fmt.Errorf("quicnet: %w; give Invite the address that the guest should dial", err)
@@ -66,30 +60,34 @@ func (e *Endpoint) Invite(guest peer.ID, address string, note []byte) (Invitatio
 
 func checkAddress(address string) error {
 	host, port, err := net.SplitHostPort(address)
-	n, portErr := strconv.ParseUint(port, 10, 16)
-	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '/' }
-	if err != nil || portErr != nil || n == 0 || host == "" || net.ParseIP(host).IsUnspecified() || strings.ContainsFunc(host, odd) {
+	if err != nil || !validHost(host) || !validPort(port) {
 		return fmt.Errorf("%q is not a host and port that can be dialed", address)
 	}
 	return nil
 }
 
-func (v Invitation) identity() Identity {
-	seed := sha256.Sum256(append([]byte("isotick invitation "), v.secret[:]...))
-	key := ed25519.NewKeyFromSeed(seed[:])
-	return Identity{&key}
+func validHost(host string) bool {
+	breaksURL := func(r rune) bool { return r <= ' ' || r > '~' || r == '/' }
+	return host != "" && !net.ParseIP(host).IsUnspecified() && !strings.ContainsFunc(host, breaksURL)
 }
 
-func (v Invitation) check(ticket []byte) uint32 {
-	return crc32.ChecksumIEEE(fmt.Appendf(nil, "%s%s%s", strings.ToLower(v.Address), v.Fingerprint[:], ticket))
+func validPort(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && n != 0
+}
+
+func (v Invitation) identity() Identity {
+	seed := sha256.Sum256(append([]byte("isotick invitation "), v.secret[:]...))
+	return Identity(identity.FromSeed(seed))
 }
 
 // String returns the text to send to the guest. It holds a secret.
 func (v Invitation) String() string {
-	ticket := binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16([]byte{1}, uint16(v.Host)), uint16(v.Guest))
-	ticket = append(append(ticket, v.secret[:]...), v.Note...)
-	ticket = binary.LittleEndian.AppendUint32(ticket, v.check(ticket))
-	return invitationScheme + v.Address + "/" + v.Fingerprint.String() + "/" + strings.ToLower(ticketText.EncodeToString(ticket))
+	body := binary.LittleEndian.AppendUint16(nil, uint16(v.Host))
+	body = binary.LittleEndian.AppendUint16(body, uint16(v.Guest))
+	body = append(body, v.secret[:]...)
+	body = append(body, v.Note...)
+	return invitationKind.format(sealed{v.Address, v.Fingerprint, body})
 }
 
 // MarshalText returns the same text, so that an invitation keeps its secret in JSON.
@@ -110,38 +108,18 @@ func (v Invitation) Peer() Peer { return Peer{ID: v.Guest, Fingerprint: v.identi
 // ParseInvitation reads what [Invitation.String] wrote, in either case, and with any spaces, line breaks and quotes that a
 // chat has added.
 func ParseInvitation(text string) (Invitation, error) {
-	if len(text) > 8*MaxNote {
-		return Invitation{}, errors.New("quicnet: the text is too long to be an invitation")
+	opened, err := invitationKind.parse(text)
+	if err != nil {
+		return Invitation{}, err
 	}
-	text = strings.Trim(strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text), "\"'`<>“”‘’./")
-	rest, found := strings.CutPrefix(text, invitationScheme)
-	if !found {
-		return Invitation{}, fmt.Errorf("quicnet: the text is not an invitation, which begins with %s", invitationScheme)
-	}
-	damaged := errors.New("quicnet: the invitation is cut short or mistyped; copy all of it again")
-	parts := strings.Split(rest, "/")
-	if len(parts) != 3 || checkAddress(parts[0]) != nil {
-		return Invitation{}, damaged
-	}
-	fingerprint, fingerprintErr := ParseFingerprint(parts[1])
-	ticket, ticketErr := ticketText.DecodeString(strings.ToUpper(parts[2]))
-	v, end := Invitation{Address: parts[0], Fingerprint: fingerprint}, len(ticket)-4
-	if fingerprintErr != nil || ticketErr != nil || end < 1 || v.check(ticket[:end]) != binary.LittleEndian.Uint32(ticket[end:]) {
-		return Invitation{}, damaged
-	}
-	r := wire.NewReader(ticket[:end])
-	if version := r.Byte(); version != 1 {
-		return Invitation{}, fmt.Errorf("quicnet: the invitation has version %d and this build reads version 1; update the game", version)
-	}
-	v.Host, v.Guest = peer.ID(r.Uint16()), peer.ID(r.Uint16())
+	v := Invitation{Address: opened.address, Fingerprint: opened.fingerprint}
+	r := wire.NewReader(opened.body)
+	v.Host = peer.ID(r.Uint16())
+	v.Guest = peer.ID(r.Uint16())
 	copy(v.secret[:], r.Take(len(v.secret)))
-	if v.Note = r.Rest(); r.Err() != nil {
-		return Invitation{}, damaged
+	v.Note = r.Rest()
+	if r.Err() != nil {
+		return Invitation{}, invitationKind.damaged()
 	}
 	return v, nil
 }
@@ -153,12 +131,9 @@ func (v Invitation) Accept(config Config) (*Endpoint, error) {
 	if err != nil {
 		return nil, fmt.Errorf("quicnet: the invitation's address: %w", err)
 	}
-	if config.Self, config.Identity = v.Guest, v.identity(); config.Address == "" && config.Conn == nil {
-		if config.Address = ":0"; addr.IP.IsLoopback() {
-			config.Address = net.JoinHostPort(addr.IP.String(), "0")
-		}
-	}
-	e, err := Listen(config)
+	config.Self = v.Guest
+	config.Identity = v.identity()
+	e, err := Listen(config.reaching(addr))
 	if err != nil {
 		return nil, err
 	}

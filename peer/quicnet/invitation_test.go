@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -107,7 +107,10 @@ func TestARestartedHostKnowsItsGuestFromAnInvitationInJSON(t *testing.T) {
 	guest, err := sent.Accept(quicnet.Config{})
 	testkit.OK(t, err)
 	defer func() { _ = guest.Close() }()
-	testkit.Eventually(t, "the link", func() bool { status, _ := host.Status(2); return status.State == quicnet.Up })
+	testkit.Eventually(t, "the link", func() bool {
+		status, _ := host.Status(2)
+		return status.State == quicnet.Up
+	})
 
 	_, err = json.Marshal(identity)
 	testkit.WantError(t, err, "Identity.Marshal")

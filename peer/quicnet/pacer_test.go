@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/quic-go/quic-go"
+
+	"github.com/isotick/isotick/internal/deque"
 )
 
 // The pacer sends for 20 virtual seconds into a router that never drops.
@@ -25,7 +27,7 @@ func TestPacerIsNotStarvedByJitter(t *testing.T) {
 		random, jitter := rand.New(rand.NewPCG(seed, 0)), time.Duration(10+seed*2)*ms
 		var noise time.Duration
 		used, _ := pace(625_000, 100*ms, func() time.Duration {
-			if random.IntN(4) == 0 { // neighbouring packets share their luck
+			if random.IntN(4) == 0 { // neighbouring packets tend to have the same delay
 				noise = time.Duration(random.Int64N(int64(jitter)))
 			}
 			return noise
@@ -38,20 +40,24 @@ func TestPacerIsNotStarvedByJitter(t *testing.T) {
 
 func pace(rate int, rtt time.Duration, noise func() time.Duration) (used float64, mean time.Duration) {
 	const duration = 20 * time.Second
-	type ack struct{ at, rtt time.Duration }
-	var acks fifo[ack]
+	type sample struct{ at, rtt time.Duration }
+	var acks deque.Deque[sample]
 	var now, idle, waited time.Duration
-	p, stats, sent, chunks := newPacer(), quic.ConnectionStats{MinRTT: rtt, LatestRTT: rtt, SmoothedRTT: rtt}, 0, 0
+	var sent, chunks int
+	p := newPacer()
+	stats := quic.ConnectionStats{MinRTT: rtt, LatestRTT: rtt, SmoothedRTT: rtt}
 	for now < duration {
-		for acks.len() > 0 && acks.at(0).at <= now {
-			stats.LatestRTT = acks.pop().rtt
+		for acks.Len() > 0 && acks.At(0).at <= now {
+			stats.LatestRTT = acks.PopFront().rtt
 			stats.MeanDeviation += ((stats.SmoothedRTT - stats.LatestRTT).Abs() - stats.MeanDeviation) / 4
 			stats.SmoothedRTT += (stats.LatestRTT - stats.SmoothedRTT) / 8
 		}
 		n, queue := p.chunk(), max(idle-now, 0)
 		idle = now + queue + time.Duration(n)*time.Second/time.Duration(rate)
-		acks.push(ack{now + queue + rtt, queue + rtt + noise()})
-		sent, chunks, waited = sent+n, chunks+1, waited+queue
+		*acks.Push() = sample{now + queue + rtt, queue + rtt + noise()}
+		sent += n
+		chunks++
+		waited += queue
 		now += max(p.pause(time.Time{}.Add(time.Hour+now), n, stats), 0)
 	}
 	return float64(sent) / float64(rate) / duration.Seconds(), waited / time.Duration(chunks)

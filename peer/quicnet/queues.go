@@ -4,7 +4,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/isotick/isotick/internal/deque"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -13,37 +15,11 @@ const overhead = 32
 
 var errProtocol = errors.New("it broke the protocol")
 
-// fifo is a queue that keeps its array.
-type fifo[T any] struct {
-	items []T
-	head  int
-}
-
-func (q *fifo[T]) len() int { return len(q.items) - q.head }
-
-func (q *fifo[T]) at(i int) T { return q.items[q.head+i] }
-
-func (q *fifo[T]) push(item T) {
-	if len(q.items) == cap(q.items) && q.head >= len(q.items)/2 {
-		n := copy(q.items, q.items[q.head:])
-		clear(q.items[n:])
-		q.items, q.head = q.items[:n], 0
-	}
-	q.items = append(q.items, item)
-}
-
-func (q *fifo[T]) pop() T {
-	var item T
-	item, q.items[q.head] = q.items[q.head], item
-	q.head++
-	return item
-}
-
 // outbox keeps a lane's framed messages until the other end has them, which lets a lane outlive a connection.
 type outbox struct {
-	messages fifo[[]byte]
+	messages deque.Deque[[]byte]
 	cost     int
-	// Offsets, in rising order: the first message's start, the last receipt, the next byte to write, the end.
+	// Offsets, in rising order: the first message's start, the last ack, the next byte to write, the end.
 	base, acked, next, end uint64
 	// The message that holds next, and where it starts.
 	index int
@@ -51,11 +27,11 @@ type outbox struct {
 }
 
 func (o *outbox) fits(size, limit int) bool {
-	return o.messages.len() == 0 || size+sizeBytes+overhead <= limit-o.cost
+	return o.messages.Len() == 0 || size+sizeBytes+overhead <= limit-o.cost
 }
 
 func (o *outbox) push(framed []byte) {
-	o.messages.push(framed)
+	*o.messages.Push() = framed
 	o.cost += len(framed) + overhead
 	o.end += uint64(len(framed))
 }
@@ -65,18 +41,22 @@ func (o *outbox) rewind(forgotten bool) {
 	if forgotten {
 		o.acked = o.base
 	}
-	o.next, o.index, o.start = o.acked, 0, o.base
+	o.next = o.acked
+	o.index = 0
+	o.start = o.base
 }
 
 // take fills buf with the next bytes to write, and returns how many.
 func (o *outbox) take(buf []byte) int {
 	n := 0
 	for n < len(buf) && o.next < o.end {
-		message := o.messages.at(o.index)
+		message := *o.messages.At(o.index)
 		copied := copy(buf[n:], message[o.next-o.start:])
 		n += copied
-		if o.next += uint64(copied); o.next-o.start == uint64(len(message)) {
-			o.index, o.start = o.index+1, o.next
+		o.next += uint64(copied)
+		if o.next-o.start == uint64(len(message)) {
+			o.index++
+			o.start = o.next
 		}
 	}
 	return n
@@ -87,10 +67,11 @@ func (o *outbox) acknowledge(offset uint64) error {
 	if offset > o.end {
 		return fmt.Errorf("%w: a receipt for %d bytes when %d were sent", errProtocol, offset, o.end)
 	}
-	// After a rewind the receiver can be ahead of us. It skips what it has, and says so again as that arrives.
+	// After a rewind the receiver can acknowledge bytes that we have not written again yet. Count only those that we have:
+	// the receiver repeats its ack as the rest arrive.
 	o.acked = max(o.acked, min(offset, o.next))
-	for o.index > 0 && o.base+uint64(len(o.messages.at(0))) <= o.acked {
-		size := len(o.messages.pop())
+	for o.index > 0 && o.base+uint64(len(*o.messages.At(0))) <= o.acked {
+		size := len(o.messages.PopFront())
 		o.base += uint64(size)
 		o.cost -= size + overhead
 		o.index--
@@ -100,16 +81,17 @@ func (o *outbox) acknowledge(offset uint64) error {
 
 // inbox puts a lane's bytes back into messages.
 type inbox struct {
-	messages fifo[[]byte]
+	messages deque.Deque[[]byte]
 	cost     int
 	started  bool // offset is known
 	offset   uint64
 	size     [sizeBytes]byte
 	sized    int    // bytes of size that have come
-	partial  []byte // its capacity is the message's size
+	want     int    // the size, once it is whole
+	partial  []byte // it grows as bytes come, so a size alone costs no memory
 }
 
-// forget drops the position in a sender's past life. Whole messages stay.
+// forget drops the offset and any partial message, because the sender has restarted. Whole messages stay.
 func (in *inbox) forget() { *in = inbox{messages: in.messages, cost: in.cost} }
 
 // write takes the lane's bytes from offset on, and skips those that an earlier connection brought.
@@ -130,17 +112,21 @@ func (in *inbox) write(offset uint64, data []byte) error {
 				if size > peer.MaxMessage {
 					return fmt.Errorf("%w: a message of %d bytes when the limit is %d", errProtocol, size, peer.MaxMessage)
 				}
-				in.partial = make([]byte, 0, size)
+				in.want = int(size)
+				in.partial = make([]byte, 0, min(in.want, maxChunk))
 			}
 			in.sized += n
 		} else {
-			n = min(len(data), cap(in.partial)-len(in.partial))
+			n = min(len(data), in.want-len(in.partial))
+			if n > cap(in.partial)-len(in.partial) {
+				in.partial = slices.Grow(in.partial, min(n+len(in.partial), in.want-len(in.partial)))
+			}
 			in.partial = append(in.partial, data[:n]...)
 		}
 		data = data[n:]
 		in.offset += uint64(n)
-		if in.sized == sizeBytes && len(in.partial) == cap(in.partial) {
-			in.messages.push(in.partial)
+		if in.sized == sizeBytes && len(in.partial) == in.want {
+			*in.messages.Push() = in.partial
 			in.cost += len(in.partial) + overhead
 			in.sized, in.partial = 0, nil
 		}
@@ -149,7 +135,7 @@ func (in *inbox) write(offset uint64, data []byte) error {
 }
 
 func (in *inbox) pop() []byte {
-	data := in.messages.pop()
+	data := in.messages.PopFront()
 	in.cost -= len(data) + overhead
 	return data
 }

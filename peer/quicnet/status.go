@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"slices"
 	"time"
@@ -63,19 +64,22 @@ func (s *Status) add(stats quic.ConnectionStats) {
 	s.Received.Bytes += stats.BytesReceived
 }
 
-// Status returns the state of the link to a peer, or false if the peer was not added.
+// Status returns the state of the link to a peer, or false if the peer was neither added nor admitted.
 func (e *Endpoint) Status(id peer.ID) (Status, bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if l := e.link(id); l != nil {
+	if l := e.byID[id]; l != nil {
 		return l.status(), true
+	}
+	if e.strangers.has(id) {
+		return Status{State: Left, Err: fmt.Errorf("quicnet: peer %d has gone", id)}, true
 	}
 	return Status{}, false
 }
 
 func (l *link) status() Status {
 	main := &l.reliable
-	s := Status{Err: main.err, Addr: main.addr, RoundTrip: main.roundTrip, Connections: main.made, Dropped: l.dropped}
+	s := Status{Err: main.err, Addr: main.addr, RoundTrip: main.roundTrip, Connections: main.connections, Dropped: l.dropped}
 	for _, ch := range [...]*channel{main, &l.bulk} {
 		s.add(ch.past)
 		if ch.current != nil {
@@ -90,7 +94,7 @@ func (l *link) status() Status {
 		s.State, s.Err = Up, nil
 	case main.left:
 		s.State = Left
-	case main.made > 0:
+	case main.connections > 0:
 		s.State = Interrupted
 	}
 	return s
@@ -106,9 +110,10 @@ func (e *Endpoint) Wait(ctx context.Context) error {
 		var problems []error
 		e.mu.Lock()
 		closed := e.closed
-		for _, l := range e.links {
+		for _, id := range slices.Sorted(maps.Keys(e.byID)) {
+			l := e.byID[id]
 			switch s := l.status(); {
-			case s.State == Up:
+			case s.State == Up || l.stranger != nil:
 			case s.Err != nil:
 				problems = append(problems, s.Err)
 			case l.addr == nil:
@@ -133,30 +138,42 @@ func (e *Endpoint) Wait(ctx context.Context) error {
 	}
 }
 
-// explain puts the end of a connection or a dial in words. It returns nil for one that was merely not needed.
 func (l *link) explain(err error) error {
+	return explain(Peer{ID: l.id, Addr: l.addr}, l.endpoint.config, err)
+}
+
+// explain puts the end of a connection or a dial in words. It returns nil for one that was merely not needed. The IDs
+// are zero while [Dial] asks for them.
+func explain(other Peer, own Config, err error) error {
+	who := fmt.Sprintf("peer %d", other.ID)
+	remedy := fmt.Sprintf("it must add peer %d with fingerprint %v", own.Self, own.Identity)
+	if other.ID == peer.None {
+		who = "the server"
+		remedy = fmt.Sprintf("it must be open to strangers, or add fingerprint %v", own.Identity)
+	}
 	closed, _ := errors.AsType[*quic.ApplicationError](err)
 	timeout, _ := errors.AsType[net.Error](err)
 	failure, _ := errors.AsType[*quic.TransportError](err)
 	switch {
 	case alerted(err, alertBadCertificate):
-		return fmt.Errorf("quicnet: peer %d %w our key; it must add peer %d with fingerprint %v",
-			l.id, ErrRefused, l.endpoint.config.Self, l.endpoint.config.Identity)
+		return fmt.Errorf("quicnet: %s %w our key; %s", who, ErrRefused, remedy)
 	case alerted(err, alertNoProtocol):
-		return fmt.Errorf("quicnet: peer %d %w protocol %s; run the same version on both", l.id, ErrRefused, protocol)
-	case closed != nil && closed.ErrorCode == codeSpare:
+		return fmt.Errorf("quicnet: %s %w protocol %s; run the same version on both", who, ErrRefused, protocol)
+	case alerted(err, quic.ConnectionRefused):
+		return fmt.Errorf("quicnet: %s is busy with too many handshakes; try later", who)
+	case closed != nil && closed.ErrorCode == codeUnneeded:
 		return nil
 	case closed != nil && closed.ErrorCode == codeRefused:
-		return fmt.Errorf("quicnet: peer %d %w the connection: %.200q", l.id, ErrRefused, closed.ErrorMessage)
+		return fmt.Errorf("quicnet: %s %w the connection: %.200q", who, ErrRefused, closed.ErrorMessage)
 	case hasLeft(err):
-		return fmt.Errorf("quicnet: peer %d closed the link", l.id)
+		return fmt.Errorf("quicnet: %s closed the link", who)
 	case failure != nil && !failure.Remote && failure.ErrorCode == quic.InternalError: // quic-go keeps only the text of a failed write
-		return fmt.Errorf("quicnet: cannot send to peer %d: %s; check the network, and Config.Address: "+
-			`the default reaches only this machine over IPv4, and ":0" any`, l.id, failure.ErrorMessage)
-	case timeout != nil && timeout.Timeout() && l.addr != nil:
-		return fmt.Errorf("quicnet: peer %d does not answer at %v; check that it runs and that UDP reaches it", l.id, l.addr)
+		return fmt.Errorf("quicnet: cannot send to %s: %s; check the network, and Config.Address: "+
+			`the default reaches only this machine over IPv4, and ":0" any`, who, failure.ErrorMessage)
+	case timeout != nil && timeout.Timeout() && other.Addr != nil:
+		return fmt.Errorf("quicnet: %s does not answer at %v; check that it runs and that UDP reaches it", who, other.Addr)
 	}
-	return fmt.Errorf("quicnet: peer %d: %w", l.id, err)
+	return fmt.Errorf("quicnet: %s: %w", who, err)
 }
 
 func hasLeft(err error) bool {
@@ -175,7 +192,7 @@ type Refusal struct {
 }
 
 // Refusals returns the latest refusal for each of the last 16 callers, oldest first.
-// The end that dialed finds its side of the story in [Status.Err].
+// The end that dialed finds the reason in [Status.Err].
 func (e *Endpoint) Refusals() []Refusal {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -187,5 +204,5 @@ func (e *Endpoint) noteRefusal(addr net.Addr, f Fingerprint, err error) {
 	if len(e.refusals) == maxRefusals {
 		e.refusals = slices.Delete(e.refusals, 0, 1)
 	}
-	e.refusals = append(e.refusals, Refusal{time.Now(), addr, f, err})
+	e.refusals = append(e.refusals, Refusal{time.Now(), plainAddr(addr), f, err})
 }

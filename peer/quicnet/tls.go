@@ -2,20 +2,20 @@ package quicnet
 
 import (
 	"crypto/ed25519"
-	"crypto/rand"
-	"crypto/sha256"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
-	"math/big"
-	"time"
 
 	"github.com/quic-go/quic-go"
+
+	"github.com/isotick/isotick/internal/identity"
 )
 
 // protocol names the layouts of wire.go in the TLS handshake. It changes when they do.
 const protocol = "isotick/1"
+
+// quietProtocol is the same, but with fewer keep-alives on the Bulk lane. Every dialer offers it, and a listener
+// chooses it if it is open to strangers, of which it may have thousands.
+const quietProtocol = protocol + "+quiet"
 
 // TLS alerts, as QUIC numbers them.
 const (
@@ -23,26 +23,12 @@ const (
 	alertNoProtocol     = quic.TransportErrorCode(0x100 + 120)
 )
 
-// certificate wraps the key for TLS. Nothing but the key is ever checked, so a wrong clock does no harm.
-func (id Identity) certificate() (tls.Certificate, error) {
-	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1),
-		NotBefore:    time.Unix(0, 0),
-		NotAfter:     time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
-	}
-	der, err := x509.CreateCertificate(rand.Reader, template, template, id.key.Public(), *id.key)
-	if err != nil {
-		return tls.Certificate{}, fmt.Errorf("quicnet: making the certificate: %w", err)
-	}
-	return tls.Certificate{Certificate: [][]byte{der}, PrivateKey: *id.key}, nil
-}
-
 // tlsConfig serves either end. TLS proves that the other end holds its key, and accept says whether that key will do.
 func tlsConfig(cert tls.Certificate, accept func(Fingerprint) error) *tls.Config {
 	return &tls.Config{
 		Certificates:           []tls.Certificate{cert},
 		MinVersion:             tls.VersionTLS13,
-		NextProtos:             []string{protocol},
+		NextProtos:             []string{quietProtocol, protocol},
 		ServerName:             "isotick",
 		ClientAuth:             tls.RequireAnyClientCert,
 		InsecureSkipVerify:     true, // the pin below takes the place of an authority
@@ -57,7 +43,7 @@ func tlsConfig(cert tls.Certificate, accept func(Fingerprint) error) *tls.Config
 func presented(state tls.ConnectionState) Fingerprint {
 	if len(state.PeerCertificates) > 0 {
 		if key, ok := state.PeerCertificates[0].PublicKey.(ed25519.PublicKey); ok {
-			return sha256.Sum256(key)
+			return Fingerprint(identity.FingerprintOf(key))
 		}
 	}
 	return Fingerprint{}
@@ -76,7 +62,7 @@ func quicConfig() *quic.Config {
 		MaxIdleTimeout:        idleTimeout,
 		MaxIncomingStreams:    1,
 		MaxIncomingUniStreams: 1,
-		// The connection's window exceeds its two streams' together, so a full lane never holds up a receipt.
+		// The connection's window exceeds its two streams' together, so a full lane never holds up an ack.
 		InitialStreamReceiveWindow:     1 << 20,
 		MaxStreamReceiveWindow:         1 << 20,
 		InitialConnectionReceiveWindow: 3 << 20,

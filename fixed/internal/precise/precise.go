@@ -34,7 +34,10 @@ func oddSeries(x *big.Int, alternate bool, p uint) *big.Int {
 	if alternate {
 		square.Neg(square)
 	}
-	sum, power, term, k := new(big.Int).Set(x), new(big.Int).Set(x), new(big.Int), new(big.Int)
+	sum := new(big.Int).Set(x)
+	power := new(big.Int).Set(x)
+	term := new(big.Int)
+	k := new(big.Int)
 	for n := int64(3); power.BitLen() > 1; n += 2 {
 		power.Rsh(term.Mul(power, square), p)
 		sum.Add(sum, term.Quo(power, k.SetInt64(n)))
@@ -44,10 +47,14 @@ func oddSeries(x *big.Int, alternate bool, p uint) *big.Int {
 
 // powerSeries returns the sums of the terms x^n/n!, by n modulo 4. x must be at most 8 in size.
 func powerSeries(x *big.Int, p uint) (sums [4]big.Int) {
-	term, next, k := one(p), new(big.Int), new(big.Int)
+	term := one(p)
+	next := new(big.Int)
+	k := new(big.Int)
 	for n := int64(0); term.Sign() != 0; n++ {
 		sums[n%4].Add(&sums[n%4], term)
-		term.Quo(next.Rsh(next.Mul(term, x), p), k.SetInt64(n+1))
+		next.Mul(term, x)
+		next.Rsh(next, p)
+		term.Quo(next, k.SetInt64(n+1))
 		if n > 16 && term.BitLen() <= 1 {
 			break
 		}
@@ -76,7 +83,8 @@ func Ln2(p uint) *big.Int {
 
 // SinCos takes |x| <= 2^31, so fewer than 2^29 turns multiply the error of pi.
 func SinCos(x *big.Int, p uint) (sin, cos *big.Int) {
-	x, p = widen(x), p+guard
+	x = widen(x)
+	p += guard
 	s := powerSeries(x.Mod(x, Pi(p+1)), p)
 	return narrow(s[1].Sub(&s[1], &s[3])), narrow(s[0].Sub(&s[0], &s[2]))
 }
@@ -97,7 +105,8 @@ func Atan2(y, x *big.Int, p uint) *big.Int {
 		t = div(t, root.Add(root, one(p)), p)
 	}
 	angle := oddSeries(t, true, p)
-	if angle.Lsh(angle, halvings); steep {
+	angle.Lsh(angle, halvings)
+	if steep {
 		angle.Sub(Pi(p-1), angle)
 	}
 	if x.Sign() < 0 {
@@ -114,15 +123,23 @@ func Log(x *big.Int, p uint) *big.Int {
 	size := uint(x.BitLen() - 1) // x is 2^size times something in [1, 2)
 	exponent := big.NewInt(int64(size) - int64(p))
 	p += guard
-	log := oddSeries(div(new(big.Int).Sub(x, one(size)), new(big.Int).Add(x, one(size)), p), false, p)
-	return narrow(log.Add(log.Lsh(log, 1), exponent.Mul(exponent, Ln2(p))))
+	// For that something m, ln m is 2 atanh((m-1)/(m+1)).
+	ratio := div(new(big.Int).Sub(x, one(size)), new(big.Int).Add(x, one(size)), p)
+	log := oddSeries(ratio, false, p)
+	log.Lsh(log, 1)
+	log.Add(log, exponent.Mul(exponent, Ln2(p)))
+	return narrow(log)
 }
 
 // Exp takes |x| <= 23, so the result multiplies the error by less than 2^34.
 func Exp(x *big.Int, p uint) *big.Int {
-	x, p = widen(x), p+guard
+	x = widen(x)
+	p += guard
 	n, rest := new(big.Int).DivMod(x, Ln2(p), new(big.Int))
 	s := powerSeries(rest, p)
-	sum := s[0].Add(s[0].Add(&s[0], &s[1]), s[2].Add(&s[2], &s[3]))
+	sum := new(big.Int)
+	for i := range s {
+		sum.Add(sum, &s[i])
+	}
 	return sum.Rsh(sum, uint(guard-n.Int64()))
 }

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 const (
@@ -18,6 +18,9 @@ const (
 	// maxAddresses bounds the memory that a sender with many addresses can take.
 	maxAddresses = 1 << 18
 )
+
+// unknownNetwork stands for every client whose address the proxy has garbled.
+var unknownNetwork = netip.PrefixFrom(netip.IPv4Unspecified(), 32)
 
 // address is what one network is using.
 type address struct {
@@ -28,16 +31,37 @@ type address struct {
 // network returns the unit that per-address limits count, or false if the request is exempt.
 func (s *Server) network(r *http.Request) (netip.Prefix, bool) {
 	remote, _ := netip.ParseAddrPort(r.RemoteAddr)
-	ip := remote.Addr()
-	if forwarded := r.Header.Values("X-Forwarded-For"); s.options.Proxied && len(forwarded) > 0 {
-		last := forwarded[len(forwarded)-1]
-		if parsed, err := netip.ParseAddr(strings.TrimSpace(last[strings.LastIndexByte(last, ',')+1:])); err == nil {
-			ip = parsed
-		}
+	forwarded := r.Header.Values("X-Forwarded-For")
+	if !s.options.Proxied || len(forwarded) == 0 {
+		return networkOf(remote.Addr())
 	}
+	// Only the last entry comes from our own proxy. The client can forge the others.
+	header := forwarded[len(forwarded)-1]
+	last := strings.TrimSpace(header[strings.LastIndexByte(header, ',')+1:])
+	if ip, ok := parseForwarded(last); ok {
+		return networkOf(ip)
+	}
+	s.warnings.add("X-Forwarded-For does not end in an IP address, so such clients share the limits of one address; check the proxy")
+	return unknownNetwork, true
+}
+
+// networkOf returns an IPv4 address or an IPv6 /64, or false if the address is exempt.
+func networkOf(ip netip.Addr) (netip.Prefix, bool) {
 	ip = ip.Unmap()
 	prefix, _ := ip.Prefix(min(ip.BitLen(), 64))
 	return prefix, ip.IsValid() && !ip.IsLoopback()
+}
+
+// parseForwarded reads an address as proxies write it: with or without a port, and with or without brackets.
+func parseForwarded(entry string) (netip.Addr, bool) {
+	if withPort, err := netip.ParseAddrPort(entry); err == nil {
+		return withPort.Addr(), true
+	}
+	if strings.HasPrefix(entry, "[") && strings.HasSuffix(entry, "]") {
+		entry = entry[1 : len(entry)-1]
+	}
+	ip, err := netip.ParseAddr(entry)
+	return ip, err == nil
 }
 
 // localAddr returns the address of this machine to which the request came.
@@ -49,18 +73,20 @@ func localAddr(r *http.Request) netip.Addr {
 }
 
 // admit counts a connection against the limits. If it returns no error, release must follow.
-func (s *Server) admit(c *client, r *http.Request) *signal.Error {
+func (s *Server) admit(c *client, r *http.Request) *protocol.Error {
 	if s.stopping {
 		return stoppingError()
 	}
 	if limit := s.options.Limits.Connections; len(s.clients) >= limit {
-		return signal.Fatalf(signal.ServerFull, "the server is at its limit of %d connections; try again later", limit)
+		return protocol.Fatalf(protocol.ServerFull, "the server is at its limit of %d connections; try again later", limit)
 	}
 	if network, limited := s.network(r); limited {
-		var refusal *signal.Error
-		if c.address, refusal = s.admitFrom(network); refusal != nil {
+		address, refusal := s.admitFrom(network)
+		if refusal != nil {
 			return refusal
 		}
+		c.network = network
+		c.address = address
 	}
 	s.clients[c] = struct{}{}
 	s.metrics.connections.Inc()
@@ -69,20 +95,21 @@ func (s *Server) admit(c *client, r *http.Request) *signal.Error {
 }
 
 // admitFrom counts a connection against the limits of its network.
-func (s *Server) admitFrom(network netip.Prefix) (*address, *signal.Error) {
-	limit, a := s.options.Limits.PerAddress, s.addresses[network]
+func (s *Server) admitFrom(network netip.Prefix) (*address, *protocol.Error) {
+	limit := s.options.Limits.PerAddress
+	a := s.addresses[network]
 	if a == nil {
 		if len(s.addresses) >= maxAddresses {
-			return nil, signal.Fatalf(signal.ServerFull, "the server is at its limit of %d addresses; try again later", maxAddresses)
+			return nil, protocol.Fatalf(protocol.ServerFull, "the server is at its limit of %d addresses; try again later", maxAddresses)
 		}
 		a = &address{arrivals: rate.NewLimiter(rate.Limit(limit)/60, limit)}
 		s.addresses[network] = a
 	}
 	if a.open >= limit {
-		return nil, signal.Fatalf(signal.ServerFull, "your address is at its limit of %d connections; close one", limit)
+		return nil, protocol.Fatalf(protocol.ServerFull, "your address is at its limit of %d connections; close one", limit)
 	}
 	if !a.arrivals.Allow() {
-		return nil, signal.Fatalf(signal.TooFast, "your address is past its limit of %d connections a minute; wait", limit)
+		return nil, protocol.Fatalf(protocol.TooFast, "your address is past its limit of %d connections a minute; wait", limit)
 	}
 	a.open++
 	return a, nil

@@ -8,17 +8,14 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
-	"golang.org/x/time/rate"
 
-	"github.com/isotick/isotick/internal/proof"
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 const (
-	joinTimeout  = 10 * time.Second
-	pingEvery    = 20 * time.Second // and the time that a pong may take
-	burstSeconds = 8
+	joinTimeout = 10 * time.Second
+	pingEvery   = 20 * time.Second // and the time that a pong may take
 )
 
 func (s *Server) serveClient(w http.ResponseWriter, r *http.Request) {
@@ -30,49 +27,57 @@ func (s *Server) serveClient(w http.ResponseWriter, r *http.Request) {
 		s.turnAway(c, refusal, w, r)
 		return
 	}
-	conn, err := websocket.Accept(w, r, nil)
-	if err != nil { // Accept has answered
+	conn, err := c.meter.accept(w, r)
+	if err != nil { // accept has answered
 		c.abort()
 		s.release(c)
 		return
 	}
 	// Returning lets net/http free the request and a deep stack.
-	go s.converse(c, conn)
+	go s.serveConnection(c, conn)
 }
 
 // turnAway tells a client of the limit that it met, in the protocol's own terms.
-func (s *Server) turnAway(c *client, refusal *signal.Error, w http.ResponseWriter, r *http.Request) {
+func (s *Server) turnAway(c *client, refusal *protocol.Error, w http.ResponseWriter, r *http.Request) {
 	defer c.abort()
 	c.refuse(refusal)
-	count := func(delta int) int {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.refusing += delta
-		return s.refusing
-	}
-	defer count(-1)
-	if count(1) > maxRefusing {
+	refusing := s.countRefusing(1)
+	defer s.countRefusing(-1)
+	if refusing > maxRefusing {
 		http.Error(w, refusal.Message, http.StatusServiceUnavailable)
-	} else if conn, err := websocket.Accept(w, r, nil); err == nil {
-		c.attach(conn)
-		<-c.ctx.Done()
-		_ = conn.CloseNow()
+		return
 	}
+	conn, err := c.meter.accept(w, r)
+	if err != nil { // accept has answered
+		return
+	}
+	c.attach(conn)
+	<-c.ctx.Done()
+	_ = conn.CloseNow()
 }
 
-// converse runs a connection to its end.
-func (s *Server) converse(c *client, conn *websocket.Conn) {
-	conn.SetReadLimit(-1) // read applies the limit, so that the client hears why
+// countRefusing changes the number of connections that are being turned away, and returns the new number.
+func (s *Server) countRefusing(change int) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refusing += change
+	return s.refusing
+}
+
+// serveConnection runs a connection to its end.
+func (s *Server) serveConnection(c *client, conn *websocket.Conn) {
+	conn.SetReadLimit(-1) // readAll applies the limit, so that the client hears why
 	c.attach(conn)
 	c.pingLater(conn)
 	err := s.readAll(c, conn)
 
 	s.mu.Lock()
-	s.leave(c, websocket.CloseStatus(err) == websocket.StatusNormalClosure && c.failure() == nil)
+	goodbye := websocket.CloseStatus(err) == websocket.StatusNormalClosure && c.failure() == nil
+	s.leave(c, goodbye)
 	s.mu.Unlock()
 	if fatal := c.failure(); fatal != nil {
 		s.log.Debug("client refused", "address", c.remote, "code", fatal.Code, "reason", fatal.Message)
-		<-c.ctx.Done() // the writer closes
+		<-c.ctx.Done() // The writer sends the error and then ends the context.
 	}
 	c.abort()
 	s.release(c)
@@ -82,27 +87,23 @@ func (s *Server) converse(c *client, conn *websocket.Conn) {
 // readAll handles requests until the socket fails, which it returns, or the client is refused.
 func (s *Server) readAll(c *client, conn *websocket.Conn) error {
 	nonce := []byte(rand.Text())
-	c.send(signal.Event{Challenge: &signal.Challenge{Protocol: signal.Protocol, Nonce: nonce}})
+	c.send(protocol.Event{Challenge: &protocol.Challenge{Protocol: protocol.Protocol, Nonce: nonce, Rate: s.options.Limits.Rate}})
 	late := time.AfterFunc(joinTimeout, func() {
-		c.refuse(signal.Fatalf(signal.Expired, "no join came within %v of the challenge", joinTimeout))
+		c.refuse(protocol.Fatalf(protocol.Expired, "no join came within %v of the challenge", joinTimeout))
 	})
 	defer late.Stop()
 
-	perSecond := s.options.Limits.Rate
-	limiter := rate.NewLimiter(rate.Limit(perSecond), min(perSecond, 1<<24)*burstSeconds)
 	for c.failure() == nil {
 		_, message, err := conn.Reader(c.ctx)
 		if err != nil {
 			return err
 		}
-		data, err := io.ReadAll(io.LimitReader(message, signal.MaxRequest+1))
+		data, err := io.ReadAll(io.LimitReader(message, protocol.MaxRequest+1))
 		switch {
 		case err != nil:
 			return err
-		case len(data) > signal.MaxRequest:
-			c.refuse(signal.Fatalf(signal.TooLarge, "the message is over the limit of %d bytes", signal.MaxRequest))
-		case !limiter.Allow():
-			c.refuse(signal.Fatalf(signal.TooFast, "the client is past the limit of %d messages a second", perSecond))
+		case len(data) > protocol.MaxRequest:
+			c.refuse(tooLargeError())
 		default:
 			late.Stop()
 			if err := s.receive(c, nonce, data); err != nil {
@@ -114,41 +115,44 @@ func (s *Server) readAll(c *client, conn *websocket.Conn) error {
 }
 
 // receive handles one message.
-func (s *Server) receive(c *client, nonce, data []byte) *signal.Error {
+func (s *Server) receive(c *client, nonce, data []byte) *protocol.Error {
 	s.metrics.messages.Inc()
-	request, refusal := signal.ParseRequest(data)
+	request, refusal := protocol.ParseRequest(data)
 	if refusal != nil {
 		return refusal
 	}
-	var key quicnet.Fingerprint
+	if s.countReply(c, request) {
+		c.meter.waive()
+	} else if !c.meter.charge() {
+		return nil
+	}
+	var key identity.Fingerprint
 	if request.Join != nil {
 		var err error
-		if key, err = proof.Verify(nonce, request.Join.Proof); err != nil {
-			return signal.Fatalf(signal.BadProof, "the join's proof is not a signature of this connection's challenge")
+		key, err = identity.Verify(nonce, request.Join.Proof)
+		if err != nil {
+			return protocol.Fatalf(protocol.BadProof, "the join's proof is not a signature of this connection's challenge")
 		}
 	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	joined := c.member != nil || c.ticket != nil
+	isJoin := request.Join != nil
 	switch {
 	case c.failure() != nil:
 		return nil
-	case joined == (request.Join != nil):
-		return signal.Fatalf(signal.Malformed, "a connection has one join, as its first message")
-	case !joined:
+	case joined && isJoin, !joined && !isJoin:
+		return protocol.Fatalf(protocol.Malformed, "a connection has one join, as its first message")
+	case isJoin:
 		return s.join(c, key, request.Join)
 	case c.member != nil:
-		return c.member.room.handle(c.member, request)
+		return c.member.handle(request)
 	case request.Ready != nil:
 		c.ticket.join.Ready = *request.Ready
 		return nil
 	}
-	return notAllowed("the player is still waiting for a quick match")
-}
-
-func notAllowed(message string) *signal.Error {
-	return &signal.Error{Code: signal.NotAllowed, Message: message}
+	return protocol.NotAllowedError("the player is still waiting for a quick match")
 }
 
 // pingLater finds a client that vanished without closing, and keeps the mappings of routers on the way alive.

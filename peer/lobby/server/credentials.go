@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // Credentials have the form that coturn and others check with a shared secret:
@@ -25,27 +25,43 @@ func password(secret, username string) string {
 func isTURN(url string) bool { return strings.HasPrefix(strings.ToLower(url), "turn") }
 
 // credentials returns the ICE servers for a member who is online in a running match.
-func (s *Server) credentials(m *member) signal.ICE {
+func (s *Server) credentials(m *member) protocol.ICE {
 	ttl := s.options.CredentialTTL
-	ice := signal.ICE{TTL: int64(ttl / time.Second)}
+	ice := protocol.ICE{TTL: int64(ttl / time.Second)}
 	add := func(url, secret, user string) {
-		server := signal.ICEServer{URL: url}
+		server := protocol.ICEServer{URL: url}
 		if isTURN(url) {
 			server.Username = fmt.Sprintf("%d:%s", time.Now().Add(ttl).Unix(), user)
 			server.Password = password(secret, server.Username)
 		}
 		ice.Servers = append(ice.Servers, server)
 	}
-	if s.relay != nil && m.grant == nil {
-		m.grant = s.relay.grant(m.client.local)
-	}
-	if g := m.grant; g != nil {
-		at := netip.AddrPortFrom(g.public, s.relay.addr.Port()).String()
+	public := m.attachGrant()
+	if public.IsValid() {
+		at := netip.AddrPortFrom(public, s.relay.addr.Port()).String()
 		add("stun:"+at, "", "")
-		add("turn:"+at+"?transport=udp", s.relay.secret, g.user)
+		add("turn:"+at+"?transport=udp", s.relay.secret, m.grant.user)
 	}
 	for _, url := range s.options.ICEServers {
-		add(url, s.options.ICESecret, fmt.Sprintf("%016x-%d", m.room.matchID, m.Peer))
+		add(url, s.options.ICESecret, fmt.Sprintf("%016x-%d", m.room.state.Config().MatchID, m.id))
 	}
 	return ice
+}
+
+// attachGrant lets the member's connection use the built-in relay. It returns the relay's address for that connection,
+// or the zero value if there is none.
+func (m *member) attachGrant() netip.Addr {
+	relay := m.room.server.relay
+	if relay == nil {
+		return netip.Addr{}
+	}
+	public := relay.publicFor(m.client)
+	if !public.IsValid() {
+		return public
+	}
+	if m.grant == nil {
+		m.grant = relay.newGrant(&m.room.spectators)
+	}
+	m.grant.attach(m.client, public)
+	return public
 }

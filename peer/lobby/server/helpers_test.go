@@ -8,15 +8,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/proof"
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/testkit"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 // world is a server on pipes in virtual time. A pipe has no buffer, so a client that stops reading is felt at once.
@@ -33,7 +33,12 @@ func (w *world) Accept() (net.Conn, error) {
 	}
 	return nil, net.ErrClosed
 }
-func (w *world) Close() error { close(w.conns); return nil }
+
+func (w *world) Close() error {
+	close(w.conns)
+	return nil
+}
+
 func (*world) Addr() net.Addr { return &net.TCPAddr{} }
 
 func run(t *testing.T, options Options, story func(t *testing.T, w *world)) {
@@ -86,22 +91,37 @@ func (w *world) metric(lines ...string) {
 // user is a client that remembers what it has heard.
 type user struct {
 	t      *testing.T
-	id     quicnet.Identity
+	id     identity.Key
 	conn   *websocket.Conn
-	events chan signal.Event
+	pipe   *mutablePipe // beneath conn
+	events chan protocol.Event
 	pause  chan struct{} // with a value in it, the user stops reading after the next message
 	heard  heard
 }
 
-type heard struct {
-	signal.Event // the newest of each kind
-	signals      int
-	closed       bool
+// mutablePipe can discard what the WebSocket library writes, so that a test can write frames of its own.
+type mutablePipe struct {
+	net.Conn
+	muted atomic.Bool
 }
 
-func (w *world) connect(id quicnet.Identity) *user {
+func (p *mutablePipe) Write(data []byte) (int, error) {
+	if p.muted.Load() {
+		return len(data), nil
+	}
+	return p.Conn.Write(data)
+}
+
+type heard struct {
+	protocol.Event // the newest of each kind
+	signals        int
+	closed         bool
+}
+
+func (w *world) connect(id identity.Key) *user {
+	end, far := net.Pipe()
+	near := &mutablePipe{Conn: end}
 	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
-		near, far := net.Pipe()
 		w.conns <- far
 		return near, nil
 	}}
@@ -109,13 +129,13 @@ func (w *world) connect(id quicnet.Identity) *user {
 		HTTPClient: &http.Client{Transport: transport}, HTTPHeader: http.Header{"X-Forwarded-For": {w.from}},
 	})
 	testkit.OK(w.t, err)
-	conn.SetReadLimit(signal.MaxEvent)
-	u := &user{t: w.t, id: id, conn: conn, events: make(chan signal.Event, 1000), pause: make(chan struct{}, 1)}
+	conn.SetReadLimit(protocol.MaxEvent)
+	u := &user{t: w.t, id: id, conn: conn, pipe: near, events: make(chan protocol.Event, 1000), pause: make(chan struct{}, 1)}
 	w.t.Cleanup(func() { _ = conn.CloseNow() })
 	go func() {
 		defer close(u.events)
 		for len(u.pause) == 0 {
-			var event signal.Event
+			var event protocol.Event
 			if _, data, err := conn.Read(context.Background()); err != nil || json.Unmarshal(data, &event) != nil {
 				return
 			}
@@ -132,10 +152,15 @@ func (u *user) now() heard {
 		select {
 		case e, open := <-u.events:
 			h.closed = !open
-			h.Challenge, h.Welcome, h.Room = cmp.Or(e.Challenge, h.Challenge), cmp.Or(e.Welcome, h.Welcome), cmp.Or(e.Room, h.Room)
-			h.Start, h.ICE, h.Error = cmp.Or(e.Start, h.Start), cmp.Or(e.ICE, h.ICE), cmp.Or(e.Error, h.Error)
+			h.Challenge = cmp.Or(e.Challenge, h.Challenge)
+			h.Welcome = cmp.Or(e.Welcome, h.Welcome)
+			h.Room = cmp.Or(e.Room, h.Room)
+			h.Start = cmp.Or(e.Start, h.Start)
+			h.ICE = cmp.Or(e.ICE, h.ICE)
+			h.Error = cmp.Or(e.Error, h.Error)
 			if e.Signal != nil {
-				h.Signal, h.signals = e.Signal, h.signals+1
+				h.Signal = e.Signal
+				h.signals++
 			}
 		default:
 			return u.heard
@@ -149,26 +174,29 @@ func (u *user) write(data []byte) {
 	synctest.Wait()
 }
 
-func (u *user) send(r signal.Request) {
+func (u *user) send(r protocol.Request) {
 	data, err := json.Marshal(r)
 	testkit.OK(u.t, err)
 	u.write(data)
 }
 
-func (u *user) join(j signal.Join) *user {
-	signed, err := proof.Sign(u.id, u.now().Challenge.Nonce)
+func (u *user) join(j protocol.Join) *user {
+	signed, err := u.id.Sign(u.now().Challenge.Nonce)
 	testkit.OK(u.t, err)
-	j.Protocol, j.Game, j.Version, j.Proof = cmp.Or(j.Protocol, signal.Protocol), cmp.Or(j.Game, "duel"), cmp.Or(j.Version, "1.3"), signed
-	u.send(signal.Request{Join: &j})
+	j.Protocol = cmp.Or(j.Protocol, protocol.Protocol)
+	j.Game = cmp.Or(j.Game, "duel")
+	j.Version = cmp.Or(j.Version, "1.3")
+	j.Proof = signed
+	u.send(protocol.Request{Join: &j})
 	return u
 }
 
-func (w *world) join(j signal.Join) *user { return w.connect(quicnet.NewIdentity()).join(j) }
+func (w *world) join(j protocol.Join) *user { return w.connect(identity.New()).join(j) }
 
 // match starts one in a server that has no countdown.
 func (w *world) match(code string) (a, b *user) {
 	w.t.Helper()
-	a, b = w.join(signal.Join{Room: code, Ready: true}), w.join(signal.Join{Room: code, Ready: true})
+	a, b = w.join(protocol.Join{Room: code, Ready: true}), w.join(protocol.Join{Room: code, Ready: true})
 	if a.now().Start == nil || b.now().Start == nil {
 		w.t.Fatalf("room %s has not started: %v, %v", code, a.now().Error, b.now().Error)
 	}
@@ -177,7 +205,7 @@ func (w *world) match(code string) (a, b *user) {
 
 func (u *user) signal(to *user, text string) {
 	them := to.now().Welcome
-	u.send(signal.Request{Signal: &signal.Signal{To: them.Self, ToGeneration: them.Generation, Ufrag: text}})
+	u.send(protocol.Request{Signal: &protocol.Signal{To: them.Self, ToGeneration: them.Generation, Ufrag: text}})
 }
 
 func (u *user) reaches(to *user) {
@@ -187,10 +215,17 @@ func (u *user) reaches(to *user) {
 	equal(u.t, "the count of signals", to.now().signals, before+1)
 }
 
-func (u *user) crash() { _ = u.conn.CloseNow(); synctest.Wait() }
-func (u *user) quit()  { _ = u.conn.Close(websocket.StatusNormalClosure, ""); synctest.Wait() }
+func (u *user) crash() {
+	_ = u.conn.CloseNow()
+	synctest.Wait()
+}
 
-func (u *user) refused(code signal.Code, words ...string) {
+func (u *user) quit() {
+	_ = u.conn.Close(websocket.StatusNormalClosure, "")
+	synctest.Wait()
+}
+
+func (u *user) refused(code protocol.Code, words ...string) {
 	u.t.Helper()
 	err := u.now().Error
 	if err == nil || err.Code != code {

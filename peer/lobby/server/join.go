@@ -3,11 +3,13 @@ package server
 import (
 	"cmp"
 	"crypto/rand"
+	"encoding/binary"
 	"strings"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/lobby/room"
 )
 
 const (
@@ -16,84 +18,82 @@ const (
 )
 
 // join finds a client its room or its queue.
-func (s *Server) join(c *client, key quicnet.Fingerprint, j *signal.Join) *signal.Error {
+func (s *Server) join(c *client, key identity.Fingerprint, j *protocol.Join) *protocol.Error {
 	if version, ok := s.options.Versions[j.Game]; ok && version != j.Version {
-		return signal.Fatalf(signal.WrongGame, "the server takes %s and this is %s; change to that version",
-			title(j.Game, version), title(j.Game, j.Version))
+		return protocol.Fatalf(protocol.WrongGame, "the server takes %s and this is %s; change to that version",
+			protocol.Title(j.Game, version), protocol.Title(j.Game, j.Version))
 	}
-	j.Seats = cmp.Or(j.Seats, signal.DefaultSeats)
+	j.Seats = cmp.Or(j.Seats, protocol.DefaultSeats)
 	if j.Quick != nil {
 		s.enqueue(c, key, j)
 		return nil
 	}
 	code := strings.ToUpper(j.Room)
 	r := s.rooms[code]
-	if r != nil && r.phase == signal.Running {
-		switch m := r.byKey(key); {
-		case !j.Spectator && r.over(), j.After == r.matchID && m != nil && m.plays():
-			r.retire()
-			r = nil
-		case j.After == r.matchID:
-			return signal.Fatalf(signal.NoRoom, "room %s still holds the last match; try again once a player has begun the next", code)
-		}
+	if r != nil && r.state.GivesWayTo(key, j) {
+		r.releaseCode()
+		r = nil
 	}
-	switch {
-	case r == nil && (j.Existing || j.Spectator):
-		return signal.Fatalf(signal.NoRoom, "there is no room %s; check the code", code)
-	case r == nil:
-		var err *signal.Error
-		if r, err = s.openRoom(code, j); err != nil {
-			return err
-		}
-	case r.game != j.Game || r.version != j.Version:
-		return signal.Fatalf(signal.WrongGame, "room %s runs %s and this is %s; all need the same version",
-			code, title(r.game, r.version), title(j.Game, j.Version))
+	if r != nil {
+		return r.join(c, key, j)
 	}
-	return r.enter(c, key, j)
+	if j.Existing || j.Spectator {
+		return protocol.Fatalf(protocol.NoRoom, "there is no room %s; check the code", code)
+	}
+	r, err := s.openRoom(code, j)
+	if err != nil {
+		return err
+	}
+	return r.join(c, key, j)
 }
 
-func title(game, version string) string { return strings.TrimSpace(game + " " + version) }
-
 // openRoom makes a room, under a new code if code is empty.
-func (s *Server) openRoom(code string, j *signal.Join) (*room, *signal.Error) {
-	if limit := s.options.Limits.Rooms; len(s.rooms) >= limit {
-		return nil, signal.Fatalf(signal.ServerFull, "the server is at its limit of %d rooms; try again later", limit)
+func (s *Server) openRoom(code string, j *protocol.Join) (*liveRoom, *protocol.Error) {
+	limits := &s.options.Limits
+	if len(s.rooms) >= limits.Rooms {
+		return nil, protocol.Fatalf(protocol.ServerFull, "the server is at its limit of %d rooms; try again later", limits.Rooms)
 	}
 	for code == "" || s.rooms[code] != nil {
-		var letters [codeLength]byte
-		_, _ = rand.Read(letters[:]) // it is documented never to fail
-		for i, b := range letters {
-			letters[i] = codeLetters[int(b)%len(codeLetters)]
-		}
-		code = string(letters[:])
+		code = randomCode()
 	}
-	r := &room{
-		server: s, code: code, key: code, game: j.Game, version: j.Version, seats: j.Seats, options: j.Options,
-		quick: j.Quick != nil, phase: signal.Waiting, active: time.Now(),
+	config := room.Config{
+		Code: code, Game: j.Game, Version: j.Version, Seats: j.Seats, Options: j.Options, Quick: j.Quick != nil,
+		MatchID: randomUint64(), Seed: randomUint64(),
+		Countdown: s.options.Countdown, MaxSpectators: limits.Spectators, Idle: limits.Idle, Deserted: limits.Deserted,
 	}
+	r := &liveRoom{server: s, key: code, state: room.New(config, time.Now())}
 	s.rooms[code] = r
 	s.metrics.rooms.Inc()
 	return r, nil
 }
 
-// leave takes a client out of its room or queue. done means that it will not come back.
-func (s *Server) leave(c *client, done bool) {
+func randomCode() string {
+	var letters [codeLength]byte
+	_, _ = rand.Read(letters[:]) // it is documented never to fail
+	for i, b := range letters {
+		letters[i] = codeLetters[int(b)%len(codeLetters)]
+	}
+	return string(letters[:])
+}
+
+func randomUint64() uint64 {
+	var random [8]byte
+	_, _ = rand.Read(random[:]) // it is documented never to fail
+	return binary.LittleEndian.Uint64(random[:])
+}
+
+// leave takes a client out of its room or queue. With goodbye, the client has said that it will not come back.
+func (s *Server) leave(c *client, goodbye bool) {
 	switch {
 	case c.ticket != nil:
 		s.dequeue(c.ticket)
 	case c.member != nil:
-		c.member.room.leave(c.member, done)
+		c.member.leave(goodbye)
 	}
 }
 
 func (s *Server) expireRooms() {
-	limits := s.options.Limits
 	for _, r := range s.rooms {
-		switch quiet := time.Since(r.active); {
-		case r.phase == signal.Running && r.inUse():
-			r.active = time.Now()
-		case r.phase == signal.Running && quiet >= limits.Deserted, r.phase == signal.Waiting && quiet >= limits.Idle:
-			r.close(signal.Fatalf(signal.Expired, "room %s expired after %v with nothing happening; make a new one", r.code, limits.Idle))
-		}
+		r.expire()
 	}
 }

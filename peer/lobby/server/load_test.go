@@ -19,10 +19,9 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/proof"
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/testkit"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 const loadServerVariable = "ISOTICK_LOAD_SERVER"
@@ -69,13 +68,19 @@ func load(b *testing.B, clients, together int) {
 	ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
 	defer cancel()
 	var started sync.WaitGroup
-	times, errs, turns, began := make([]time.Duration, clients), make([]error, clients), make(chan struct{}, together), time.Now()
+	times := make([]time.Duration, clients)
+	errs := make([]error, clients)
+	turns := make(chan struct{}, together)
+	began := time.Now()
 	for i := range clients {
-		id := quicnet.NewIdentity()
+		id := identity.New()
 		turns <- struct{}{}
 		started.Go(func() {
 			dialed := time.Now()
-			welcomed := sync.OnceFunc(func() { times[i] = time.Since(dialed); <-turns })
+			welcomed := sync.OnceFunc(func() {
+				times[i] = time.Since(dialed)
+				<-turns
+			})
 			defer welcomed()
 			errs[i] = playUntilStart(ctx, url, id, fmt.Sprint("ROOM-", i/2), welcomed)
 		})
@@ -98,18 +103,19 @@ func load(b *testing.B, clients, together int) {
 }
 
 // playUntilStart leaves the connection open until ctx ends.
-func playUntilStart(ctx context.Context, url string, id quicnet.Identity, room string, welcomed func()) error {
+func playUntilStart(ctx context.Context, url string, id identity.Key, room string, welcomed func()) error {
 	conn, _, err := websocket.Dial(ctx, url, nil) //nolint:bodyclose // Dial owns it
 	for err == nil {
 		var data []byte
-		var event signal.Event
-		if _, data, err = conn.Read(ctx); err == nil {
+		var event protocol.Event
+		_, data, err = conn.Read(ctx)
+		if err == nil {
 			err = json.Unmarshal(data, &event)
 		}
 		switch {
 		case event.Challenge != nil:
-			signed, _ := proof.Sign(id, event.Challenge.Nonce)
-			data, _ = json.Marshal(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Proof: signed, Game: "duel", Room: room, Ready: true}})
+			signed, _ := id.Sign(event.Challenge.Nonce)
+			data, _ = json.Marshal(protocol.Request{Join: &protocol.Join{Protocol: protocol.Protocol, Proof: signed, Game: "duel", Room: room, Ready: true}})
 			err = conn.Write(ctx, websocket.MessageText, data)
 		case event.Welcome != nil:
 			welcomed()

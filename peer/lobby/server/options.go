@@ -32,6 +32,7 @@ type Options struct {
 	// RatingGrowth is how much that range widens with each second of waiting. 0 means 20.
 	RatingGrowth int
 	// Proxied takes a client's address from the last entry of X-Forwarded-For. Set it only behind a proxy that adds one.
+	// The relay must then not be on loopback, and needs a public address if the proxy is on this machine.
 	Proxied bool
 	Limits  Limits
 	// Logger is optional.
@@ -60,16 +61,21 @@ type Limits struct {
 	Spectators  int // in one room
 	// PerAddress bounds the connections from one IPv4 address or IPv6 /64, and its new ones in a minute. Loopback is exempt.
 	PerAddress int
-	// Rate is the messages a second on one connection. Eight seconds' worth may come at once.
+	// Rate is the messages, pings and pongs a second on one connection. Eight seconds' worth may come at once.
+	// Replies to what other members do are not counted.
 	Rate int
 	// Idle is how long a room waits for its start with nothing happening, and a player for a quick match.
 	Idle time.Duration
 	// Deserted is how long a running match's room is kept with nobody connected and nothing relayed.
 	Deserted time.Duration
 
-	Allocations          int // on the built-in relay
+	Allocations int // on the built-in relay
+	// AllocationsPerMember grows by two for each spectator in the member's room.
 	AllocationsPerMember int
 	RelayRate            int // bytes a second for one member, both ways together
+	// AllocationsPerAddress bounds those of the members at one IPv4 address or IPv6 /64. An IPv6 /48 gets twice as many,
+	// and loopback is exempt. 0 means an eighth of Allocations or of the relay's ports, whichever is less, but at least 64.
+	AllocationsPerAddress int
 }
 
 // DefaultLimits returns the limits of a server that sets none.
@@ -84,7 +90,7 @@ func DefaultLimits() Limits {
 // DefaultCountdown is the countdown of a server that sets none.
 const DefaultCountdown = 3 * time.Second
 
-// maxSpectators keeps a room's state within signal.MaxEvent.
+// maxSpectators keeps a room's state within protocol.MaxEvent.
 const maxSpectators = 256
 
 func fill[T int | time.Duration](value *T, name string, otherwise T) error {
@@ -93,6 +99,16 @@ func fill[T int | time.Duration](value *T, name string, otherwise T) error {
 	}
 	*value = cmp.Or(*value, otherwise)
 	return nil
+}
+
+// addressShare is the default of Limits.AllocationsPerAddress. With the default limits it is 1,000, which is enough for
+// the 120 connections of one NAT to play in rooms of eight.
+func (o *Options) addressShare() int {
+	capacity := o.Limits.Allocations
+	if o.Relay.MaxPort != 0 {
+		capacity = min(capacity, int(o.Relay.MaxPort)-int(o.Relay.MinPort)+1)
+	}
+	return max(capacity/8, DefaultLimits().AllocationsPerMember)
 }
 
 // complete checks the options and fills in the defaults.
@@ -116,6 +132,7 @@ func (o *Options) complete() error {
 		fill(&l.AllocationsPerMember, "Limits.AllocationsPerMember", d.AllocationsPerMember),
 		fill(&l.RelayRate, "Limits.RelayRate", d.RelayRate),
 	}
+	errs = append(errs, fill(&l.AllocationsPerAddress, "Limits.AllocationsPerAddress", o.addressShare()))
 	if l.Spectators > maxSpectators {
 		errs = append(errs, fmt.Errorf("server: a room can hold up to %d spectators, not %d", maxSpectators, l.Spectators))
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // queueKey is what players must share to meet.
@@ -18,14 +18,14 @@ type queueKey struct {
 // ticket is a player who waits for a quick match. A queue is sorted by rating.
 type ticket struct {
 	client *client
-	key    quicnet.Fingerprint
-	join   *signal.Join
+	key    identity.Fingerprint
+	join   *protocol.Join
 	queue  queueKey
 	rating int64
 	since  time.Time
 }
 
-func (s *Server) enqueue(c *client, key quicnet.Fingerprint, j *signal.Join) {
+func (s *Server) enqueue(c *client, key identity.Fingerprint, j *protocol.Join) {
 	t := &ticket{
 		client: c, key: key, join: j, rating: int64(j.Quick.Rating), since: time.Now(),
 		queue: queueKey{j.Game, j.Version, j.Quick.Mode, j.Seats},
@@ -33,12 +33,13 @@ func (s *Server) enqueue(c *client, key quicnet.Fingerprint, j *signal.Join) {
 	if i := slices.IndexFunc(s.queues[t.queue], func(old *ticket) bool { return old.key == key }); i >= 0 {
 		old := s.queues[t.queue][i]
 		s.dequeue(old)
-		old.client.refuse(replacedError())
+		old.client.refuse(protocol.ReplacedError())
 	}
 	queue := s.queues[t.queue]
-	// After those of the same rating, who have waited longer.
+	// Insert the ticket after those of the same rating, which have waited longer.
 	at, _ := slices.BinarySearchFunc(queue, t.rating+1, func(t *ticket, rating int64) int { return cmp.Compare(t.rating, rating) })
-	s.queues[t.queue], c.ticket = slices.Insert(queue, at, t), t
+	s.queues[t.queue] = slices.Insert(queue, at, t)
+	c.ticket = t
 	s.metrics.queued.Inc()
 	s.matchQueue(t.queue)
 }
@@ -46,28 +47,32 @@ func (s *Server) enqueue(c *client, key quicnet.Fingerprint, j *signal.Join) {
 func (s *Server) dequeue(t *ticket) {
 	t.client.ticket = nil
 	s.metrics.queued.Dec()
-	if queue := slices.DeleteFunc(s.queues[t.queue], func(other *ticket) bool { return other == t }); len(queue) > 0 {
+	queue := slices.DeleteFunc(s.queues[t.queue], func(other *ticket) bool { return other == t })
+	if len(queue) > 0 {
 		s.queues[t.queue] = queue
 	} else {
 		delete(s.queues, t.queue)
 	}
 }
 
-// reach is how far from its own rating a ticket accepts others.
-func (s *Server) reach(t *ticket, now time.Time) int64 {
+// ratingRange is how far from its own rating a ticket accepts others.
+func (s *Server) ratingRange(t *ticket, now time.Time) int64 {
 	return int64(s.options.RatingRange) + int64(s.options.RatingGrowth)*int64(now.Sub(t.since)/time.Second)
 }
 
-// group returns the first ticket and the nearest after it, enough for a room and each within every other's reach, or nil.
+// group returns enough tickets for a room, or nil. They are the first ticket and the nearest after it that all accept
+// each other's ratings.
 func (s *Server) group(queue []*ticket, now time.Time) []*ticket {
 	first := queue[0]
-	group, highest := queue[:1:1], first.rating+s.reach(first, now)
+	group := queue[:1:1]
+	highest := first.rating + s.ratingRange(first, now) // the highest rating that all of the group accept
 	for _, t := range queue[1:] {
 		if len(group) == first.queue.seats || t.rating > highest {
 			break
 		}
-		if reach := s.reach(t, now); t.rating-reach <= first.rating {
-			group, highest = append(group, t), min(highest, t.rating+reach)
+		if ratingRange := s.ratingRange(t, now); t.rating-ratingRange <= first.rating {
+			group = append(group, t)
+			highest = min(highest, t.rating+ratingRange)
 		}
 	}
 	if len(group) < first.queue.seats {
@@ -90,7 +95,7 @@ func (s *Server) matchQueue(key queueKey) {
 		for _, t := range group {
 			s.dequeue(t)
 			if err == nil {
-				err = r.enter(t.client, t.key, t.join)
+				err = r.join(t.client, t.key, t.join)
 			}
 			if err != nil {
 				t.client.refuse(err)
@@ -106,7 +111,7 @@ func (s *Server) sweepQueues() {
 		for _, t := range slices.Clone(s.queues[key]) {
 			if time.Since(t.since) >= idle {
 				s.dequeue(t)
-				t.client.refuse(signal.Fatalf(signal.Expired, "no match for %s was found in %v; try again", title(key.game, key.version), idle))
+				t.client.refuse(protocol.Fatalf(protocol.Expired, "no match for %s was found in %v; try again", protocol.Title(key.game, key.version), idle))
 			}
 		}
 	}

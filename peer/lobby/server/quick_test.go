@@ -4,11 +4,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
-func rated(rating int32) signal.Join {
-	return signal.Join{Quick: &signal.Quick{Rating: rating}, Ready: true}
+func rated(rating int32) protocol.Join {
+	return protocol.Join{Quick: &protocol.Quick{Rating: rating}, Ready: true}
 }
 
 func TestQuickMatchWidensWithTheWait(t *testing.T) {
@@ -27,10 +27,10 @@ func TestQuickMatchWidensWithTheWait(t *testing.T) {
 
 func TestQuickMatchKeepsKindsApart(t *testing.T) {
 	run(t, Options{Limits: Limits{Idle: time.Minute}}, func(t *testing.T, w *world) {
-		quick := &signal.Quick{}
+		quick := &protocol.Quick{}
 		var users []*user
-		for _, j := range []signal.Join{
-			{Quick: quick, Version: "1.4"}, {Quick: quick, Game: "chess"}, {Quick: &signal.Quick{Mode: "ranked"}},
+		for _, j := range []protocol.Join{
+			{Quick: quick, Version: "1.4"}, {Quick: quick, Game: "chess"}, {Quick: &protocol.Quick{Mode: "ranked"}},
 			{Quick: quick, Seats: 3}, {Quick: quick, Seats: 3}, rated(-1 << 31), rated(1<<31 - 1),
 		} {
 			users = append(users, w.join(j))
@@ -38,23 +38,25 @@ func TestQuickMatchKeepsKindsApart(t *testing.T) {
 		w.join(rated(0)).crash()
 		first := w.join(rated(0))
 		users = append(users, w.connect(first.id).join(rated(0))) // nor does a key meet itself
-		first.refused(signal.Replaced)
+		first.refused(protocol.Replaced)
 		time.Sleep(time.Minute)
 		for _, u := range users {
 			equal(t, "the welcome", u.now().Welcome, nil)
-			u.refused(signal.Expired, "no match")
+			u.refused(protocol.Expired, "no match")
 		}
 	})
 }
 
 func TestAQuickMatchClosesWhenAPlayerBacksOut(t *testing.T) {
 	run(t, Options{}, func(t *testing.T, w *world) {
-		j := signal.Join{Quick: &signal.Quick{}, Seats: 3, Ready: true}
-		ann, bob, cat := w.join(j), w.join(j), w.join(j)
-		equal(t, "the phase", ann.now().Room.Phase, signal.Countdown)
+		j := protocol.Join{Quick: &protocol.Quick{}, Seats: 3, Ready: true}
+		ann := w.join(j)
+		bob := w.join(j)
+		cat := w.join(j)
+		equal(t, "the phase", ann.now().Room.Phase, protocol.Countdown)
 		bob.quit()
 		time.Sleep(DefaultCountdown)
-		ann.refused(signal.Abandoned)
+		ann.refused(protocol.Abandoned)
 		equal(t, "the start", cat.now().Start, nil)
 	})
 }

@@ -16,13 +16,10 @@ import (
 	"github.com/pion/logging"
 	"github.com/pion/stun/v4"
 	"github.com/pion/turn/v5"
-	"golang.org/x/time/rate"
 )
 
 const (
 	realm = "isotick"
-	// revokeAfter lets a match's last packets through when its room ends.
-	revokeAfter = 10 * time.Second
 	// silence is how long a stopping relay must carry nothing.
 	silence = 500 * time.Millisecond
 	// maxPeers bounds the addresses that one allocation can name, each of which takes memory.
@@ -32,41 +29,36 @@ const (
 // relay is pion's STUN and TURN server, with the rules for who may use it and how much.
 type relay struct {
 	Relay
-	limits  Limits
-	metrics *metrics
-	addr    netip.AddrPort
-	secret  string
-	close   func() error
-	traffic atomic.Bool // a packet was relayed since it was cleared
+	limits   Limits
+	proxied  bool
+	metrics  *metrics
+	warnings *warnings
+	started  time.Time
+	listener *listener
+	addr     netip.AddrPort
+	secret   string
+	close    func() error
+	traffic  atomic.Bool // a packet was relayed since it was cleared
 
 	mu          sync.Mutex
 	stopping    bool
 	grants      map[string]*grant      // by user
 	allocations map[string]*allocation // by the client's address
 	sockets     map[uint16]*socket     // by port
-}
-
-// grant is one member's right to the relay. A nil grant is none.
-type grant struct {
-	relay   *relay
-	user    string
-	public  netip.Addr // where this member reaches the relay
-	bytes   *rate.Limiter
-	traffic atomic.Bool
-
-	// Guarded by relay.mu.
-	sockets map[*socket]struct{}
-	revoked bool
+	held        map[netip.Prefix]int   // allocations by network, and by IPv6 site
+	// requester is the network of the request in progress. pion asks for the quota and then for a socket, in one goroutine.
+	requester netip.Prefix
 }
 
 type allocation struct {
-	grant *grant
-	peers map[netip.Addr]struct{}
+	public netip.Addr // as its member was told
+	peers  map[netip.Addr]struct{}
 }
 
-func listenRelay(o Options, m *metrics) (*relay, error) {
+func listenRelay(o Options, m *metrics, w *warnings) (*relay, error) {
 	r := &relay{
-		Relay: o.Relay, limits: o.Limits, metrics: m, secret: rand.Text(),
+		Relay: o.Relay, limits: o.Limits, proxied: o.Proxied, metrics: m, warnings: w,
+		started: time.Now(), secret: rand.Text(), held: map[netip.Prefix]int{},
 		grants: map[string]*grant{}, allocations: map[string]*allocation{}, sockets: map[uint16]*socket{},
 	}
 	if r.ListenPacket == nil {
@@ -84,7 +76,8 @@ func listenRelay(o Options, m *metrics) (*relay, error) {
 }
 
 func (r *relay) serve(conn net.PacketConn) error {
-	r.addr, r.Public = addrPort(conn.LocalAddr()), r.Public.Unmap()
+	r.addr = addrPort(conn.LocalAddr())
+	r.Public = r.Public.Unmap()
 	ip := r.addr.Addr()
 	switch {
 	case !r.Public.IsValid():
@@ -98,9 +91,13 @@ func (r *relay) serve(conn net.PacketConn) error {
 	case !ip.IsUnspecified() && ip.Is4() != r.Public.Is4():
 		return fmt.Errorf("its public address %v is of the other IP version; use one version for both", r.Public)
 	}
+	if r.proxied && r.Public.IsLoopback() {
+		return fmt.Errorf("players behind a proxy cannot reach it at %v; give it a public address, or turn it off", r.Public)
+	}
+	r.listener = newListener(conn)
 	server, err := turn.NewServer(turn.ServerConfig{
 		Realm:             realm,
-		PacketConnConfigs: []turn.PacketConnConfig{{PacketConn: conn, RelayAddressGenerator: r, PermissionHandler: r.permit}},
+		PacketConnConfigs: []turn.PacketConnConfig{{PacketConn: r.listener, RelayAddressGenerator: r, PermissionHandler: r.permit}},
 		AuthHandler:       r.authenticate,
 		QuotaHandler:      r.withinQuota,
 		EventHandler:      turn.EventHandler{OnAllocationCreated: r.created, OnAllocationDeleted: r.deleted},
@@ -122,51 +119,7 @@ func addrPort(addr net.Addr) netip.AddrPort {
 	return netip.AddrPortFrom(at.Addr().Unmap(), at.Port())
 }
 
-// grant admits a member whose WebSocket came to local. It returns nil if there is no address to give the member.
-func (r *relay) grant(local netip.Addr) *grant {
-	public := r.Public
-	if !public.IsValid() {
-		if public = local; !public.IsValid() {
-			return nil
-		}
-	}
-	g := &grant{
-		relay: r, user: rand.Text(), public: public, sockets: map[*socket]struct{}{},
-		bytes: rate.NewLimiter(rate.Limit(r.limits.RelayRate), max(r.limits.RelayRate, 2048)),
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.grants[g.user] = g
-	return g
-}
-
-// carried tells whether the relay carried a packet for the member since the last call.
-func (g *grant) carried() bool { return g != nil && g.traffic.Swap(false) }
-
-// revoke refuses new allocations at once, and ends the others soon.
-func (g *grant) revoke() {
-	if g == nil {
-		return
-	}
-	r := g.relay
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	g.revoked = true
-	if len(g.sockets) == 0 {
-		delete(r.grants, g.user)
-		return
-	}
-	time.AfterFunc(revokeAfter, func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.grants, g.user)
-		for s := range g.sockets {
-			go func() { _ = s.Close() }() // pion then deletes the allocation
-		}
-	})
-}
-
-// authenticate holds the expiry only against new allocations. A client must refresh an allocation under the username
+// authenticate checks the expiry only for new allocations. A client must refresh an allocation under the username
 // that opened it, so a match that is longer than the credentials' life would otherwise be cut off.
 func (r *relay) authenticate(request *turn.RequestAttributes) (string, []byte, bool) {
 	text, user, _ := strings.Cut(request.Username, ":")
@@ -185,25 +138,15 @@ func (r *relay) authenticate(request *turn.RequestAttributes) (string, []byte, b
 	return user, turn.GenerateAuthKey(request.Username, realm, password(r.secret, request.Username)), true
 }
 
-func (r *relay) withinQuota(user, _ string, _ net.Addr) bool {
+func (r *relay) created(client, _ net.Addr, _, _, _ string, relayed net.Addr, _ int) {
+	r.listener.pin(addrPort(client))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if g := r.grants[user]; g != nil && len(g.sockets) < r.limits.AllocationsPerMember && len(r.sockets) < r.limits.Allocations {
-		return true
-	}
-	r.metrics.relayRefusals.WithLabelValues("quota").Inc()
-	return false
-}
-
-func (r *relay) created(client, _ net.Addr, _, user, _ string, _ net.Addr, _ int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if g := r.grants[user]; g != nil {
-		r.allocations[client.String()] = &allocation{g, map[netip.Addr]struct{}{}}
-	}
+	r.allocations[client.String()] = &allocation{addrPort(relayed).Addr(), map[netip.Addr]struct{}{}}
 }
 
 func (r *relay) deleted(client, _ net.Addr, _, _, _ string) {
+	r.listener.unpin(addrPort(client))
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.allocations, client.String())
@@ -215,7 +158,9 @@ func (r *relay) permit(client net.Addr, peerIP net.IP) bool {
 	to = to.Unmap()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if a := r.allocations[client.String()]; a != nil && (to == a.grant.public || mayForward(to, r.addr.Addr(), r.Allow)) {
+	a := r.allocations[client.String()]
+	allowed := a != nil && (to == a.public || mayForward(to, r.addr.Addr(), r.Allow))
+	if allowed {
 		if _, known := a.peers[to]; known || len(a.peers) < maxPeers {
 			a.peers[to] = struct{}{}
 			return true

@@ -14,8 +14,8 @@ import (
 	"github.com/pion/transport/v5/vnet"
 	"github.com/pion/turn/v5"
 
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 const relayIP, playerIP = "203.0.113.1", "203.0.113.2"
@@ -38,7 +38,9 @@ func runRelay(t *testing.T, options Options, story func(t *testing.T, w relayWor
 			testkit.OK(t, router.AddNet(n))
 			return n
 		}
-		options.Countdown, options.Relay.Listen, options.Relay.ListenPacket = -1, relayIP+":3478", host(relayIP).ListenPacket
+		options.Countdown = -1
+		options.Relay.Listen = relayIP + ":3478"
+		options.Relay.ListenPacket = host(relayIP).ListenPacket
 		players := host(playerIP)
 		testkit.OK(t, router.Start())
 		t.Cleanup(func() {
@@ -56,7 +58,7 @@ func (w relayWorld) socket() net.PacketConn {
 	return conn
 }
 
-func (w relayWorld) turnClient(ice signal.ICE) *turn.Client {
+func (w relayWorld) turnClient(ice protocol.ICE) *turn.Client {
 	server := ice.Servers[1]
 	equal(w.t, "the URL", server.URL, "turn:"+relayIP+":3478?transport=udp")
 	client, err := turn.NewClient(&turn.ClientConfig{
@@ -69,7 +71,7 @@ func (w relayWorld) turnClient(ice signal.ICE) *turn.Client {
 	return client
 }
 
-func (w relayWorld) allocate(ice signal.ICE) (net.PacketConn, error) {
+func (w relayWorld) allocate(ice protocol.ICE) (net.PacketConn, error) {
 	conn, err := w.turnClient(ice).Allocate()
 	if err == nil {
 		w.t.Cleanup(func() { _ = conn.Close() })
@@ -84,7 +86,7 @@ func (w relayWorld) allocation(u *user) net.PacketConn {
 	return conn
 }
 
-func (w relayWorld) cannotAllocate(ice signal.ICE, why string) {
+func (w relayWorld) cannotAllocate(ice protocol.ICE, why string) {
 	w.t.Helper()
 	if _, err := w.allocate(ice); err == nil {
 		w.t.Fatal("the relay allocates " + why)
@@ -107,7 +109,7 @@ func TestAnAllocationOutlivesItsCredentialsButNotItsRoom(t *testing.T) {
 		equal(t, "a packet arriving", arrives(relayed, other), true)
 		equal(t, "a reply arriving", arrives(other, relayed), true)
 		w.cannotAllocate(ann.now().Start.ICE, "on expired credentials")
-		ann.send(signal.Request{Refresh: &struct{}{}})
+		ann.send(protocol.Request{Refresh: &struct{}{}})
 		fresh := *ann.now().ICE
 		_, err := w.allocate(fresh)
 		testkit.OK(t, err)
@@ -139,9 +141,9 @@ func TestRelayedPacketsKeepADesertedRoom(t *testing.T) {
 
 func TestOnlyMembersOfAMatchGetTheRelay(t *testing.T) {
 	runRelay(t, Options{}, func(t *testing.T, w relayWorld) {
-		waiting := w.join(signal.Join{})
-		waiting.send(signal.Request{Refresh: &struct{}{}})
-		waiting.refused(signal.NotAllowed)
+		waiting := w.join(protocol.Join{})
+		waiting.send(protocol.Request{Refresh: &struct{}{}})
+		waiting.refused(protocol.NotAllowed)
 
 		ann, _ := w.match("A")
 		ice := ann.now().Start.ICE
@@ -156,7 +158,7 @@ func TestOnlyMembersOfAMatchGetTheRelay(t *testing.T) {
 	})
 }
 
-func TestRelayQuotas(t *testing.T) {
+func TestTheRelayEnforcesItsQuotas(t *testing.T) {
 	options := Options{Relay: Relay{MinPort: 7000, MaxPort: 7009}, Limits: Limits{Allocations: 3, AllocationsPerMember: 2, RelayRate: 3000}}
 	runRelay(t, options, func(t *testing.T, w relayWorld) {
 		ann, bob := w.match("A")
@@ -215,10 +217,10 @@ func TestOutsideServersGetSharedSecretCredentials(t *testing.T) {
 	run(t, options, func(t *testing.T, w *world) {
 		ann, _ := w.match("A")
 		servers := ann.now().Start.ICE.Servers
-		equal(t, "the STUN server", servers[0], signal.ICEServer{URL: "stun:ice.test:3478"})
+		equal(t, "the STUN server", servers[0], protocol.ICEServer{URL: "stun:ice.test:3478"})
 		_, user, _ := strings.Cut(servers[1].Username, ":")
 		name, password, err := turn.GenerateLongTermTURNRESTCredentials("sesame", user, 10*time.Minute)
 		testkit.OK(t, err)
-		equal(t, "the TURN server", servers[1], signal.ICEServer{URL: "turn:ice.test:3478", Username: name, Password: password})
+		equal(t, "the TURN server", servers[1], protocol.ICEServer{URL: "turn:ice.test:3478", Username: name, Password: password})
 	})
 }

@@ -3,227 +3,222 @@ package server
 import (
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/lobby/room"
 	"github.com/isotick/isotick/peer"
-	"github.com/isotick/isotick/peer/quicnet"
 )
 
-// room holds who is in a match. Server.mu guards it.
-type room struct {
-	server              *Server
-	code, game, version string
-	key                 string // in Server.rooms: the code, until another room has that
-	seats               int
-	quick               bool
-	options             []byte
-	members             []*member // in order of arrival
-	owner               peer.ID
-	generation          uint32
-	lastSpectator       peer.ID
-	active              time.Time
+// liveRoom connects a room's state machine to clients, the clock and the relay. It decides nothing about the room:
+// it passes requests in and carries out the events. Server.mu guards it.
+type liveRoom struct {
+	server  *Server
+	state   *room.Room
+	key     string    // in Server.rooms: the code, until another room takes that over
+	members []*member // in order of arrival
 
-	phase         signal.Phase
-	countdown     *time.Timer
-	startsAt      time.Time
-	matchID, seed uint64
+	spectators atomic.Int32 // for the relay, which does not take Server.mu
+
+	timer    *time.Timer // nil unless the room has a deadline
+	deadline time.Time   // for which the timer is set
 }
 
-// member is a key's place in a room.
+// member holds what the server has for one member of a room.
 type member struct {
-	signal.Member
-	room   *room
+	room   *liveRoom
+	id     peer.ID
 	client *client // nil while offline
-	grant  *grant  // its use of the relay, from the start on
+	grant  *grant  // the member's use of the relay, from the start on
+
+	// These belong to the latest connection.
+	generation uint32
+	replies    replies
 }
 
-func (m *member) plays() bool { return m.Seat != signal.Spectating }
-
-func (r *room) find(is func(*member) bool) *member {
-	if i := slices.IndexFunc(r.members, is); i >= 0 {
-		return r.members[i]
-	}
-	return nil
+func (r *liveRoom) join(c *client, key identity.Fingerprint, j *protocol.Join) *protocol.Error {
+	events, err := r.state.Join(time.Now(), key, j)
+	r.apply(events, c)
+	return err
 }
 
-func (r *room) byPeer(id peer.ID) *member {
-	return r.find(func(m *member) bool { return m.Peer == id })
+func (m *member) handle(request protocol.Request) *protocol.Error {
+	events, err := m.room.state.Handle(time.Now(), m.id, request)
+	m.room.apply(events, nil)
+	return err
 }
 
-func (r *room) byKey(key quicnet.Fingerprint) *member {
-	return r.find(func(m *member) bool { return m.Fingerprint == key })
+func (m *member) leave(goodbye bool) {
+	m.room.apply(m.room.state.Leave(time.Now(), m.id, goodbye), nil)
 }
 
-func (r *room) count(is func(*member) bool) (n int) {
+func (r *liveRoom) advance() {
+	r.server.mu.Lock()
+	defer r.server.mu.Unlock()
+	r.apply(r.state.Advance(time.Now()), nil)
+}
+
+func (r *liveRoom) expire() { r.apply(r.state.Expire(time.Now(), r.relayed()), nil) }
+
+// relayed reports whether the relay has lately carried a packet for a member. The search ends at a member who is online,
+// since that alone keeps the room.
+func (r *liveRoom) relayed() bool {
 	for _, m := range r.members {
-		if is(m) {
-			n++
+		if m.client != nil {
+			return false
+		}
+		if m.grant.carried() {
+			return true
 		}
 	}
-	return n
+	return false
 }
 
-// enter gives a client the place that its key has, or else a new one.
-func (r *room) enter(c *client, key quicnet.Fingerprint, j *signal.Join) *signal.Error {
-	m := r.byKey(key)
-	switch {
-	case m == nil:
-		place := r.freeSeat
-		if j.Spectator {
-			place = r.freeStand
+// apply carries out the events of one call. If that call was a join, joiner is the client that made it.
+func (r *liveRoom) apply(events []room.Event, joiner *client) {
+	for _, event := range events {
+		switch e := event.(type) {
+		case room.Joined:
+			r.connect(joiner, e.Welcome)
+		case room.Disconnected:
+			r.member(e.Peer).disconnect(e.Reason)
+		case room.Removed:
+			r.remove(r.member(e.Peer))
+		case room.Changed:
+			r.announce(&e.State)
+		case room.Admitted:
+			m := r.member(e.Peer)
+			e.Start.ICE = r.server.credentials(m)
+			m.client.send(protocol.Event{Start: &e.Start})
+		case room.Started:
+			r.noteStart()
+		case room.Forwarded:
+			r.forward(e.Signal)
+		case room.CredentialsDue:
+			m := r.member(e.Peer)
+			ice := r.server.credentials(m)
+			m.client.send(protocol.Event{ICE: &ice})
+		case room.Closed:
+			r.close(e.Reason)
 		}
-		id, seat, err := place()
-		if err != nil {
-			return err
-		}
-		m = &member{room: r, Member: signal.Member{Peer: id, Fingerprint: key, Seat: seat}}
-		r.members = append(r.members, m)
-	case m.plays() == j.Spectator:
-		return signal.Fatalf(signal.NotAllowed, "a key cannot both play and watch in room %s; use another identity", r.code)
-	default:
-		m.disconnect(replacedError())
 	}
-	r.generation++
-	m.client, m.Left, c.member = c, false, m
-	m.Name, m.Online, m.Generation = j.Name, true, r.generation
-	m.Ready = m.plays() && (j.Ready || r.phase == signal.Running)
-	r.server.metrics.joins.Inc()
+	r.setTimer()
+}
 
-	c.send(signal.Event{Welcome: &signal.Welcome{Room: r.code, Self: m.Peer, Generation: m.Generation}})
-	late := r.phase == signal.Running
-	r.changed()
-	if late {
-		r.sendStart(m, true)
+// setTimer follows the room's deadline. A stopped timer may already be waiting for the lock, which does no harm, because
+// the room checks the time itself.
+func (r *liveRoom) setTimer() {
+	deadline := r.state.Deadline()
+	if deadline.Equal(r.deadline) {
+		return
+	}
+	r.deadline = deadline
+	if r.timer != nil {
+		r.timer.Stop()
+		r.timer = nil
+	}
+	if !deadline.IsZero() {
+		r.timer = time.AfterFunc(time.Until(deadline), r.advance)
+	}
+}
+
+func (r *liveRoom) member(id peer.ID) *member {
+	for _, m := range r.members {
+		if m.id == id {
+			return m
+		}
 	}
 	return nil
 }
 
-func replacedError() *signal.Error {
-	return signal.Fatalf(signal.Replaced, "the same key joined again; each player needs an identity of their own")
+func (r *liveRoom) connect(c *client, welcome protocol.Welcome) {
+	m := r.member(welcome.Self)
+	if m == nil {
+		m = &member{room: r, id: welcome.Self}
+		r.members = append(r.members, m)
+	}
+	m.client = c
+	m.generation = welcome.Generation
+	c.member = m
+	r.server.metrics.joins.Inc()
+	c.send(protocol.Event{Welcome: &welcome})
 }
 
-// freeSeat finds the lowest one. A running match has none, since its players stay members while they are away.
-func (r *room) freeSeat() (peer.ID, int, *signal.Error) {
-	for seat := range r.seats {
-		if id := peer.ID(seat + 1); r.byPeer(id) == nil {
-			return id, seat, nil
-		}
+// disconnect parts a member from its client, which is told the reason if there is one.
+func (m *member) disconnect(reason *protocol.Error) {
+	c := m.client
+	m.client = nil
+	c.member = nil
+	m.grant.detach()
+	m.replies = replies{}
+	for _, other := range m.room.members {
+		other.replies.forget(m.generation)
 	}
-	return 0, 0, signal.Fatalf(signal.RoomFull,
-		"room %s is full: its %d seats are bound to other keys; return with your own key, watch, or use another code", r.code, r.seats)
-}
-
-// freeStand finds a spectator a peer ID that the players have not met lately, in place of one who is offline if need be.
-func (r *room) freeStand() (peer.ID, int, *signal.Error) {
-	if limit := r.server.options.Limits.Spectators; len(r.members)-r.count((*member).plays) >= limit {
-		absent := r.find(func(m *member) bool { return !m.plays() && !m.Online })
-		if absent == nil {
-			return 0, 0, signal.Fatalf(signal.RoomFull, "room %s is at its limit of %d spectators; try again later", r.code, limit)
-		}
-		r.remove(absent)
-	}
-	for {
-		if r.lastSpectator++; int(r.lastSpectator) > r.seats && r.byPeer(r.lastSpectator) == nil {
-			return r.lastSpectator, signal.Spectating, nil
-		}
+	if reason != nil {
+		c.refuse(reason)
 	}
 }
 
-// disconnect parts a member from its client, who is told why if there is a reason.
-func (m *member) disconnect(reason *signal.Error) {
-	if c := m.client; c != nil {
-		c.member, m.client, m.Online = nil, nil, false
-		if reason != nil {
-			c.refuse(reason)
-		}
-	}
-}
-
-func (r *room) remove(m *member) {
+func (r *liveRoom) remove(m *member) {
 	m.grant.revoke()
 	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
 }
 
-func (r *room) leave(m *member, done bool) {
-	m.disconnect(nil)
-	m.Left = done
-	running := r.phase == signal.Running
-	if !running || done && !m.plays() {
-		r.remove(m)
+func (r *liveRoom) announce(state *protocol.Room) {
+	event := protocol.Event{Room: state}
+	data := encode(event)
+	var spectators int32
+	for _, listed := range state.Members {
+		if listed.Seat == protocol.Spectating {
+			spectators++
+		}
+		if m := r.member(listed.Peer); m.client != nil {
+			m.client.enqueue(event, data)
+			m.replies.noteState(listed)
+		}
 	}
-	switch {
-	case running && r.over() && r.count(func(m *member) bool { return m.Online }) == 0:
-		r.close(nil)
-	case !running && m.plays() && (r.quick || r.count((*member).plays) == 0):
-		// Nobody knows the code of a quick match, so its seat would stay empty.
-		r.close(signal.Fatalf(signal.Abandoned, "room %s closed because a player left before the start; join again", r.code))
-	default:
-		r.changed()
-	}
+	r.spectators.Store(spectators)
 }
 
-// over reports whether every player has left a running match for good.
-func (r *room) over() bool { return r.count(func(m *member) bool { return m.plays() && !m.Left }) == 0 }
+// forward refuses the sender when the receiver is behind, so that a flood of signals cannot get the receiver dropped.
+func (r *liveRoom) forward(signal protocol.Signal) {
+	receiver := r.member(signal.To).client
+	if receiver.congested() {
+		message := fmt.Sprintf("peer %d is not keeping up, so a signal was dropped", signal.To)
+		r.member(signal.From).client.refuse(&protocol.Error{Code: protocol.TooFast, Message: message})
+		return
+	}
+	receiver.send(protocol.Event{Signal: &signal})
+}
 
-// retire frees the code. The room goes on for those who are still in it, such as spectators who watch with a delay.
-func (r *room) retire() {
+func (r *liveRoom) noteStart() {
+	s, c := r.server, r.state.Config()
+	s.metrics.matches.Inc()
+	// The logger may block, so it must not run under the lock. The code is left out: it would let the log's readers in.
+	s.serving.Go(func() {
+		s.log.Info("match started", "match", c.MatchID, "game", c.Game, "version", c.Version, "seats", c.Seats, "quick", c.Quick)
+	})
+}
+
+// releaseCode frees the code. The room goes on for those who are still in it, such as spectators who watch with a delay.
+func (r *liveRoom) releaseCode() {
+	c := r.state.Config()
 	delete(r.server.rooms, r.key)
-	r.key = fmt.Sprintf("%s %d", r.code, r.matchID) // no code has a space
+	r.key = fmt.Sprintf("%s %d", c.Code, c.MatchID) // No code has a space, so no join can name this key.
 	r.server.rooms[r.key] = r
 }
 
-// inUse tells whether a running match shows signs of life.
-func (r *room) inUse() bool {
-	return slices.ContainsFunc(r.members, func(m *member) bool { return m.Online || m.grant.carried() })
-}
-
-func (r *room) close(reason *signal.Error) {
-	r.stopCountdown()
+func (r *liveRoom) close(reason *protocol.Error) {
+	if reason != nil && reason.Code == protocol.Expired {
+		// Nobody is left in a deserted match to be told, so the log is where its end shows.
+		s, match := r.server, r.state.Config().MatchID
+		s.serving.Go(func() { s.log.Debug("room expired", "match", match, "reason", reason.Message) })
+	}
 	for _, m := range r.members {
-		m.disconnect(reason)
 		m.grant.revoke()
 	}
 	delete(r.server.rooms, r.key)
 	r.server.metrics.rooms.Dec()
-}
-
-// changed draws the consequences of any change, and tells the members.
-func (r *room) changed() {
-	r.active = time.Now()
-	if owner := r.byPeer(r.owner); owner == nil || !owner.Online {
-		if heir := r.find(func(m *member) bool { return m.plays() && m.Online }); heir != nil {
-			r.owner = heir.Peer
-		}
-	}
-	switch ready := r.count(func(m *member) bool { return m.Ready }) == r.seats; {
-	case r.phase == signal.Waiting && ready:
-		r.startCountdown()
-		return
-	case r.phase == signal.Countdown && !ready:
-		r.stopCountdown()
-	}
-	r.broadcast()
-}
-
-func (r *room) roster() []signal.Member {
-	members := make([]signal.Member, len(r.members))
-	for i, m := range r.members {
-		members[i] = m.Member
-	}
-	return members
-}
-
-func (r *room) broadcast() {
-	state := &signal.Room{Code: r.code, Phase: r.phase, Owner: r.owner, Seats: r.seats, Options: r.options, Members: r.roster()}
-	if r.phase == signal.Countdown {
-		state.StartsIn = max(0, time.Until(r.startsAt).Milliseconds())
-	}
-	event := signal.Event{Room: state}
-	data := encode(event)
-	for _, m := range r.members {
-		if m.client != nil {
-			m.client.enqueue(event, data)
-		}
-	}
 }

@@ -7,30 +7,29 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/proof"
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
-	"github.com/isotick/isotick/peer/quicnet"
 )
 
 var instant = Options{Countdown: -1}
 
 func TestAFullAndReadyRoomCountsDownAndStarts(t *testing.T) {
 	run(t, Options{}, func(t *testing.T, w *world) {
-		ann := w.join(signal.Join{Name: "Ann", Ready: true, Options: []byte("dojo")})
+		ann := w.join(protocol.Join{Name: "Ann", Ready: true, Options: []byte("dojo")})
 		code := ann.now().Welcome.Room
 		equal(t, "the code's length", len(code), codeLength)
-		bob := w.join(signal.Join{Room: strings.ToLower(code), Name: "Bob", Options: []byte("ignored")})
-		equal(t, "the phase", ann.now().Room.Phase, signal.Waiting)
+		bob := w.join(protocol.Join{Room: strings.ToLower(code), Name: "Bob", Options: []byte("ignored")})
+		equal(t, "the phase", ann.now().Room.Phase, protocol.Waiting)
 		equal(t, "the second name", ann.now().Room.Members[1].Name, "Bob")
 
-		bob.send(signal.Request{Ready: new(true)})
+		bob.send(protocol.Request{Ready: new(true)})
 		equal(t, "the countdown", ann.now().Room.StartsIn, 3000)
 		time.Sleep(2 * time.Second)
-		ann.send(signal.Request{Ready: new(false)})
-		equal(t, "the phase", bob.now().Room.Phase, signal.Waiting)
-		ann.send(signal.Request{Ready: new(true)})
+		ann.send(protocol.Request{Ready: new(false)})
+		equal(t, "the phase", bob.now().Room.Phase, protocol.Waiting)
+		ann.send(protocol.Request{Ready: new(true)})
 		time.Sleep(2900 * time.Millisecond)
 		equal(t, "the start on the canceled countdown", bob.now().Start, nil)
 
@@ -46,35 +45,35 @@ func TestAFullAndReadyRoomCountsDownAndStarts(t *testing.T) {
 
 func TestOnlyTheOwnerSetsOptionsAndOwnershipPassesOn(t *testing.T) {
 	run(t, Options{}, func(t *testing.T, w *world) {
-		j := signal.Join{Room: "A", Seats: 3, Ready: true}
-		ann, eve := w.join(j), w.join(signal.Join{Room: "A", Spectator: true})
+		j := protocol.Join{Room: "A", Seats: 3, Ready: true}
+		ann, eve := w.join(j), w.join(protocol.Join{Room: "A", Spectator: true})
 		bob, cat := w.join(j), w.join(j)
-		bob.send(signal.Request{Options: new([]byte("pit"))})
-		bob.refused(signal.NotAllowed, "owner")
+		bob.send(protocol.Request{Options: new([]byte("pit"))})
+		bob.refused(protocol.NotAllowed, "owner")
 		ann.crash()
 		equal(t, "the owner", cat.now().Room.Owner, bob.now().Welcome.Self)
-		equal(t, "the phase", cat.now().Room.Phase, signal.Waiting)
+		equal(t, "the phase", cat.now().Room.Phase, protocol.Waiting)
 
-		bob.send(signal.Request{Options: new([]byte("pit"))})
+		bob.send(protocol.Request{Options: new([]byte("pit"))})
 		room := eve.now().Room
 		equal(t, "the options", string(room.Options), "pit")
 		equal(t, "who is still ready", [2]bool{room.Members[1].Ready, room.Members[2].Ready}, [2]bool{true, false})
 		bob.quit()
 		cat.quit()
-		eve.refused(signal.Abandoned)
+		eve.refused(protocol.Abandoned)
 		w.metric("lobby_rooms 0")
 	})
 }
 
 func TestAnotherVersionIsRefusedWithBothNamed(t *testing.T) {
 	run(t, Options{Versions: map[string]string{"skirmish": "2"}}, func(_ *testing.T, w *world) {
-		w.join(signal.Join{Room: "A"})
-		w.join(signal.Join{Room: "A", Version: "1.4"}).refused(signal.WrongGame, "duel 1.3", "duel 1.4")
-		w.join(signal.Join{Room: "A", Game: "chess", Spectator: true}).refused(signal.WrongGame, "duel", "chess")
-		w.join(signal.Join{Game: "skirmish", Quick: &signal.Quick{}}).refused(signal.WrongGame, "skirmish 2", "skirmish 1.3")
-		w.join(signal.Join{Protocol: 7}).refused(signal.WrongProtocol, "7", "1")
-		w.join(signal.Join{Room: "B", Spectator: true}).refused(signal.NoRoom, "B")
-		w.join(signal.Join{Room: "B", Existing: true}).refused(signal.NoRoom, "B")
+		w.join(protocol.Join{Room: "A"})
+		w.join(protocol.Join{Room: "A", Version: "1.4"}).refused(protocol.WrongGame, "duel 1.3", "duel 1.4")
+		w.join(protocol.Join{Room: "A", Game: "chess", Spectator: true}).refused(protocol.WrongGame, "duel", "chess")
+		w.join(protocol.Join{Game: "skirmish", Quick: &protocol.Quick{}}).refused(protocol.WrongGame, "skirmish 2", "skirmish 1.3")
+		w.join(protocol.Join{Protocol: 7}).refused(protocol.WrongProtocol, "7", "1")
+		w.join(protocol.Join{Room: "B", Spectator: true}).refused(protocol.NoRoom, "B")
+		w.join(protocol.Join{Room: "B", Existing: true}).refused(protocol.NoRoom, "B")
 	})
 }
 
@@ -83,17 +82,17 @@ func TestASeatIsBoundToItsKey(t *testing.T) {
 		ann, bob := w.match("A")
 		bob.crash()
 		equal(t, "Bob being online", ann.now().Room.Members[1].Online, false)
-		w.join(signal.Join{Room: "A"}).refused(signal.RoomFull, "other keys")
+		w.join(protocol.Join{Room: "A"}).refused(protocol.RoomFull, "other keys")
 
 		// A proof that Bob once gave is of no use on another connection.
-		old, err := proof.Sign(bob.id, bob.now().Challenge.Nonce)
+		old, err := bob.id.Sign(bob.now().Challenge.Nonce)
 		testkit.OK(t, err)
-		stranger := w.connect(quicnet.NewIdentity())
-		stranger.send(signal.Request{Join: &signal.Join{Protocol: signal.Protocol, Game: "duel", Version: "1.3", Room: "A", Proof: old}})
-		stranger.refused(signal.BadProof)
-		w.connect(bob.id).join(signal.Join{Room: "A", Spectator: true}).refused(signal.NotAllowed)
+		stranger := w.connect(identity.New())
+		stranger.send(protocol.Request{Join: &protocol.Join{Protocol: protocol.Protocol, Game: "duel", Version: "1.3", Room: "A", Proof: old}})
+		stranger.refused(protocol.BadProof)
+		w.connect(bob.id).join(protocol.Join{Room: "A", Spectator: true}).refused(protocol.NotAllowed)
 
-		back := w.connect(bob.id).join(signal.Join{Room: "A"})
+		back := w.connect(bob.id).join(protocol.Join{Room: "A"})
 		start, first := back.now().Start, bob.now().Start
 		equal(t, "the match", [2]uint64{start.MatchID, start.Seed}, [2]uint64{first.MatchID, first.Seed})
 		equal(t, "being late", start.Late, true)
@@ -104,24 +103,24 @@ func TestASeatIsBoundToItsKey(t *testing.T) {
 		ann.reaches(back)
 
 		// The server may not have noticed yet that the old process is dead.
-		again := w.connect(bob.id).join(signal.Join{Room: "A"})
-		back.refused(signal.Replaced)
-		again.send(signal.Request{Signal: &signal.Signal{From: 9, FromGeneration: 9, To: 1, ToGeneration: 1}})
+		again := w.connect(bob.id).join(protocol.Join{Room: "A"})
+		back.refused(protocol.Replaced)
+		again.send(protocol.Request{Signal: &protocol.Signal{From: 9, FromGeneration: 9, To: 1, ToGeneration: 1}})
 		got := ann.now().Signal
-		equal(t, "the sender", signal.Welcome{Room: "A", Self: got.From, Generation: got.FromGeneration}, *again.now().Welcome)
+		equal(t, "the sender", protocol.Welcome{Room: "A", Self: got.From, Generation: got.FromGeneration}, *again.now().Welcome)
 	})
 }
 
 func TestSpectatorsEnterARunningMatch(t *testing.T) {
 	run(t, Options{Countdown: -1, Limits: Limits{Spectators: 1}}, func(t *testing.T, w *world) {
 		ann, _ := w.match("A")
-		watch := signal.Join{Room: "A", Spectator: true}
+		watch := protocol.Join{Room: "A", Spectator: true}
 		eve := w.join(watch)
 		equal(t, "Eve owning a seat", slices.Contains(eve.now().Start.Owners, eve.now().Welcome.Self), false)
 		equal(t, "the new member", ann.now().Room.Members[2].Fingerprint, eve.id.Fingerprint())
 		eve.reaches(ann)
 		ann.reaches(eve)
-		w.join(watch).refused(signal.RoomFull, "1 spectators")
+		w.join(watch).refused(protocol.RoomFull, "1 spectators")
 		eve.crash()
 		equal(t, "the next spectator's peer", w.join(watch).now().Welcome.Self, eve.now().Welcome.Self+1)
 		equal(t, "the members", len(ann.now().Room.Members), 3)
@@ -133,8 +132,8 @@ func TestAFinishedMatchFreesItsCode(t *testing.T) {
 		ann, bob := w.match("A")
 		ann.quit()
 		bob.crash()
-		w.join(signal.Join{Room: "A"}).refused(signal.RoomFull)
-		w.connect(bob.id).join(signal.Join{Room: "A"}).quit()
+		w.join(protocol.Join{Room: "A"}).refused(protocol.RoomFull)
+		w.connect(bob.id).join(protocol.Join{Room: "A"}).quit()
 		if next, _ := w.match("A"); next.now().Start.MatchID == ann.now().Start.MatchID {
 			t.Fatal("the next match has the same ID")
 		}
@@ -143,13 +142,13 @@ func TestAFinishedMatchFreesItsCode(t *testing.T) {
 
 func TestIdleRoomsExpire(t *testing.T) {
 	run(t, Options{Countdown: -1, Limits: Limits{Idle: time.Minute, Deserted: 10 * time.Second}}, func(t *testing.T, w *world) {
-		lonely, silent := w.join(signal.Join{}), w.connect(quicnet.NewIdentity())
+		lonely, silent := w.join(protocol.Join{}), w.connect(identity.New())
 		ann, bob := w.match("A")
 		time.Sleep(59 * time.Second)
-		silent.refused(signal.Expired, "no join")
+		silent.refused(protocol.Expired, "no join")
 		equal(t, "the early error", lonely.now().Error, nil)
 		time.Sleep(2 * time.Minute)
-		lonely.refused(signal.Expired, "1m0s")
+		lonely.refused(protocol.Expired, "1m0s")
 		ann.reaches(bob)
 		ann.crash()
 		bob.crash()

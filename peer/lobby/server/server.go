@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/isotick/isotick/internal/signal"
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 // sweepEvery is how often rooms expire and quick matches widen.
@@ -17,12 +17,13 @@ const sweepEvery = time.Second
 
 // Server is a lobby. Its methods are safe for concurrent use.
 type Server struct {
-	options Options
-	log     *slog.Logger
-	metrics *metrics
-	relay   *relay // nil if there is none
-	stopped chan struct{}
-	serving sync.WaitGroup
+	options  Options
+	log      *slog.Logger
+	metrics  *metrics
+	warnings *warnings
+	relay    *relay // nil if there is none
+	stopped  chan struct{}
+	serving  sync.WaitGroup
 
 	// mu guards the fields below, and all rooms, members and tickets. Nothing waits for a socket while it is held.
 	mu        sync.Mutex
@@ -30,7 +31,7 @@ type Server struct {
 	clients   map[*client]struct{}
 	refusing  int // connections that are being told of a limit
 	addresses map[netip.Prefix]*address
-	rooms     map[string]*room
+	rooms     map[string]*liveRoom
 	queues    map[queueKey][]*ticket
 }
 
@@ -41,14 +42,16 @@ func New(options Options) (*Server, error) {
 	}
 	s := &Server{
 		options: options, log: options.Logger, metrics: newMetrics(), stopped: make(chan struct{}),
-		clients: map[*client]struct{}{}, addresses: map[netip.Prefix]*address{},
-		rooms: map[string]*room{}, queues: map[queueKey][]*ticket{},
+		warnings: &warnings{byMessage: map[string]*warning{}},
+		clients:  map[*client]struct{}{}, addresses: map[netip.Prefix]*address{},
+		rooms: map[string]*liveRoom{}, queues: map[queueKey][]*ticket{},
 	}
 	if options.Relay.Listen != "" {
-		var err error
-		if s.relay, err = listenRelay(options, s.metrics); err != nil {
+		relay, err := listenRelay(options, s.metrics, s.warnings)
+		if err != nil {
 			return nil, err
 		}
+		s.relay = relay
 	}
 	s.serving.Go(s.sweepUntilStopped)
 	return s, nil
@@ -87,24 +90,27 @@ func (s *Server) Shutdown(ctx context.Context) error {
 		s.stopping = true
 		close(s.stopped)
 		for c := range s.clients {
-			c.send(signal.Event{Error: stoppingError()})
+			c.send(protocol.Event{Error: stoppingError()})
 		}
 	}
 	s.mu.Unlock()
 
-	defer context.AfterFunc(ctx, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for c := range s.clients {
-			c.abort()
-		}
-	})()
+	stop := context.AfterFunc(ctx, s.abortClients)
+	defer stop()
 	var err error
 	if s.relay != nil {
 		err = s.relay.shutdown(ctx)
 	}
 	s.serving.Wait()
 	return err
+}
+
+func (s *Server) abortClients() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.clients {
+		c.abort()
+	}
 }
 
 // Close stops the server without waiting for anyone.
@@ -114,8 +120,8 @@ func (s *Server) Close() error {
 	return s.Shutdown(ctx)
 }
 
-func stoppingError() *signal.Error {
-	return signal.Fatalf(signal.Stopping, "the server is stopping; try again later")
+func stoppingError() *protocol.Error {
+	return protocol.Fatalf(protocol.Stopping, "the server is stopping; try again later")
 }
 
 func (s *Server) sweepUntilStopped() {
@@ -124,6 +130,7 @@ func (s *Server) sweepUntilStopped() {
 	for {
 		select {
 		case <-s.stopped:
+			s.logWarnings()
 			return
 		case <-ticker.C:
 			s.mu.Lock()
@@ -131,6 +138,10 @@ func (s *Server) sweepUntilStopped() {
 			s.sweepQueues()
 			s.forgetAddresses()
 			s.mu.Unlock()
+			if s.relay != nil {
+				s.relay.releaseSilentOrphans()
+			}
+			s.logWarnings()
 		}
 	}
 }

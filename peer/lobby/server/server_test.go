@@ -9,9 +9,9 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/signal"
-	"github.com/isotick/isotick/internal/testkit"
-	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/internal/identity"
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 var malformed = []string{
@@ -26,16 +26,16 @@ func TestMalformedSignallingDisturbsNobodyElse(t *testing.T) {
 	run(t, instant, func(t *testing.T, w *world) {
 		ann, bob := w.match("A")
 		for _, text := range malformed {
-			for _, u := range []*user{w.connect(quicnet.NewIdentity()), w.join(signal.Join{})} {
+			for _, u := range []*user{w.connect(identity.New()), w.join(protocol.Join{})} {
 				u.write([]byte(text))
-				u.refused(signal.Malformed)
+				u.refused(protocol.Malformed)
 				equal(t, "the connection being closed", u.now().closed, true)
 			}
 		}
-		early := w.connect(quicnet.NewIdentity())
-		early.send(signal.Request{Ready: new(true)})
-		early.refused(signal.Malformed, "first")
-		w.join(signal.Join{}).join(signal.Join{}).refused(signal.Malformed, "one join")
+		early := w.connect(identity.New())
+		early.send(protocol.Request{Ready: new(true)})
+		early.refused(protocol.Malformed, "first")
+		w.join(protocol.Join{}).join(protocol.Join{}).refused(protocol.Malformed, "one join")
 
 		other, _ := w.match("B")
 		other.signal(bob, "the same peer ID in another room")
@@ -56,7 +56,7 @@ func FuzzSignalling(f *testing.F) {
 			ann, bob := w.match("A")
 			before := bob.now()
 			playing, _ := w.match("B")
-			for _, u := range []*user{w.connect(quicnet.NewIdentity()), w.join(signal.Join{}), w.join(rated(0)), playing} {
+			for _, u := range []*user{w.connect(identity.New()), w.join(protocol.Join{}), w.join(rated(0)), playing} {
 				for _, line := range strings.SplitN(lines, "\n", 20) {
 					u.write([]byte(line))
 				}
@@ -69,34 +69,34 @@ func FuzzSignalling(f *testing.F) {
 
 func TestAClientPastALimitIsTold(t *testing.T) {
 	run(t, Options{Limits: Limits{Connections: 2, Rooms: 1, Rate: 2}}, func(t *testing.T, w *world) {
-		ann := w.join(signal.Join{Room: "A"})
-		w.join(signal.Join{Room: "B"}).refused(signal.ServerFull, "1 rooms")
-		bob := w.join(signal.Join{Room: "A"})
-		w.connect(quicnet.NewIdentity()).refused(signal.ServerFull, "2 connections")
+		ann := w.join(protocol.Join{Room: "A"})
+		w.join(protocol.Join{Room: "B"}).refused(protocol.ServerFull, "1 rooms")
+		bob := w.join(protocol.Join{Room: "A"})
+		w.connect(identity.New()).refused(protocol.ServerFull, "2 connections")
 
-		go func() { _ = bob.conn.Write(t.Context(), websocket.MessageText, make([]byte, 4*signal.MaxRequest)) }()
-		bob.refused(signal.TooLarge, "16384")
+		go func() { _ = bob.conn.Write(t.Context(), websocket.MessageText, make([]byte, 4*protocol.MaxRequest)) }()
+		bob.refused(protocol.TooLarge, "16384")
 		for range 2*burstSeconds - 1 {
-			ann.send(signal.Request{Ready: new(true)})
+			ann.send(protocol.Request{Ready: new(true)})
 		}
 		equal(t, "the error within the burst", ann.now().Error, nil)
-		ann.send(signal.Request{Ready: new(true)})
-		ann.refused(signal.TooFast, "2 messages a second")
+		ann.send(protocol.Request{Ready: new(true)})
+		ann.refused(protocol.TooFast, "2 messages a second")
 		w.metric(`lobby_refusals_total{code="server_full"} 2`)
 	})
 }
 
-func TestLimitsForOneAddress(t *testing.T) {
+func TestOneAddressIsLimitedAndLaterForgotten(t *testing.T) {
 	run(t, Options{Proxied: true, Limits: Limits{PerAddress: 2}}, func(t *testing.T, w *world) {
 		from := func(address string) *user {
 			w.from = "198.51.100.1, " + address // the first entry is the client's own claim
-			return w.connect(quicnet.NewIdentity())
+			return w.connect(identity.New())
 		}
 		first, _ := from("2001:db8::1"), from("2001:db8::2")
-		from("2001:db8::3").refused(signal.ServerFull, "your address")
+		from("2001:db8::3").refused(protocol.ServerFull, "your address")
 		equal(t, "the error of another network", from("2001:db8:1::1").now().Error, nil)
 		first.quit()
-		from("2001:db8::1").refused(signal.TooFast, "a minute")
+		from("2001:db8::1").refused(protocol.TooFast, "a minute")
 		time.Sleep(2 * time.Minute)
 		w.mu.Lock()
 		remembered := len(w.addresses)
@@ -108,13 +108,13 @@ func TestLimitsForOneAddress(t *testing.T) {
 func TestASlowReaderHoldsUpNobody(t *testing.T) {
 	run(t, instant, func(t *testing.T, w *world) {
 		ann, bob := w.match("A")
-		slow := w.join(signal.Join{Room: "A", Spectator: true})
+		slow := w.join(protocol.Join{Room: "A", Spectator: true})
 		slow.pause <- struct{}{}
 		began := time.Now()
 		for range 30 {
 			ann.signal(slow, strings.Repeat("x", 15000))
 		}
-		ann.refused(signal.TooFast, "not keeping up")
+		ann.refused(protocol.TooFast, "not keeping up")
 		ann.reaches(bob)
 		equal(t, "the time taken", time.Since(began), 0)
 		equal(t, "being online after another's flood", ann.now().Room.Members[2].Online, true)
@@ -141,9 +141,9 @@ func TestShutdownTellsClients(t *testing.T) {
 		status, _ := w.get("/healthz")
 		equal(t, "the health", status, http.StatusOK)
 		testkit.OK(t, w.Shutdown(t.Context()))
-		ann.refused(signal.Stopping)
-		waiting.refused(signal.Stopping)
-		w.connect(quicnet.NewIdentity()).refused(signal.Stopping)
+		ann.refused(protocol.Stopping)
+		waiting.refused(protocol.Stopping)
+		w.connect(identity.New()).refused(protocol.Stopping)
 		status, _ = w.get("/healthz")
 		equal(t, "the health", status, http.StatusServiceUnavailable)
 	})

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	"github.com/pion/turn/v5"
@@ -16,14 +17,20 @@ const maxPortTries = 1000
 var (
 	errOnlyUDP = errors.New("server: the relay carries only UDP")
 	errRevoked = errors.New("server: the member has left")
-	errNoPort  = errors.New("server: the relay has no free port")
+	errNoPort  = errors.New("server: every port for the relay is in use")
 )
 
 // socket is an allocation's port, which meters what it carries.
 type socket struct {
 	net.PacketConn
-	grant *grant
-	port  uint16
+	grant   *grant
+	public  netip.AddrPort // as the member was told
+	local   netip.Addr     // to which the socket is bound
+	network netip.Prefix   // against which the socket counts
+	sentAt  atomic.Int64   // the relay's uptime at the member's latest packet
+
+	// orphaned is set once the connection to the lobby under which the socket was opened has ended. relay.mu guards it.
+	orphaned bool
 }
 
 // The relay is its own turn.RelayAddressGenerator, since pion's also relay TCP and know nothing of members.
@@ -46,38 +53,85 @@ func (r *relay) AllocatePacketConn(c turn.AllocateListenerConfig) (net.PacketCon
 	if c.RequestedPort != 0 {
 		return nil, nil, errNoPort // only RTP reserves ports
 	}
-	conn, err := r.bind()
+	local := r.localFor(g)
+	conn, err := r.bind(local)
+	if err != nil && g.releaseOrphan() {
+		conn, err = r.bind(local)
+	}
 	if err != nil {
+		r.metrics.relayRefusals.WithLabelValues("ports").Inc()
+		r.warnings.add("an allocation was refused: the relay has no free port", "allocations", len(r.sockets), "cause", err)
+		g.tell("it has no free port")
 		return nil, nil, err
 	}
-	s := &socket{conn, g, addrPort(conn.LocalAddr()).Port()}
-	r.sockets[s.port], g.sockets[s] = s, struct{}{}
+	port := addrPort(conn.LocalAddr()).Port()
+	s := &socket{PacketConn: conn, grant: g, public: netip.AddrPortFrom(g.public, port), local: local, network: r.requester}
+	s.sentAt.Store(int64(r.uptime()))
+	r.sockets[port] = s
+	g.sockets[s] = struct{}{}
+	r.countHeld(s.network, 1)
 	r.metrics.allocations.Inc()
-	return s, net.UDPAddrFromAddrPort(netip.AddrPortFrom(g.public, s.port)), nil
+	return s, net.UDPAddrFromAddrPort(s.public), nil
 }
 
-// bind opens a port in the range. With no range that is port 0, for which the system picks one.
-func (r *relay) bind() (net.PacketConn, error) {
+// localFor returns the address for a member's new socket, which is the one that the member spoke to. Behind NAT that is
+// not the public address, but the one that the NAT turns into it.
+func (r *relay) localFor(g *grant) netip.Addr {
+	spokenTo := r.listener.spokenTo()
+	sameVersion := spokenTo.BitLen() == g.public.BitLen()
+	needsZone := spokenTo.Is6() && spokenTo.IsLinkLocalUnicast()
+	if sameVersion && !needsZone {
+		return spokenTo
+	}
+	return r.addr.Addr()
+}
+
+// bind opens a port in the range, if there is a range.
+func (r *relay) bind(local netip.Addr) (net.PacketConn, error) {
+	if r.MaxPort == 0 {
+		return r.bindAnyPort(local)
+	}
 	size := int(r.MaxPort-r.MinPort) + 1
-	first, tries := rand.IntN(size), 0
+	first := rand.IntN(size)
+	tries := 0
+	failure := errNoPort
 	for i := 0; i < size && tries < maxPortTries; i++ {
 		port := r.MinPort + uint16((first+i)%size)
 		if r.sockets[port] != nil {
 			continue
 		}
-		if conn, err := r.ListenPacket("udp", netip.AddrPortFrom(r.addr.Addr(), port).String()); err == nil {
+		conn, err := r.ListenPacket("udp", netip.AddrPortFrom(local, port).String())
+		if err == nil {
 			return conn, nil
 		}
+		failure = err
 		tries++
+	}
+	return nil, failure
+}
+
+// bindAnyPort passes over a port that an allocation has on another of the machine's addresses, since the relay knows
+// its sockets by port.
+func (r *relay) bindAnyPort(local netip.Addr) (net.PacketConn, error) {
+	for range maxPortTries {
+		conn, err := r.ListenPacket("udp", netip.AddrPortFrom(local, 0).String())
+		if err != nil {
+			return nil, err
+		}
+		if r.sockets[addrPort(conn.LocalAddr()).Port()] == nil {
+			return conn, nil
+		}
+		_ = conn.Close()
 	}
 	return nil, errNoPort
 }
 
-// carry charges a packet to the member, and tells whether it is within the rate.
-func (s *socket) carry(size int) bool {
+// charge counts a packet against the member's rate, and reports whether the packet may pass.
+func (s *socket) charge(size int) bool {
 	g, r := s.grant, s.grant.relay
 	if !g.bytes.AllowN(time.Now(), size) {
 		r.metrics.relayRefusals.WithLabelValues("rate").Inc()
+		r.warnings.add("packets were dropped: a member is past its limit of bytes a second", "limit", "RelayRate", "value", r.limits.RelayRate)
 		return false
 	}
 	g.traffic.Store(true)
@@ -89,7 +143,7 @@ func (s *socket) carry(size int) bool {
 func (s *socket) ReadFrom(p []byte) (int, net.Addr, error) {
 	for {
 		n, from, err := s.PacketConn.ReadFrom(p)
-		if err != nil || s.carry(n) {
+		if err != nil || s.charge(n) {
 			return n, from, err
 		}
 	}
@@ -97,37 +151,47 @@ func (s *socket) ReadFrom(p []byte) (int, net.Addr, error) {
 
 // WriteTo drops what it refuses, as a network would.
 func (s *socket) WriteTo(p []byte, to net.Addr) (int, error) {
+	s.sentAt.Store(int64(s.grant.relay.uptime()))
 	if !s.mayReach(addrPort(to)) {
 		s.grant.relay.metrics.relayRefusals.WithLabelValues("address").Inc()
-	} else if s.carry(len(p)) {
-		return s.PacketConn.WriteTo(p, to)
+		return len(p), nil
 	}
-	return len(p), nil
+	if !s.charge(len(p)) {
+		return len(p), nil
+	}
+	return s.PacketConn.WriteTo(p, to)
 }
 
 // mayReach keeps packets from the machine's other services, which a firewall does not shield from the machine itself.
 func (s *socket) mayReach(to netip.AddrPort) bool {
 	r, ip := s.grant.relay, to.Addr()
-	if ip != s.grant.public && ip != r.addr.Addr() || r.addr.Addr().IsLoopback() || within(ip, r.Allow) {
+	ownMachine := ip == s.public.Addr() || ip == s.local
+	exempt := r.addr.Addr().IsLoopback() || within(ip, r.Allow)
+	if !ownMachine || exempt {
 		return true
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.sockets[to.Port()] != nil
+	// An allocation that has the port on another address leaves it free for a service on this one.
+	other := r.sockets[to.Port()]
+	return other != nil && (other.local == s.local || other.local.IsUnspecified())
 }
 
 func (s *socket) Close() error {
-	r := s.grant.relay
-	r.mu.Lock()
-	open := r.sockets[s.port] == s
-	if open {
-		delete(r.sockets, s.port)
-		delete(s.grant.sockets, s)
-		r.metrics.allocations.Dec()
-	}
-	r.mu.Unlock()
-	if !open {
+	s.grant.relay.mu.Lock()
+	defer s.grant.relay.mu.Unlock()
+	return s.release()
+}
+
+// release closes the socket under relay.mu. pion then fails to read from it, and deletes the allocation.
+func (s *socket) release() error {
+	r, port := s.grant.relay, s.public.Port()
+	if r.sockets[port] != s {
 		return nil
 	}
+	delete(r.sockets, port)
+	delete(s.grant.sockets, s)
+	r.countHeld(s.network, -1)
+	r.metrics.allocations.Dec()
 	return s.PacketConn.Close()
 }

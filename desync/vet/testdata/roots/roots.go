@@ -21,7 +21,7 @@ var _ = game{"a", "1", 60, func(*state, kernel.Match) error {
 	return nil
 }, generic[state], func(int) int {
 	return os.Getpid() // want `os.Getpid`
-}, func(*state, kernel.Seat, int, int) int { return os.Getpid() }}
+}, func(*state, kernel.Seat, int, int) int { return os.Getpid() }, 0}
 
 func generic[S any](*S, *frame) { helper() }
 
@@ -140,3 +140,37 @@ func (w *world) AppendState(b []byte) []byte {
 }
 
 var _ = kernel.Game[struct{ worlds []*world }, int]{}
+
+// shown is saved as plain data, which holds another such type.
+type shown struct {
+	_ kernel.SavedAs[shownData]
+	m map[int]byte
+}
+
+type shownData struct {
+	Order []byte
+	Inner inner
+}
+
+func (s *shown) ImportState(*shownData) error { return nil }
+
+func (s *shown) ExportState(to *shownData) {
+	kernel.Copy(&to.Inner, new(inner))
+	for _, v := range s.m { // want `snapshot -> roots.shown.ExportState`
+		to.Order = append(to.Order, v)
+	}
+}
+
+type inner struct {
+	_ kernel.SavedAs[int]
+	n int
+}
+
+func (i *inner) ExportState(to *int) { *to = i.n }
+
+func (i *inner) ImportState(from *int) error {
+	count = *from // want `snapshot -> roots.inner.ImportState`
+	return nil
+}
+
+var _ = kernel.Game[struct{ world shown }, int]{}

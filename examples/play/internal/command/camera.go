@@ -43,7 +43,9 @@ func (c *Camera) pan(f *controls.Frame, pointer geom.Vec, mapSize float64) {
 	}
 	under := c.World(pointer)
 	c.Zoom = geom.Clamp(c.Zoom*math.Pow(1.15, f.Wheel), Field.W/mapSize, 48)
-	c.Center = c.Center.Add(under.Sub(c.World(pointer))).Add(push.Mul(speed * f.Seconds / c.Zoom))
+	drift := under.Sub(c.World(pointer)) // how far the zoom has moved the point under the pointer
+	scroll := push.Mul(speed * f.Seconds / c.Zoom)
+	c.Center = c.Center.Add(drift).Add(scroll)
 	c.Center = geom.V(geom.Clamp(c.Center.X, 0, mapSize), geom.Clamp(c.Center.Y, 0, mapSize))
 }
 

@@ -23,7 +23,8 @@ func (c *Commander) Card(s *skirmish.State) (card []Button) {
 			continue
 		}
 		for kind := skirmish.Worker; kind <= skirmish.Tower; kind++ {
-			if n := len(card); kind.Stats().Maker == u.Kind {
+			if kind.Stats().Maker == u.Kind {
+				n := len(card)
 				card = append(card, Button{kind, cardKeys[n][0], geom.R(930+114*float64(n), 604, 106, 104)})
 			}
 		}
@@ -36,11 +37,13 @@ func (c *Commander) Card(s *skirmish.State) (card []Button) {
 
 func (c *Commander) useCard(f *controls.Frame, s *skirmish.State) {
 	for i, b := range c.Card(s) {
-		switch {
-		case !f.Hit(cardKeys[i][:]...) && (!f.Hit(primary...) || !b.Rect.Has(c.Pointer)):
-		case b.Kind.IsBuilding():
+		clicked := f.Hit(primary...) && b.Rect.Has(c.Pointer)
+		if !clicked && !f.Hit(cardKeys[i][:]...) {
+			continue
+		}
+		if b.Kind.IsBuilding() {
 			c.Placing = b.Kind
-		default:
+		} else {
 			c.give(skirmish.Command{Verb: skirmish.Train, Kind: b.Kind})
 		}
 	}

@@ -63,9 +63,11 @@ func (c *Commander) Update(f *controls.Frame, s *skirmish.State) {
 	c.Selected = slices.DeleteFunc(c.Selected, func(id kernel.Entity) bool { return s.Units.Get(id) == nil })
 	c.useCard(f, s)
 
-	at, onMap := c.Camera.World(c.Pointer), Field.Has(c.Pointer)
+	at := c.Camera.World(c.Pointer)
+	onMap := Field.Has(c.Pointer)
 	if Minimap.Has(c.Pointer) {
-		at, onMap = onMinimap(c.Pointer, s.Terrain.Size().Float64()), true
+		at = onMinimap(c.Pointer, s.Terrain.Size().Float64())
+		onMap = true
 	}
 	switch {
 	case f.Hit("S", controls.PadDown):
@@ -83,7 +85,8 @@ func (c *Commander) Update(f *controls.Frame, s *skirmish.State) {
 			c.Placing = skirmish.None
 		}
 	default:
-		c.Dragging, c.Anchor = true, at
+		c.Dragging = true
+		c.Anchor = at
 	}
 	if c.Dragging && !f.Holds(primary...) {
 		c.Dragging = false
@@ -93,12 +96,15 @@ func (c *Commander) Update(f *controls.Frame, s *skirmish.State) {
 
 func (c *Commander) look(f *controls.Frame, s *skirmish.State) {
 	const padSpeed = 700
-	size, before := s.Terrain.Size().Float64(), c.Pointer
+	size := s.Terrain.Size().Float64()
+	before := c.Pointer
 	if stick, _ := f.Sticks(); stick != (geom.Vec{}) {
 		p := c.Pointer.Add(stick.Mul(padSpeed * f.Seconds))
-		c.Pointer, c.ByPad = geom.V(geom.Clamp(p.X, 0, geom.Width), geom.Clamp(p.Y, 0, geom.Height)), true
+		c.Pointer = geom.V(geom.Clamp(p.X, 0, geom.Width), geom.Clamp(p.Y, 0, geom.Height))
+		c.ByPad = true
 	} else if f.Moved {
-		c.Pointer, c.ByPad = f.Cursor, false
+		c.Pointer = f.Cursor
+		c.ByPad = false
 	}
 	if f.Holds(controls.MouseMiddle) {
 		c.Camera.Center = c.Camera.Center.Add(before.Sub(c.Pointer).Mul(1 / c.Camera.Zoom))
@@ -160,7 +166,8 @@ func (c *Commander) order(s *skirmish.State, at geom.Vec, ignoreEnemies bool) {
 	default:
 		c.give(skirmish.Command{Verb: skirmish.AttackMove, Pos: pos})
 	}
-	c.Mark, c.MarkAge = at, 0
+	c.Mark = at
+	c.MarkAge = 0
 }
 
 func (c *Commander) give(command skirmish.Command) {

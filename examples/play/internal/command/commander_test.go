@@ -39,7 +39,12 @@ func (b table) minimap(p geom.Vec) geom.Vec {
 
 func (b table) gave(t *testing.T, verb skirmish.Verb, kind skirmish.Kind, units int) {
 	t.Helper()
-	if in := b.Take(); len(in) != 1 || in[0].Verb != verb || in[0].Kind != kind || len(in[0].Units) != units {
+	in := b.Take()
+	if len(in) != 1 {
+		t.Errorf("got %+v, want one command", in)
+		return
+	}
+	if c := in[0]; c.Verb != verb || c.Kind != kind || len(c.Units) != units {
 		t.Errorf("got %+v, want verb %d and kind %v for %d units", in, verb, kind, units)
 	}
 }
@@ -103,8 +108,10 @@ func TestAGamepadDragsABox(t *testing.T) {
 }
 
 func TestZoomKeepsThePointUnderTheMouse(t *testing.T) {
-	b, mouse := newTable(t, skirmish.Nobody), geom.V(700, 250)
-	before, zoom := b.Camera.World(mouse), b.Camera.Zoom
+	b := newTable(t, skirmish.Nobody)
+	mouse := geom.V(700, 250)
+	before := b.Camera.World(mouse)
+	zoom := b.Camera.Zoom
 	b.Update(&controls.Frame{Cursor: mouse, Moved: true, Wheel: 3}, b.s)
 	if after := b.Camera.World(mouse); after.Sub(before).Len() > 1e-9 || b.Camera.Zoom <= zoom {
 		t.Errorf("%v became %v, at zoom %v", before, after, b.Camera.Zoom)

@@ -33,8 +33,8 @@ func (p Pad) duel() duel.Input {
 	return in
 }
 
-// Duel returns what a player holds. One player alone has every device. Of two, each has half the keyboard, and the
-// gamepads are dealt from the second, so that one gamepad leaves the keyboard to the first.
+// Duel returns what a player holds. A single player has every device. Two players each have half of the keyboard, and
+// the first gamepad goes to the second player, so that with one gamepad the first player has the keyboard alone.
 func (f *Frame) Duel(player, players int) duel.Input {
 	var in duel.Input
 	for i, keys := range [...]Keymap{LeftHand, RightHand} {
@@ -54,7 +54,10 @@ func (f *Frame) Duel(player, players int) duel.Input {
 type Latch struct{ held, pressed duel.Input }
 
 // Set takes what is held in this frame.
-func (l *Latch) Set(held duel.Input) { l.held, l.pressed = held, l.pressed|held&^l.held }
+func (l *Latch) Set(held duel.Input) {
+	l.pressed |= held &^ l.held
+	l.held = held
+}
 
 // Take returns the input of a tick: what is held, and what was pressed since the last one.
 func (l *Latch) Take() duel.Input {

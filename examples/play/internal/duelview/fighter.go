@@ -23,8 +23,11 @@ type bone struct {
 }
 
 func (v *View) drawFighter(c *paint.Canvas, s *duel.State, seat kernel.Seat) {
-	f, at, p := &s.Fighters[seat], v.position(seat), v.poses[seat]
-	suit, skin := paint.Team(int(seat)), skins[seat]
+	f := &s.Fighters[seat]
+	at := v.position(seat)
+	p := v.poses[seat]
+	suit := paint.Team(int(seat))
+	skin := skins[seat]
 	if s.HitStop > 0 && (f.Stance == duel.Reeling || f.Stance == duel.Falling) {
 		suit, skin = suit.Mix(paint.White, 0.5), skin.Mix(paint.White, 0.5)
 		at.X += 3 * math.Sin(float64(s.HitStop)*2.5)
@@ -51,13 +54,15 @@ func body(p pose.Pose, suit, skin, hair paint.Color, wind float64) [][]bone {
 	ahead := up.Perp().Mul(-1)
 	on := func(from geom.Vec, x, y float64) geom.Vec { return from.Add(ahead.Mul(x)).Add(up.Mul(y)) }
 	leg := func(foot geom.Vec, shade float64) []bone {
-		knee, cloth := pose.Bend(hip, foot, 41, 1), suit.Mix(paint.Ink, shade)
+		knee := pose.Bend(hip, foot, 41, 1)
+		cloth := suit.Mix(paint.Ink, shade)
 		toe := foot.Add(foot.Sub(knee).Unit().Perp().Mul(11))
 		toe.Y = max(toe.Y, 4)
 		return []bone{{foot, toe, 6, 4, skin.Mix(paint.Ink, shade)}, {hip, knee, 13, 11, cloth}, {knee, knee.Lerp(foot, 0.76), 11, 8.5, cloth}}
 	}
 	arm := func(shoulder, hand geom.Vec, shade float64) []bone {
-		elbow, flesh := pose.Bend(shoulder, hand, 29, -1), skin.Mix(paint.Ink, shade)
+		elbow := pose.Bend(shoulder, hand, 29, -1)
+		flesh := skin.Mix(paint.Ink, shade)
 		return []bone{
 			{shoulder, elbow, 8.5, 6.5, flesh}, {elbow, hand, 6.5, 5.5, flesh},
 			{shoulder, shoulder.Lerp(elbow, 0.3), 10, 9, suit.Mix(paint.Ink, shade)},

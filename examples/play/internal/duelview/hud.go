@@ -13,7 +13,8 @@ import (
 func (v *View) drawHUD(c *paint.Canvas, s *duel.State) {
 	const middle, inner, length = geom.Width / 2, 62, 530
 	for seat := range kernel.Seat(duel.Seats) {
-		side, align := float64(2*seat-1), [...]paint.Align{paint.Left, paint.Right}[seat]
+		side := float64(2*seat - 1)
+		align := [...]paint.Align{paint.Left, paint.Right}[seat]
 		x := func(part float64) float64 { return middle + side*(inner+length*part) }
 		bar := func(part float64) geom.Rect { return geom.Span(geom.V(x(0), 34), geom.V(x(part), 64)) }
 		c.Rect(bar(1).Grow(5), paint.Ink)
@@ -21,7 +22,8 @@ func (v *View) drawHUD(c *paint.Canvas, s *duel.State) {
 		c.Rect(bar(v.trail[seat]), paint.Bad)
 		c.Gradient(bar(health(s, seat)), paint.RGB(0xffee8a), paint.RGB(0xf5a31f))
 		for round := range min(s.Options.RoundsToWin, 10) {
-			at, color := geom.V(x(0)+side*float64(12+28*round), 88), paint.Panel
+			at := geom.V(x(0)+side*float64(12+28*round), 88)
+			color := paint.Panel
 			if round < int(s.Fighters[seat].Rounds) {
 				color = paint.Gold
 			}

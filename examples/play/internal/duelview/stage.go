@@ -15,7 +15,9 @@ func (v *View) drawStage(c *paint.Canvas) {
 	c.Gradient(geom.R(0, 0, geom.Width, 260), paint.RGB(0x1c1a45), dusk)
 	c.Gradient(geom.R(0, 260, geom.Width, horizon-260), dusk, glow)
 	for i := range 50 {
-		c.Disc(geom.V(geom.Noise(i, 1)*geom.Width, geom.Noise(i, 2)*220), 0.8, paint.White.Fade(0.4+0.3*math.Sin(v.clock+float64(i))))
+		star := geom.V(geom.Noise(i, 1)*geom.Width, geom.Noise(i, 2)*220)
+		twinkle := 0.4 + 0.3*math.Sin(v.clock+float64(i))
+		c.Disc(star, 0.8, paint.White.Fade(twinkle))
 	}
 	sun := geom.V(760-v.center*0.05, 345)
 	c.Glow(sun, 260, glow.Fade(0.7))
@@ -35,7 +37,8 @@ func (v *View) drawStage(c *paint.Canvas) {
 func (v *View) drawPagoda(c *paint.Canvas, foot geom.Vec) {
 	dark := paint.RGB(0x261b3d)
 	for tier := range 4 {
-		at, half := foot.Off(0, -62*float64(tier+1)), 62-10*float64(tier)
+		at := foot.Off(0, -62*float64(tier+1))
+		half := 62 - 10*float64(tier)
 		c.Rect(geom.R(at.X-half, at.Y, 2*half, 62), dark)
 		c.Poly(dark, at.Off(-half-42, 12), at.Off(-half+14, -14), at.Off(half-14, -14), at.Off(half+42, 12))
 		c.Rect(geom.R(at.X-8, at.Y+22, 16, 20), paint.Gold.Fade(0.7))

@@ -56,8 +56,11 @@ func (v *View) Update(f *controls.Frame) {
 		v.trail[seat] = max(v.trail[seat], health(s, seat))
 	}
 	a, b := v.position(0).X, v.position(1).X
-	edge, ease := duel.StageEdge.Float64()+60, geom.Ease(f.Seconds, 0.15)
-	v.zoom += (geom.Clamp(geom.Width/(math.Abs(a-b)+300), geom.Width/2/edge, 1.6) - v.zoom) * ease
+	edge := duel.StageEdge.Float64() + 60
+	ease := geom.Ease(f.Seconds, 0.15)
+	fitsBoth := geom.Width / (math.Abs(a-b) + 300)
+	zoom := geom.Clamp(fitsBoth, geom.Width/2/edge, 1.6)
+	v.zoom += (zoom - v.zoom) * ease
 	slack := max(edge-geom.Width/2/v.zoom, 0)
 	v.center += (geom.Clamp((a+b)/2, -slack, slack) - v.center) * ease
 }

@@ -66,7 +66,8 @@ func TestRollbacksNeitherDoubleNorLeaveEffects(t *testing.T) {
 			t.Errorf("cancelled sound %d was stopped %d times", id, speaker.stopped[id])
 		}
 	}
-	if list.Age(1); len(list.Live) != 0 {
+	list.Age(1)
+	if len(list.Live) != 0 {
 		t.Errorf("%d sparks outlive a second", len(list.Live))
 	}
 }

@@ -54,9 +54,11 @@ func (r *Replay[S, I]) Advance(seconds float64, stepped func(kernel.EventSource)
 	if r.Paused {
 		return nil
 	}
-	for r.alpha += seconds * r.Speed * float64(r.Info.TickRate); r.alpha > 1; r.alpha-- {
+	r.alpha += seconds * r.Speed * float64(r.Info.TickRate)
+	for ; r.alpha > 1; r.alpha-- {
 		if r.Tick() == r.Info.End {
-			r.alpha, r.Paused = 1, true
+			r.alpha = 1
+			r.Paused = true
 			break
 		}
 		if err := r.step(stepped); err != nil {
@@ -68,7 +70,8 @@ func (r *Replay[S, I]) Advance(seconds float64, stepped func(kernel.EventSource)
 
 // Step pauses, and runs one tick unless the replay is at its end.
 func (r *Replay[S, I]) Step(stepped func(kernel.EventSource)) error {
-	r.alpha, r.Paused = 1, true
+	r.alpha = 1
+	r.Paused = true
 	if r.Tick() == r.Info.End {
 		return nil
 	}
@@ -90,7 +93,8 @@ func (r *Replay[S, I]) step(stepped func(kernel.EventSource)) error {
 
 // Seek goes to a tick, or to the nearest end of the recording.
 func (r *Replay[S, I]) Seek(t kernel.Tick) error {
-	t, r.alpha = min(max(t, r.Info.Start), r.Info.End), 1
+	t = min(max(t, r.Info.Start), r.Info.End)
+	r.alpha = 1
 	if t == r.Tick() {
 		return nil
 	}

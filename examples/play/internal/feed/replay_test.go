@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/testkit"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
@@ -22,7 +22,8 @@ func recorded(t *testing.T) *Replay[counter, bool] {
 		Init: func(*counter, kernel.Match) error { return nil },
 		Step: func(s *counter, f *kernel.Frame[bool]) {
 			kernel.Emit(f, *s)
-			if s.Ticks++; s.Ticks == 100 {
+			s.Ticks++
+			if s.Ticks == 100 {
 				f.End()
 			}
 		},
@@ -49,7 +50,8 @@ func drawn(f Feed[counter]) float64 {
 
 func TestMotionIsEvenAndEventsComeOnceAtAnyFrameRate(t *testing.T) {
 	for _, rate := range []float64{7, 60, 144} {
-		r, events := recorded(t), 0
+		r := recorded(t)
+		events := 0
 		for frame := 1.0; !r.Paused; frame++ {
 			testkit.OK(t, r.Advance(1/rate, func(src kernel.EventSource) { events += len(kernel.Events[counter](src)) }))
 			if want := min(max(frame*20/rate-1, 0), 100); math.Abs(drawn(r)-want) > 1e-6 {
@@ -63,7 +65,8 @@ func TestMotionIsEvenAndEventsComeOnceAtAnyFrameRate(t *testing.T) {
 }
 
 func TestSeekStepAndPause(t *testing.T) {
-	r, ignore := recorded(t), func(kernel.EventSource) {}
+	r := recorded(t)
+	ignore := func(kernel.EventSource) {}
 	for _, c := range []struct{ seek, afterStep kernel.Tick }{{70, 71}, {30, 31}, {-5, 1}, {500, 100}} {
 		testkit.OK(t, r.Seek(c.seek))
 		testkit.OK(t, r.Step(ignore))

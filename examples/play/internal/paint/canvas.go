@@ -27,7 +27,8 @@ func (c *Canvas) Begin(screen *ebiten.Image) {
 		c.white = ebiten.NewImage(3, 3)
 		c.white.Fill(image.White)
 	}
-	c.screen, c.scale = screen, float64(screen.Bounds().Dx())/geom.Width
+	c.screen = screen
+	c.scale = float64(screen.Bounds().Dx()) / geom.Width
 }
 
 // Flush draws what has been gathered. Call it at the end of a frame.
@@ -73,16 +74,20 @@ func (c *Canvas) Bar(r geom.Rect, part float64, k Color) {
 
 // Poly fills a convex polygon.
 func (c *Canvas) Poly(k Color, points ...geom.Vec) {
-	first, n := uint32(len(c.vertices)), len(points)
+	first := uint32(len(c.vertices))
+	n := len(points)
 	var area float64
 	for i, p := range points {
 		q := points[(i+1)%n]
 		area += p.X*q.Y - p.Y*q.X
 	}
 	for i, p := range points {
-		along := p.Sub(points[(i+n-1)%n]).Unit().Add(points[(i+1)%n].Sub(p).Unit()).Unit()
+		incoming := p.Sub(points[(i+n-1)%n]).Unit()
+		outgoing := points[(i+1)%n].Sub(p).Unit()
+		along := incoming.Add(outgoing).Unit()
+		outward := along.Perp().Mul(-math.Copysign(1/c.scale, area)) // one pixel, for either winding
 		c.vertex(p, k)
-		c.vertex(p.Add(along.Perp().Mul(-math.Copysign(1/c.scale, area))), k.Fade(0))
+		c.vertex(p.Add(outward), k.Fade(0))
 		this, next := first+uint32(2*i), first+uint32(2*((i+1)%n))
 		c.quad(this, next, next+1, this+1)
 		if i > 0 && i < n-1 {
@@ -117,9 +122,12 @@ func (c *Canvas) Ring(at geom.Vec, rx, ry, width float64, k Color) {
 
 // Glow fills a circle that fades from its middle.
 func (c *Canvas) Glow(at geom.Vec, r float64, k Color) {
-	middle, points := c.vertex(at, k), c.oval(at, r, r)
+	middle := c.vertex(at, k)
+	points := c.oval(at, r, r)
 	for i, p := range points {
-		c.indices = append(c.indices, middle, c.vertex(p, k.Fade(0)), middle+1+uint32((i+1)%len(points)))
+		this := c.vertex(p, k.Fade(0))
+		next := middle + 1 + uint32((i+1)%len(points))
+		c.indices = append(c.indices, middle, this, next)
 	}
 }
 

@@ -10,7 +10,9 @@ import (
 // Effects draws the live effects, through a view's mapping from the game to the screen.
 func (c *Canvas) Effects(l *effects.List, screen func(geom.Vec) geom.Vec, zoom float64) {
 	for _, e := range l.Live {
-		at, size, t := screen(e.At), e.Size*zoom, e.Part()
+		at := screen(e.At)
+		size := e.Size * zoom
+		t := e.Part()
 		switch e.Look {
 		case effects.Spark:
 			c.Glow(at, size, Gold.Fade(1-t))
@@ -33,7 +35,9 @@ func (c *Canvas) rays(e effects.Effect, at geom.Vec, size float64, k Color) {
 	const count = 10
 	t := e.Part()
 	for i := range count {
-		way := geom.Polar((float64(i)+geom.Noise(int(e.ID), i))*2*math.Pi/count, size*(0.5+0.5*geom.Noise(i, int(e.ID))))
+		angle := (float64(i) + geom.Noise(int(e.ID), i)) * 2 * math.Pi / count
+		length := size * (0.5 + 0.5*geom.Noise(i, int(e.ID)))
+		way := geom.Polar(angle, length)
 		c.taper(at.Add(way.Mul(t)), at.Add(way.Mul(0.5+0.6*t)), size/18*(1-t), 0, k)
 	}
 }

@@ -35,7 +35,9 @@ func (c *Canvas) Text(s string, at geom.Vec, size float64, align Align, k Color)
 	face := &text.GoTextFace{Source: font(), Size: size * c.scale}
 	draw := func(at geom.Vec, k Color) {
 		var o text.DrawOptions
-		o.PrimaryAlign, o.SecondaryAlign, o.LineSpacing = align, text.AlignCenter, 1.4*face.Size
+		o.PrimaryAlign = align
+		o.SecondaryAlign = text.AlignCenter
+		o.LineSpacing = 1.4 * face.Size
 		o.GeoM.Translate(at.X*c.scale, at.Y*c.scale)
 		o.ColorScale.Scale(k.R*k.A, k.G*k.A, k.B*k.A, k.A)
 		text.Draw(c.screen, s, face, &o)
@@ -56,7 +58,8 @@ func Wrap(s string, width int) string {
 	var out strings.Builder
 	line := 0
 	for word := range strings.SplitAfterSeq(s, " ") {
-		if line += len(word); line > width {
+		line += len(word)
+		if line > width {
 			out.WriteByte('\n')
 			line = len(word)
 		}

@@ -59,7 +59,8 @@ func (p *Pose) lean(x, y float64) {
 // Of returns the pose of a seat's fighter.
 func Of(s *duel.State, seat kernel.Seat) Pose {
 	f := &s.Fighters[seat]
-	frame, p := float64(f.Frame), standing
+	frame := float64(f.Frame)
+	p := standing
 	if f.Airborne() {
 		p = tucked
 	} else if f.Crouched {
@@ -83,7 +84,8 @@ func Of(s *duel.State, seat kernel.Seat) Pose {
 		p[LeadHand], p[RearHand] = p[Head].Off(24, 6), p[Head].Off(22, -12)
 	case duel.Reeling:
 		p.lean(-28*(1-frame/float64(max(f.Stun, f.Frame)+6)), -3)
-		p[Head], p[LeadHand], p[RearHand] = p[Head].Off(-9, -2), p[Neck].Off(36, -24), p[Neck].Off(-26, -30)
+		p[Head] = p[Head].Off(-9, -2)
+		p[LeadHand], p[RearHand] = p[Neck].Off(36, -24), p[Neck].Off(-26, -30)
 	case duel.Falling:
 		p = tumbling
 	case duel.Floored:
@@ -108,7 +110,8 @@ func strike(rest Pose, m *duel.Move, frame int32) Pose {
 	case m.Button == duel.Kick || m.Guard == duel.Low:
 		windup[LeadFoot] = geom.V(40, target.Y*1.4)
 		hit.lean(-6, 0)
-		hit[Hip].X, hit[LeadFoot] = max(target.X-92, 0), target
+		hit[Hip].X = max(target.X-92, 0)
+		hit[LeadFoot] = target
 		hit[Neck].X, hit[Head].X = hit[Hip].X-22, hit[Hip].X-24
 		hit[RearFoot].X += hit[Hip].X
 	case m.Lunge.Y > 0:
@@ -145,5 +148,6 @@ func strike(rest Pose, m *duel.Move, frame int32) Pose {
 func Bend(root, tip geom.Vec, bone, side float64) geom.Vec {
 	reach := tip.Sub(root)
 	half := reach.Len() / 2
-	return root.Lerp(tip, 0.5).Add(reach.Unit().Perp().Mul(side * math.Sqrt(max(bone*bone-half*half, 0))))
+	offset := side * math.Sqrt(max(bone*bone-half*half, 0))
+	return root.Lerp(tip, 0.5).Add(reach.Unit().Perp().Mul(offset))
 }

@@ -16,7 +16,8 @@ func TestEveryMoveReachesItsHitBoxAndComesBack(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, m := range sim.State().Table.Moves {
-		p, box := strike(standing, &m, m.Startup), geom.Span(geom.Of(m.Hit.Min), geom.Of(m.Hit.Max))
+		p := strike(standing, &m, m.Startup)
+		box := geom.Span(geom.Of(m.Hit.Min), geom.Of(m.Hit.Max))
 		if !slices.ContainsFunc(p[LeadHand:], box.Has) {
 			t.Errorf("%s: no hand or foot of %v is in %v", m.Name, p, box)
 		}

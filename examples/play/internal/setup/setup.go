@@ -12,6 +12,7 @@ import (
 
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/peer/quicnet"
 )
 
 // Mode says who the opponent is.
@@ -34,6 +35,10 @@ type Settings struct {
 	RelayOnly, Mute   bool
 	Replay, Record    string
 	SkipMenu          bool
+
+	Ticket   *quicnet.Ticket // of a hosted match, or nil
+	Spectate bool
+	Identity string
 }
 
 // Parse reads the command line. For --help it writes the flags to help, and returns flag.ErrHelp.
@@ -49,26 +54,53 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	flags.StringVar(&s.Room, "room", "", "skip the menu and play online in the room with this code")
 	flags.StringVar(&s.Name, "name", "", "name that the others in a room see")
 	flags.BoolVar(&s.RelayOnly, "relay-only", false, "use no direct path to the others")
+	ticket := flags.String("server", "", "skip the menu and join the match of this `ticket`, which isotick host prints")
+	flags.BoolVar(&s.Spectate, "spectate", false, "with --server: watch, and take no seat")
+	flags.StringVar(&s.Identity, "identity", "", "key file, made if need be; with the same one a restarted player gets its seat back")
 	flags.BoolVar(&s.Mute, "mute", false, "open no audio device")
 	flags.StringVar(&s.Replay, "replay", "", "skip the menu and watch this file")
 	flags.StringVar(&s.Record, "record", "", "file that holds the last match (default: in the user's cache folder)")
 	flags.SetOutput(io.Discard)
-	if err := flags.Parse(args); errors.Is(err, flag.ErrHelp) {
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
 		flags.SetOutput(help)
 		flags.Usage()
 		return s, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return s, fmt.Errorf("%w; --help lists the flags", err)
 	}
 	if flags.NArg() > 0 {
-		return s, fmt.Errorf("%q is no flag; to watch a file, use --replay", flags.Arg(0))
+		// It is not quoted, because it may be a ticket, which holds a token.
+		return s, errors.New("an argument is no flag; to watch a file use --replay, and to join with a ticket use --server")
+	}
+	if err := s.readTicket(*ticket); err != nil {
+		return s, err
 	}
 	s.SkipMenu = s.Game != "" || s.Mode != "" || s.Room != ""
 	if s.Room != "" {
 		s.Mode = cmp.Or(s.Mode, Online)
 	}
-	s.Game, s.Mode = cmp.Or(s.Game, duel.Game.Name), cmp.Or(s.Mode, Bot)
+	s.Game = cmp.Or(s.Game, duel.Game.Name)
+	s.Mode = cmp.Or(s.Mode, Bot)
 	return s, s.check()
+}
+
+func (s *Settings) readTicket(text string) error {
+	switch {
+	case text == "" && s.Spectate:
+		return errors.New("--spectate is for a hosted match; add --server")
+	case text == "":
+		return nil
+	case s.Game != "" || s.Mode != "" || s.Room != "" || s.Replay != "":
+		return errors.New("--server says what is played and where; leave out --game, --mode, --room and --replay")
+	}
+	ticket, err := quicnet.ParseTicket(text)
+	if err != nil {
+		return fmt.Errorf("--server takes the line that isotick host prints: %w", err)
+	}
+	s.Ticket = &ticket
+	return nil
 }
 
 // Modes returns the modes of the chosen game. One mouse cannot serve two players of skirmish.

@@ -4,6 +4,8 @@ import (
 	"io"
 	"strings"
 	"testing"
+
+	"github.com/isotick/isotick/peer/quicnet"
 )
 
 func TestFlagsSkipTheMenu(t *testing.T) {
@@ -18,7 +20,8 @@ func TestFlagsSkipTheMenu(t *testing.T) {
 		"--room K7QD":     {"duel", Online, true},
 	} {
 		s, err := Parse(strings.Fields(args), io.Discard)
-		if err != nil || s.Game != want.game || s.Mode != want.mode || s.SkipMenu != want.skip {
+		asWanted := s.Game == want.game && s.Mode == want.mode && s.SkipMenu == want.skip
+		if err != nil || !asWanted {
 			t.Errorf("%s: got %+v, %v", args, s, err)
 		}
 	}
@@ -31,11 +34,28 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--room A --mode bot":          "--room is for playing online",
 		"--seats 17":                   "use 2 to 16",
 		"--units -1":                   "--units is -1",
+		"--server isotick-host://cut":  "cut short",
+		"--server x --room A":          "leave out",
+		"--spectate":                   "add --server",
 		"--colour red":                 "--help",
 		"a.replay":                     "use --replay",
 	} {
 		if _, err := Parse(strings.Fields(args), io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
+	}
+}
+
+func TestTicketIsReadAndNeverQuoted(t *testing.T) {
+	server := quicnet.Server{ID: 1, Fingerprint: quicnet.Fingerprint{1}, Address: "127.0.0.1:7790"}
+	text, err := quicnet.Ticket{Game: "turf", Token: "secret", Servers: []quicnet.Server{server}}.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s, err := Parse([]string{"--server", text}, io.Discard); err != nil || s.Ticket.Game != "turf" || s.Ticket.Token != "secret" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	if _, err := Parse([]string{text}, io.Discard); err == nil || strings.Contains(err.Error(), "isotick-host") {
+		t.Errorf("without --server: %v", err)
 	}
 }

@@ -55,7 +55,8 @@ func (v *View) drawIcon(c *paint.Canvas, kind skirmish.Kind, at geom.Vec, size f
 
 func (v *View) drawStandings(c *paint.Canvas, s *skirmish.State) {
 	for seat, p := range s.Players {
-		row, color := geom.R(geom.Width-190, 46+22*float64(seat), 180, 22), paint.White
+		row := geom.R(geom.Width-190, 46+22*float64(seat), 180, 22)
+		color := paint.White
 		if p.Out {
 			color = paint.Muted.Fade(0.6)
 		}
@@ -97,7 +98,8 @@ func (v *View) drawSelection(c *paint.Canvas, s *skirmish.State) {
 }
 
 func (v *View) drawMinimap(c *paint.Canvas, s *skirmish.State) {
-	m, size := command.Minimap, s.Terrain.Size().Float64()
+	m := command.Minimap
+	size := s.Terrain.Size().Float64()
 	place := func(p geom.Vec) geom.Vec { return m.At(geom.Clamp(p.X/size, 0, 1), geom.Clamp(p.Y/size, 0, 1)) }
 	dot := func(p geom.Vec, r float64, color paint.Color) { c.Rect(geom.Span(place(p), place(p)).Grow(r), color) }
 	c.Rect(m.Grow(5), paint.Ink)

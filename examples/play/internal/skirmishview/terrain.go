@@ -23,19 +23,23 @@ func sea(x, y int) bool {
 }
 
 func ground(t *skirmish.Terrain, x, y int) paint.Color {
+	coastal := sea(x-1, y) || sea(x+1, y) || sea(x, y-1) || sea(x, y+1)
 	switch {
 	case t.Rock(x, y) && sea(x, y):
 		return water
-	case sea(x-1, y) || sea(x+1, y) || sea(x, y-1) || sea(x, y+1):
+	case coastal:
 		return sand
 	}
-	return grass.Mix(paint.RGB(0x7fae52), 0.3+0.2*math.Sin(float64(x)*0.5+math.Sin(float64(y)*0.45)*2)+0.08*geom.Noise(x, y))
+	wave := math.Sin(float64(x)*0.5 + math.Sin(float64(y)*0.45)*2)
+	return grass.Mix(paint.RGB(0x7fae52), 0.3+0.2*wave+0.08*geom.Noise(x, y))
 }
 
 func (v *View) drawTerrain(c *paint.Canvas, s *skirmish.State) {
-	t, zoom := &s.Terrain, v.Camera.Zoom
+	t := &s.Terrain
+	zoom := v.Camera.Zoom
 	tile := t.TileSize().Float64()
-	view, size := v.Camera.View().Grow(2*tile), tile*zoom
+	view := v.Camera.View().Grow(2 * tile)
+	size := tile * zoom
 	eachTile := func(draw func(x, y int, r geom.Rect)) {
 		for y := int(view.Y / tile); float64(y)*tile < view.Y+view.H; y++ {
 			for x := int(view.X / tile); float64(x)*tile < view.X+view.W; x++ {
@@ -69,7 +73,8 @@ func (v *View) drawTerrain(c *paint.Canvas, s *skirmish.State) {
 			at = v.Camera.Screen(at)
 			boulder(c, at, 1.6*zoom, paint.RGB(0x7a6650))
 			for i := range 6 {
-				boulder(c, at.Add(geom.Polar(float64(i)*2.4, zoom*(0.3+0.16*float64(i)))), 0.42*zoom, paint.Gold)
+				offset := geom.Polar(float64(i)*2.4, zoom*(0.3+0.16*float64(i)))
+				boulder(c, at.Add(offset), 0.42*zoom, paint.Gold)
 			}
 		}
 	}
@@ -89,7 +94,8 @@ func (v *View) drawDetail(c *paint.Canvas, t *skirmish.Terrain, x, y int, r geom
 		c.Line(at, at.Off(6*unit, 0), unit/2, paint.White.Fade(0.2))
 	case color != sand:
 		for i := range 3 {
-			at, dark := spot(i), color.Mix(paint.Ink, 0.2)
+			at := spot(i)
+			dark := color.Mix(paint.Ink, 0.2)
 			c.Poly(dark, at, at.Off(-unit, -1.6*unit), at.Off(unit/2, 0))
 			c.Poly(dark, at, at.Off(unit, -2*unit), at.Off(unit/2, 0))
 		}

@@ -37,11 +37,13 @@ func (v *View) Events(src kernel.EventSource) {
 	v.effects.Skirmish(src, v.feed.State(), v.Seat, v.Camera.View().Grow(4))
 	for _, e := range kernel.ConfirmedEvents[skirmish.Refused](src) {
 		if e.Value.Seat == v.Seat {
-			v.news, v.newsUntil = string(e.Value.Why), v.clock+2
+			v.news = string(e.Value.Why)
+			v.newsUntil = v.clock + 2
 		}
 	}
 	for _, e := range kernel.ConfirmedEvents[skirmish.Defeated](src) {
-		v.news, v.newsUntil = v.names[e.Value.Seat]+" is out", v.clock+4
+		v.news = v.names[e.Value.Seat] + " is out"
+		v.newsUntil = v.clock + 4
 	}
 }
 
@@ -54,7 +56,8 @@ func (v *View) Update(f *controls.Frame) {
 
 // Draw draws the whole screen.
 func (v *View) Draw(c *paint.Canvas) {
-	s, zoom := v.feed.State(), v.Camera.Zoom
+	s := v.feed.State()
+	zoom := v.Camera.Zoom
 	v.drawTerrain(c, s)
 	v.findFigures(s)
 	for _, f := range v.figures {
@@ -88,7 +91,9 @@ func (v *View) Draw(c *paint.Canvas) {
 
 // findFigures lists the units in view, from back to front.
 func (v *View) findFigures(s *skirmish.State) {
-	previous, alpha, view := v.feed.Previous(), v.feed.Alpha(), v.Camera.View().Grow(4)
+	previous := v.feed.Previous()
+	alpha := v.feed.Alpha()
+	view := v.Camera.View().Grow(4)
 	selected := make(map[kernel.Entity]bool, len(v.Selected))
 	for _, id := range v.Selected {
 		selected[id] = true
@@ -110,7 +115,8 @@ func (v *View) findFigures(s *skirmish.State) {
 		if toward.X < u.Pos.X && !u.Kind.IsBuilding() {
 			f.facing = -1
 		}
-		f.at, f.time = v.Camera.Screen(at), float64(s.Tick)+alpha+float64(id.Index())
+		f.at = v.Camera.Screen(at)
+		f.time = float64(s.Tick) + alpha + float64(id.Index())
 		v.figures = append(v.figures, f)
 	}
 	slices.SortStableFunc(v.figures, func(a, b figure) int { return cmp.Compare(a.at.Y, b.at.Y) })

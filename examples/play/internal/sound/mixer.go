@@ -40,7 +40,8 @@ func (m *Mixer) Stop(id uint64) {
 	defer m.mu.Unlock()
 	for i := range m.voices {
 		if v := &m.voices[i]; v.id == id {
-			v.left, v.stopped = v.left[:min(len(v.left), fadeSamples)], true
+			v.left = v.left[:min(len(v.left), fadeSamples)]
+			v.stopped = true
 		}
 	}
 }
@@ -54,7 +55,8 @@ func (m *Mixer) Read(p []byte) (n int, err error) {
 		for i := range m.voices {
 			sum += m.voices[i].next()
 		}
-		binary.LittleEndian.PutUint32(p[n:], math.Float32bits(float32(math.Tanh(0.6*float64(sum)))))
+		limited := float32(math.Tanh(0.6 * float64(sum))) // soft clipping
+		binary.LittleEndian.PutUint32(p[n:], math.Float32bits(limited))
 	}
 	m.voices = slices.DeleteFunc(m.voices, func(v voice) bool { return len(v.left) == 0 })
 	return n, nil

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/isotick/isotick/hosted"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/session"
+)
+
+// serverPlayResult is how a bot's part in a hosted match has ended.
+type serverPlayResult struct {
+	Game    string        `json:"game"`
+	Peer    peer.ID       `json:"peer"`
+	Server  peer.ID       `json:"server"` // at the end
+	Seats   []kernel.Seat `json:"seats"`
+	Ticks   int64         `json:"ticks"`
+	Hash    string        `json:"hash"`
+	Replay  string        `json:"replay,omitempty"`
+	Capture string        `json:"capture,omitempty"` // of its first desync
+}
+
+func (r serverPlayResult) text() string {
+	place := "a spectator"
+	if len(r.Seats) > 0 {
+		place = fmt.Sprint("seat ", r.Seats[0])
+	}
+	text := fmt.Sprintf("%s under peer %d, as peer %d and %s: %s, final hash %s\n", r.Game, r.Server, r.Peer, place, ticksText(r.Ticks), r.Hash)
+	if r.Replay != "" {
+		text += "Replay: " + r.Replay + "\n"
+	}
+	if r.Capture != "" {
+		text += "Capture: " + r.Capture + "\n"
+	}
+	return text
+}
+
+// clientSetup is what a [Game] needs to put a bot under a server.
+type clientSetup struct {
+	flags     playFlags
+	transport peer.Transport
+	sources   []peer.ID
+	record    io.Writer
+	options   hosted.Options
+}
+
+func (g GameOf[S, I]) joinHost(s clientSetup) (botPeer, error) {
+	config := session.Config[S, I]{
+		Transport: s.transport, Sources: s.sources, Record: s.record,
+		Timeout: s.flags.timeout, StartTimeout: loadingTimeout(s.flags.timeout),
+	}
+	return g.joinServer(config, s.options, !s.flags.spectate, nil)
+}
+
+// planPlayOnServer checks all that it can before the bot takes a seat.
+func (t *tool) planPlayOnServer(f playFlags) (quicnet.Ticket, demoPlan, error) {
+	err := refuseWith(f.given, "server", "which has no room and sets the match up itself",
+		"lobby", "room", "relay-only", "name", "seconds", "players", "units")
+	if err := cmp.Or(err, positive("timeout", f.timeout)); err != nil {
+		return quicnet.Ticket{}, demoPlan{}, err
+	}
+	ticket, err := parseTicket("server", f.server, f.game)
+	if err != nil {
+		return ticket, demoPlan{}, err
+	}
+	game, err := t.pickDemo(ticket.Game)
+	if err != nil {
+		return ticket, demoPlan{}, fmt.Errorf("the ticket is for %q, and this tool has bots for %s", ticket.Game, gameNames(t.demoGames()))
+	}
+	plan := demoPlan{identity: game.identity(), game: game.demo(), mode: Mode(f.mode)}
+	if plan.mode == "" || plan.mode == Hosted {
+		plan.mode, _, _ = plan.game.choices()
+	}
+	if f.out != "" {
+		err = checkReplayFolder(f.out, plan.name)
+	}
+	return ticket, plan, cmp.Or(plan.game.checkBots(), err)
+}
+
+func (t *tool) playOnServer(ctx context.Context, f playFlags) error {
+	ticket, plan, err := t.planPlayOnServer(f)
+	if err != nil {
+		return err
+	}
+	key, err := loadIdentity(f.identity)
+	if err != nil {
+		return err
+	}
+	dialing, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	endpoint, server, err := ticket.Dial(dialing, quicnet.Config{Identity: key})
+	if err != nil {
+		return fmt.Errorf("cannot join %v: %w", ticket, err)
+	}
+	defer func() { _ = endpoint.Close() }() // the match has its result by then
+
+	setup := clientSetup{
+		flags: f, transport: endpoint, sources: ticket.IDs(),
+		options: hosted.Options{Server: server, Token: ticket.Token, AnySeat: !f.spectate, Lockstep: plan.mode == Lockstep},
+	}
+	res, err := t.playAsClient(ctx, plan, setup)
+	if err != nil {
+		return err
+	}
+	return t.print(res)
+}
+
+func (t *tool) playAsClient(ctx context.Context, plan demoPlan, setup clientSetup) (res serverPlayResult, err error) {
+	res = serverPlayResult{Game: plan.name, Peer: setup.transport.Self()}
+	var files replayFiles
+	if setup.flags.out != "" {
+		files, err = createReplays(setup.flags.out, plan.name, res.Peer)
+		if err != nil {
+			return res, err
+		}
+		setup.record, res.Replay = files[0], files[0].Name()
+	}
+	bot, err := plan.game.joinHost(setup)
+	if err != nil {
+		files.discard()
+		return res, err
+	}
+	_, err = playOnline(ctx, plan, bot, newProgress(t.stderr, unknownTotal), func() {})
+	if !bot.Started() {
+		_ = bot.Close() // it has recorded nothing
+		files.discard()
+		if errors.Is(err, session.ErrRemoved) {
+			err = fmt.Errorf("%w; check that the ticket is the server's latest, and that the match has room", err)
+		}
+		return res, err
+	}
+	res.Server, res.Seats = bot.Server(), append([]kernel.Seat{}, bot.LocalSeats()...)
+	res.Ticks, res.Hash = int64(bot.Confirmed()), hashText(bot.Hash())
+	err = errors.Join(err, bot.Close(), files.close())
+	if capture := bot.firstCapture(); capture != nil && res.Replay != "" {
+		// The evidence is kept after Ctrl-C too.
+		path, saveErr := t.saveCapture(context.WithoutCancel(ctx), capture, strings.TrimSuffix(res.Replay, ".replay"))
+		res.Capture, err = path, errors.Join(err, saveErr)
+	}
+	return res, err
+}

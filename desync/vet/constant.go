@@ -1,0 +1,220 @@
+package vet
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/isotick/isotick/internal/source/saved"
+)
+
+// lender is memory that a function did not make: const data, or else what one of its parameters refers to.
+type lender struct {
+	Field string // the const field, such as "State.Rules"
+	Param int    // numbered as in [param]
+}
+
+// loan says that one result of a function, or one argument of the functions that it calls back, refers to such memory.
+type loan struct {
+	From  lender
+	Index int
+}
+
+// loans is what a function does with borrowed memory. Unlike [memory] it keeps the results apart, because a function
+// often returns a unit together with its const definition.
+type loans struct {
+	Results, Callbacks []loan
+	Writes             []int // the parameters through which it writes
+}
+
+func (l *loans) size() int { return len(l.Results) + len(l.Callbacks) + len(l.Writes) }
+
+func addNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+func (c *checker) loansOf(fn *types.Func) loans {
+	if fn == nil {
+		return loans{}
+	}
+	if l := c.loans[fn]; l != nil {
+		return *l
+	}
+	if s := c.imported(fn); s != nil {
+		return s.Loans
+	}
+	l := loans{Writes: c.memoryOf(fn).Writes}
+	switch first := (lender{Param: 1}); {
+	case oneOf(fullName(fn), "slices.All slices.Backward maps.All"):
+		l.Callbacks = []loan{{first, 1}}
+	case oneOf(fullName(fn), "slices.Values slices.Chunk maps.Values"):
+		l.Callbacks = []loan{{first, 0}}
+	case oneOf(fullName(fn), "slices.Clip slices.MinFunc slices.MaxFunc"):
+		l.Results = []loan{{first, 0}}
+	}
+	// An interface's method does what any of this package's implementations does.
+	if receiver := fn.Signature().Recv(); receiver != nil && types.IsInterface(receiver.Type()) {
+		for _, m := range c.methods[fn.Name()] {
+			if types.Implements(m.Signature().Recv().Type(), receiver.Type().Underlying().(*types.Interface)) {
+				l.Writes = append(slices.Clip(l.Writes), c.loans[m].Writes...)
+			}
+		}
+	}
+	return l
+}
+
+func (c *checker) updateLoans(fn *types.Func) (changed bool) {
+	l := c.loans[fn]
+	before := l.size()
+	body := c.bodies[fn]
+	lend := func(list *[]loan, index int, lenders []lender) {
+		for _, from := range lenders {
+			*list = addNew(*list, loan{from, index})
+		}
+	}
+	for cur := range body.Preorder((*ast.AssignStmt)(nil), (*ast.IncDecStmt)(nil), (*ast.RangeStmt)(nil), (*ast.CallExpr)(nil), (*ast.ReturnStmt)(nil)) {
+		for _, from := range c.borrower().written(cur.Node()) {
+			if from.Field == "" {
+				l.Writes = addNew(l.Writes, from.Param)
+			}
+		}
+		switch n := cur.Node().(type) {
+		case *ast.ReturnStmt:
+			for i := 0; function(cur) == body && i < fn.Signature().Results().Len(); i++ {
+				lend(&l.Results, i, c.borrower().result(n, fn.Signature().Results(), i))
+			}
+		case *ast.CallExpr:
+			if v, ok := c.object(n.Fun).(*types.Var); ok && v.Kind() == types.ParamVar {
+				for i, arg := range n.Args {
+					lend(&l.Callbacks, i, c.borrower().target(arg))
+				}
+			}
+		}
+	}
+	return l.size() > before
+}
+
+// checkConst reports a write to const data. Only Step's findings of this rule are kept, since Init fills the data in.
+func (w walker) checkConst(cur inspector.Cursor) {
+	for _, from := range w.borrower().written(cur.Node()) {
+		if from.Field == "" {
+			continue
+		}
+		writer := ""
+		if call, ok := cur.Node().(*ast.CallExpr); ok && w.callee(call) != nil && w.callee(call).Pkg() != nil {
+			writer = w.name(w.callee(call)) + " "
+		}
+		w.flag(ruleConst, cur.Node().Pos(), "%swrites to const data %s, which is shared and never rolled back", writer, from.Field)
+	}
+}
+
+// written returns the lenders of what a statement or a call writes.
+func (b borrower) written(n ast.Node) (lenders []lender) {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		for i, left := range n.Lhs {
+			if !b.attaches(left, n.Rhs[min(i, len(n.Rhs)-1)]) {
+				lenders = append(lenders, b.place(left)...)
+			}
+		}
+	case *ast.IncDecStmt:
+		return b.place(n.X)
+	case *ast.RangeStmt:
+		if n.Tok == token.ASSIGN {
+			return append(b.place(n.Key), b.place(n.Value)...)
+		}
+	case *ast.CallExpr:
+		if b.builtin(n) != "" {
+			return b.target(overwritten(b.builtin(n), n))
+		}
+		for _, fn := range b.callees(n) {
+			for _, i := range b.loansOf(fn).Writes {
+				lenders = append(lenders, b.argument(n, i)...)
+			}
+		}
+	}
+	return lenders
+}
+
+// callees returns the function that a call names, or else those that the package keeps in the variable, the field or
+// the table from which the call takes one. A parameter is not followed, since each caller gives it another.
+func (c *checker) callees(call *ast.CallExpr) (found []*types.Func) {
+	if fn := c.callee(call); fn != nil {
+		return []*types.Func{fn}
+	}
+	signature := core(c.info.TypeOf(call.Fun))
+	if c.isConversion(call) || !is[*types.Signature](signature) {
+		return nil
+	}
+	seen := map[*types.Var]bool{}
+	for queue := []ast.Expr{call.Fun}; len(queue) > 0; queue = queue[1:] {
+		ast.Inspect(queue[0], func(n ast.Node) bool {
+			id, _ := n.(*ast.Ident)
+			switch obj := origin(c.info.Uses[id]).(type) {
+			case *types.Func:
+				if obj.Signature().Recv() == nil && types.Identical(obj.Type(), signature) {
+					found = addNew(found, obj)
+				}
+			case *types.Var:
+				if !seen[obj] && obj.Kind() != types.ParamVar && holdsCode(obj.Type()) {
+					seen[obj] = true
+					for _, s := range c.sources[obj] {
+						queue = append(queue, s.expr())
+					}
+				}
+			}
+			return !is[*ast.FuncLit](n)
+		})
+	}
+	return found
+}
+
+// attaches reports whether an assignment only gives a const field to a state of the function's own, or gives it the
+// value that it has in another state. A bot that looks ahead does that.
+func (b borrower) attaches(left, right ast.Expr) bool {
+	selector, ok := ast.Unparen(left).(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	if _, role := b.taggedField(selector); role != saved.Const {
+		return false
+	}
+	if v, ok := b.object(selector.X).(*types.Var); ok && isLocal(v) && is[*types.Struct](core(v.Type())) {
+		return true
+	}
+	return b.object(left) == b.object(right)
+}
+
+// taggedField returns the name and the role of the innermost field with a tag that a selector passes through. There
+// can be several, because of embedding.
+func (c *checker) taggedField(e *ast.SelectorExpr) (name string, role saved.Role) {
+	selection := c.info.Selections[e]
+	if selection == nil {
+		return "", saved.Saved
+	}
+	indexes := selection.Index()
+	if selection.Kind() != types.FieldVal {
+		indexes = indexes[:len(indexes)-1]
+	}
+	t := selection.Recv()
+	for _, i := range indexes {
+		s, ok := core(pointee(t)).(*types.Struct)
+		if !ok {
+			break
+		}
+		if tagged := saved.RoleOf(s.Tag(i)); tagged != saved.Saved {
+			name, role = s.Field(i).Name(), tagged
+			if named, ok := types.Unalias(pointee(t)).(*types.Named); ok {
+				name = named.Obj().Name() + "." + name
+			}
+		}
+		t = s.Field(i).Type()
+	}
+	return name, role
+}

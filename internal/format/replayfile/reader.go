@@ -1,0 +1,145 @@
+package replayfile
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/isotick/isotick/internal/wire"
+)
+
+// ErrCut means that the file ends before the chunk does.
+var ErrCut = errors.New("the file ends inside a chunk")
+
+// Damage says what is wrong with a chunk's bytes, as opposed to a failure to read them.
+type Damage string
+
+func (d Damage) Error() string { return string(d) }
+
+// ErrOrder is a sound chunk in the wrong place.
+const ErrOrder = Damage("it is out of order")
+
+// Chunk is a chunk whose checksums hold.
+type Chunk struct {
+	Label
+	Offset, Next int64 // where it begins and ends
+	Length       int   // of the unpacked payload
+	stored       []byte
+}
+
+// Reader reads chunks at any offset, and holds one at a time.
+type Reader struct {
+	src      io.ReaderAt
+	size     int64
+	last     int64
+	buf, out []byte
+	scratch  [13]byte
+	zstd     *zstd.Decoder
+}
+
+// NewReader reads the first size bytes of src.
+func NewReader(src io.ReaderAt, size int64) *Reader { return &Reader{src: src, size: size} }
+
+// CheckFormat checks the bytes before the first chunk.
+func (r *Reader) CheckFormat() error {
+	b, err := r.bytes(0, int(min(max(r.size, 0), FirstChunk)))
+	if err != nil {
+		return err
+	}
+	for i := range min(len(b), len(magic)) {
+		if b[i] != magic[i] {
+			return fmt.Errorf("the file is not a replay, or is damaged at byte %d: it does not begin with %q", i, magic)
+		}
+	}
+	if int64(len(b)) < FirstChunk {
+		return ErrCut
+	}
+	if v := binary.LittleEndian.Uint16(b[len(magic):]); v != Format {
+		return fmt.Errorf("the file has format %d (at byte %d) and this build reads format %d; open it with the build that recorded it",
+			v, len(magic), Format)
+	}
+	return nil
+}
+
+func (r *Reader) bytes(offset int64, n int) ([]byte, error) {
+	if n > 0 && int64(n) > r.size-offset {
+		return nil, ErrCut
+	}
+	r.buf = slices.Grow(r.buf[:0], n)[:n]
+	if got, err := r.src.ReadAt(r.buf, offset); got < n {
+		if err == nil || errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		return nil, fmt.Errorf("reading byte %d of %d: %w", offset+int64(got), r.size, err)
+	}
+	return r.buf, nil
+}
+
+// Offset returns where the last Read began, which locates an error.
+func (r *Reader) Offset() int64 { return r.last }
+
+// Read returns the chunk at offset. It is valid until the next Read.
+func (r *Reader) Read(offset int64) (Chunk, error) {
+	r.last = offset
+	head, err := r.bytes(offset, headSize)
+	if err != nil {
+		return Chunk{}, err
+	}
+	if headCheck(&r.scratch, offset, head) != binary.LittleEndian.Uint32(head[5:]) {
+		return Chunk{}, Damage("its head fails its checksum")
+	}
+	kind, size := Kind(head[0]), binary.LittleEndian.Uint32(head[1:])
+	if size > MaxPayload+maxPrefix {
+		return Chunk{}, Damage("it is over the size limit")
+	}
+	b, err := r.bytes(offset+headSize, int(size)+checksumSize)
+	if err != nil {
+		return Chunk{}, err
+	}
+	if crc32.Checksum(b[:size], castagnoli) != binary.LittleEndian.Uint32(b[size:]) {
+		return Chunk{}, Damage(fmt.Sprintf("its %d bytes fail their checksum", headSize+len(b)))
+	}
+	body := wire.NewReader(b[:size])
+	c := Chunk{
+		Label:  Label{Kind: kind, Tick: body.Tick(), Part: body.Count(math.MaxInt32), Count: body.Count(math.MaxInt32)},
+		Offset: offset,
+		Next:   offset + headSize + int64(len(b)),
+		Length: body.Count(MaxPayload),
+		stored: body.Rest(),
+	}
+	return c, malformed(body.Err())
+}
+
+// Payload unpacks the chunk that Read last returned. The result is valid until the next call to either.
+func (r *Reader) Payload(c Chunk) (_ []byte, err error) {
+	if len(c.stored) == c.Length {
+		return c.stored, nil
+	}
+	if r.zstd == nil {
+		// With no stream to read, a decoder starts no goroutine and needs no Close.
+		r.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(MaxPayload),
+			zstd.WithDecodeAllCapLimit(true))
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.out = slices.Grow(r.out[:0], c.Length)
+	out, err := r.zstd.DecodeAll(c.stored, r.out[:0:c.Length])
+	if err != nil || len(out) != c.Length {
+		return nil, Damage("it does not unpack to its stated length")
+	}
+	return out, nil
+}
+
+func malformed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Damage("it is malformed: " + err.Error())
+}

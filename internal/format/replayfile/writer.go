@@ -1,0 +1,70 @@
+package replayfile
+
+import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/isotick/isotick/internal/format/compress"
+)
+
+// Below this size a zstd frame's own header eats what it could save.
+const minCompressed = 256
+
+// Writer writes each chunk with one call to Write. It starts no goroutine.
+type Writer struct {
+	w       io.Writer
+	offset  int64
+	buf     []byte
+	scratch [13]byte
+	zstd    *zstd.Encoder
+}
+
+// NewWriter returns a writer that begins the file with its first chunk.
+func NewWriter(w io.Writer) *Writer { return &Writer{w: w} }
+
+// Write writes one chunk.
+func (w *Writer) Write(l Label, payload []byte) error {
+	if len(payload) > MaxPayload {
+		return fmt.Errorf("a chunk of %d bytes is over the limit of %d; use smaller inputs", len(payload), MaxPayload)
+	}
+	b := w.buf[:0]
+	if w.offset == 0 {
+		b = binary.LittleEndian.AppendUint16(append(b, magic...), Format)
+	}
+	head := len(b)
+	b = append(b, make([]byte, headSize)...)
+	for _, n := range [...]uint64{uint64(l.Tick), uint64(l.Part), uint64(l.Count), uint64(len(payload))} {
+		b = binary.AppendUvarint(b, n)
+	}
+	b = w.pack(b, payload)
+	body := b[head+headSize:]
+	b[head] = byte(l.Kind)
+	binary.LittleEndian.PutUint32(b[head+1:], uint32(len(body)))
+	binary.LittleEndian.PutUint32(b[head+5:], headCheck(&w.scratch, w.offset+int64(head), b[head:]))
+	w.buf = binary.LittleEndian.AppendUint32(b, crc32.Checksum(body, castagnoli))
+
+	n, err := w.w.Write(w.buf)
+	w.offset += int64(n)
+	if err == nil && n < len(w.buf) {
+		return io.ErrShortWrite
+	}
+	return err
+}
+
+func (w *Writer) pack(b, payload []byte) []byte {
+	if len(payload) < minCompressed {
+		return append(b, payload...)
+	}
+	if w.zstd == nil {
+		w.zstd = compress.NewEncoder()
+	}
+	packed := w.zstd.EncodeAll(payload, b)
+	if len(packed)-len(b) >= len(payload) {
+		return append(packed[:len(b)], payload...)
+	}
+	return packed
+}

@@ -1,0 +1,219 @@
+// Package replayview reads what an open replay holds, without the game's code and in bounded memory.
+package replayview
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/isotick/isotick/internal/format/replayfile"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replays"
+)
+
+// View is one replay. Its methods may be called inside one another's loops, and on any goroutines.
+type View struct {
+	Header       *replayfile.Header // read only
+	State, Input *schema.Description
+
+	replay *replays.Replay
+	source *replayfile.File
+}
+
+// Of returns a view of r.
+func Of(r *replays.Replay) (*View, error) {
+	if r == nil || replayfile.Of(r).Src == nil {
+		return nil, errors.New("replays: there is no replay; get one from Open")
+	}
+	source := replayfile.Of(r)
+	state, stateErr := schema.ParseDescription(source.Header.StateSchema)
+	input, inputErr := schema.ParseDescription(source.Header.InputSchema)
+	if err := errors.Join(stateErr, inputErr); err != nil {
+		return nil, damaged(replayfile.FirstChunk, r.Start(), "its schema is malformed: "+err.Error())
+	}
+	return &View{Header: &source.Header, State: state, Input: input, replay: r, source: source}, nil
+}
+
+// Keyframe is a saved state.
+type Keyframe struct {
+	Tick     kernel.Tick // it stands just before this tick
+	Present  seats.Set
+	Ended    bool
+	Snapshot []byte // for kernel.Load
+	State    []byte // the part of Snapshot that View.State describes
+}
+
+// Keyframes returns the number of whole keyframes, and the tick of the last.
+func (v *View) Keyframes() (count int64, last kernel.Tick) {
+	return v.source.Index.Count, v.source.Index.Last.Tick
+}
+
+// KeyframeTick returns the tick of the keyframe that Keyframe would read.
+func (v *View) KeyframeTick(t kernel.Tick) (kernel.Tick, error) {
+	_, k, err := v.find(t)
+	return k.Tick, err
+}
+
+// Keyframe returns the last keyframe that is not after t, which lies from the replay's Start to its End.
+func (v *View) Keyframe(t kernel.Tick) (Keyframe, error) {
+	file, k, err := v.find(t)
+	if err != nil {
+		return Keyframe{}, err
+	}
+	data, err := file.Snapshot(k, nil)
+	if err != nil {
+		return Keyframe{}, failed(err, file, k.Tick)
+	}
+	return v.parse(data, k)
+}
+
+// Evidence returns the state that the recorder kept from just before t, because the tick before that was a desync's
+// first. Its Snapshot is nil if there is none. t lies from the replay's Start to its End.
+func (v *View) Evidence(t kernel.Tick) (Keyframe, error) {
+	file, k, err := v.find(t)
+	if err != nil {
+		return Keyframe{}, err
+	}
+	data, err := file.Evidence(k.Offset, t)
+	if err != nil {
+		return Keyframe{}, failed(err, file, v.replay.End())
+	}
+	if data == nil {
+		return Keyframe{}, nil
+	}
+	return v.parse(data, replayfile.Keyframe{Tick: t, Offset: file.Offset()})
+}
+
+func (v *View) parse(data []byte, k replayfile.Keyframe) (Keyframe, error) {
+	h, state, err := snapshot.Parse(data)
+	if err != nil {
+		return Keyframe{}, damaged(k.Offset, k.Tick, err.Error())
+	}
+	if h.Tick != int64(k.Tick) || h.Seats != v.Header.Match.Seats || h.StateSchema != v.State.Hash() {
+		return Keyframe{}, damaged(k.Offset, k.Tick, "its keyframe is of another tick or match")
+	}
+	return Keyframe{Tick: k.Tick, Present: h.Present, Ended: h.Ended, Snapshot: data, State: state}, nil
+}
+
+// Tick is one confirmed tick. It is read only, and valid until the next is read.
+type Tick struct {
+	Tick     kernel.Tick
+	Present  seats.Set
+	Fresh    seats.Set // the seats that have a new owner; empty on tick 0, when all that are present have
+	Inputs   [][]byte  // by seat, encoded, before Sanitize; nil for an absent seat. View.Input.Check has not been run.
+	Repaired bool      // its result was replaced by Keyframe(Tick+1)
+
+	// HashBits is the low bits of the hash after the tick.
+	HashBits uint16
+	// Last says that the tick ends a chunk, as one does at least once a second. Only then are Hash and Chain set.
+	Last bool
+	// Hash is the whole hash after the tick.
+	Hash uint64
+	// Chain is the low bits of replayfile.Fold over the hashes after the ticks from First to this one.
+	Chain uint32
+	// First is the first tick of the chunk. Two recordings of one match may be divided differently.
+	First kernel.Tick
+}
+
+// Ticks yields the ticks up to the replay's End. from lies from the replay's Start to its End. An error ends the sequence.
+func (v *View) Ticks(from kernel.Tick) iter.Seq2[*Tick, error] {
+	return func(yield func(*Tick, error) bool) {
+		file, k, err := v.find(from)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		c := cursor{header: v.Header, file: file, next: k.Offset}
+		c.tick.Inputs = make([][]byte, v.Header.Match.Seats)
+		for t := k.Tick; t < v.replay.End(); t++ {
+			if err := c.read(t); err != nil {
+				yield(nil, failed(err, file, t))
+				return
+			}
+			if t >= from && !yield(&c.tick, nil) {
+				return
+			}
+		}
+	}
+}
+
+type cursor struct {
+	header  *replayfile.Header
+	file    *replayfile.Reader
+	next    int64 // the offset of the first unread chunk
+	decoder replayfile.TickDecoder
+	fresh   replayfile.FreshSeats
+	tick    Tick
+}
+
+func (c *cursor) read(tick kernel.Tick) error {
+	d, t := &c.decoder, &c.tick
+	for d.Left() == 0 {
+		chunk, err := c.file.Read(c.next)
+		if err != nil {
+			return err
+		}
+		c.next = chunk.Next
+		if chunk.Kind == replayfile.KindFresh {
+			if err := c.fresh.Read(c.header, c.file, chunk); err != nil {
+				return err
+			}
+		}
+		if chunk.Kind != replayfile.KindTicks && chunk.Kind != replayfile.KindRepair {
+			continue
+		}
+		payload, err := c.file.Payload(chunk)
+		if err != nil {
+			return err
+		}
+		if err := d.Reset(c.header, chunk.Count, payload); err != nil {
+			return err
+		}
+		*t = Tick{Inputs: t.Inputs, First: tick, Repaired: chunk.Kind == replayfile.KindRepair}
+	}
+	if err := d.Next(); err != nil {
+		return err
+	}
+	t.Tick = tick
+	t.Present = d.Present
+	t.Fresh = c.fresh.At(int64(tick), d.Present)
+	t.HashBits = d.HashBits
+	for seat, in := range d.Inputs {
+		if !d.Present.Has(seat) {
+			in = nil
+		}
+		t.Inputs[seat] = in
+	}
+	if d.Left() == 0 {
+		t.Last = true
+		t.Hash = d.LastHash
+		t.Chain = d.Chain
+	}
+	return nil
+}
+
+func (v *View) find(t kernel.Tick) (*replayfile.Reader, replayfile.Keyframe, error) {
+	if t < v.replay.Start() || t > v.replay.End() {
+		return nil, replayfile.Keyframe{}, fmt.Errorf("replays: there is no tick %d; use %d to %d", t, v.replay.Start(), v.replay.End())
+	}
+	file := replayfile.NewReader(v.source.Src, v.source.Size)
+	k, err := v.source.Index.Find(file, t)
+	if err != nil {
+		return nil, k, failed(err, file, k.Tick)
+	}
+	return file, k, nil
+}
+
+func failed(err error, file *replayfile.Reader, whole kernel.Tick) error {
+	if cause, ok := errors.AsType[replayfile.Damage](err); ok {
+		return damaged(file.Offset(), whole, string(cause))
+	}
+	return fmt.Errorf("replays: %w", err)
+}
+
+func damaged(offset int64, whole kernel.Tick, cause string) error {
+	return &replays.DamageError{Offset: offset, Tick: whole, Cause: cause}
+}

@@ -1,0 +1,116 @@
+// Package snapshot is the envelope around a saved state. It needs no game code, so tools can read one too.
+//
+//	magic         "ISOTSNAP"
+//	format        uvarint
+//	name, version each a uvarint length and bytes
+//	state schema  u64   hash of the state type's description
+//	input schema  u64
+//	const data    u64   hash of the fields tagged const
+//	seats         uvarint
+//	seed          u64
+//	options       uvarint length and bytes
+//	tick          uvarint
+//	present       LEB128, one bit for each seat; up to 64 seats that is a uvarint
+//	ended         byte, 0 or 1
+//	state         the canonical encoding, up to the checksum
+//	checksum      u64   xxhash64 of all that is before it
+//
+// Fixed-width numbers are little endian.
+package snapshot
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/wire"
+)
+
+const (
+	magic        = "ISOTSNAP"
+	format       = 1
+	checksumSize = 8
+)
+
+// Header is all of a snapshot but its state.
+type Header struct {
+	Name, Version                       string
+	StateSchema, InputSchema, ConstHash uint64
+	Seats                               int
+	Seed                                uint64
+	Options                             []byte
+	Tick                                int64
+	Present                             seats.Set
+	Ended                               bool
+}
+
+// Equal reports whether two headers have the same values. Whatever only some formats store must stay out of it, or the
+// keyframes of older replays would no longer verify.
+func (h *Header) Equal(o *Header) bool {
+	sameGame := h.Name == o.Name && h.Version == o.Version
+	sameBuild := h.StateSchema == o.StateSchema && h.InputSchema == o.InputSchema && h.ConstHash == o.ConstHash
+	sameMatch := h.Seats == o.Seats && h.Seed == o.Seed && bytes.Equal(h.Options, o.Options)
+	samePoint := h.Tick == o.Tick && h.Present == o.Present && h.Ended == o.Ended
+	return sameGame && sameBuild && sameMatch && samePoint
+}
+
+// Append begins a snapshot. The caller appends the state and then calls Seal.
+func (h *Header) Append(b []byte) []byte {
+	b = binary.AppendUvarint(append(b, magic...), format)
+	b = wire.AppendBytes(b, h.Name)
+	b = wire.AppendBytes(b, h.Version)
+	b = binary.LittleEndian.AppendUint64(b, h.StateSchema)
+	b = binary.LittleEndian.AppendUint64(b, h.InputSchema)
+	b = binary.LittleEndian.AppendUint64(b, h.ConstHash)
+	b = binary.AppendUvarint(b, uint64(h.Seats))
+	b = binary.LittleEndian.AppendUint64(b, h.Seed)
+	b = wire.AppendBytes(b, h.Options)
+	b = binary.AppendUvarint(b, uint64(h.Tick))
+	b = h.Present.Append(b)
+	return append(b, wire.Flag(h.Ended, 1))
+}
+
+// Seal ends the snapshot that begins at b[start].
+func Seal(b []byte, start int) []byte {
+	return binary.LittleEndian.AppendUint64(b, xxhash.Sum64(b[start:]))
+}
+
+// Parse checks a snapshot and splits it. The options and the state point into data.
+func Parse(data []byte) (h Header, state []byte, err error) {
+	if !bytes.HasPrefix(data, []byte(magic)) {
+		return h, nil, errors.New("the data is not a snapshot; pass what MarshalBinary or Snapshot returned")
+	}
+	end := max(len(data)-checksumSize, len(magic))
+	r := wire.NewReader(data[len(magic):end])
+	if v := r.Uvarint(); r.Err() == nil && v != format {
+		return h, nil, fmt.Errorf("the snapshot has format %d and this build reads format %d; load it with the build that saved it", v, format)
+	}
+	if r.Err() != nil || xxhash.Sum64(data[:end]) != binary.LittleEndian.Uint64(data[end:]) {
+		return h, nil, errors.New("the snapshot fails its checksum, so it was damaged or cut short; use another copy")
+	}
+	h = Header{
+		Name:        r.Text(r.Len()),
+		Version:     r.Text(r.Len()),
+		StateSchema: r.Uint64(),
+		InputSchema: r.Uint64(),
+		ConstHash:   r.Uint64(),
+		Seats:       r.Count(seats.Limit),
+		Seed:        r.Uint64(),
+		Options:     r.Bytes(r.Len()),
+		Tick:        r.Tick(),
+		Present:     seats.Read(&r),
+		Ended:       r.Count(1) == 1,
+	}
+	if !h.Present.Within(seats.First(h.Seats)) {
+		r.Fail(errors.New("a seat that does not exist is present"))
+	}
+	state = r.Rest()
+	if r.Err() != nil {
+		return Header{}, nil, fmt.Errorf("the snapshot is malformed: %w", r.Err())
+	}
+	return h, state, nil
+}

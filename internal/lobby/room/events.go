@@ -1,0 +1,63 @@
+package room
+
+import (
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/peer"
+)
+
+// Event is something that a room has decided, and that the server must carry out. It is one of the types below.
+type Event interface{ isEvent() }
+
+// Joined says that the connection which asked to join now speaks for Welcome.Self, and must be told so.
+type Joined struct{ Welcome protocol.Welcome }
+
+// Disconnected says that a member's connection no longer speaks for the member. If there is a Reason, the connection
+// must be refused with it.
+type Disconnected struct {
+	Peer   peer.ID
+	Reason *protocol.Error
+}
+
+// Removed says that a member, who is offline by now, has lost its place and its right to the relay.
+type Removed struct{ Peer peer.ID }
+
+// Changed holds the room's new state, for every member who is online.
+type Changed struct{ State protocol.Room }
+
+// Admitted holds the match's settings for one member. The server fills in Start.ICE.
+type Admitted struct {
+	Peer  peer.ID
+	Start protocol.Start
+}
+
+// Started says that the match has begun. It follows the Admitted events of those who were in the room.
+type Started struct{}
+
+// Forwarded holds a signal for the member Signal.To, who is online.
+type Forwarded struct{ Signal protocol.Signal }
+
+// CredentialsDue says that a member must be sent new relay credentials.
+type CredentialsDue struct{ Peer peer.ID }
+
+// Closed is a room's last event. Every member is offline by now, and has lost its place. There is no Reason if the
+// players ended the match themselves.
+type Closed struct{ Reason *protocol.Error }
+
+func (Joined) isEvent()         {}
+func (Disconnected) isEvent()   {}
+func (Removed) isEvent()        {}
+func (Changed) isEvent()        {}
+func (Admitted) isEvent()       {}
+func (Started) isEvent()        {}
+func (Forwarded) isEvent()      {}
+func (CredentialsDue) isEvent() {}
+func (Closed) isEvent()         {}
+
+func (r *Room) emit(event Event) { r.events = append(r.events, event) }
+
+// takeEvents ends a call.
+func (r *Room) takeEvents() []Event {
+	events := r.events
+	r.events = nil
+	return events
+}

@@ -1,0 +1,122 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/isotick/isotick/internal/engine"
+	"github.com/isotick/isotick/internal/engine/meshpeer"
+	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/format/recorder"
+	"github.com/isotick/isotick/internal/netcode/handshake"
+	"github.com/isotick/isotick/internal/seats"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/sim/timeline"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+)
+
+// maxMessages is the most that one Update reads, so that a flood cannot hold up the frame.
+const maxMessages = 4096
+
+// New is for packages rollback and lockstep, which supply the policy. A game calls their New.
+func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Session[S, I], error) {
+	sim, err := c.start(g)
+	if err != nil {
+		return nil, err
+	}
+	// All peers must have one default, and any of them may come to hold every seat.
+	c.MaxInput = cmp.Or(c.MaxInput, min(DefaultMaxInput, largestInput(sim.Match().Seats)))
+	self := c.fillDefaults(sim.Match().Seats)
+	if err := c.check(self, sim.Match().Seats, p); err != nil {
+		return nil, err
+	}
+	for seat, owner := range c.Owners {
+		sim.SetPresent(kernel.Seat(seat), owner != peer.None)
+	}
+	terms, err := termsOf(g, &c, sim, p)
+	if err != nil {
+		return nil, err
+	}
+	s := new(Session[S, I])
+	if err := s.openTimeline(g, sim, &c, s.timelineConfig(&c, self, p)); err != nil {
+		return nil, err
+	}
+	config := s.engineConfig(&c, self, p, terms)
+	config.Topology = meshpeer.New
+	s.engine = engine.New(config)
+	return s, nil
+}
+
+// openTimeline gives the session its simulation.
+func (s *Session[S, I]) openTimeline(g kernel.Game[S, I], sim *kernel.Sim[S, I], c *Config[S, I], config timeline.Config[S, I]) error {
+	opened, err := timeline.New(g, sim, config)
+	if err != nil {
+		return err
+	}
+	s.timeline = opened
+	control.In(&s.handle).Journal = control.Of(sim).Journal
+	if c.Audit {
+		s.audit = newAudit(opened)
+	}
+	return nil
+}
+
+func (s *Session[S, I]) timelineConfig(c *Config[S, I], self peer.ID, p policy.Policy) timeline.Config[S, I] {
+	onOverBudget := c.OnOverBudget
+	return timeline.Config[S, I]{
+		Window:    p.Window,
+		Sparse:    p.Sparse,
+		RunAhead:  p.RunAhead,
+		Lagging:   c.Repairs > 0 && !p.Hosted,
+		Ordered:   p.Hosted,
+		MaxInput:  c.MaxInput,
+		MaxMemory: c.MaxEvidence,
+		Budget:    c.Budget,
+		HandsBack: onOverBudget != nil,
+		Input:     c.Input,
+		Ready:     c.Ready,
+		OnConfirm: c.OnConfirm,
+		Clock:     c.Clock,
+		Record:    c.Record,
+		Meta:      recorder.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name},
+		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
+			s.engine.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: int64(t), Peer: self, Seats: seats.Of(seat)})
+			if onOverBudget != nil {
+				onOverBudget(seat, t, input)
+			}
+		},
+	}
+}
+
+func (s *Session[S, I]) engineConfig(c *Config[S, I], self peer.ID, p policy.Policy, terms handshake.Terms) engine.Config {
+	config := engine.Config{
+		Policy:        p,
+		MaxMessages:   maxMessages,
+		Transport:     c.Transport,
+		Self:          self,
+		MatchID:       c.MatchID,
+		Terms:         terms,
+		Owners:        c.Owners,
+		Claim:         seats.Of(c.Claim...),
+		Late:          c.Late && c.Transport != nil,
+		Resumed:       len(c.Resume) > 0,
+		Timeout:       c.Timeout,
+		StartTimeout:  c.StartTimeout,
+		Sources:       slices.Clone(c.Sources),
+		WatchDelay:    c.WatchDelay,
+		MaxSpectators: c.MaxSpectators,
+		HasInput:      c.Input != nil,
+		Announces:     c.OnConfirm != nil,
+		TurnBased:     c.Ready != nil,
+		OnDesync:      c.OnDesync,
+	}
+	if admit := c.Admit; admit != nil {
+		config.Admit = func(id peer.ID, wanted seats.Set) bool { return admit(id, seats.List[kernel.Seat](wanted)) }
+	}
+	if s.timeline != nil {
+		config.Game, config.Auditor = s.timeline, s.audit
+	}
+	return config
+}
