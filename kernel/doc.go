@@ -5,7 +5,7 @@
 //
 // They may hold integers, booleans, strings, arrays, slices, maps, structs (unexported fields too) and pointers that
 // each own their target. [New] refuses floats, functions, channels, interfaces, uintptr and time.Time, and names the
-// field. [Rand] and [Table] are made to be fields of a state.
+// field. [Rand], [SecretRand], [Table] and [History] are made to be fields of a state.
 //
 // A field tagged isotick:"-" is scratch, such as a spatial grid. It is never saved, restored or hashed, and results must
 // not depend on what it held before the tick.
@@ -13,6 +13,9 @@
 // A field tagged isotick:"const" is shared read-only data, such as a move table. Init attaches it, nothing copies it,
 // and it is hashed once, to tell whether two builds loaded the same data. It may hold floats and interfaces.
 // Neither tag may lie beneath a slice, map or pointer; store an index there instead.
+//
+// The tag's other words change no hash, schema or file. Package hosted has once, [Emit] has loose, and package replica has
+// the rest.
 //
 // A pointer graph or an ECS world saves itself. With a [SavedAs] field it does so as plain data, and is compared by
 // field. With these methods it does so as bytes:

@@ -41,7 +41,8 @@ type EventSource interface{ control.Source }
 // Emit reports a sound, a spark: something for the view. It does not change the state.
 //
 // When a tick is re-run, an event that is == to one already shown, on the same tick or within two, is that same event.
-// So an event should hold plain values, not pointers, and leave out what a small correction would change.
+// So an event should hold plain values, not pointers, and a field that a small correction would change should be
+// tagged isotick:"loose", which leaves it out of the comparison.
 func Emit[E comparable, I any](f *Frame[I], event E) {
 	if j := controlOf(&f.handle).Journal; j != nil {
 		events.Emit(j, int64(f.Tick), event)

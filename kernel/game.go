@@ -47,6 +47,9 @@ type Game[S, I any] struct {
 
 	// MaxSeats is the most seats that the rules can take, up to SeatLimit. 0 means the constant MaxSeats.
 	MaxSeats int
+	// Decide is optional. It is the second half of each tick, and gets the frame as Step has left it. Only the prediction of
+	// a replica's client skips it, so it is the place for what needs the whole state: hit tests, loot, AI and victory.
+	Decide func(state *S, f *Frame[I])
 }
 
 func (g *Game[S, I]) check() error {

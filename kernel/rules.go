@@ -39,6 +39,9 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	if path := r.input.typ.ConstPath(); path != "" {
 		return r, fmt.Errorf("kernel: %s is tagged `isotick:\"const\"` in an input, so no other peer would get it; move it into the state", path)
 	}
+	if _, err := r.input.typ.Lags(); err != nil {
+		return r, fmt.Errorf("kernel: %w", err)
+	}
 	if size := reflect.TypeFor[S]().Size(); size > MaxStateSize {
 		return r, stateTooLarge(uint64(size))
 	}

@@ -76,6 +76,9 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	fc.Journal = c.Journal
 	fc.OnMark = c.OnMark
 	s.rules.game.Step(&s.state[0], f)
+	if decide := s.rules.game.Decide; decide != nil {
+		decide(&s.state[0], f)
+	}
 	c.Ended = fc.Ended
 	s.tick++
 	if c.Journal != nil && !c.Journal.Manual {

@@ -3,6 +3,8 @@ package kernel
 import (
 	"fmt"
 	"iter"
+
+	"github.com/isotick/isotick/internal/sim/control"
 )
 
 // Entity identifies an item of a [Table]. Once the item is removed the ID finds nothing, even after its slot is used
@@ -35,6 +37,8 @@ type Table[T any] struct {
 
 	generations []uint32 // by slot, up to the highest ever used; odd while the slot is in use
 	free        []uint32 // slots to use again, last first
+
+	adds *control.Adds // nil except during a Step that replication watches
 }
 
 // Len returns the number of entities.
@@ -59,12 +63,16 @@ func (t *Table[T]) Add(item T) Entity {
 	}
 	t.generations[slot]++
 	t.Items[slot] = item
+	if t.adds != nil {
+		t.adds.Note(slot, &t.generations[slot])
+	}
 	return entity(slot, t.generations[slot])
 }
 
 // vacancy returns an unused slot. Like the other methods it trusts no field, since a table may be decoded from any bytes.
 func (t *Table[T]) vacancy() int {
-	for n := len(t.free); n > 0; n-- {
+	reuses := t.adds == nil || !t.adds.Provisional
+	for n := len(t.free); n > 0 && reuses; n-- {
 		slot := t.free[n-1]
 		t.free = t.free[:n-1]
 		if uint(slot) < uint(len(t.generations)) && t.generations[slot]&1 == 0 {

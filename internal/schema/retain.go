@@ -53,7 +53,9 @@ func reachable(root reflect.Type) map[reflect.Type]bool {
 		switch typ.Kind() {
 		case reflect.Struct:
 			for f := range typ.Fields() {
-				visit(f.Type)
+				if !plan.IsHook(f) {
+					visit(f.Type)
+				}
 			}
 		case reflect.Map:
 			visit(typ.Key())

@@ -20,6 +20,9 @@ type Place = plan.Place
 // Once is where the once values of an input type lie.
 type Once[T any] = plan.Once[T]
 
+// Lags is where the fields of type kernel.Lag lie in an input type.
+type Lags[T any] = plan.Lags[T]
+
 // Marker is what kernel.SavedAs is made of.
 type Marker[P any] = plan.Marker[P]
 

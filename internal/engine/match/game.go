@@ -5,6 +5,7 @@ import (
 	"github.com/isotick/isotick/internal/sim/roster"
 	"github.com/isotick/isotick/internal/sim/ticklog"
 	"github.com/isotick/isotick/internal/sim/timeline"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -42,6 +43,8 @@ type Ordered interface {
 	Held(input []byte) []byte
 	Predicts() bool
 	Guess(seat int, last []byte, age int) []byte
+	HasLags() bool
+	AppendAged(b, input []byte, late int64, limit kernel.Lag) []byte
 }
 
 // Snapshots keeps, encodes and loads states.

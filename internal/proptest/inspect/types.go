@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/schema/plan"
 )
 
 // Field is a field of a struct. One that is neither saved nor const is scratch or blank.
@@ -38,6 +39,9 @@ func about(t reflect.Type) *facts {
 	case reflect.Struct:
 		for i := range t.NumField() {
 			s := t.Field(i)
+			if plan.IsHook(s) {
+				continue
+			}
 			tag := s.Tag.Get("isotick")
 			field := Field{Index: i, Name: s.Name, Saved: tag != "-" && tag != "const" && s.Name != "_", Const: tag == "const"}
 			f.fields = append(f.fields, field)

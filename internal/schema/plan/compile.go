@@ -6,9 +6,17 @@ import (
 	"strings"
 
 	"github.com/isotick/isotick/internal/schema/shape"
+	"github.com/isotick/isotick/internal/schema/tags"
 )
 
-const fixedPackage = "github.com/isotick/isotick/fixed"
+const (
+	fixedPackage  = "github.com/isotick/isotick/fixed"
+	kernelPackage = "github.com/isotick/isotick/kernel"
+)
+
+// IsHook reports whether a field is the one by which the library watches a kernel.Table. That is nil outside a step, and is
+// no part of the state.
+func IsHook(f reflect.StructField) bool { return f.PkgPath == kernelPackage && f.Name == "adds" }
 
 // role says how a field is treated, which its tag decides.
 type role uint8
@@ -40,11 +48,12 @@ type compiler struct {
 	known      map[positionedType]*node
 	constant   map[positionedType]bool
 	references referenceLists
+	withholds  bool // secret fields are left out, as scratch is
 }
 
 // compileNodes returns every node of typ, the root first.
-func compileNodes(typ reflect.Type, name string) ([]*node, error) {
-	c := compiler{known: map[positionedType]*node{}, constant: map[positionedType]bool{}, references: newReferenceLists()}
+func compileNodes(typ reflect.Type, name string, withholds bool) ([]*node, error) {
+	c := compiler{known: map[positionedType]*node{}, constant: map[positionedType]bool{}, references: newReferenceLists(), withholds: withholds}
 	if _, err := c.node(typ, name, inRoot); err != nil {
 		return nil, err
 	}
@@ -57,6 +66,9 @@ func compileNodes(typ reflect.Type, name string) ([]*node, error) {
 		}
 		if n.savedAs != nil && n.minSize == 0 {
 			return nil, fmt.Errorf("%s is saved as %s, which holds no data; give that type the fields to save", n.path, n.savedAs.plain.typ)
+		}
+		if withholds && n.kind == shape.Slice && n.elem.minSize == 0 && n.elem.size > 0 {
+			return nil, fmt.Errorf("%s[] has only secret fields; tag the whole slice `isotick:\"secret\"`", n.path)
 		}
 		// No length of data would bound the memory that decoding such a slice takes.
 		if n.kind == shape.Slice && n.elem.minSize == 0 && n.elem.size > 0 {
@@ -180,8 +192,11 @@ func (c *compiler) savedAs(n *node, methods converter, at position) error {
 // fields lists a struct's fields. For a self-saving struct it lists only the const fields, which are still hashed.
 func (c *compiler) fields(n *node, at position) error {
 	for f := range n.typ.Fields() {
+		if IsHook(f) {
+			continue
+		}
 		path := n.path + "." + f.Name
-		r, err := roleOf(f, path)
+		r, set, err := roleOf(f, path)
 		switch {
 		case err != nil:
 		case f.Name == "_", n.kind == shape.Opaque && r != constField:
@@ -198,8 +213,11 @@ func (c *compiler) fields(n *node, at position) error {
 		if err != nil {
 			return err
 		}
-		out := field{name: f.Name, offset: f.Offset, role: r, typ: f.Type, once: f.Tag.Get("isotick") == onceTag}
-		if r == savedField {
+		out := field{name: f.Name, offset: f.Offset, role: r, typ: f.Type, tags: set}
+		if set.Secret && c.withholds {
+			out.role = scratchField
+		}
+		if out.role == savedField {
 			out.node, err = c.node(f.Type, path, at)
 			if err != nil {
 				return err
@@ -210,22 +228,17 @@ func (c *compiler) fields(n *node, at position) error {
 	return nil
 }
 
-func roleOf(f reflect.StructField, path string) (role, error) {
-	value, tagged := f.Tag.Lookup("isotick")
-	// Lookup does not find a tag whose quotes are missing.
-	malformed := strings.HasPrefix(string(f.Tag), "isotick:") || strings.Contains(string(f.Tag), " isotick:")
+func roleOf(f reflect.StructField, path string) (role, tags.Set, error) {
+	set, err := tags.Of(f.Tag)
 	switch {
-	case value == "-":
-		return scratchField, nil
-	case value == "const":
-		return constField, nil
-	case value == onceTag:
-		return savedField, nil
-	case tagged || malformed:
-		return 0, fmt.Errorf("%s has the unknown tag `%s`; use `isotick:\"-\"` for scratch, `isotick:\"const\"` "+
-			"for read-only data or `isotick:\"once\"` for a part of an input that must not be repeated", path, f.Tag)
+	case err != nil:
+		return 0, set, fmt.Errorf("%s %w", path, err)
+	case set.Scratch:
+		return scratchField, set, nil
+	case set.Const:
+		return constField, set, nil
 	}
-	return savedField, nil
+	return savedField, set, nil
 }
 
 // checkConst refuses const data that two machines could not hash alike.
@@ -261,7 +274,7 @@ func (c *compiler) checkConst(typ reflect.Type, path string, at position) error 
 		return c.checkConst(typ.Elem(), path+"[]", at)
 	case reflect.Struct:
 		for f := range typ.Fields() {
-			r, err := roleOf(f, path+"."+f.Name)
+			r, _, err := roleOf(f, path+"."+f.Name)
 			if err == nil && r != scratchField && f.Name != "_" {
 				err = c.checkConst(f.Type, path+"."+f.Name, at)
 			}

@@ -240,7 +240,9 @@ func eachPart(v reflect.Value, path text.Path, visit func(reflect.Value, text.Pa
 }
 
 // isHashed reports whether a field inside const data is a part of that data.
-func isHashed(f reflect.StructField) bool { return f.Name != "_" && f.Tag.Get("isotick") != "-" }
+func isHashed(f reflect.StructField) bool {
+	return f.Name != "_" && f.Tag.Get("isotick") != "-" && !IsHook(f)
+}
 
 // fieldOf returns a field of a struct that has an address, in a form that can be read even if the field is unexported.
 func fieldOf(v reflect.Value, i int) reflect.Value {

@@ -158,7 +158,7 @@ func (h *constHasher) elements(v reflect.Value) {
 
 func (h *constHasher) fields(v reflect.Value) {
 	for i := range v.NumField() {
-		if f := v.Type().Field(i); f.Name != "_" && f.Tag.Get("isotick") != "-" {
+		if f := v.Type().Field(i); isHashed(f) {
 			h.value(valueAt(f.Type, v.Field(i).Addr().UnsafePointer()))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/isotick/isotick/internal/schema/shape"
+	"github.com/isotick/isotick/internal/schema/tags"
 )
 
 var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
@@ -51,7 +52,7 @@ type field struct {
 	role   role
 	typ    reflect.Type
 	node   *node // nil unless saved
-	once   bool
+	tags   tags.Set
 }
 
 type opcode uint8

@@ -10,8 +10,6 @@ import (
 	"github.com/isotick/isotick/internal/schema/shape"
 )
 
-const onceTag = "once"
-
 // Once is where the once values of an input type lie: its slices, strings, maps and pointers, and its fields tagged once,
 // at any depth. A value that saves itself is one as a whole if it is tagged so, and otherwise is not looked into.
 type Once[T any] struct {
@@ -57,7 +55,7 @@ func (f *onceFinder) walk(n *node, offset uintptr, tagged bool) {
 	case n.kind == shape.Struct:
 		for _, field := range n.fields {
 			if field.role == savedField {
-				f.walk(field.node, offset+field.offset, field.once)
+				f.walk(field.node, offset+field.offset, field.tags.Once)
 			}
 		}
 	}

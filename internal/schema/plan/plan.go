@@ -31,7 +31,7 @@ type untypedPlan struct {
 func Compile[T any]() (Plan[T], *shape.Graph, error) {
 	typ := reflect.TypeFor[T]()
 	name := rootName(typ)
-	nodes, err := compileNodes(typ, name)
+	nodes, err := compileNodes(typ, name, false)
 	if err != nil {
 		return Plan[T]{}, nil, err
 	}

@@ -56,7 +56,7 @@ func (ls *referenceLists) extend(references []reference, typ reflect.Type, offse
 		}
 	case typ.Kind() == reflect.Struct:
 		for f := range typ.Fields() {
-			if !isConst(f) {
+			if !isShared(f) {
 				references = ls.extend(references, f.Type, offset+f.Offset)
 			}
 		}
@@ -64,7 +64,8 @@ func (ls *referenceLists) extend(references []reference, typ reflect.Type, offse
 	return references
 }
 
-func isConst(f reflect.StructField) bool { return f.Tag.Get("isotick") == "const" }
+// isShared reports whether a field refers to memory that is not the value's own.
+func isShared(f reflect.StructField) bool { return f.Tag.Get("isotick") == "const" || IsHook(f) }
 
 // movable reports whether a copy of the memory behind a typ can stand in for it. It cannot if a function or an interface
 // may hide a reference to that memory, or in a graph, where pointers may be compared. outer lists the references above.
@@ -74,7 +75,7 @@ func movable(typ reflect.Type, outer []reflect.Type) bool {
 		return typ.Len() == 0 || movable(typ.Elem(), outer)
 	case reflect.Struct:
 		for f := range typ.Fields() {
-			if !isConst(f) && !movable(f.Type, outer) {
+			if !isShared(f) && !movable(f.Type, outer) {
 				return false
 			}
 		}
@@ -128,7 +129,7 @@ func eachReference(v reflect.Value, visit func(reflect.Value)) {
 		eachElementsReference(v, visit)
 	case reflect.Struct:
 		for f, field := range v.Fields() {
-			if !isConst(f) {
+			if !isShared(f) {
 				eachReference(valueAt(f.Type, field.Addr().UnsafePointer()), visit)
 			}
 		}

@@ -4,7 +4,11 @@
 // or cleared, when the whole re-run is known: otherwise a new event could claim an old one that is about to recur.
 package events
 
-import "math"
+import (
+	"math"
+
+	"github.com/isotick/isotick/internal/schema/plan"
+)
 
 // Drift is how many ticks a correction may move an event that stays the same event.
 const Drift = 2
@@ -13,6 +17,8 @@ const Drift = 2
 type Journal struct {
 	// Manual says that the owner calls Clear, Rewind and Confirm. Otherwise each step is a batch, and final.
 	Manual bool
+	// Slack is how many ticks further than Drift an event may move. It must be set before the first event.
+	Slack int64
 
 	busy      bool  // some log holds something
 	confirmed int64 // ticks before this one are final
@@ -53,6 +59,9 @@ func (j *Journal) Rewind(t int64) {
 // Confirm says that ticks before t are final. They must have been run already.
 func (j *Journal) Confirm(t int64) { j.confirmed = max(j.confirmed, t) }
 
+// Confirmed returns the first tick that is not final.
+func (j *Journal) Confirmed() int64 { return j.confirmed }
+
 // Reopen says that only the ticks before t are final, and that the rest will be run again from another state.
 func (j *Journal) Reopen(t int64) {
 	j.confirmed = t
@@ -70,14 +79,28 @@ func Emit[E comparable](j *Journal, tick int64, value E) {
 	if j.Manual && tick < j.confirmed {
 		return
 	}
+	l := open[E](j)
+	l.fresh = append(l.fresh, Entry[E]{Tick: tick, ID: j.lastID, Value: value})
+}
+
+// Show notes an event that is final already, and that no run of its tick will repeat.
+func Show[E comparable](j *Journal, tick int64, value E) {
+	b := &open[E](j).batch
+	entry := Entry[E]{Tick: tick, ID: j.lastID, Value: value}
+	b.Shown = append(b.Shown, entry)
+	b.Confirmed = append(b.Confirmed, entry)
+}
+
+// open takes the ID for a new event, and returns the log of its type.
+func open[E comparable](j *Journal) *log[E] {
 	l := find[E](j)
 	if l == nil {
-		l = new(log[E])
+		l = &log[E]{matcher: matcher[E]{drift: Drift + j.Slack, loose: plan.LooseOf[E]()}}
 		j.logs = append(j.logs, l)
 	}
 	j.busy = true
 	j.lastID++
-	l.fresh = append(l.fresh, Entry[E]{Tick: tick, ID: j.lastID, Value: value})
+	return l
 }
 
 // Read returns the batch of type E, which is nil or empty if nothing happened. j may be nil.

@@ -67,7 +67,7 @@ func (l *log[E]) settle(confirmed int64) {
 	}
 	l.live, l.batch.Confirmed = moveBefore(confirmed, l.live, l.batch.Confirmed)
 	// An orphan is lost only when every tick that could claim it is final.
-	l.orphans, l.batch.Cancelled = moveBefore(confirmed-Drift, l.orphans, l.batch.Cancelled)
+	l.orphans, l.batch.Cancelled = moveBefore(confirmed-l.matcher.drift, l.orphans, l.batch.Cancelled)
 }
 
 func moveBefore[E comparable](t int64, src, dst []Entry[E]) (rest, moved []Entry[E]) {

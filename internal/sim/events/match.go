@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"slices"
+
+	"github.com/isotick/isotick/internal/schema/plan"
 )
 
 // The seed decides only where the index stores a value, never which events match.
@@ -16,6 +18,20 @@ var seed = maphash.MakeSeed()
 type matcher[E comparable] struct {
 	groups        []group // open addressing on the value
 	fresh, orphan []link
+
+	drift   int64
+	loose   plan.Loose[E]
+	scratch E
+}
+
+// identity returns an event without its loose fields.
+func (m *matcher[E]) identity(event *E) E {
+	if !m.loose.Any() {
+		return *event
+	}
+	m.scratch = *event
+	m.loose.Clear(&m.scratch)
+	return m.scratch
 }
 
 // group has the first of the orphans and the first of the fresh events that have one value.
@@ -31,7 +47,7 @@ func (m *matcher[E]) match(fresh, orphans, shown []Entry[E]) (unclaimed, nowShow
 	// Most corrections change few events or none.
 	same := 0
 	for same < min(len(fresh), len(orphans)) {
-		if fresh[same].Tick != orphans[same].Tick || fresh[same].Value != orphans[same].Value {
+		if fresh[same].Tick != orphans[same].Tick || m.identity(&fresh[same].Value) != m.identity(&orphans[same].Value) {
 			break
 		}
 		fresh[same].ID = orphans[same].ID
@@ -80,8 +96,9 @@ func (m *matcher[E]) index(fresh, orphans []Entry[E]) {
 
 // find returns the group of value, or the empty one where it belongs.
 func (m *matcher[E]) find(orphans []Entry[E], value *E) *group {
-	for at := uint(maphash.Comparable(seed, *value)); ; at++ {
-		if g := &m.groups[at&uint(len(m.groups)-1)]; g.orphan == 0 || orphans[g.orphan-1].Value == *value {
+	identity := m.identity(value)
+	for at := uint(maphash.Comparable(seed, identity)); ; at++ {
+		if g := &m.groups[at&uint(len(m.groups)-1)]; g.orphan == 0 || m.identity(&orphans[g.orphan-1].Value) == identity {
 			return g
 		}
 	}
@@ -91,15 +108,15 @@ func (m *matcher[E]) find(orphans []Entry[E], value *E) *group {
 // whole burst comes a tick later. But an event that has not moved should keep its ID, so the unmoved events are paired
 // first whenever that reaches the same number.
 func (m *matcher[E]) pairGroup(g group, fresh, orphans []Entry[E]) {
-	most := m.pair(g, fresh, orphans, Drift)
+	most := m.pair(g, fresh, orphans, m.drift)
 	m.unpair(g)
 	paired := m.pair(g, fresh, orphans, 0)
 	if paired < most {
-		paired += m.pair(g, fresh, orphans, Drift)
+		paired += m.pair(g, fresh, orphans, m.drift)
 	}
 	if paired < most {
 		m.unpair(g)
-		m.pair(g, fresh, orphans, Drift)
+		m.pair(g, fresh, orphans, m.drift)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 type Commands[S, I any] struct {
 	inputType *schema.Type[I]
 	once      schema.Once[I]
+	lags      schema.Lags[I]
 	rule      func(state *S, seat kernel.Seat, last I, age int) I // Game.Predict
 
 	decoded I
@@ -19,7 +20,7 @@ type Commands[S, I any] struct {
 
 // NewCommands returns the Commands of a game.
 func NewCommands[S, I any](g kernel.Game[S, I], inputType *schema.Type[I]) *Commands[S, I] {
-	return &Commands[S, I]{inputType: inputType, once: inputType.Once(), rule: g.Predict}
+	return &Commands[S, I]{inputType: inputType, once: inputType.Once(), lags: lagsOf(inputType), rule: g.Predict}
 }
 
 // Held returns the held part of a valid input. The result is valid until the next call.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/internal/schema"
-	"github.com/isotick/isotick/internal/sim/budget"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/roster"
 	"github.com/isotick/isotick/internal/sim/ticklog"
@@ -38,27 +37,12 @@ type Loader[S, I any] struct {
 	inputs  []I               // of that tick, by seat
 	guess   I                 // the last result of rule; it may share memory with the game, so it is never decoded into
 	encoded []byte
-	probe   I // where records from the network are decoded on trial
 }
 
 // NewLoader returns a loader with an empty source that begins at a tick.
 func NewLoader[S, I any](g kernel.Game[S, I], inputType *schema.Type[I], limits Limits, start int64) *Loader[S, I] {
 	l := &Loader[S, I]{inputType: inputType, rule: g.Predict, inputs: make([]I, limits.Seats)}
-	size, _ := inputType.FixedSize()
-	c := roster.Config{
-		Seats:   limits.Seats,
-		Guesses: limits.Guesses,
-		Decode:  l.decode,
-		Format: roster.Format{
-			Size:     size,
-			MaxInput: limits.MaxInput,
-			Idle:     inputType.Append(nil, new(I)),
-			Budget:   budget.Rule{PerSecond: int64(limits.Budget), Burst: int64(limits.MaxInput), TickRate: int64(g.TickRate)},
-		},
-	}
-	if size == 0 || !inputType.Free() {
-		c.Format.Valid = l.valid
-	}
+	c := roster.Config{Seats: limits.Seats, Guesses: limits.Guesses, Decode: l.decode, Format: NewFormat(inputType, limits, g.TickRate)}
 	if g.Predict != nil {
 		c.Predict = l.predict
 	}
@@ -128,10 +112,6 @@ func (l *Loader[S, I]) Text(tick int64) string {
 		_ = l.inputType.Decode(input, &values[seat]) // an absent seat has no encoding, and stays zero
 	}
 	return fmt.Sprintf("%+v", values)
-}
-
-func (l *Loader[S, I]) valid(input []byte) bool {
-	return l.inputType.DecodeInto(input, &l.probe) == nil
 }
 
 func (l *Loader[S, I]) decode(seat int, input []byte) {

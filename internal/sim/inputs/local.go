@@ -15,12 +15,15 @@ type Player[I any] struct {
 	OverBudget func(seat kernel.Seat, t kernel.Tick, input I) // the zero input is played in its place
 	// HandsBack says that the game takes an input back, so that one past the size limit need not be an error.
 	HandsBack bool
+	// Lag returns what the lags of a tick's input are set to. With nil they are zero.
+	Lag func(t kernel.Tick) kernel.Lag
 }
 
 // Local turns the local player's inputs into records.
 type Local[I any] struct {
 	player    Player[I]
 	inputType *schema.Type[I]
+	lags      schema.Lags[I]
 	format    *roster.Format
 
 	input   I // the last result of Player.Input; a field, so that taking its address does not allocate
@@ -29,7 +32,7 @@ type Local[I any] struct {
 
 // NewLocal returns a source of records in the given format.
 func NewLocal[I any](p Player[I], inputType *schema.Type[I], format *roster.Format) *Local[I] {
-	return &Local[I]{player: p, inputType: inputType, format: format}
+	return &Local[I]{player: p, inputType: inputType, lags: lagsOf(inputType), format: format}
 }
 
 // Ready reports whether each seat of the local stream has its next input.
@@ -52,6 +55,9 @@ func (l *Local[I]) Pull(record []byte, s *roster.Stream) ([]byte, error) {
 	// An input of fixed size is always within the limit, and costs nothing of a budget.
 	for _, seat := range s.SeatList {
 		l.input = l.player.Input(kernel.Seat(seat), tick)
+		if l.lags.Len() > 0 {
+			setLag(&l.lags, &l.input, 0)
+		}
 		record = l.inputType.Append(record, &l.input)
 	}
 	return record, nil
@@ -78,6 +84,11 @@ func (l *Local[I]) pullSized(record []byte, s *roster.Stream, tick kernel.Tick) 
 // size limit is an error, unless the game takes it back.
 func (l *Local[I]) Read(seat int, tick int64) ([]byte, error) {
 	l.input = l.player.Input(kernel.Seat(seat), kernel.Tick(tick))
+	var lag kernel.Lag
+	if l.player.Lag != nil {
+		lag = l.player.Lag(kernel.Tick(tick))
+	}
+	setLag(&l.lags, &l.input, lag)
 	l.encoded = l.inputType.Append(l.encoded[:0], &l.input)
 	if len(l.encoded) > l.format.MaxInput && !l.player.HandsBack {
 		return nil, fmt.Errorf("the input of seat %d on tick %d takes %d bytes and Config.MaxInput is %d; send less on one tick, or raise the limit",

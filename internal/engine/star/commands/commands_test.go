@@ -13,6 +13,7 @@ import (
 	"github.com/isotick/isotick/internal/sim/ticklog"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -48,12 +49,14 @@ func (b *table) connect() {
 	b.sequencer.Attach(b.inbox)
 }
 
-func (b *table) Format() *roster.Format                 { return &b.format }
-func (b *table) Held(input []byte) []byte               { return input[:1] }
-func (b *table) Predicts() bool                         { return false }
-func (b *table) Guess(int, []byte, int) []byte          { return nil }
-func (b *table) Read(seat int, _ int64) ([]byte, error) { return []byte(b.next[seat]), nil }
-func (b *table) Refuse(seat int, tick int64)            { b.HandBack(seat, tick, []byte(b.next[seat])) }
+func (b *table) Format() *roster.Format                                 { return &b.format }
+func (b *table) Held(input []byte) []byte                               { return input[:1] }
+func (b *table) Predicts() bool                                         { return false }
+func (b *table) HasLags() bool                                          { return false }
+func (b *table) AppendAged(out, _ []byte, _ int64, _ kernel.Lag) []byte { return out }
+func (b *table) Guess(int, []byte, int) []byte                          { return nil }
+func (b *table) Read(seat int, _ int64) ([]byte, error)                 { return []byte(b.next[seat]), nil }
+func (b *table) Refuse(seat int, tick int64)                            { b.HandBack(seat, tick, []byte(b.next[seat])) }
 func (b *table) HandBack(_ int, _ int64, input []byte) {
 	b.handedBack = append(b.handedBack, string(input))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/budget"
 	"github.com/isotick/isotick/internal/wire"
+	"github.com/isotick/isotick/kernel"
 )
 
 // maxAck is the most bytes of one acknowledgement. The seats that it has no room for come in the next.
@@ -19,6 +20,8 @@ const maxAck = 48
 type Inbox struct {
 	// Inputs counts the ticks that its seats have played, and Replaced those for which the held input had not come.
 	Inputs, Replaced int64
+	// MaxLag bounds the lags of the inputs that are played.
+	MaxLag kernel.Lag
 
 	inputs ledger.Inputs
 	queues []queue
@@ -43,7 +46,7 @@ type queue struct {
 	ackOwed  bool
 	account  budget.Account
 
-	playing []byte // the command that the present tick plays, if any
+	playing command // the command that the present tick plays, if any
 }
 
 // run is a held input and the ticks that it lasts.
@@ -207,11 +210,9 @@ func (q *queue) reach(tick int64) (inTime bool) {
 }
 
 // pop removes the first command. Its input stays valid until another is added.
-func (q *queue) pop() []byte {
+func (q *queue) pop() {
 	c := q.commands.At(0)
-	input := c.input
+	q.bytes -= len(c.input)
 	c.release()
 	q.commands.DropFront(1)
-	q.bytes -= len(input)
-	return input
 }

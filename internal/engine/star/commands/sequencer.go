@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/isotick/isotick/internal/engine/star/ledger"
+	"github.com/isotick/isotick/kernel"
 )
 
 // Rules is what a sequencer must know of the game. Package timeline documents the methods.
@@ -11,6 +12,8 @@ type Rules interface {
 	ledger.Inputs
 	Predicts() bool
 	Guess(seat int, last []byte, age int) []byte
+	HasLags() bool
+	AppendAged(b, input []byte, late int64, limit kernel.Lag) []byte
 }
 
 // Sequencer decides what each present seat plays on each tick. It never waits for an input.
@@ -21,8 +24,8 @@ type Sequencer struct {
 	turn int
 
 	// Scratch.
-	changes []ledger.Change
-	guesses []byte
+	changes   []ledger.Change
+	rewritten []byte // the inputs that were guessed or aged
 }
 
 // NewSequencer returns a sequencer with no seat attached.
@@ -67,8 +70,8 @@ func (s *Sequencer) Expire(oldest int64, expired func(seat, count int)) {
 // Order returns the changes of a ledger's next tick. They are valid until the next call, or until an inbox receives.
 func (s *Sequencer) Order(l *ledger.Ledger) []ledger.Change {
 	s.chooseCommands(l.Tick, l.CommandBytes)
-	s.changes, s.guesses = s.changes[:0], s.guesses[:0]
-	predicts := s.rules.Predicts()
+	s.changes, s.rewritten = s.changes[:0], s.rewritten[:0]
+	predicts, hasLags := s.rules.Predicts(), s.rules.HasLags()
 	for seat, q := range s.queues {
 		if q == nil {
 			continue
@@ -78,12 +81,18 @@ func (s *Sequencer) Order(l *ledger.Ledger) []ledger.Change {
 		if !inTime {
 			q.inbox.Replaced++
 		}
-		input := q.last
+		input, givenFor := q.last, q.lastTick
 		switch {
-		case q.playing != nil:
-			input, q.playing = q.playing, nil
+		case q.playing.input != nil:
+			input, givenFor = q.playing.input, q.playing.tick
+			q.playing = command{}
 		case !inTime && predicts:
 			input = s.guess(q, l.Tick)
+		}
+		if hasLags {
+			start := len(s.rewritten)
+			s.rewritten = s.rules.AppendAged(s.rewritten, input, l.Tick-givenFor, q.inbox.MaxLag)
+			input = s.rewritten[start:]
 		}
 		if !bytes.Equal(input, l.Held(seat)) {
 			s.changes = append(s.changes, ledger.Change{Seat: seat, Input: input})
@@ -97,9 +106,9 @@ func (s *Sequencer) guess(q *queue, tick int64) []byte {
 	if len(guess) > maxHeld(s.rules.Format()) {
 		return q.last
 	}
-	start := len(s.guesses)
-	s.guesses = append(s.guesses, guess...)
-	return s.guesses[start:]
+	start := len(s.rewritten)
+	s.rewritten = append(s.rewritten, guess...)
+	return s.rewritten[start:]
 }
 
 // maxAge keeps the age of an input within an int, whatever tick a client has named.
@@ -124,7 +133,8 @@ func (s *Sequencer) chooseCommands(tick int64, room int) {
 			continue
 		}
 		if affordable := s.charge(q, tick, input); affordable {
-			q.playing = q.pop()
+			q.playing = *q.commands.At(0)
+			q.pop()
 			room -= len(input)
 			anyPlayed = true
 		}
