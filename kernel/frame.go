@@ -7,7 +7,7 @@ import (
 
 type handle = control.Handle
 
-// Frame is what Step receives for one tick. The frame itself is valid only during the call.
+// Frame is what Step and Decide receive for one tick. The frame itself is valid only during the call.
 type Frame[I any] struct {
 	Tick Tick
 	// Inputs is by seat, with the zero value for an absent seat. Step may change them, or keep them in the state.

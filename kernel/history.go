@@ -45,10 +45,15 @@ func (h *History[T]) At(now Tick, lag Lag) (a, b T, part fixed.Q32, ok bool) {
 		before--
 		part = fixed.Q32(LagPerTick-rest) * (fixed.One / fixed.Q32(LagPerTick))
 	}
-	if after > h.newest || h.newest-before >= Tick(min(h.count, historyTicks)) {
+	if !h.holds(before) || !h.holds(after) {
 		return a, b, 0, false
 	}
 	return *h.at(before), *h.at(after), part, true
+}
+
+// holds reports whether tick t is recorded. It trusts no field, since a history may be decoded from any bytes.
+func (h *History[T]) holds(t Tick) bool {
+	return t <= h.newest && uint64(h.newest-t) < uint64(min(h.count, historyTicks))
 }
 
 // Clear forgets all values. Call it after a teleport, so that nobody is hit where they never were.

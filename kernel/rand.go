@@ -11,7 +11,7 @@ import (
 // Rand is a random number generator that lives in the state, so it rolls back with it. It is SplitMix64, and gives the
 // same numbers on every platform. The zero value is NewRand(0).
 //
-// Only Init and Step may draw from a state's generator. A view or a bot needs one of its own.
+// Only Init, Step and Decide may draw from a state's generator. A view or a bot needs one of its own.
 type Rand struct{ state uint64 }
 
 // golden is 2^64 divided by the golden ratio, made odd.

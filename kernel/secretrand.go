@@ -3,7 +3,6 @@ package kernel
 import (
 	"encoding/binary"
 	"fmt"
-	"math/rand/v2"
 
 	"github.com/isotick/isotick/fixed"
 )
@@ -26,12 +25,11 @@ func NewSecretRand(seed uint64) SecretRand {
 
 // Uint64 returns 64 random bits.
 func (r *SecretRand) Uint64() uint64 {
-	var stream rand.ChaCha8
-	stream.Seed(r.key)
-	for i := 0; i < len(r.key); i += 8 {
-		binary.LittleEndian.PutUint64(r.key[i:], stream.Uint64())
+	block := chacha8(&r.key)
+	for i, word := range block[:8] {
+		binary.LittleEndian.PutUint32(r.key[4*i:], word)
 	}
-	return stream.Uint64()
+	return uint64(block[9])<<32 | uint64(block[8])
 }
 
 // Fork returns a plain generator seeded from r. Its results tell nothing about r.

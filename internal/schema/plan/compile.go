@@ -215,6 +215,9 @@ func (c *compiler) fields(n *node, at position) error {
 		}
 		out := field{name: f.Name, offset: f.Offset, role: r, typ: f.Type, tags: set}
 		if set.Secret && c.withholds {
+			if at == inKey {
+				return fmt.Errorf("%s is secret, so two keys could become one; tag the whole map `isotick:\"secret\"`", path)
+			}
 			out.role = scratchField
 		}
 		if out.role == savedField {
@@ -275,7 +278,7 @@ func (c *compiler) checkConst(typ reflect.Type, path string, at position) error 
 	case reflect.Struct:
 		for f := range typ.Fields() {
 			r, _, err := roleOf(f, path+"."+f.Name)
-			if err == nil && r != scratchField && f.Name != "_" {
+			if err == nil && r != scratchField && f.Name != "_" && !IsHook(f) {
 				err = c.checkConst(f.Type, path+"."+f.Name, at)
 			}
 			if err != nil {

@@ -116,7 +116,7 @@ func (c *constCopier) describe(typ reflect.Type) constType {
 		for f := range typ.Fields() {
 			if isHashed(f) {
 				include(c.describe(f.Type))
-			} else if f.Name != "_" {
+			} else if f.Name != "_" && !IsHook(f) {
 				t.whole = false
 			}
 		}

@@ -71,6 +71,9 @@ func commonMemory(a, b reflect.Value) (path string, found bool) {
 	switch a.Kind() {
 	case reflect.Struct:
 		for i := range a.NumField() {
+			if IsHook(a.Type().Field(i)) {
+				continue
+			}
 			if path, found := commonMemory(a.Field(i), b.Field(i)); found {
 				return "." + a.Type().Field(i).Name + path, true
 			}

@@ -10,7 +10,8 @@ import (
 // Lags is where the fields of type kernel.Lag lie in an input type.
 type Lags[T any] struct{ offsets []uintptr }
 
-// Lags finds the lags of T. It refuses one inside a once value, since filling that in would make every input a command.
+// Lags finds the lags of T. It refuses one inside a once value, since filling that in would make every input a command,
+// and one in the plain data of a type that saves itself, which has no fixed place.
 func (t *Plan[T]) Lags() (Lags[T], error) {
 	finder := lagFinder{seen: map[*node]bool{}}
 	finder.walk(t.root, t.name, 0, false)
@@ -31,7 +32,8 @@ func (f *lagFinder) walk(n *node, path string, offset uintptr, once bool) {
 	isLag := n.typ.PkgPath() == kernelPackage && n.typ.Name() == "Lag"
 	switch {
 	case isLag && once:
-		f.err = fmt.Errorf("%s is a kernel.Lag inside a slice, map, pointer or once field, where it cannot be filled in; "+
+		f.err = fmt.Errorf("%s is a kernel.Lag inside a slice, map, pointer, once field or type that saves itself, "+
+			"where it cannot be filled in; "+
 			"make it a plain field of the input, which a command carries along", path)
 	case isLag:
 		f.offsets = append(f.offsets, offset)
@@ -47,7 +49,10 @@ func (f *lagFinder) walk(n *node, path string, offset uintptr, once bool) {
 				return
 			}
 		}
+	case n.savedAs != nil:
+		f.walk(n.savedAs.plain, path, 0, true)
 	default:
+		f.walk(n.key, path+"[key]", 0, true)
 		f.walk(n.elem, path+"[]", 0, true)
 	}
 }

@@ -50,9 +50,6 @@ func Of(tag reflect.StructTag) (Set, error) {
 			return Set{}, fmt.Errorf("has the unknown tag `%s`; %w", tag, err)
 		}
 	}
-	if set.Step != 0 && set.Angle != 0 {
-		return Set{}, fmt.Errorf("has both step and angle in `%s`; keep one of them", tag)
-	}
 	return set, nil
 }
 
@@ -66,6 +63,8 @@ func (s *Set) add(word string) error {
 	switch {
 	case flags[word] != nil:
 		*flags[word] = true
+	case (name == "step" || name == "angle") && (s.Step != 0 || s.Angle != 0):
+		err = errors.New("it has more than one step or angle, so keep one of them")
 	case name == "step":
 		s.Step, err = parseStep(argument)
 	case name == "angle":
@@ -85,10 +84,12 @@ func parseStep(text string) (fixed.Q32, error) {
 	}
 	numerator, topErr := fixed.Parse(top)
 	denominator, bottomErr := fixed.Parse(bottom)
-	if topErr != nil || bottomErr != nil || denominator <= 0 || numerator.Div(denominator) <= 0 {
+	step := numerator.Div(denominator)
+	inRange := denominator > 0 && step > 0 && step < fixed.Max // Div saturates.
+	if topErr != nil || bottomErr != nil || !inRange {
 		return 0, errors.New("a step is a positive number or fraction, such as step=5, step=0.01 or step=1/32")
 	}
-	return numerator.Div(denominator), nil
+	return step, nil
 }
 
 func parseAngle(text string) (int, error) {

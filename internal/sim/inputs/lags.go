@@ -31,10 +31,12 @@ func (c *Commands[S, I]) HasLags() bool { return c.lags.Len() > 0 }
 
 // AppendAged appends a valid input that is played so many ticks late, with its lags grown by that, and at most limit.
 func (c *Commands[S, I]) AppendAged(b, input []byte, late int64, limit kernel.Lag) []byte {
+	// A client names the tick that it gave an input for, so the lateness may be large enough to overflow.
+	aging := min(max(late, 0), int64(limit)) * int64(kernel.LagPerTick)
 	c.decode(input)
 	for i := range c.lags.Len() {
 		lag := c.lags.At(&c.decoded, i)
-		*lag = uint16(min(int64(*lag)+max(late, 0)*int64(kernel.LagPerTick), int64(limit)))
+		*lag = uint16(min(int64(*lag)+aging, int64(limit)))
 	}
 	return c.inputType.Append(b, &c.decoded)
 }
