@@ -245,7 +245,7 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 	} else if err == nil && plan.bug != nil && plan.bug.capture != nil {
 		err = t.investigate(ctx, plan.bug.capture, plan, &res)
 	} else if err == nil && plan.bug != nil {
-		err = fmt.Errorf("the planted bug changed nothing; play longer, and check that Step marks %q", plan.bug.system)
+		err = fmt.Errorf("the planted bug changed nothing; play longer, and check that the game marks %q", plan.bug.system)
 	}
 	return errors.Join(err, t.print(res))
 }

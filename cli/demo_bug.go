@@ -17,7 +17,7 @@ import (
 
 // Bug is a fault that demo --desync plants on one peer.
 type Bug[S any] struct {
-	// System is the name that Step gives to [kernel.Frame.Mark] where the bug is to sit.
+	// System is the name that Step or Decide gives to [kernel.Frame.Mark] where the bug is to sit.
 	System string
 	// Plant changes the state. From partway through the match on, it runs whenever that system begins.
 	Plant func(state *S)
@@ -63,7 +63,16 @@ func (g GameOf[S, I]) rulesOf(self peer.ID, bug *plantedBug) kernel.Game[S, I] {
 	if bug == nil || self != buggyPeer {
 		return rules
 	}
-	rules.Step = func(state *S, f *kernel.Frame[I]) {
+	rules.Step = g.withBug(rules.Step, bug)
+	if rules.Decide != nil {
+		rules.Decide = g.withBug(rules.Decide, bug)
+	}
+	return rules
+}
+
+// withBug returns a half of the tick that runs the bug whenever it marks the bug's system.
+func (g GameOf[S, I]) withBug(half func(*S, *kernel.Frame[I]), bug *plantedBug) func(*S, *kernel.Frame[I]) {
+	return func(state *S, f *kernel.Frame[I]) {
 		if f.Tick >= bug.from && bug.capture == nil { //isotick:ignore the planted bug is meant to desync this peer
 			control := control.Of(f)
 			trace := control.OnMark
@@ -77,9 +86,8 @@ func (g GameOf[S, I]) rulesOf(self peer.ID, bug *plantedBug) kernel.Game[S, I] {
 				}
 			}
 		}
-		g.rules.Step(state, f)
+		half(state, f)
 	}
-	return rules
 }
 
 // foundBy reports whether r names the planted bug's peer and system, and no tick before it.

@@ -36,7 +36,7 @@ func (t *tool) vetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "vet [PACKAGE...]",
 		Short: "Find code that can make a game desync",
-		Long: "Follow the calls from each game's Init, Step and Sanitize, and report what can make peers disagree.\n" +
+		Long: "Follow the calls from each game's Init, Step, Decide and Sanitize, and report what can make peers disagree.\n" +
 			"The default is ./... and the exit code is 1 with findings, or 125 if the packages cannot be loaded.",
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			if len(patterns) == 0 {

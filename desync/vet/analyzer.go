@@ -22,10 +22,10 @@ const (
 	fixedPath  = "github.com/isotick/isotick/fixed"
 )
 
-// Analyzer reports what a game's Init, Step and Sanitize must not do. A diagnostic's Category is its rule.
+// Analyzer reports what a game's Init, Step, Decide and Sanitize must not do. A diagnostic's Category is its rule.
 var Analyzer = &analysis.Analyzer{
 	Name:       "isotick",
-	Doc:        "report code that can make a game desync\n\nIt follows calls from the Init, Step and Sanitize of each kernel.Game.",
+	Doc:        "report code that can make a game desync\n\nIt follows calls from the Init, Step, Decide and Sanitize of each kernel.Game.",
 	Requires:   []*analysis.Analyzer{inspect.Analyzer},
 	FactTypes:  []analysis.Fact{new(summary), new(exposed)},
 	ResultType: reflect.TypeFor[[]result.Finding](),
@@ -51,6 +51,7 @@ const (
 	ruleProduct     rule = "fixed-operator"
 	ruleInteger     rule = "fixed-integer"
 	ruleWidth       rule = "fixed-conversion"
+	ruleSecret      rule = "secret-read"
 	ruleComment     rule = "ignore"
 	// ruleExposed is never reported. Its findings tell importing packages which exported variables the simulation reads.
 	ruleExposed rule = "exposed"
@@ -73,6 +74,7 @@ var remedies = map[rule]string{
 	ruleProduct:     "use the Mul or Div method",
 	ruleInteger:     "multiply by fixed.One, or by fixed.Epsilon if raw units are meant",
 	ruleWidth:       "use the Q32 or Q16 method",
+	ruleSecret:      "move this code to Game.Decide",
 }
 
 // checker analyzes one package.
@@ -89,6 +91,7 @@ type checker struct {
 	methods    map[string][]*types.Func // those with a body, by name
 	aliases    map[*types.Var][]lender  // see always
 	refers     map[types.Type]bool      // see canRefer
+	unread     map[*types.Var]bool      // see onlyWritesThrough
 	writes     writeIndex
 	nodes      map[key]*node
 	order      []*node
@@ -114,6 +117,7 @@ func run(pass *analysis.Pass) (any, error) {
 		methods:    map[string][]*types.Func{},
 		aliases:    map[*types.Var][]lender{},
 		refers:     map[types.Type]bool{},
+		unread:     map[*types.Var]bool{},
 		nodes:      map[key]*node{},
 	}
 	c.index()
@@ -140,11 +144,21 @@ func isStandard(pass *analysis.Pass) bool {
 
 func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") }
 
+// reachedFindings returns the findings that the roots in the scope of their rule reach.
+func (c *checker) reachedFindings() (found []finding) {
+	for s := range scopes {
+		for _, f := range c.collect(reach(c.rootsIn(s)...)) {
+			if f.Rule != ruleExposed && f.Rule.scope() == s {
+				found = append(found, f)
+			}
+		}
+	}
+	return found
+}
+
 // report emits the findings that the roots reach.
 func (c *checker) report() (results []result.Finding) {
-	anywhere := slices.DeleteFunc(c.collect(reach(c.roots...)), func(f finding) bool { return f.Rule == ruleExposed || f.Rule == ruleConst })
-	inTicks := slices.DeleteFunc(c.collect(reach(c.tickRoots()...)), func(f finding) bool { return f.Rule != ruleConst })
-	found := slices.Concat(anywhere, inTicks)
+	found := c.reachedFindings()
 	slices.SortStableFunc(found, func(a, b finding) int { return cmp.Compare(a.pos, b.pos) })
 	for _, f := range found {
 		what := f.What
@@ -155,7 +169,10 @@ func (c *checker) report() (results []result.Finding) {
 			Pos: f.pos, Category: string(f.Rule),
 			Message: fmt.Sprintf("%s (%s); %s", what, strings.Join(f.Chain, " -> "), remedies[f.Rule]),
 		})
-		results = append(results, f.result())
+		// The results are suspects for a desync, which a read of a secret cannot cause.
+		if f.Rule != ruleSecret {
+			results = append(results, f.result())
+		}
 	}
 	return results
 }

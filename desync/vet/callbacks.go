@@ -61,7 +61,8 @@ func (w walker) carried(cur inspector.Cursor, lit *ast.FuncLit, statement inspec
 
 func isGenerator(t types.Type) bool {
 	t = pointee(t)
-	return isNamed(t, kernelPath, "Rand") || isNamed(t, "math/rand", "Rand") || isNamed(t, "math/rand/v2", "Rand")
+	ofKernel := isNamed(t, kernelPath, "Rand") || isNamed(t, kernelPath, "SecretRand")
+	return ofKernel || isNamed(t, "math/rand", "Rand") || isNamed(t, "math/rand/v2", "Rand")
 }
 
 // isShared reports whether e denotes the same memory in every call of lit, because it names nothing that lit declares.

@@ -100,7 +100,7 @@ func (c *checker) updateLoans(fn *types.Func) (changed bool) {
 	return l.size() > before
 }
 
-// checkConst reports a write to const data. Only Step's findings of this rule are kept, since Init fills the data in.
+// checkConst reports a write to const data. Only a tick's findings of this rule are kept, since Init fills the data in.
 func (w walker) checkConst(cur inspector.Cursor) {
 	for _, from := range w.borrower().written(cur.Node()) {
 		if from.Field == "" {
@@ -194,9 +194,34 @@ func (b borrower) attaches(left, right ast.Expr) bool {
 // taggedField returns the name and the role of the innermost field with a tag that a selector passes through. There
 // can be several, because of embedding.
 func (c *checker) taggedField(e *ast.SelectorExpr) (name string, role saved.Role) {
+	for _, field := range c.passedFields(e) {
+		if tagged := saved.RoleOf(field.tag); tagged != saved.Saved {
+			name, role = field.fullName(), tagged
+		}
+	}
+	return name, role
+}
+
+// passedField is a field that a selector names, or passes through because it is embedded.
+type passedField struct {
+	*types.Var
+	owner types.Type
+	tag   string
+}
+
+// fullName returns a name such as "State.Rules".
+func (f passedField) fullName() string {
+	if named, ok := types.Unalias(f.owner).(*types.Named); ok {
+		return named.Obj().Name() + "." + f.Name()
+	}
+	return f.Name()
+}
+
+// passedFields returns the fields of a selector, the outermost first.
+func (c *checker) passedFields(e *ast.SelectorExpr) (fields []passedField) {
 	selection := c.info.Selections[e]
 	if selection == nil {
-		return "", saved.Saved
+		return nil
 	}
 	indexes := selection.Index()
 	if selection.Kind() != types.FieldVal {
@@ -208,13 +233,8 @@ func (c *checker) taggedField(e *ast.SelectorExpr) (name string, role saved.Role
 		if !ok {
 			break
 		}
-		if tagged := saved.RoleOf(s.Tag(i)); tagged != saved.Saved {
-			name, role = s.Field(i).Name(), tagged
-			if named, ok := types.Unalias(pointee(t)).(*types.Named); ok {
-				name = named.Obj().Name() + "." + name
-			}
-		}
+		fields = append(fields, passedField{s.Field(i), pointee(t), s.Tag(i)})
 		t = s.Field(i).Type()
 	}
-	return name, role
+	return fields
 }

@@ -1,7 +1,8 @@
-// Package vet finds code that can make a game desync, without running it. [Analyzer] starts at the Init, Step and
-// Sanitize of every kernel.Game, follows calls across packages, and reports map order, the clock, global random
+// Package vet finds code that can make a game desync, without running it. [Analyzer] starts at the Init, Step, Decide
+// and Sanitize of every kernel.Game, follows calls across packages, and reports map order, the clock, global random
 // numbers, files and the environment, concurrency, writes outside the state or to const data, reads of what the view
-// writes, floats, unstable sorts and misused fixed-point numbers. Each finding has its call chain and a remedy.
+// writes, floats, unstable sorts and misused fixed-point numbers. It also reports a secret field that Step reads.
+// Each finding has its call chain and a remedy.
 //
 // Run it as isotick vet ./... or go vet -vettool=$(which isotick) ./..., or add it to any analysis driver.
 //

@@ -16,10 +16,10 @@ type summary struct {
 	Hazards  [aspects][]hazard
 	Memory   memory
 	Loans    loans
-	Roots    []int  // the parameters that become part of a game
-	Steps    []int  // those of the roots that run on each tick
-	Products []int  // the type parameters whose values it multiplies or divides by each other
-	Writer   string // who assigns the variable, and where
+	Roots    [scopes][]int // the parameters that become part of a game, in each scope
+	Unread   []int         // the pointer parameters through which it reads nothing
+	Products []int         // the type parameters whose values it multiplies or divides by each other
+	Writer   string        // who assigns the variable, and where
 }
 
 func (*summary) AFact() {}
@@ -27,8 +27,18 @@ func (*summary) AFact() {}
 func (s *summary) isEmpty() bool {
 	noHazards := len(slices.Concat(s.Hazards[:]...)) == 0
 	noEffects := len(s.Memory.Writes) == 0 && len(s.Memory.Returns) == 0 && s.Memory.Global == "" && s.Loans.size() == 0
-	noParameters := len(s.Roots) == 0 && len(s.Products) == 0
+	noParameters := len(s.Roots[wholeGame]) == 0 && len(s.Unread) == 0 && len(s.Products) == 0
 	return noHazards && noEffects && noParameters && s.Writer == ""
+}
+
+// scopeOf returns the narrowest scope in which a game runs a parameter, and whether there is any.
+func (s *summary) scopeOf(param int) (narrowest scope, isRoot bool) {
+	for candidate := range scopes {
+		if slices.Contains(s.Roots[candidate], param) {
+			narrowest, isRoot = candidate, true
+		}
+	}
+	return narrowest, isRoot
 }
 
 func (s *summary) String() string {
@@ -80,16 +90,23 @@ func (c *checker) parametersReached(from []*node) map[types.Object][]int {
 }
 
 func (c *checker) export() {
-	roots, steps := c.parametersReached(c.roots), c.parametersReached(c.tickRoots())
+	var roots [scopes]map[types.Object][]int
+	for in := range scopes {
+		roots[in] = c.parametersReached(c.rootsIn(in))
+	}
 	for _, obj := range c.declared() {
 		if !obj.Exported() && isGlobal(obj) {
 			continue
 		}
-		s := &summary{Roots: roots[obj], Steps: steps[obj]}
+		s := new(summary)
+		for in := range scopes {
+			s.Roots[in] = roots[in][obj]
+		}
 		if fn, ok := obj.(*types.Func); ok && c.effects[fn] != nil {
 			s.Memory = *c.effects[fn]
 			s.Loans = *c.loans[fn]
 			s.Products = c.products(fn)
+			s.Unread = c.unreadParameters(fn)
 		}
 		if v, ok := obj.(*types.Var); ok && isGlobal(v) && len(c.writes.of[v]) > 0 {
 			s.Writer = c.assigner(c.writes.of[v][0])

@@ -34,7 +34,7 @@ type node struct {
 	code     inspector.Cursor // of a function
 	extent   ast.Node         // variables declared in here last for one run
 	setup    bool             // the node stands for a setting; see setup.go
-	fills    bool             // the node is a root that may fill in const data, such as Init
+	scope    scope            // of a root, the narrowest that it lies in
 	findings []finding
 	links    []link
 }
@@ -52,7 +52,7 @@ func (t timing) allows(r rule) bool {
 	switch r {
 	case ruleWrite:
 		return t == once || t == startup
-	case ruleMap, ruleRead, ruleExposed, ruleConst:
+	case ruleMap, ruleRead, ruleExposed, ruleConst, ruleSecret:
 		return t == startup
 	default:
 		return false

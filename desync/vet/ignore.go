@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/tools/go/analysis"
 )
@@ -14,6 +15,7 @@ const directive = "isotick:ignore"
 // silence removes one finding for each directive. It also covers code that no root of this package reaches, because a
 // game in another package may reach it.
 func (c *checker) silence() {
+	reported := sync.OnceValue(c.reachedFindings)
 	for _, file := range c.pass.Files {
 		for _, group := range file.Comments {
 			for _, comment := range group.List {
@@ -28,9 +30,9 @@ func (c *checker) silence() {
 					c.complain(comment, "has no reason; say after it why this cannot desync")
 					continue
 				}
-				silenced := c.silenceOne(comment.Pos(), 0)
+				silenced := c.silenceOne(comment.Pos(), 0, reported())
 				if !silenced && !c.followsCode(file, comment) {
-					silenced = c.silenceOne(group.End(), 1)
+					silenced = c.silenceOne(group.End(), 1, reported())
 				}
 				if !silenced {
 					c.complain(comment, "silences nothing; remove it, or move it to the line of the finding")
@@ -59,10 +61,27 @@ func (c *checker) followsCode(file *ast.File, comment *ast.Comment) (found bool)
 	return found
 }
 
-// silenceOne removes the first finding on the line that is the given number of lines below pos, from every node.
-func (c *checker) silenceOne(pos token.Pos, below int) bool {
+// likelihood ranks a finding of a node, with 0 for the likeliest to be what a comment means. A line often has findings that
+// are never reported, and these must not use up the comment. Only the package that makes the game knows which they are.
+func likelihood(n *node, f finding, reported []finding) int {
+	switch {
+	case slices.ContainsFunc(reported, func(r finding) bool { return r.Rule == f.Rule && r.pos == f.pos }):
+		return 0
+	case n.aspect == bound: // few methods are bound to a receiver outside the state
+		return 3
+	case f.Rule.scope() != wholeGame:
+		return 2
+	default:
+		return 1
+	}
+}
+
+// silenceOne removes one finding on the line that is the given number of lines below pos, from every node. It takes the
+// first of the likeliest.
+func (c *checker) silenceOne(pos token.Pos, below int, reported []finding) bool {
 	file := c.pass.Fset.File(pos)
 	var first *finding
+	firstRank := 0
 	onLine := func(f finding) bool {
 		return f.Rule != ruleExposed && c.pass.Fset.File(f.pos) == file && file.Line(f.pos) == file.Line(pos)+below
 	}
@@ -70,9 +89,12 @@ func (c *checker) silenceOne(pos token.Pos, below int) bool {
 	for _, setup := range []bool{true, false} {
 		for _, n := range c.order {
 			for _, f := range n.findings {
-				earlier := first == nil || f.pos < first.pos
-				if n.setup == setup && onLine(f) && earlier {
-					first = &f
+				if n.setup != setup || !onLine(f) {
+					continue
+				}
+				rank := likelihood(n, f, reported)
+				if first == nil || rank < firstRank || rank == firstRank && f.pos < first.pos {
+					first, firstRank = &f, rank
 				}
 			}
 		}

@@ -174,7 +174,7 @@ func (c *checker) checkExposed() {
 		return
 	}
 	c.pass.ExportPackageFact(&exposed{reads})
-	w := c.root("")
+	w := c.root("", wholeGame)
 	for _, x := range c.writes.all {
 		i := slices.IndexFunc(reads, func(h hazard) bool { return isGlobal(x.v) && h.What == qualified(x.v) })
 		if i < 0 {

@@ -9,18 +9,42 @@ import (
 	"github.com/isotick/isotick/internal/source/saved"
 )
 
-var rootFields = []string{"Step", "Init", "Sanitize"}
+// scope is a part of a game's code. Each scope lies within the one before it.
+type scope int
 
-func (c *checker) root(label string) walker {
-	n := &node{label: label}
+const (
+	wholeGame  scope = iota // also Init and the methods that load a state, which may fill in const data
+	ticks                   // Step, Decide and Sanitize
+	prediction              // Step, which a replica's client runs without the secrets
+	scopes
+)
+
+// scope returns the code that the rule applies to.
+func (r rule) scope() scope {
+	switch r {
+	case ruleConst:
+		return ticks
+	case ruleSecret:
+		return prediction
+	default:
+		return wholeGame
+	}
+}
+
+var (
+	rootFields = []string{"Step", "Decide", "Init", "Sanitize"}
+	rootScopes = map[string]scope{"Step": prediction, "Decide": ticks, "Init": wholeGame, "Sanitize": ticks}
+)
+
+func (c *checker) root(label string, narrowest scope) walker {
+	n := &node{label: label, scope: narrowest}
 	c.roots = append(c.roots, n)
 	c.order = append(c.order, n)
 	return walker{c, n}
 }
 
-// tickRoots returns the roots that must leave const data alone.
-func (c *checker) tickRoots() []*node {
-	return slices.DeleteFunc(slices.Clone(c.roots), func(n *node) bool { return n.fills })
+func (c *checker) rootsIn(s scope) []*node {
+	return slices.DeleteFunc(slices.Clone(c.roots), func(n *node) bool { return n.scope < s })
 }
 
 func isGame(t types.Type) bool { return isNamed(pointee(t), kernelPath, "Game") }
@@ -44,8 +68,7 @@ func (c *checker) findRoots() {
 	})
 	for _, field := range fields {
 		for _, s := range c.sources[field] {
-			w := c.root(field.Name())
-			w.n.fills = field.Name() == "Init"
+			w := c.root(field.Name(), rootScopes[field.Name()])
 			w.hold(s.value)
 		}
 	}
@@ -61,9 +84,8 @@ func (c *checker) findRoots() {
 			s := c.imported(fn)
 			last := fn.Signature().Params().Len()
 			for i, arg := range c.arguments(n) {
-				if arg != nil && slices.Contains(s.Roots, min(i, last)) {
-					w := c.root("given to " + c.name(fn))
-					w.n.fills = !slices.Contains(s.Steps, min(i, last))
+				if narrowest, isRoot := s.scopeOf(min(i, last)); arg != nil && isRoot {
+					w := c.root("given to "+c.name(fn), narrowest)
 					w.hold(find(cur, arg))
 				}
 			}
@@ -88,8 +110,7 @@ func (c *checker) stateRoots(game types.Type, pos token.Pos) {
 		anyPart(part, func(t types.Type) bool {
 			save, load := savingMethods(t)
 			if save != nil && load != nil {
-				w := c.root("snapshot")
-				w.n.fills = true // a load may rebuild its value, and attach the const data again
+				w := c.root("snapshot", wholeGame) // a load may rebuild its value, and attach the const data again
 				w.follow(save, running, pos, everyTick)
 				w.follow(load, running, pos, everyTick)
 			}

@@ -1,6 +1,10 @@
 package vet
 
-import "go/types"
+import (
+	"go/types"
+
+	"github.com/isotick/isotick/internal/source/saved"
+)
 
 func is[T any](v any) bool {
 	_, ok := v.(T)
@@ -89,7 +93,7 @@ func anyPart(t types.Type, match func(types.Type) bool) bool {
 		switch t := t.Underlying().(type) {
 		case *types.Struct:
 			for f := range t.Fields() {
-				if walk(f.Type()) {
+				if !saved.IsHook(f) && walk(f.Type()) {
 					return true
 				}
 			}

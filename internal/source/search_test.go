@@ -99,6 +99,13 @@ func TestFindingsThatFeedAWriteComeBeforeThoseNearItAndThenTheWrites(t *testing.
 	}
 }
 
+func TestDecideDependsOnWhatStepLeavesInTheFrame(t *testing.T) {
+	lines := linesFor(t, reportOn("verdict", "Winner"))
+	if len(lines) != 2 || !strings.HasSuffix(lines[0].Code, "// bends") || lines[1].Function != "rts.judge" {
+		t.Errorf("got %+v, want the float in Step and then the write in Decide", lines)
+	}
+}
+
 func TestScratchThatIsNeverResetComesBeforeTheWrites(t *testing.T) {
 	lines := linesFor(t, reportOn("scratch", "Score"))
 	kept := slices.IndexFunc(lines, func(l source.Line) bool { return strings.HasSuffix(l.Code, "// kept") })

@@ -92,20 +92,35 @@ func (m *Machine) callbacks(game *place, name string) (callbacks []meaning) {
 	return callbacks
 }
 
-// Play analyzes the Init and the Step of games that have one state type. It is called once, before [Machine.Trace].
+// halves is what the library calls on each tick of one game.
+type halves struct{ steps, decides []*activation }
+
+// Play analyzes the Init, Step and Decide of games that have one state type. It is called once, before [Machine.Trace].
 func (m *Machine) Play(ctx context.Context, games []Game) {
 	m.state = &place{typ: games[0].State, inState: true, preset: true}
-	var steps []*activation
+	var ticks []halves
 	for _, g := range games {
 		for _, fn := range m.callbacks(g.place, "Init") {
 			m.start(fn, setup, m.refer(m.state))
 		}
-		for _, fn := range m.callbacks(g.place, "Step") {
-			steps = append(steps, m.start(fn, tick, m.refer(m.state)))
-		}
+		ticks = append(ticks, m.startTick(g))
 	}
 	m.settle(ctx)
-	m.followMarks(steps)
+	m.followMarks(ticks)
+}
+
+// startTick starts a game's Step, and its Decide on the frame that Step has had.
+func (m *Machine) startTick(g Game) (h halves) {
+	var frame value
+	for _, fn := range m.callbacks(g.place, "Step") {
+		step := m.start(fn, tick, m.refer(m.state))
+		frame = frame.with(m.valueOf(step, step.fn.Params[1]))
+		h.steps = append(h.steps, step)
+	}
+	for _, fn := range m.callbacks(g.place, "Decide") {
+		h.decides = append(h.decides, m.start(fn, tick, m.refer(m.state), frame))
+	}
+	return h
 }
 
 // Packages returns the paths of the packages whose code a tick can run, or whose variables it uses.

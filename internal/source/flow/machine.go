@@ -42,7 +42,7 @@ type phase uint8
 
 const (
 	setup     phase = iota // initializers, constructors and Init
-	tick                   // Step
+	tick                   // Step and Decide
 	exporting              // ExportState
 	phases
 )

@@ -23,8 +23,8 @@ func (a *activation) events() iter.Seq[event] {
 }
 
 // followMarks works out which marks may be the latest at each instruction. First each function that can call Mark gets
-// a summary, in terms of the mark that it inherits. Then the marks are handed down from Step.
-func (m *Machine) followMarks(steps []*activation) {
+// a summary, in terms of the mark that it inherits. Then the marks are handed down from Step and Decide.
+func (m *Machine) followMarks(ticks []halves) {
 	var marking []*activation
 	add := func(a *activation) {
 		if a.marksBefore == nil {
@@ -47,10 +47,12 @@ func (m *Machine) followMarks(steps []*activation) {
 		}
 	}
 
-	for _, step := range steps {
-		step.entry = m.of(meaning{kind: unmarked})
+	var queue []*activation
+	for _, h := range ticks {
+		m.enterTick(h)
+		queue = slices.Concat(queue, h.steps, h.decides)
 	}
-	for queue := slices.Clone(steps); len(queue) > 0; queue = queue[1:] {
+	for ; len(queue) > 0; queue = queue[1:] {
 		for _, calls := range queue[0].calls {
 			for _, c := range calls {
 				entry := c.callee.entry.with(m.marksEntering(c))
@@ -59,6 +61,21 @@ func (m *Machine) followMarks(steps []*activation) {
 					queue = append(queue, c.callee)
 				}
 			}
+		}
+	}
+}
+
+// enterTick gives Step no mark to begin with, and Decide the marks that Step leaves.
+func (m *Machine) enterTick(h halves) {
+	none := m.of(meaning{kind: unmarked})
+	for _, step := range h.steps {
+		step.entry = step.entry.with(none)
+		left := none
+		if step.marksBefore != nil {
+			left = inherit(step.exit, none)
+		}
+		for _, decide := range h.decides {
+			decide.entry = decide.entry.with(left)
 		}
 	}
 }
@@ -120,7 +137,7 @@ func inherit(marks, callers value) value {
 	return slices.Delete(slices.Clone(marks), i, i+1).with(callers)
 }
 
-// marksAt returns the marks under which an instruction can run. There are none outside Step.
+// marksAt returns the marks under which an instruction can run. There are none outside a tick.
 func (m *Machine) marksAt(e event) value {
 	if e.in.marksBefore == nil || e.in.phase != tick {
 		return e.in.entry
@@ -150,7 +167,7 @@ func names(mark, callee *referent) bool {
 }
 
 // rank returns the index of the first of the systems under which e can run, their number if it runs under a name that
-// is computed, or -1. With no systems given, all of Step has rank 0.
+// is computed, or -1. With no systems given, the whole tick has rank 0.
 func (m *Machine) rank(e event, systems []string) int {
 	marks := m.marksAt(e)
 	for i, system := range systems {
@@ -172,7 +189,7 @@ func systemName(mark *referent) string {
 	return mark.text
 }
 
-// Marks returns the names that Step can give to Frame.Mark.
+// Marks returns the names that a tick can give to Frame.Mark.
 func (m *Machine) Marks() (s Setting) {
 	s.Texts = []string{desync.Unmarked}
 	for _, marks := range m.marks {

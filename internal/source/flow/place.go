@@ -63,7 +63,7 @@ func partType(t types.Type, step string) (types.Type, saved.Role) {
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
 		for i := range t.NumFields() {
-			if t.Field(i).Name() == step {
+			if t.Field(i).Name() == step && !saved.IsHook(t.Field(i)) {
 				return t.Field(i).Type(), saved.RoleOf(t.Tag(i))
 			}
 		}
@@ -169,7 +169,9 @@ func stepsOf(t types.Type) (steps []string) {
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
 		for field := range t.Fields() {
-			steps = append(steps, field.Name())
+			if !saved.IsHook(field) {
+				steps = append(steps, field.Name())
+			}
 		}
 	case *types.Array:
 		steps = append(steps, element)

@@ -91,7 +91,8 @@ func (p *Program) ownsType(t types.Type) bool {
 	return ok && p.owns(named.Obj().Pos())
 }
 
-// constructors returns the developer's functions that make a kernel.Game, get one from a call, or use its Step.
+// constructors returns the developer's functions that make a kernel.Game, get one from a call, or use its Step
+// or Decide.
 func (p *Program) constructors() (found []*ssa.Function) {
 	for _, pkg := range p.own {
 		for _, file := range pkg.Syntax {
@@ -119,7 +120,7 @@ func makesGame(info *types.Info, decl *ast.FuncDecl) bool {
 		case *ast.CallExpr:
 			made = n
 		case *ast.SelectorExpr:
-			if n.Sel.Name == "Step" {
+			if n.Sel.Name == "Step" || n.Sel.Name == "Decide" {
 				made = n.X
 			}
 		}

@@ -63,7 +63,7 @@ func (m matcher) compareFields(t *types.Struct, s *shape.Shape) (path string, di
 	next := 0
 	for i := range t.NumFields() {
 		field := t.Field(i)
-		if field.Name() == "_" || RoleOf(t.Tag(i)) != Saved {
+		if field.Name() == "_" || IsHook(field) || RoleOf(t.Tag(i)) != Saved {
 			continue
 		}
 		if !slices.Contains(s.Names, field.Name()) {

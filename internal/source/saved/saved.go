@@ -5,8 +5,8 @@ package saved
 import (
 	"go/types"
 	"reflect"
-	"slices"
-	"strings"
+
+	"github.com/isotick/isotick/internal/schema/tags"
 )
 
 // Module is Isotick's path.
@@ -24,13 +24,27 @@ const (
 
 // RoleOf reads the tag of a field.
 func RoleOf(tag string) Role {
-	switch words := strings.Split(reflect.StructTag(tag).Get("isotick"), ","); {
-	case slices.Contains(words, "-"):
+	switch set := wordsOf(tag); {
+	case set.Scratch:
 		return Scratch
-	case slices.Contains(words, "const"):
+	case set.Const:
 		return Const
 	}
 	return Saved
+}
+
+// IsSecret reports whether the tag of a field keeps it on the server.
+func IsSecret(tag string) bool { return wordsOf(tag).Secret }
+
+// wordsOf takes a tag that cannot be read for none. The kernel refuses such a tag when the game starts.
+func wordsOf(tag string) tags.Set {
+	set, _ := tags.Of(reflect.StructTag(tag))
+	return set
+}
+
+// IsHook reports whether a field is the one by which the library watches a kernel.Table. That is no part of the state.
+func IsHook(field *types.Var) bool {
+	return field.Name() == "adds" && field.Pkg() != nil && field.Pkg().Path() == Module+"/kernel"
 }
 
 // IsKernel reports whether obj is the kernel's declaration of a name such as "Game" or "(*Frame).Mark".

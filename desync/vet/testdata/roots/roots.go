@@ -21,7 +21,9 @@ var _ = game{"a", "1", 60, func(*state, kernel.Match) error {
 	return nil
 }, generic[state], func(int) int {
 	return os.Getpid() // want `os.Getpid`
-}, func(*state, kernel.Seat, int, int) int { return os.Getpid() }, 0}
+}, func(*state, kernel.Seat, int, int) int { return os.Getpid() }, 0, func(*state, *frame) {
+	time.Now() // want `\(Decide -> |\(Decide\)`
+}}
 
 func generic[S any](*S, *frame) { helper() }
 

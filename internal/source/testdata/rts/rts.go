@@ -65,6 +65,7 @@ type State struct {
 	World         ecs.World
 	Turn, Score   int32
 	Noise         int32
+	Round, Winner int32   `isotick:"secret"`
 	scratch       []int32 `isotick:"-"`
 }
 
@@ -151,8 +152,21 @@ func New() kernel.Game[State, int8] {
 			sys.Run(s)
 		}
 		rest(s, f)
+		f.Mark("last")
+		f.Inputs[0] = int8(float32(f.Inputs[0]) / 3) // bends
+		f.Inputs[0] += int8(s.Round)                 // A read of a secret is no suspect for a desync.
+	}
+	g.Decide = func(s *State, f *Frame) {
+		s.Round++ // last: Round
+		f.Mark("verdict")
+		s.Round = 0 // verdict: Round
+		judge(s, f)
 	}
 	return g
+}
+
+func judge(s *State, f *Frame) {
+	s.Winner = int32(f.Inputs[0])
 }
 
 func begin(s *State, _ kernel.Match) error {
