@@ -18,6 +18,7 @@ type checker[S, I any] struct {
 	Suite[S, I]
 	stateType *schema.Type[S]
 	inputType *schema.Type[I]
+	lags      schema.Lags[I]
 	call      retest.Call // where a fresh process finds this suite
 
 	snapshot   origin            // where matches start, if they do not branch off a replay
@@ -45,6 +46,10 @@ func bareChecker[S, I any](s *Suite[S, I]) (c *checker[S, I], err error) {
 		return nil, fmt.Errorf("simtest: no match can start: %w", err)
 	}
 	c.inputType, err = schema.For[I]()
+	if err != nil {
+		return nil, fmt.Errorf("simtest: no match can start: %w", err)
+	}
+	c.lags, err = c.inputType.Lags()
 	if err != nil {
 		return nil, fmt.Errorf("simtest: no match can start: %w", err)
 	}

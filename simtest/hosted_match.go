@@ -141,7 +141,7 @@ func (m *hostedMatch[S, I]) give(p *hostedPeer[S, I], seat kernel.Seat, tick ker
 	}
 	offset := m.inLog(tick) % (m.stretch.end - m.stretch.first)
 	in = m.t.ticks[m.stretch.first+offset].inputs[seat]
-	m.book.give(seat, tick, in)
+	m.book.give(seat, tick, m.t.withoutLags(in))
 	return in
 }
 

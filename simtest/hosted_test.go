@@ -16,6 +16,7 @@ import (
 type order struct {
 	Stick int8
 	Shot  uint8 `isotick:"once"`
+	Lag   kernel.Lag
 }
 
 type field struct{ Sum, Owners, Weather int32 }

@@ -39,6 +39,15 @@ func (t *testCase[S, I]) network() {
 		return
 	}
 	config := t.networkConfig(stretch)
+	if t.hasLags(stretch) {
+		t.playMeshWithoutLags(stretch, config)
+		return
+	}
+	t.playMesh(stretch, config)
+}
+
+// playMesh compares a match in rollback, and one in lockstep, with the forward run.
+func (t *testCase[S, I]) playMesh(stretch span, config session.Config[S, I]) {
 	confirmed := t.play("rollback", stretch, config, func(c session.Config[S, I]) (*session.Session[S, I], error) {
 		return rollback.New(t.game, c, rollback.Options{Delay: t.rand.IntN(3)})
 	})

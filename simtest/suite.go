@@ -66,7 +66,7 @@ func Check[S, I any](t testing.TB, g kernel.Game[S, I]) {
 func New[S, I any](g kernel.Game[S, I]) *Suite[S, I] { return &Suite[S, I]{game: g} }
 
 // Inputs returns the default generator for an input type. It favours zero, small numbers, single bits and the limits of
-// each type, and leaves a type that saves itself at its zero value.
+// each type, keeps a [kernel.Lag] within [kernel.MaxLag], and leaves a type that saves itself at its zero value.
 func Inputs[I any]() gopter.Gen {
 	return func(p *gopter.GenParameters) *gopter.GenResult {
 		return gopter.NewGenResult(inputgen.Draw[I](&inputgen.Values{Rand: p.Rng}), gopter.NoShrinker)
@@ -129,7 +129,8 @@ func (s *Suite[S, I]) run(test string) (Coverage, error) {
 // subject tells apart the games that one line of a test checks.
 func (s *Suite[S, I]) subject() string {
 	step := runtime.FuncForPC(reflect.ValueOf(s.game.Step).Pointer())
-	return fmt.Sprintf("%T %q %q %s", s, s.game.Name, s.game.Version, step.Name())
+	decide := runtime.FuncForPC(reflect.ValueOf(s.game.Decide).Pointer())
+	return fmt.Sprintf("%T %q %q %s %s", s, s.game.Name, s.game.Version, step.Name(), decide.Name())
 }
 
 // defaultSoak is what ISOTICK_SOAK=1 means.

@@ -117,6 +117,9 @@ var round = []uint64{10, 50, 60, 90, 100, 180, 200, 360, 500, 1000, 10_000, 100_
 // number returns bits that the caller cuts to the type's width.
 func (g *Values) number(t reflect.Type, signed bool) uint64 {
 	r := g.Rand
+	if t == reflect.TypeFor[kernel.Lag]() {
+		return uint64(g.lag())
+	}
 	bits := t.Bits()
 	if r.Intn(3) > 0 {
 		switch t {
@@ -161,6 +164,13 @@ func (g *Values) number(t reflect.Type, signed bool) uint64 {
 		return g.sign(moderate, signed)
 	}
 	return r.Uint64()
+}
+
+// lag returns a lag that a server could play. It favours the limits and whole ticks.
+func (g *Values) lag() kernel.Lag {
+	lag := kernel.Lag(g.Rand.Intn(int(kernel.MaxLag) + 1))
+	choices := [...]kernel.Lag{0, kernel.MaxLag, lag - lag%kernel.LagPerTick, lag % (4 * kernel.LagPerTick), lag}
+	return choices[g.Rand.Intn(len(choices))]
 }
 
 func (g *Values) sign(n uint64, signed bool) uint64 {
