@@ -8,7 +8,6 @@ import (
 
 	"github.com/isotick/isotick/internal/engine/policy"
 	"github.com/isotick/isotick/internal/engine/star/client"
-	"github.com/isotick/isotick/internal/engine/star/ledger"
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/engine/star/server"
 	"github.com/isotick/isotick/kernel"
@@ -111,17 +110,10 @@ func (o *ServerOptions) forEngine() server.Options {
 	}
 }
 
-// maxJoinBytes keeps the arithmetic on ServerOptions.JoinBytes from overflowing.
-const maxJoinBytes = 1 << 30
-
 func (o *ServerOptions) check(name string) error {
-	switch {
-	case o.CommandBytes < 0 || o.CommandBytes > ledger.MaxCommandBytes:
-		return fmt.Errorf("hosted: %s.CommandBytes is %d; it must be from 1 to %d, or 0 for the default", name, o.CommandBytes, ledger.MaxCommandBytes)
-	case o.ReleaseAfter < 0:
-		return fmt.Errorf("hosted: %s.ReleaseAfter is %v; it must be positive, or 0 for never", name, o.ReleaseAfter)
-	case o.JoinBytes < 0 || o.JoinBytes > maxJoinBytes:
-		return fmt.Errorf("hosted: %s.JoinBytes is %d; it must be from 1 to %d, or 0 for the default", name, o.JoinBytes, maxJoinBytes)
+	options := o.forEngine()
+	if err := options.Check(); err != nil {
+		return fmt.Errorf("hosted: %s.%w", name, err)
 	}
 	return nil
 }

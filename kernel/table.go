@@ -63,15 +63,17 @@ func (t *Table[T]) Add(item T) Entity {
 	}
 	t.generations[slot]++
 	t.Items[slot] = item
-	if t.adds != nil {
+	if t.watched() {
 		t.adds.Note(slot, &t.generations[slot])
 	}
 	return entity(slot, t.generations[slot])
 }
 
+func (t *Table[T]) watched() bool { return t.adds != nil && t.adds.Of == &t.generations }
+
 // vacancy returns an unused slot. Like the other methods it trusts no field, since a table may be decoded from any bytes.
 func (t *Table[T]) vacancy() int {
-	reuses := t.adds == nil || !t.adds.Provisional
+	reuses := !t.watched() || !t.adds.Provisional
 	for n := len(t.free); n > 0 && reuses; n-- {
 		slot := t.free[n-1]
 		t.free = t.free[:n-1]

@@ -25,6 +25,10 @@ func watchedTable(adds *control.Adds) *kernel.Table[int32] {
 	table.Add(2)
 	table.Remove(first)
 	*hookOf(table) = adds
+	if adds != nil {
+		generations, _ := reflect.TypeOf(*table).FieldByName("generations")
+		adds.Of = plan.As[[]uint32](plan.AddressOf(table).Add(generations.Offset))
+	}
 	return table
 }
 
@@ -90,5 +94,13 @@ func (e *exportsHook) ImportState(*kernel.Table[int32]) error { return nil }
 func TestHookIsNoMemoryThatAnExportShares(t *testing.T) {
 	if breach := testkit.Must(schema.For[exportsHook]()).CheckExports(&exportsHook{adds: new(control.Adds)}); breach != nil {
 		t.Error(breach)
+	}
+}
+
+func TestATableThatIsAssignedFromAWatchedOneIsNotWatched(t *testing.T) {
+	adds := control.Adds{Provisional: true}
+	assigned, usual := *watchedTable(&adds), watchedTable(nil)
+	if got, want := assigned.Add(1), usual.Add(1); got != want || len(adds.IDs) > 0 {
+		t.Errorf("it adds %v and notes %x, want %v", got, adds.IDs, want)
 	}
 }

@@ -67,6 +67,11 @@ type ServerStats struct {
 	Commands, Expired int64
 	// Reloads counts the snapshots for clients that had desynced or fallen too far behind.
 	Reloads int64
+
+	// These count what package replica has sent to all clients: Snapshots, the Updates of entities and rows in them, and their
+	// Bytes. Deferred counts the updates that had to wait for room, and SplitCores the cores that went in pieces.
+	Snapshots, Updates, Bytes int64
+	Deferred, SplitCores      int64
 }
 
 func (s *Session[S, I]) serverStats() *ServerStats {
@@ -87,5 +92,10 @@ func (s *Session[S, I]) serverStats() *ServerStats {
 		Commands:   stats.Commands,
 		Expired:    stats.Expired,
 		Reloads:    stats.Reloads,
+		Snapshots:  stats.Replication.Rounds,
+		Updates:    stats.Replication.Updates,
+		Bytes:      stats.Replication.Bytes,
+		Deferred:   stats.Replication.Deferred,
+		SplitCores: stats.Replication.Downloads,
 	}
 }

@@ -21,7 +21,7 @@ import (
 // maxHostedInput is the most that Config.MaxInput may be in a hosted match, where every client gets every input.
 const maxHostedInput = 1 << 20
 
-// NewServer is for package hosted. A game calls its Serve.
+// NewServer is for packages hosted and replica. A game calls their Serve.
 func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o server.Options) (*Session[S, I], error) {
 	sim, err := c.start(g)
 	if err != nil {
@@ -38,7 +38,9 @@ func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	if err := c.check(self, seatCount, p); err != nil {
 		return nil, err
 	}
-	if err := server.CheckSuccessors(self, o.Successors); err != nil {
+	if err := server.CheckSuccessors(self, o.Successors); err != nil && p.Replicates {
+		return nil, fmt.Errorf("replica: ServerOptions.Standbys: %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("hosted: ServerOptions.Successors: %w", err)
 	}
 	terms, err := termsOf(g, &c, sim, p)
@@ -56,9 +58,16 @@ func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	return s, nil
 }
 
-func (s *Session[S, I]) openHosted(g kernel.Game[S, I], sim *kernel.Sim[S, I], c *Config[S, I], self peer.ID, p policy.Policy) error {
+func (c *Config[S, I]) checkHostedInput() error {
 	if c.MaxInput < 1 || c.MaxInput > maxHostedInput {
 		return fmt.Errorf("the limit Config.MaxInput is %d; in a hosted match it must be from 1 to %d", c.MaxInput, maxHostedInput)
+	}
+	return nil
+}
+
+func (s *Session[S, I]) openHosted(g kernel.Game[S, I], sim *kernel.Sim[S, I], c *Config[S, I], self peer.ID, p policy.Policy) error {
+	if err := c.checkHostedInput(); err != nil {
+		return err
 	}
 	if err := s.openTimeline(g, sim, c, s.timelineConfig(c, self, p)); err != nil {
 		return err
@@ -69,24 +78,39 @@ func (s *Session[S, I]) openHosted(g kernel.Game[S, I], sim *kernel.Sim[S, I], c
 	return nil
 }
 
-// NewClient is for package hosted. A game calls its Join.
-func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o client.Options) (*Session[S, I], error) {
+// clientStart is what a client's settings say before the server has answered.
+type clientStart[S, I any] struct {
+	self  peer.ID
+	terms handshake.Terms
+	// expected is the first simulation, or nil if the settings leave the match to the server.
+	expected *kernel.Sim[S, I]
+}
+
+// beginClient checks a client's settings, and fills in the defaults.
+func (c *Config[S, I]) beginClient(g kernel.Game[S, I], p policy.Policy, o client.Options) (start clientStart[S, I], err error) {
 	if c.Transport == nil {
-		return nil, errors.New("session: Config.Transport is nil, and a client needs one to reach its server")
+		return start, errors.New("session: Config.Transport is nil, and a client needs one to reach its server")
 	}
-	own, err := c.expectedStart(g)
+	start.expected, err = c.expectedStart(g)
 	if err != nil {
-		return nil, err
+		return start, err
 	}
 	c.Owners = nil
-	self := c.fillDefaults(0)
-	if err := c.checkClient(self, p, o); err != nil {
-		return nil, err
+	start.self = c.fillDefaults(0)
+	if err := c.checkClient(start.self, p, o); err != nil {
+		return start, err
 	}
-	terms, err := gameTerms(g, p)
+	start.terms, err = gameTerms(g, p)
+	return start, err
+}
+
+// NewClient is for packages hosted and replica. A game calls the Join of the one, or the Standby of the other.
+func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o client.Options) (*Session[S, I], error) {
+	start, err := c.beginClient(g, p, o)
 	if err != nil {
 		return nil, err
 	}
+	self, own := start.self, start.expected
 	s := &Session[S, I]{blank: new(S)}
 	if own != nil {
 		s.blank = own.State()
@@ -94,8 +118,7 @@ func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	control.In(&s.handle).Journal = new(events.Journal)
 	o.Repairs, o.Persistent = c.Repairs, c.Reunite
 	o.Open = func(terms handshake.Terms, matchID uint64, options []byte) (match.Game, uint64, error) {
-		c.MatchID = matchID
-		c.MaxInput, c.Budget = int(min(terms.MaxInput, maxHostedInput+1)), int(min(terms.Budget, maxBudget))
+		c.adoptTerms(terms, matchID)
 		sim, err := startOf(g, &c, own, terms, options, p)
 		if err != nil {
 			return nil, 0, err
@@ -106,10 +129,16 @@ func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 		s.engine.Config.Auditor = s.audit
 		return s.timeline, sim.Hash(), nil
 	}
-	config := s.engineConfig(&c, self, p, terms)
+	config := s.engineConfig(&c, self, p, start.terms)
 	config.Topology = func(e *engine.Engine) engine.Topology { return client.New(e, o) }
 	s.engine = engine.New(config)
 	return s, nil
+}
+
+// adoptTerms takes the settings that a server decides.
+func (c *Config[S, I]) adoptTerms(terms handshake.Terms, matchID uint64) {
+	c.MatchID = matchID
+	c.MaxInput, c.Budget = int(min(terms.MaxInput, maxHostedInput+1)), int(min(terms.Budget, maxBudget))
 }
 
 // maxBudget is more than any link carries, and fits in an int.
@@ -135,7 +164,7 @@ func (c *Config[S, I]) expectedStart(g kernel.Game[S, I]) (*kernel.Sim[S, I], er
 func (c *Config[S, I]) checkClient(self peer.ID, p policy.Policy, o client.Options) error {
 	switch {
 	case o.Server == peer.None || o.Server == self:
-		return fmt.Errorf("hosted: Options.Server is %d; it must be the ID of another peer, which calls Serve", o.Server)
+		return fmt.Errorf("%s: Options.Server is %d; it must be the ID of another peer, which calls Serve", p.Name, o.Server)
 	case slices.ContainsFunc(c.Claim, func(s kernel.Seat) bool { return s < 0 || s >= kernel.SeatLimit }):
 		return fmt.Errorf("session: Config.Claim is %v, and no match has such a seat", c.Claim)
 	case c.Input == nil && (len(c.Claim) > 0 || o.AnySeat):
@@ -166,6 +195,9 @@ func startOf[S, I any](g kernel.Game[S, I], c *Config[S, I], own *kernel.Sim[S, 
 	terms, err := termsOf(g, c, sim, p)
 	if err != nil {
 		return nil, err
+	}
+	if isReplica := p.Replicates && server == server.Public(); isReplica {
+		terms = terms.Public()
 	}
 	// These are the server's alone to say. A first state that differs is replaced by a snapshot.
 	terms.Owners, terms.Repairs, terms.Reunite = server.Owners, server.Repairs, server.Reunite

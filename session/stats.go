@@ -84,6 +84,9 @@ type PeerStats struct {
 	// ticks that the client's seats have played, and Replaced those whose input was not in time.
 	Margin           Measured[float64]
 	Inputs, Replaced int64
+	// Allowance is, on the server of package replica, the share of Rules.Bytes that the client may be sent. It is under 1
+	// while the link is congested.
+	Allowance Measured[float64]
 
 	Sent, Received Traffic
 	SendFailures   int64   // messages that the transport refused; what they held is sent again
@@ -131,6 +134,7 @@ func peerStats(p engine.Link) PeerStats {
 		Delay:        measured(p.Delay, p.DelayKnown),
 		Ahead:        measured(p.Ahead, p.AheadKnown),
 		Margin:       measured(p.Margin, p.MarginKnown),
+		Allowance:    measured(p.Allowance, p.AllowanceKnown),
 		Inputs:       p.Inputs,
 		Replaced:     p.Replaced,
 		Sent:         Traffic(p.Link.Sent),

@@ -59,6 +59,10 @@ func (s ServerStats) String() string {
 	if s.Overloaded {
 		rate += " (overloaded)"
 	}
-	return fmt.Sprintf("server: ticks a second %s, lost %d; players %d, joiners %d, spectators %d; inputs %d, replaced %d; commands %d, expired %d; reloads %d",
+	line := fmt.Sprintf("server: ticks a second %s, lost %d; players %d, joiners %d, spectators %d; inputs %d, replaced %d; commands %d, expired %d; reloads %d",
 		rate, s.LostTicks, s.Players, s.Joiners, s.Spectators, s.Inputs, s.Replaced, s.Commands, s.Expired, s.Reloads)
+	if s.Snapshots > 0 {
+		line += fmt.Sprintf("; snapshots %d, updates %d, deferred %d, split cores %d", s.Snapshots, s.Updates, s.Deferred, s.SplitCores)
+	}
+	return line
 }

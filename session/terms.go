@@ -55,7 +55,7 @@ func gameTerms[S, I any](g kernel.Game[S, I], p policy.Policy) (handshake.Terms,
 	}
 	if p.Hosted {
 		once := inputType.Once()
-		terms.Tags = once.Digest()
+		terms.Tags = once.Digest() ^ p.Tags
 	}
 	return terms, nil
 }

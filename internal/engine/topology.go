@@ -91,4 +91,7 @@ type Link struct {
 	Margin           float64
 	MarginKnown      bool
 	Inputs, Replaced int64
+	// Allowance is the share of the cap that a replica is sent.
+	Allowance      float64
+	AllowanceKnown bool
 }

@@ -23,23 +23,24 @@ type layer struct {
 }
 
 var layers = []layer{
-	{"base", []string{"fixed/...", "peer", "internal/wire", "internal/deque", "internal/seats", "internal/hashchain", "internal/atomicfile"}, nil},
+	{"base", []string{"fixed/...", "peer", "internal/wire", "internal/deque", "internal/bitset", "internal/seats", "internal/hashchain", "internal/atomicfile"}, nil},
 	{"schema", []string{"internal/schema/..."}, nil},
 	{"kernel", []string{"kernel", "internal/sim/control", "internal/sim/events", "internal/format/snapshot"}, []string{"schema"}},
 	{"formats", []string{"replays", "desync", "internal/format/...", "internal/report/..."}, []string{"schema", "kernel"}},
 	{"simulation", []string{"internal/sim/..."}, []string{"schema", "kernel", "formats"}},
 	{"netcode", []string{"internal/netcode/..."}, nil},
+	{"replication", []string{"internal/replication/..."}, []string{"schema", "kernel", "netcode"}},
 	{"engine parts", []string{"internal/engine/..."}, []string{"kernel", "formats", "simulation", "netcode"}},
 	{"engine", []string{"internal/engine"}, []string{"formats", "simulation", "netcode", "engine parts"}},
 	{"topologies", []string{"internal/engine/mesh", "internal/engine/meshpeer", "internal/engine/star/..."},
-		[]string{"kernel", "formats", "simulation", "netcode", "engine parts", "engine"}},
-	{"sessions", []string{"session", "rollback", "lockstep", "hosted"},
-		[]string{"schema", "kernel", "formats", "simulation", "netcode", "engine parts", "topologies", "engine"}},
+		[]string{"kernel", "formats", "simulation", "netcode", "replication", "engine parts", "engine"}},
+	{"sessions", []string{"session", "rollback", "lockstep", "hosted", "replica"},
+		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
 	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "transports"}},
-	{"games", []string{"examples/..."}, []string{"kernel"}},
+	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},
-		[]string{"schema", "kernel", "formats", "simulation", "sessions", "transports", "lobby", "games"}},
+		[]string{"schema", "kernel", "formats", "simulation", "replication", "sessions", "transports", "lobby", "games"}},
 	{"testing", []string{"internal/testing/...", "internal/layers"},
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "engine parts", "sessions", "transports", "lobby", "games"}},
 }
@@ -113,7 +114,7 @@ func TestOnlyThePlanUsesUnsafe(t *testing.T) {
 
 func TestCoreLinksNoNetworkOrTestLibrary(t *testing.T) {
 	args := []string{"-deps"}
-	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted"} {
+	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica"} {
 		args = append(args, path.Join(module, pkg))
 	}
 	heavy := regexp.MustCompile(`(?m)^(net|testing|.*(quic|pion|gopter|cobra|html).*)$`)

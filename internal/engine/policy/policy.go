@@ -18,16 +18,19 @@ const (
 
 // Policy says how a session treats inputs that have not come.
 type Policy struct {
-	Name     string
-	Hosted   bool // a server orders the inputs
-	MaxPeers int
-	Window   int // the most ticks to predict; 0 waits for every input
-	Delay    int
-	Auto     bool // whether Tuner sets the delay from the start
-	Tuner    Tuner
-	Stretch  timesync.Stretch
-	Turn     int // ticks whose inputs are pulled together
-	CatchUp  int // how many ticks one frame may run beyond its usual number
+	Name   string
+	Hosted bool // a server orders the inputs
+	// Replicates says that the server's clients get a filtered state. Tags is the digest of how it is filtered.
+	Replicates bool
+	Tags       uint64
+	MaxPeers   int
+	Window     int // the most ticks to predict; 0 waits for every input
+	Delay      int
+	Auto       bool // whether Tuner sets the delay from the start
+	Tuner      Tuner
+	Stretch    timesync.Stretch
+	Turn       int // ticks whose inputs are pulled together
+	CatchUp    int // how many ticks one frame may run beyond its usual number
 
 	Sparse   bool // whether to save snapshots only now and then
 	RunAhead int  // ticks by which the view leads the simulation

@@ -82,7 +82,9 @@ func (l *Log) Apply(e *ledger.Entry) error {
 	tempo := &l.Match.Tempo
 	switch e.Kind {
 	case ledger.Begin:
-		l.Begin(false)
+		if l.Match.Game != nil { // A replica has none, and starts with its first core.
+			l.Begin(false)
+		}
 		l.reportLateOwners()
 	case ledger.Tempo:
 		tempo.Apply(l.Ledger.Tick-1, l.Ledger.Server, l.Port.Self, e.Order)
@@ -127,9 +129,12 @@ func (l *Log) TrimTicks() {
 	m.History.Trim(oldest)
 	m.Game.Log().Trim(oldest)
 	if l.Outbox != nil {
-		l.Outbox.Trim(l.Ledger.Tick, l.Ledger.Tick-l.Pacer.TicksIn(commandsKeptFor))
+		l.TrimInputs(l.Ledger.Tick)
 	}
 }
+
+// TrimInputs frees the outbox's inputs before a tick that the server has played.
+func (l *Log) TrimInputs(tick int64) { l.Outbox.Trim(tick, tick-l.Pacer.TicksIn(commandsKeptFor)) }
 
 // Successors returns who takes over, in order.
 func (l *Log) Successors() []peer.ID {
@@ -137,6 +142,10 @@ func (l *Log) Successors() []peer.ID {
 		return nil
 	}
 	return slices.Clone(l.Ledger.Successors)
+}
+
+func (l *Log) isSuccessor(id peer.ID) bool {
+	return l.Ledger != nil && slices.Contains(l.Ledger.Successors, id)
 }
 
 // Decide reports that no tick is settled but by the server.
@@ -158,6 +167,9 @@ func (l *Log) SendUnlinked(to peer.ID, lane peer.Lane, message []byte) {
 func (l *Log) SendAnswer(to peer.ID, lane peer.Lane, nonce uint64, answer protocol.Answer) {
 	answer.Hello = handshake.Hello{Nonce: l.Port.Nonce, Echo: nonce, Terms: l.Port.Terms}
 	answer.MatchID = l.Config.MatchID
+	if l.Config.Policy.Replicates && !l.isSuccessor(to) {
+		answer.Hello.Terms, answer.End = l.Port.Terms.Public(), 0
+	}
 	l.SendUnlinked(to, lane, answer.Append(l.Port.Begin(packet.KindAnswer)))
 }
 

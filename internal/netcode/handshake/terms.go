@@ -68,6 +68,13 @@ func (t *Terms) OfGame() Terms {
 	return Terms{Protocol: t.Protocol, Game: t.Game, Version: t.Version, Mode: t.Mode, TickRate: t.TickRate, State: t.State, Input: t.Input, Tags: t.Tags}
 }
 
+// Public returns the terms without what would tell a client about hidden state.
+func (t *Terms) Public() Terms {
+	terms := *t
+	terms.Seed, terms.First = 0, 0
+	return terms
+}
+
 // Hash is the same for equal terms.
 func (t *Terms) Hash() uint64 { return xxhash.Sum64(t.append(nil)) }
 
@@ -101,7 +108,7 @@ func (t *Terms) Differ(o *Terms) string {
 	case o.Mode != t.Mode:
 		return fmt.Sprintf("plays in %s and this plays in %s", plain(o.Mode), t.Mode)
 	case o.Tags != t.Tags:
-		return "has other isotick tags on its types under one Game.Version; run the same build on both"
+		return "has other isotick tags on its types, or other Rules.Events, under one Game.Version; run the same build on both"
 	case o.Seats != t.Seats:
 		return fmt.Sprintf("has other match settings: Match.Seats is %d there and %d here", o.Seats, t.Seats)
 	case o.Seed != t.Seed:

@@ -11,4 +11,6 @@ const (
 	BulkLedger                   // of a star
 	BulkRepair                   // of a star
 	BulkPiece                    // of a star
+	BulkCore                     // of a replica
+	BulkCoreEnd                  // of a replica
 )

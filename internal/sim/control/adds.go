@@ -5,6 +5,8 @@ const provisionalGeneration = 1<<32 - 1
 
 // Adds watches the calls to Add on one kernel.Table.
 type Adds struct {
+	// Of is the table's own list of generations. A table that the game has assigned from that one is not watched.
+	Of *[]uint32
 	// Provisional is for a client's prediction, to which a free slot may be one that holds an entity it cannot see. Each new
 	// entity then gets a slot past all the others, and an ID that finds nothing on the server.
 	Provisional bool

@@ -9,8 +9,6 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/engine/transfer"
-	"github.com/isotick/isotick/internal/netcode/reliable"
-	"github.com/isotick/isotick/internal/seats"
 )
 
 // longestLead is how far the inputs that were read may lie past a snapshot before their ticks are given up, and read again.
@@ -22,60 +20,38 @@ type download struct {
 	start *protocol.Start // nil for the state of a repair
 }
 
-// takePlace does what a server's welcome says.
 func (c *Client) takePlace(welcome protocol.Welcome) {
-	fits := welcome.Seats.Within(seats.First(int(min(c.Port.Terms.Seats, seats.Limit))))
-	usable := (welcome.Seats.Empty() || c.Config.HasInput) && (c.Ledger != nil || !welcome.Continues)
-	if !fits || !usable {
-		c.failLog("a welcome", errors.New("it is not what this peer asked for"))
-		return
-	}
-	c.seats = welcome.Seats
-	if c.seats.Empty() {
-		c.link.Chat = reliable.Channel{} // The server takes no messages from a spectator, so they would be sent for ever.
-	}
-	switch {
-	case c.Outbox == nil:
-	case c.Outbox.Seats != c.seats:
-		if c.Lineage != c.offered {
-			c.Outbox.HandBackKept() // This peer got its seats after the successor's log had ended.
-		}
-		c.Outbox = nil
-	case !welcome.Present:
-		c.Outbox.Close()
-	}
-	c.stage = loading
 	switch {
 	case welcome.Continues:
 		c.becomeSynced()
-	case c.Match.Game != nil:
+	case c.opened:
 		c.sayOpened(0)
 	}
 }
 
 // open makes the game of the match that the server plays, unless this client has it already.
 func (c *Client) open(options []byte) {
-	if c.Match.Game != nil {
+	if c.opened {
 		return
 	}
 	options = bytes.Clone(options)
 	game, first, err := c.options.Open(c.Port.Terms, c.Config.MatchID, options)
 	if err != nil {
-		c.Status.Fail(status.Errorf(status.ErrMismatch, "peer %d %v", c.link.Peer, err))
-		c.Leave()
+		c.refuseMatch(err)
 		return
 	}
+	c.opened = true
 	c.options.AsServer.MatchOptions = options
 	c.Attach(game, first)
 	game.Log().Guess = c.guess
 	c.sayOpened(first)
 }
 
-func (c *Client) sayOpened(first uint64) {
+func (c *uplink) sayOpened(first uint64) {
 	c.link.Records.Post(binary.LittleEndian.AppendUint64([]byte{protocol.ControlOpened}, first))
 }
 
-func (c *Client) becomeSynced() {
+func (c *uplink) becomeSynced() {
 	c.stage, c.Lineage = synced, c.offered
 	if c.Outbox != nil {
 		c.Outbox.Settle(c.Ledger)

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -124,7 +125,7 @@ func (p *pace) step(pacer *pacing.Pacer) {
 }
 
 // moveCursor lets the cursor follow the server. It stops when the log does, so that an outage reads no inputs without end.
-func (c *Client) moveCursor() {
+func (c *uplink) moveCursor() {
 	p := &c.pace
 	if !p.running || !p.arrival.Known() {
 		return
@@ -154,7 +155,7 @@ func (c *Client) moveCursor() {
 }
 
 // reach returns by how many ticks the round trip may need the cursor to lead the log.
-func (c *Client) reach() int64 {
+func (c *uplink) reach() int64 {
 	roundTrip := max(c.link.RoundTrip(), c.search.roundTrip)
 	const leastTicks = 4
 	ticks := c.Pacer.TicksIn(3*roundTrip+windowSlack) + int64(c.pace.margin()) + int64(c.pace.frameTicks) + leastTicks
@@ -162,7 +163,7 @@ func (c *Client) reach() int64 {
 }
 
 // window returns the most ticks that this client predicts.
-func (c *Client) window() int64 {
+func (c *uplink) window() int64 {
 	switch {
 	case c.options.Lockstep || c.seats.Empty():
 		return 0
@@ -173,7 +174,7 @@ func (c *Client) window() int64 {
 }
 
 // Delay returns by how many ticks the head follows the cursor: the game's delay, or more if the window is too short.
-func (c *Client) Delay() int { return int(max(int64(c.Pacer.Delay), c.pace.buffer.ticks)) }
+func (c *uplink) Delay() int { return int(max(int64(c.Pacer.Delay), c.pace.buffer.ticks)) }
 
 // target returns the tick that the head should be on. While the server's clock stands, all that has come is run.
 func (c *Client) target() int64 {
@@ -216,4 +217,18 @@ func (b *buffer) observe(need int64, now time.Duration) {
 	b.peaks[0] = need
 	b.intervals++
 	b.endsAt = now + bufferInterval
+}
+
+// pull reads the inputs up to the cursor.
+func (c *uplink) pull() {
+	o := c.Outbox
+	if o == nil || !o.IsOpen() || !c.pace.hasCursor || c.Ledger.Ended {
+		return
+	}
+	for range min(c.pace.cursor-o.End(), maxPulls) {
+		if err := o.Pull(); err != nil {
+			c.Status.Fail(fmt.Errorf("session: %w", err))
+			return
+		}
+	}
 }

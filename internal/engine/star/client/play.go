@@ -2,7 +2,6 @@ package client
 
 import (
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/isotick/isotick/internal/engine"
@@ -179,19 +178,6 @@ func (c *Client) openOutbox() {
 func (c *Client) caughtUp() bool {
 	logIsFresh := c.pace.cursor-c.fed <= c.reach()
 	return logIsFresh && min(c.target(), c.fed)-c.Match.Head.Tick <= c.mostTicks()
-}
-
-func (c *Client) pull() {
-	o := c.Outbox
-	if o == nil || !o.IsOpen() || !c.pace.hasCursor || c.Ledger.Ended {
-		return
-	}
-	for range min(c.pace.cursor-o.End(), maxPulls) {
-		if err := o.Pull(); err != nil {
-			c.Status.Fail(fmt.Errorf("session: %w", err))
-			return
-		}
-	}
 }
 
 // correct rolls back over the ticks that were run on a wrong guess. A pause also takes back the ticks that were predicted

@@ -19,12 +19,18 @@ const maxUnread = 64 << 20
 
 // Receive handles one message from the transport.
 func (c *Client) Receive(m *peer.Message) (valid bool) {
+	if packet.KindOf(m.Data) == packet.KindJoin {
+		return c.onRequest(m)
+	}
+	return c.uplink.Receive(m)
+}
+
+// Receive handles one message from the transport.
+func (c *uplink) Receive(m *peer.Message) (valid bool) {
 	kind := packet.KindOf(m.Data)
 	switch {
 	case kind == packet.KindAnswer:
 		return c.onAnswer(m)
-	case kind == packet.KindJoin:
-		return c.onRequest(m)
 	case !c.linked() || m.From != c.link.Peer:
 		return false
 	}
@@ -47,7 +53,7 @@ func (c *Client) Receive(m *peer.Message) (valid bool) {
 	}
 }
 
-func (c *Client) onDown(body []byte) (valid bool) {
+func (c *uplink) onDown(body []byte) (valid bool) {
 	down, err := protocol.ParseDown(body)
 	if err != nil {
 		return false
@@ -63,11 +69,10 @@ func (c *Client) onDown(body []byte) (valid bool) {
 	if c.Outbox != nil {
 		c.Outbox.Acknowledge(down.Ack)
 	}
-	c.take(down.Piece)
-	return true
+	return c.follower.take(down.Piece)
 }
 
-func (c *Client) noteSlowness(slow bool) {
+func (c *uplink) noteSlowness(slow bool) {
 	switch {
 	case !slow:
 		c.slowSince = 0
@@ -76,40 +81,38 @@ func (c *Client) noteSlowness(slow bool) {
 	}
 }
 
-func (c *Client) onPiece(body []byte) (valid bool) {
+func (c *uplink) onPiece(body []byte) (valid bool) {
 	r := wire.NewReader(body)
 	piece := protocol.ReadPiece(&r)
-	if r.Err() == nil {
-		c.take(piece)
-	}
-	return r.Err() == nil
+	return r.Err() == nil && c.follower.take(piece)
 }
 
 // take adds a piece to the log, if this client's log is the server's.
-func (c *Client) take(piece protocol.Piece) {
+func (c *Client) take(piece protocol.Piece) (valid bool) {
 	if c.stage != synced {
-		return
+		return true
 	}
 	c.Stream.Receive(piece.Offset, piece.Data)
 	if c.Stream.End()-c.read > maxUnread {
 		c.Status.Fail(status.Errorf(status.ErrUnreachable, "more than %d MiB of the match have come and are yet to be run; "+
 			"this machine is too slow, or Config.WatchDelay too long", maxUnread>>20))
 	}
+	return true
 }
 
-func (c *Client) onFragment(body []byte) (valid bool) {
+func (c *uplink) onFragment(body []byte) (valid bool) {
 	channel, _ := link.ChannelOf(body)
 	switch channel {
 	case link.ChatChannel:
 		return c.link.ReceiveFragment(body, protocol.ChatHeader+chat.MaxMessage, c.onMail)
 	case link.RecordsChannel:
-		return c.link.ReceiveFragment(body, 1+kernel.MaxOptionsSize, c.onControl)
+		return c.link.ReceiveFragment(body, 1+kernel.MaxOptionsSize, c.follower.onControl)
 	default:
-		return c.link.ReceiveFragment(body, transfer.MaxSize, c.onBulk)
+		return c.link.ReceiveFragment(body, transfer.MaxSize, c.follower.onBulk)
 	}
 }
 
-func (c *Client) onMail(message []byte) (valid bool) {
+func (c *uplink) onMail(message []byte) (valid bool) {
 	if len(message) < protocol.ChatHeader {
 		return false
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 // Done reports whether the match has ended as it did on the server, and the server knows that or has gone.
-func (c *Client) Done() bool {
-	return c.Match.Ended && c.desync == nil && (c.farewell || c.stage == orphaned)
+func (c *uplink) Done() bool {
+	return c.follower.hasEnding() && (c.farewell || c.stage == orphaned)
 }
 
 // Progress returns how far this peer has come into the match.
@@ -39,13 +39,11 @@ func (c *Client) Progress() status.Progress {
 }
 
 // Waiting returns the server if the match stands still for it, or if it cannot keep its tick rate.
-func (c *Client) Waiting() []status.Wait {
+func (c *uplink) Waiting() []status.Wait {
 	wait := status.Wait{Peer: c.Server(), For: c.Pacer.Now - c.Pacer.RanAt}
 	switch {
 	case c.Done() || c.Pacer.Paused:
 		return nil
-	case c.desync != nil:
-		wait.Cause = status.CauseResync
 	case c.stage == seeking || c.interrupted || c.Pacer.Stalled:
 		wait.Cause = status.CauseLink
 	case c.slowSince != 0:
@@ -56,8 +54,16 @@ func (c *Client) Waiting() []status.Wait {
 	return []status.Wait{wait}
 }
 
+// Waiting adds a repair to the causes.
+func (c *Client) Waiting() []status.Wait {
+	if c.desync != nil && !c.Pacer.Paused {
+		return []status.Wait{{Peer: c.Server(), Cause: status.CauseResync, For: c.Pacer.Now - c.Pacer.RanAt}}
+	}
+	return c.uplink.Waiting()
+}
+
 // LocalSeats returns the seats that this peer owns, or has begun to play.
-func (c *Client) LocalSeats() seats.Set {
+func (c *uplink) LocalSeats() seats.Set {
 	switch {
 	case c.Outbox != nil:
 		return c.Outbox.Seats
@@ -68,7 +74,7 @@ func (c *Client) LocalSeats() seats.Set {
 }
 
 // Spectators returns nobody: only the server feeds spectators.
-func (c *Client) Spectators() []peer.ID { return nil }
+func (c *uplink) Spectators() []peer.ID { return nil }
 
 // Alpha returns how far the view stands between the previous state and the newest.
 func (c *Client) Alpha() float64 {
@@ -79,7 +85,7 @@ func (c *Client) Alpha() float64 {
 }
 
 // Links describes the link to the server, to which all of this peer's setbacks are due.
-func (c *Client) Links() []engine.Link {
+func (c *uplink) Links() []engine.Link {
 	plays := c.Outbox != nil && c.Outbox.IsOpen()
 	return []engine.Link{{
 		Link:        c.link,
@@ -92,24 +98,24 @@ func (c *Client) Links() []engine.Link {
 }
 
 // Server returns the peer that this client follows, or has last followed.
-func (c *Client) Server() peer.ID { return c.link.Peer }
+func (c *uplink) Server() peer.ID { return c.link.Peer }
 
 var errNotServer = errors.New("session: in a hosted match only the server may do that")
 
 // Remove is refused.
-func (c *Client) Remove(peer.ID) error { return errNotServer }
+func (c *uplink) Remove(peer.ID) error { return errNotServer }
 
 // Release is refused.
-func (c *Client) Release(peer.ID) error { return errNotServer }
+func (c *uplink) Release(peer.ID) error { return errNotServer }
 
 // SetSuccessors is refused.
-func (c *Client) SetSuccessors([]peer.ID) error { return errNotServer }
+func (c *uplink) SetSuccessors([]peer.ID) error { return errNotServer }
 
 // SetSpeed is refused.
-func (c *Client) SetSpeed(int) error { return errNotServer }
+func (c *uplink) SetSpeed(int) error { return errNotServer }
 
 // Pause does nothing: only the server may pause.
-func (c *Client) Pause() {}
+func (c *uplink) Pause() {}
 
 // Unpause does nothing either.
-func (c *Client) Unpause() {}
+func (c *uplink) Unpause() {}

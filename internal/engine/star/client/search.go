@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/netcode/reliable"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -41,7 +44,7 @@ type search struct {
 }
 
 // beginSearch gives up the link, and asks again as a new session. Successors are turned to after a wait.
-func (c *Client) beginSearch(home peer.ID, wait time.Duration) {
+func (c *uplink) beginSearch(home peer.ID, wait time.Duration) {
 	now := c.Pacer.Awake
 	limit := max(c.Config.Timeout, wait+2*turnFor*time.Duration(len(c.Successors())+1))
 	if c.options.Persistent || !c.Match.Started {
@@ -53,13 +56,13 @@ func (c *Client) beginSearch(home peer.ID, wait time.Duration) {
 	c.search = search{home: home, since: now, limit: limit, turnAt: now + wait, roundTrip: c.link.RoundTrip()}
 	c.stage = seeking
 	c.link = c.Port.Link(c.link.Peer)
-	c.download = nil
+	c.follower.loseLink()
 	c.Port.RenewNonce()
 	c.Stream.Cut(c.Stream.End())
 }
 
 // onSilence is for a server that has been out of touch for a whole timeout.
-func (c *Client) onSilence(limit time.Duration) {
+func (c *uplink) onSilence(limit time.Duration) {
 	hopeful := len(c.Successors()) > 0 || c.options.Persistent
 	if hopeful && !c.hasLastTick {
 		c.beginSearch(c.link.Peer, 0)
@@ -69,14 +72,14 @@ func (c *Client) onSilence(limit time.Duration) {
 }
 
 // turnedTo returns the successor that this client wants to take over, or None.
-func (c *Client) turnedTo() peer.ID {
+func (c *uplink) turnedTo() peer.ID {
 	if c.stage != seeking || c.search.turns == 0 || len(c.Ledger.Successors) == 0 {
 		return peer.None
 	}
 	return c.Ledger.Successors[(c.search.turns-1)%len(c.Ledger.Successors)]
 }
 
-func (c *Client) seek() {
+func (c *uplink) seek() {
 	s, now := &c.search, c.Pacer.Awake
 	if s.limit >= 0 && now-s.since >= s.limit {
 		c.orphan(c.searchError())
@@ -95,7 +98,7 @@ func (c *Client) seek() {
 	}
 }
 
-func (c *Client) searchError() error {
+func (c *uplink) searchError() error {
 	s := &c.search
 	switch {
 	case s.otherMatch:
@@ -111,13 +114,13 @@ func (c *Client) searchError() error {
 }
 
 // asked returns the peers that may be the server.
-func (c *Client) asked() []peer.ID {
+func (c *uplink) asked() []peer.ID {
 	ids := slices.Concat([]peer.ID{c.search.home}, c.Successors(), c.Config.Sources)
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id peer.ID) bool { return id == peer.None || id == c.Port.Self })
 }
 
-func (c *Client) ask() {
+func (c *uplink) ask() {
 	request := protocol.Request{
 		Hello:   handshake.Hello{Nonce: c.Port.Nonce, Terms: c.Port.Terms.OfGame()},
 		MatchID: c.Config.MatchID,
@@ -126,9 +129,7 @@ func (c *Client) ask() {
 		Claim:   cmp.Or(c.seats, c.Config.Claim),
 		Token:   c.options.Token,
 	}
-	if c.Ledger != nil && c.desync == nil {
-		request.Lineage, request.Offset = c.Lineage, c.Stream.End()
-	}
+	c.follower.offer(&request)
 	interval := askInterval
 	for _, id := range c.asked() {
 		request.Turned = id == c.turnedTo()
@@ -142,7 +143,7 @@ func (c *Client) ask() {
 	c.search.askAt = c.Pacer.Awake + interval
 }
 
-func (c *Client) onAnswer(m *peer.Message) (valid bool) {
+func (c *uplink) onAnswer(m *peer.Message) (valid bool) {
 	answer, ok := protocol.ParseAnswer(m.Data)
 	if !ok {
 		return false
@@ -163,7 +164,7 @@ func (c *Client) onAnswer(m *peer.Message) (valid bool) {
 	return true
 }
 
-func (c *Client) onVerdict(from peer.ID, answer *protocol.Answer) {
+func (c *uplink) onVerdict(from peer.ID, answer *protocol.Answer) {
 	refuse := func(kind error, format string) {
 		c.Status.Fail(status.Errorf(kind, "the server, peer %d, "+format, from))
 	}
@@ -187,6 +188,8 @@ func (c *Client) onVerdict(from peer.ID, answer *protocol.Answer) {
 		refuse(status.ErrMismatch, "keeps seats for this peer, and Config.Input is nil")
 	case protocol.Banned:
 		refuse(status.ErrRemoved, "has removed this peer from the match")
+	case protocol.NoStandby:
+		refuse(status.ErrRemoved, "does not have this peer among its standbys, which alone get the whole match")
 	case protocol.Released:
 		refuse(status.ErrRemoved, "has released this peer's seats")
 	case protocol.TooSlow:
@@ -202,18 +205,19 @@ func (c *Client) onVerdict(from peer.ID, answer *protocol.Answer) {
 }
 
 // onDropped is for a server that lives, and has timed this client out. The client returns to its seats.
-func (c *Client) onDropped(from peer.ID) {
-	if c.Match.Ended && c.desync == nil {
+func (c *uplink) onDropped(from peer.ID) {
+	if c.follower.hasEnding() {
 		c.orphan(nil)
 		return
 	}
 	c.beginSearch(from, max(c.Config.Timeout, turnFor))
 }
 
-func (c *Client) onGoodbye(from peer.ID, goodbye *protocol.Answer) {
-	switch successor := goodbye.Successor; {
-	case successor == c.Port.Self && c.canServe():
-		c.promote(true)
+func (c *uplink) onGoodbye(from peer.ID, goodbye *protocol.Answer) {
+	successor := goodbye.Successor
+	inherited := successor == c.Port.Self && c.follower.inherit()
+	switch {
+	case inherited:
 	case successor == peer.None || c.Ledger == nil && successor == c.Port.Self:
 		c.finalEnd = goodbye.End
 		c.orphan(status.Errorf(status.ErrUnreachable, "the server, peer %d, has closed the match", from))
@@ -222,10 +226,10 @@ func (c *Client) onGoodbye(from peer.ID, goodbye *protocol.Answer) {
 	}
 }
 
-func (c *Client) onAccepted(from peer.ID, answer *protocol.Answer) {
+func (c *uplink) onAccepted(from peer.ID, answer *protocol.Answer) {
 	terms := answer.Hello.Terms
 	own := c.Port.Terms
-	if c.Match.Game == nil {
+	if !c.opened {
 		own, terms = own.OfGame(), terms.OfGame()
 	}
 	if difference := own.Differ(&terms); difference != "" {
@@ -240,5 +244,33 @@ func (c *Client) onAccepted(from peer.ID, answer *protocol.Answer) {
 	c.pace.forgetServer()
 	c.saidEnding = false
 	c.acceptedAt = answer.End
-	c.takePlace(answer.Welcome)
+	if seated := c.takeSeats(answer.Welcome); seated {
+		c.follower.takePlace(answer.Welcome)
+	}
+}
+
+// takeSeats takes the seats of a welcome, and reports whether this peer can use it.
+func (c *uplink) takeSeats(welcome protocol.Welcome) bool {
+	fits := welcome.Seats.Within(seats.First(int(min(c.Port.Terms.Seats, seats.Limit))))
+	usable := (welcome.Seats.Empty() || c.Config.HasInput) && (c.Ledger != nil || !welcome.Continues)
+	if !fits || !usable {
+		c.failLog("a welcome", errors.New("it is not what this peer asked for"))
+		return false
+	}
+	c.seats = welcome.Seats
+	if c.seats.Empty() {
+		c.link.Chat = reliable.Channel{} // The server takes no messages from a spectator, so they would be sent for ever.
+	}
+	switch {
+	case c.Outbox == nil:
+	case c.Outbox.Seats != c.seats:
+		if c.Lineage != c.offered {
+			c.Outbox.HandBackKept() // This peer got its seats after the successor's log had ended.
+		}
+		c.Outbox = nil
+	case !welcome.Present:
+		c.Outbox.Close()
+	}
+	c.stage = loading
+	return true
 }

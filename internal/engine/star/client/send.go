@@ -32,32 +32,39 @@ func (c control) Post(message []byte) {
 
 func (c control) Clogged() bool { return c.link.Records.Queued() > maxClogged }
 
-// Send sends a datagram if there is news or it is time for a heartbeat, and serves the reliable channels.
+// Send asks for the gaps in the log, and sends the rest.
 func (c *Client) Send(bool) {
+	var up protocol.Up
+	if c.stage == synced {
+		up.Gaps = c.Stream.AppendGaps(c.gaps[:0], c.Pacer.Now, c.link.RoundTrip()+repairSlack)
+		up.Received = c.Stream.End()
+	}
+	c.send(&up, len(up.Gaps) > 0)
+}
+
+// send sends a datagram if there is news or it is time for a heartbeat, and serves the reliable channels.
+func (c *uplink) send(up *protocol.Up, hasNews bool) {
 	if !c.linked() {
 		return
 	}
 	now := c.Pacer.Now
-	up := protocol.Up{Ending: c.Match.Ended && c.desync == nil && c.link.Chat.Queued() == 0}
+	up.Ending = c.follower.hasEnding() && c.link.Chat.Queued() == 0
+	up.HasReceived = c.stage == synced && now-c.reportedAt >= broadcast.Heartbeat
 	sendsInputs := c.stage == synced && c.Outbox != nil && c.Outbox.IsOpen()
-	if c.stage == synced {
-		up.Gaps = c.Stream.AppendGaps(c.gaps[:0], now, c.link.RoundTrip()+repairSlack)
-		up.Received, up.HasReceived = c.Stream.End(), now-c.reportedAt >= broadcast.Heartbeat
-	}
 	heartbeat := broadcast.Heartbeat
 	if !c.pace.arrival.Known() {
 		heartbeat /= 2
 	}
-	hasNews := len(up.Gaps) > 0 || up.Ending != c.saidEnding || sendsInputs && c.Outbox.HasNews()
+	hasNews = hasNews || up.Ending != c.saidEnding || sendsInputs && c.Outbox.HasNews()
 	if hasNews || now-c.sentAt >= heartbeat {
-		c.sendUp(&up, sendsInputs)
+		c.sendUp(up, sendsInputs)
 	}
 	if c.link.Busy() {
 		c.link.SendChannels(now)
 	}
 }
 
-func (c *Client) sendUp(up *protocol.Up, withInputs bool) {
+func (c *uplink) sendUp(up *protocol.Up, withInputs bool) {
 	now := c.Pacer.Now
 	up.Stamp = protocol.NewStamp(c.link, now)
 	message := up.Append(c.Port.Begin(packet.KindUp))
@@ -72,7 +79,7 @@ func (c *Client) sendUp(up *protocol.Up, withInputs bool) {
 }
 
 // Post queues a message of the game, which the server passes on.
-func (c *Client) Post(to peer.ID, data []byte) error {
+func (c *uplink) Post(to peer.ID, data []byte) error {
 	watches := c.seats.Empty() && (c.Ledger != nil || !c.Config.HasInput)
 	switch {
 	case watches:
@@ -85,7 +92,7 @@ func (c *Client) Post(to peer.ID, data []byte) error {
 	return chat.Post([]*link.Link{c.link}, protocol.AppendChatHeader(nil, to), data)
 }
 
-func (c *Client) canReach(to peer.ID) bool {
+func (c *uplink) canReach(to peer.ID) bool {
 	switch {
 	case to == c.Port.Self:
 		return false
@@ -98,7 +105,7 @@ func (c *Client) canReach(to peer.ID) bool {
 }
 
 // Leave says goodbye, so that the server drops this client at once.
-func (c *Client) Leave() (evidence []byte) {
+func (c *uplink) Leave() (evidence []byte) {
 	if hasAsked := c.stage == seeking && c.Port.Nonce != 0; hasAsked {
 		for _, id := range c.asked() {
 			c.SendUnlinked(id, peer.Reliable, protocol.AppendWithdrawal(c.Port.Begin(packet.KindWithdraw), c.Port.Nonce))
@@ -109,6 +116,12 @@ func (c *Client) Leave() (evidence []byte) {
 		c.link.Send(peer.Reliable, c.Port.Begin(packet.KindGoodbye))
 		c.stage = orphaned
 	}
+	return nil
+}
+
+// Leave says goodbye, and returns this peer's side of a capture that is cut short.
+func (c *Client) Leave() (evidence []byte) {
+	c.uplink.Leave()
 	if c.desync != nil && c.desync.collector != nil {
 		return c.desync.collector.Evidence.Sides[0].State
 	}

@@ -78,6 +78,14 @@ func (c *Client) countVotes() {
 	}
 }
 
+func (c *Client) inherit() bool {
+	can := c.canServe()
+	if can {
+		c.promote(true)
+	}
+	return can
+}
+
 // promote stops listening to any server. This peer becomes one as soon as it has run its whole log.
 func (c *Client) promote(bequeathed bool) {
 	c.stage = promoted

@@ -88,3 +88,18 @@ func Read(r *wire.Reader, inputs Inputs, seatCount int) *Ledger {
 	}
 	return l
 }
+
+// Public returns a ledger for the owner of some seats that gets no log. It says nothing of what the other seats have played.
+func (l *Ledger) Public(own seats.Set) *Ledger {
+	public := *l
+	public.Banned = nil
+	public.Tallies = make([]Tally, len(l.Tallies))
+	public.held = make([][]byte, len(l.held))
+	for seat := range own.All() {
+		public.Tallies[seat] = l.Tallies[seat]
+	}
+	for seat := range l.Present.All() {
+		public.held[seat] = l.inputs.Format().Idle
+	}
+	return &public
+}

@@ -43,6 +43,11 @@ func KindOf(entry []byte) Kind { return Kind(entry[0] & (1<<kindBits - 1)) }
 // IsTick reports whether entries of the kind are ticks.
 func (k Kind) IsTick() bool { return k == Tick || k == LastTick }
 
+// IsPublic reports whether entries of the kind say who plays or serves, which a client that gets no log is told too.
+func (k Kind) IsPublic() bool {
+	return k == Begin || k == Join || k == Drop || k == Release || k == Succeed || k == Takeover
+}
+
 // Entry is an entry that is no tick. Its kind says which fields count.
 type Entry struct {
 	Kind        Kind

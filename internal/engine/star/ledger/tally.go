@@ -1,5 +1,11 @@
 package ledger
 
+import (
+	"encoding/binary"
+
+	"github.com/isotick/isotick/internal/wire"
+)
+
 // MaxUnsettled is the most commands of one seat that may be on their way to be played.
 const MaxUnsettled = 512
 
@@ -30,4 +36,36 @@ func (t *Tally) add(expired bool) {
 		t.Played++
 		*bits &^= bit
 	}
+}
+
+// AppendNews appends the tally for a client that gets no log, and knows of so many expired commands:
+//
+//	uvarint   Played, Expired
+//	...       the bits of the expiries, if the client knows of fewer
+func (t *Tally) AppendNews(b []byte, knownExpired int64) []byte {
+	b = binary.AppendUvarint(b, uint64(t.Played))
+	b = binary.AppendUvarint(b, uint64(t.Expired))
+	if knownExpired != t.Expired {
+		b = append(b, t.expiries[:]...)
+	}
+	return b
+}
+
+// ReadNews brings the tally up to what AppendNews has written.
+func (t *Tally) ReadNews(news []byte) error {
+	r := wire.NewReader(news)
+	played, expired := r.Tick(), r.Tick()
+	var expiries []byte
+	if r.Len() > 0 {
+		expiries = r.Take(len(t.expiries))
+	}
+	if err := r.Finish(); err != nil {
+		return err
+	}
+	for range min(played-t.Played, MaxUnsettled) {
+		t.add(false)
+	}
+	t.Played, t.Expired = played, expired
+	copy(t.expiries[:], expiries)
+	return nil
 }

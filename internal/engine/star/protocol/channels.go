@@ -19,6 +19,9 @@ const (
 	ControlSynced                  // the client has loaded a Start
 	ControlDesync                  // uvarint, the first tick after which the client's chains differ
 	ControlInputs                  // a message of package commands
+	ControlRoster                  // for a replica: uvarint, the rounds in a second; and then the ledger, as far as it may know it
+	ControlEntry                   // for a replica: uvarint, the tick; and then an entry about who plays or serves
+	ControlTempo                   // for a replica: uvarint, the tick; byte, 1 in a pause; uvarint, the speed
 )
 
 // Start is the match as it stands at one offset of the log. The chunks of a snapshot follow it on the bulk channel.

@@ -22,6 +22,7 @@ const (
 	flagReceived = 2 << iota
 	flagGaps
 	flagEnding
+	flagStored
 )
 
 // The further flags of a Down.
@@ -91,21 +92,24 @@ func (s *Stamp) read(r *wire.Reader) (flags byte) {
 //
 //	uvarint   with flagReceived: Received
 //	byte      with flagGaps: their number, and then each as two uvarints, its offset and its length
+//	...       with flagStored: Stored, with a length
 //	...       Inputs
 type Up struct {
 	Stamp
-	// Received is the first offset of the log that has not come.
+	// Received is the first offset of the log that has not come. From a replica it is how many expired commands it knows of.
 	Received    int64
 	HasReceived bool
 	Gaps        []broadcast.Range
 	// Ending says that the client has confirmed the last tick, and that the server has all its messages.
 	Ending bool
+	Stored []byte // a replica's ack of package delta, or nothing
 	Inputs []byte // a message of package commands, or nothing
 }
 
 // Append appends all but the inputs, which the caller appends.
 func (u *Up) Append(b []byte) []byte {
-	b = u.append(b, wire.Flag(u.HasReceived, flagReceived)|wire.Flag(len(u.Gaps) > 0, flagGaps)|wire.Flag(u.Ending, flagEnding))
+	b = u.append(b, wire.Flag(u.HasReceived, flagReceived)|wire.Flag(len(u.Gaps) > 0, flagGaps)|wire.Flag(u.Ending, flagEnding)|
+		wire.Flag(len(u.Stored) > 0, flagStored))
 	if u.HasReceived {
 		b = binary.AppendUvarint(b, uint64(u.Received))
 	}
@@ -115,6 +119,9 @@ func (u *Up) Append(b []byte) []byte {
 	for _, gap := range u.Gaps {
 		b = binary.AppendUvarint(b, uint64(gap.From))
 		b = binary.AppendUvarint(b, uint64(gap.Len()))
+	}
+	if len(u.Stored) > 0 {
+		b = wire.AppendBytes(b, u.Stored)
 	}
 	return b
 }
@@ -134,6 +141,10 @@ func (u *Up) Parse(body []byte) error {
 			u.Gaps = append(u.Gaps, broadcast.Range{From: from, End: from + readOffset(&r)})
 		}
 	}
+	u.Stored = nil
+	if flags&flagStored != 0 {
+		u.Stored = r.Bytes(r.Len())
+	}
 	u.Inputs = r.Rest()
 	return r.Err()
 }
@@ -142,7 +153,7 @@ func (u *Up) Parse(body []byte) error {
 //
 //	varint    with flagRunning: Arrival
 //	...       with flagAck: Ack, with a length
-//	...       the piece
+//	...       the piece; for a replica its offset is 0, and its bytes are a packet of package delta
 type Down struct {
 	Stamp
 	// Running says that the server's clock runs. Arrival is then the last tick of the frame that read the echoed datagram,

@@ -9,7 +9,8 @@
 //	  │── Synced ───────────────────────────────►│
 //	  │◄══════════ Down and Up datagrams ═══════►│
 //
-// A client whose log is a prefix of the server's goes straight from the Answer to the datagrams.
+// A client whose log is a prefix of the server's goes straight from the Answer to the datagrams. A replica gets a Roster
+// in place of the Start, and then packets of package delta in place of the log.
 package protocol
 
 import (
@@ -43,7 +44,7 @@ func LineageOf(server peer.ID, nonce uint64) Lineage {
 //	...       Hello, with a length
 //	uint64    MatchID, Lineage
 //	uvarint   Offset
-//	byte      1: CanPlay, 2: AnySeat, 4: Turned
+//	byte      1: CanPlay, 2: AnySeat, 4: Turned, 8: Replica
 //	set       Claim
 //	...       Token, with a length
 type Request struct {
@@ -56,6 +57,9 @@ type Request struct {
 	// Turned says that the client has given up its server, and wants the receiver to take over. It asks one at a time.
 	Turned bool
 
+	// Replica says that the client wants a filtered state, and not the log.
+	Replica bool
+
 	CanPlay, AnySeat bool
 	Claim            seats.Set
 	Token            string
@@ -67,7 +71,7 @@ func (q *Request) Append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint64(b, q.MatchID)
 	b = binary.LittleEndian.AppendUint64(b, uint64(q.Lineage))
 	b = binary.AppendUvarint(b, uint64(q.Offset))
-	b = append(b, wire.Flag(q.CanPlay, 1)|wire.Flag(q.AnySeat, 2)|wire.Flag(q.Turned, 4))
+	b = append(b, wire.Flag(q.CanPlay, 1)|wire.Flag(q.AnySeat, 2)|wire.Flag(q.Turned, 4)|wire.Flag(q.Replica, 8))
 	b = q.Claim.Append(b)
 	return wire.AppendBytes(b, q.Token)
 }
@@ -80,7 +84,7 @@ func ParseRequest(message []byte) (q Request, ok bool) {
 	}
 	q = Request{Hello: hello, MatchID: r.Uint64(), Lineage: Lineage(r.Uint64()), Offset: readOffset(&r)}
 	flags := r.Byte()
-	q.CanPlay, q.AnySeat, q.Turned = flags&1 != 0, flags&2 != 0, flags&4 != 0
+	q.CanPlay, q.AnySeat, q.Turned, q.Replica = flags&1 != 0, flags&2 != 0, flags&4 != 0, flags&8 != 0
 	q.Claim = seats.Read(&r)
 	q.Token = r.Text(MaxToken)
 	return q, r.Finish() == nil
@@ -128,6 +132,7 @@ const (
 	NoSnapshot // the server cannot encode its state
 	TimedOut   // the link is given up, and the client may ask again
 	Closed     // the server has left, and Successor, if there is one, has its log
+	NoStandby  // the server replicates, and gives its log to its successors alone
 )
 
 // Answer is the server's word on one session of a client. It is also the goodbye, and the reply to a link that is no more.
@@ -178,7 +183,7 @@ func ParseAnswer(message []byte) (a Answer, ok bool) {
 	a = Answer{
 		Hello:     hello,
 		MatchID:   r.Uint64(),
-		Verdict:   Verdict(r.Count(int(Closed))),
+		Verdict:   Verdict(r.Count(int(NoStandby))),
 		Successor: peer.ID(r.Count(math.MaxUint16)),
 		End:       readOffset(&r),
 		Welcome:   Welcome{Seats: seats.Read(&r)},

@@ -81,7 +81,7 @@ func (s *Server) admit(id peer.ID, v *visitor, request *protocol.Request) {
 
 // judge decides whether a peer may come in, and with which seats.
 func (s *Server) judge(id peer.ID, request *protocol.Request) (seats.Set, protocol.Verdict) {
-	owned := s.Ledger.SeatsOf(id)
+	owned, replication := s.Ledger.SeatsOf(id), s.judgeReplication(id, request)
 	switch {
 	case request.Hello.Terms != s.Port.Terms.OfGame():
 		return seats.Set{}, protocol.OtherGame
@@ -89,6 +89,8 @@ func (s *Server) judge(id peer.ID, request *protocol.Request) (seats.Set, protoc
 		return seats.Set{}, protocol.OtherMatch
 	case s.Ledger.IsBanned(id):
 		return seats.Set{}, protocol.Banned
+	case replication != protocol.Accepted:
+		return seats.Set{}, replication
 	case !owned.Empty() && !request.CanPlay:
 		return seats.Set{}, protocol.NeedsInput
 	case !owned.Empty():
@@ -121,6 +123,8 @@ func (s *Server) judgeSpectator(id peer.ID, isSuccessor bool) protocol.Verdict {
 	switch {
 	case isSuccessor:
 		return protocol.Accepted
+	case s.options.Replication != nil && s.Config.Admit == nil:
+		return protocol.Denied // A spectator could tell a player what it sees.
 	case len(others) >= s.Config.MaxSpectators:
 		return protocol.NoSpectators
 	case s.Config.Admit != nil && !s.Config.Admit(id, seats.Set{}):
@@ -174,6 +178,9 @@ func (s *Server) connect(id peer.ID, granted seats.Set, request *protocol.Reques
 	c := s.addConnection(l, granted)
 	c.nonce = request.Hello.Nonce
 	c.stage = welcomed
+	if request.Replica {
+		c.replica = &replica{server: s, connection: c}
+	}
 	c.latecomer = s.Ledger.Ended && s.Config.Timeout >= 0 && s.Pacer.Now-s.Pacer.RanAt > s.Config.Timeout
 	s.seatIfPresent(c)
 	return c
@@ -200,7 +207,7 @@ func (s *Server) welcome(c *connection, request *protocol.Request) {
 func (s *Server) continues(request *protocol.Request) bool {
 	end := s.Stream.End()
 	switch {
-	case request.Lineage == 0:
+	case request.Lineage == 0 || request.Replica:
 		return false
 	case request.Lineage == s.predecessor.lineage:
 		end = s.predecessor.fork

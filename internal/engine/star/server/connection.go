@@ -18,10 +18,11 @@ import (
 type stage uint8
 
 const (
-	expected  stage = iota // it has yet to ask: an owner before the start, or a player after a takeover
-	welcomed               // it is running Init
-	loading                // it awaits a Start, or has yet to say that it has loaded one
-	streaming              // it gets the log in datagrams
+	expected    stage = iota // it has yet to ask: an owner before the start, or a player after a takeover
+	welcomed                 // it is running Init
+	loading                  // it awaits a Start, or has yet to say that it has loaded one
+	streaming                // it gets the log in datagrams
+	replicating              // it gets a filtered state, once it may see any
 )
 
 // connection is the server's side of one session of a client.
@@ -36,6 +37,9 @@ type connection struct {
 	seats   seats.Set       // that it owns, or that are kept for it; none for a spectator
 	inbox   *commands.Inbox // nil for a spectator
 	present bool
+	// presentFrom is the tick on which it became present.
+	presentFrom int64
+	replica     *replica // nil if it gets the log
 	// reportedReady says that the game has been told, in a pause, that the client could play.
 	reportedReady bool
 
@@ -95,9 +99,11 @@ func (c *connection) plays() bool { return c.inbox != nil }
 
 func (c *connection) linked() bool { return c.stage != expected && !c.closed }
 
+func (c *connection) hasMatch() bool { return c.stage == streaming || c.stage == replicating }
+
 // awaitsSeat reports whether the client has loaded the match, and its seats are absent.
 func (c *connection) awaitsSeat() bool {
-	return c.stage == streaming && c.plays() && !c.present && !c.closed
+	return c.hasMatch() && c.plays() && !c.present && !c.closed
 }
 
 // awaitsEnding reports whether a server whose match has ended must stay for the client.
@@ -127,6 +133,7 @@ func (s *Server) addConnection(l *link.Link, owned seats.Set) *connection {
 func (s *Server) seatIfPresent(c *connection) {
 	c.present = c.plays() && c.seats.Within(s.Ledger.Present)
 	if c.present {
+		c.presentFrom = s.Ledger.Tick
 		s.sequencer.Attach(c.inbox)
 	}
 }
@@ -159,6 +166,9 @@ func (s *Server) unlink(c *connection, verdict protocol.Verdict) {
 		s.relayLastMessages(c)
 	}
 	c.closed = true
+	if c.replica != nil {
+		c.replica.close()
+	}
 	delete(s.byPeer, c.id())
 	if c.plays() {
 		s.sequencer.Detach(c.inbox)

@@ -85,7 +85,10 @@ func (s *Server) SetSuccessors(ids []peer.ID) error {
 		return fmt.Errorf("session: %w", err)
 	}
 	ids = slices.Clone(ids)
-	s.order(func() { s.write(ledger.Entry{Kind: ledger.Succeed, Peers: ids}) })
+	s.order(func() {
+		s.write(ledger.Entry{Kind: ledger.Succeed, Peers: ids})
+		s.dismissStandbys()
+	})
 	return nil
 }
 

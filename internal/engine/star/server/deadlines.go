@@ -44,7 +44,7 @@ func (s *Server) checkClients() {
 
 // timeout returns how long a client may be out of touch, or a negative time for ever. One that is loading may be busy.
 func (s *Server) timeout(c *connection) time.Duration {
-	if c.present || s.Ledger.Ended || s.Ledger.Begun && c.stage == streaming {
+	if c.present || s.Ledger.Ended || s.Ledger.Begun && c.hasMatch() {
 		return s.Config.Timeout
 	}
 	return s.Config.StartTimeout
@@ -84,10 +84,10 @@ func (s *Server) passProgress(c *connection, span time.Duration) {
 	acked := c.link.Bulk.Acked()
 	mustJoin := c.plays() && !c.present && s.running()
 	mustEnd := s.Ledger.Ended && !c.dismissed
-	if mustEnd && c.present && c.stage != streaming {
+	if mustEnd && c.present && !c.hasMatch() {
 		c.reloadsEnding = true
 	}
-	if !mustJoin && !mustEnd && c.stage == streaming || c.stage == expected {
+	if !mustJoin && !mustEnd && c.hasMatch() || c.stage == expected {
 		c.progress.Restart(acked)
 		return
 	}

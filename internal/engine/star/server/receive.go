@@ -64,6 +64,9 @@ func (s *Server) onUp(c *connection, body []byte) (valid bool) {
 	if c.stage == streaming {
 		s.noteReceipt(c, up)
 	}
+	if c.stage == replicating && !c.replica.onUp(up) {
+		return false
+	}
 	return len(up.Inputs) == 0 || s.onInputs(c, up.Inputs)
 }
 
@@ -137,8 +140,16 @@ func (s *Server) onControl(c *connection, message []byte) (valid bool) {
 		if r.Finish() != nil || c.stage != welcomed {
 			return false
 		}
-		s.beginLoad(c, first == s.Port.Terms.First)
+		if c.replica != nil {
+			s.sendRoster(c)
+		} else {
+			s.beginLoad(c, first == s.Port.Terms.First)
+		}
 	case protocol.ControlSynced:
+		if c.stage == loading && c.replica != nil {
+			c.stage = replicating
+			return true
+		}
 		if c.stage != loading || !c.push.follows {
 			return false
 		}

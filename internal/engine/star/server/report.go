@@ -6,6 +6,7 @@ import (
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/star/commands"
 	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/peer"
 )
@@ -29,11 +30,15 @@ type Stats struct {
 	Inputs, Replaced             int64
 	Commands, Expired            int64
 	Reloads                      int64
+	Replication                  publish.Stats
 }
 
 // Stats returns the figures so far.
 func (s *Server) Stats() Stats {
 	stats := Stats{TickRate: s.pace.rate, TickRateKnown: s.pace.known, Overloaded: s.pace.slow(), LostTicks: s.pace.lost}
+	if s.published != nil {
+		stats.Replication = s.published.Stats
+	}
 	total := s.counts
 	if s.local != nil {
 		stats.Players++
@@ -70,6 +75,9 @@ func (s *Server) Links() []engine.Link {
 		described := engine.Link{Link: c.link, Interrupted: c.interrupted, Margin: c.margin, MarginKnown: c.hasMargin}
 		if c.plays() {
 			described.Inputs, described.Replaced = c.inbox.Inputs, c.inbox.Replaced
+		}
+		if c.replica != nil && c.replica.subscriber != nil {
+			described.Allowance, described.AllowanceKnown = c.replica.subscriber.Scale(), true
 		}
 		links = append(links, described)
 	}

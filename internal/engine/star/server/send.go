@@ -47,6 +47,9 @@ func (s *Server) Send(bool) {
 	if live.Len() > maxLive {
 		s.schedule.Forgo()
 	}
+	if s.options.Replication != nil {
+		s.serveReplicas()
+	}
 	for _, c := range s.connections {
 		if !c.linked() {
 			continue
@@ -54,7 +57,7 @@ func (s *Server) Send(bool) {
 		if c.link.Busy() {
 			c.link.SendChannels(s.Pacer.Now)
 		}
-		if due {
+		if due && c.replica == nil {
 			s.sendLive(c, live)
 		}
 		if c.push.follows {
@@ -97,7 +100,16 @@ func (s *Server) sendRange(c *connection, r broadcast.Range) {
 	}
 }
 
-func (s *Server) sendDown(c *connection, lane peer.Lane, piece broadcast.Range) {
+func (s *Server) sendDown(c *connection, lane peer.Lane, r broadcast.Range) {
+	var piece protocol.Piece
+	if c.replica == nil {
+		piece = protocol.Piece{Offset: r.From, Data: s.Stream.Bytes(r)}
+	}
+	s.sendPiece(c, lane, piece)
+}
+
+// sendPiece sends a Down, and returns its size.
+func (s *Server) sendPiece(c *connection, lane peer.Lane, piece protocol.Piece) (size int) {
 	now := s.Pacer.Now
 	down := protocol.Down{
 		Stamp:     protocol.NewStamp(c.link, now),
@@ -106,7 +118,7 @@ func (s *Server) sendDown(c *connection, lane peer.Lane, piece broadcast.Range) 
 		LossLevel: c.lossLevel,
 		Slow:      s.pace.slow(),
 		Farewell:  c.dismissed,
-		Piece:     protocol.Piece{Offset: piece.From, Data: s.Stream.Bytes(piece)},
+		Piece:     piece,
 	}
 	if down.Running && !c.hasArrival {
 		down.Arrival = s.position() - s.Pacer.TicksIn(now-c.heardAt)
@@ -115,8 +127,10 @@ func (s *Server) sendDown(c *connection, lane peer.Lane, piece broadcast.Range) 
 		s.ack = c.inbox.AppendAck(s.ack[:0])
 		down.Ack = s.ack
 	}
-	c.link.Send(lane, down.Append(s.Port.Begin(packet.KindDown)))
+	message := down.Append(s.Port.Begin(packet.KindDown))
+	c.link.Send(lane, message)
 	c.sentAt = now
+	return len(message) + packet.Overhead
 }
 
 // dismiss tells a client that has the ending that it may go, once it has all its messages. The game may stop calling Update
@@ -192,6 +206,9 @@ func (c *connection) refresh() {
 		c.push.allowance = min(c.push.allowance+gain, ownBytes)
 	}
 	c.mail.refresh()
+	if c.replica != nil && c.plays() {
+		c.replica.boundLag()
+	}
 	c.lossLevel = 0
 	if loss, _ := c.link.Meter.Loss(); loss > 0 {
 		copies := math.Ceil(math.Log(tolerableLoss) / math.Log(min(loss, 0.5)))

@@ -5,6 +5,7 @@
 //	receive.go    what a client sends
 //	send.go       the log, to all clients and to one that has a gap
 //	transfer.go   snapshots, for joiners and for a client that has desynced
+//	replicas.go   clients that get a filtered state in place of the log
 //	relay.go      the game's messages
 //	deadlines.go  what a client owes, and for how long
 //	controls.go   what the server's game can do
@@ -16,6 +17,7 @@ package server
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -26,6 +28,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/ledger"
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/netcode/broadcast"
+	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/peer"
 )
@@ -40,7 +43,7 @@ const (
 // clients have sent behind it. A message past its sender's share costs little.
 const maxMessages = 1 << 16
 
-// Options are a server's own settings. Package hosted documents them, and has checked them.
+// Options are a server's own settings. Packages hosted and replica document them.
 type Options struct {
 	CommandBytes int
 	Successors   []peer.ID
@@ -49,6 +52,24 @@ type Options struct {
 	JoinBytes    int
 	// MatchOptions is kernel.Match.Options, which clients need for Init.
 	MatchOptions []byte
+	// Replication is nil if every client gets the log.
+	Replication *Replication
+}
+
+// maxJoinBytes keeps the arithmetic on Options.JoinBytes from overflowing.
+const maxJoinBytes = 1 << 30
+
+// Check returns an error that begins with the name of a setting which is out of range.
+func (o *Options) Check() error {
+	switch {
+	case o.CommandBytes < 0 || o.CommandBytes > ledger.MaxCommandBytes:
+		return fmt.Errorf("CommandBytes is %d; it must be from 1 to %d, or 0 for the default", o.CommandBytes, ledger.MaxCommandBytes)
+	case o.ReleaseAfter < 0:
+		return fmt.Errorf("ReleaseAfter is %v; it must be positive, or 0 for never", o.ReleaseAfter)
+	case o.JoinBytes < 0 || o.JoinBytes > maxJoinBytes:
+		return fmt.Errorf("JoinBytes is %d; it must be from 1 to %d, or 0 for the default", o.JoinBytes, maxJoinBytes)
+	}
+	return nil
 }
 
 // Server is the [engine.Topology] of a star's server.
@@ -69,6 +90,7 @@ type Server struct {
 	local     *commands.Inbox // of this peer's own seats, or nil
 	schedule  broadcast.Schedule
 	transfers transfers
+	published *publish.Publisher // nil until it is needed
 	relayTurn int
 	pace      pace
 	counts    counts
@@ -83,8 +105,9 @@ type Server struct {
 	checkedAt time.Duration
 
 	// Scratch.
-	tick, entry, message, ack []byte
-	up                        protocol.Up
+	tick, entry, message, ack, preamble []byte
+	moment                              publish.Moment
+	up                                  protocol.Up
 }
 
 // New returns the server of a match that is yet to begin.
@@ -121,6 +144,9 @@ func (s *Server) write(e ledger.Entry) {
 	}
 	s.entry = e.Append(s.entry[:0])
 	s.appendToStream(s.entry)
+	if s.options.Replication != nil && e.Kind.IsPublic() {
+		s.tellReplicas(s.entry)
+	}
 }
 
 func (s *Server) appendToStream(entry []byte) {

@@ -78,7 +78,7 @@ func (s *Server) isLoading(id peer.ID) bool {
 		return false
 	}
 	c := s.byPeer[id]
-	return c == nil || c.stage != streaming
+	return c == nil || !c.hasMatch()
 }
 
 func (s *Server) loadingOwners() []peer.ID {

@@ -1,0 +1,390 @@
+package layout
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/schema/plan"
+	"github.com/isotick/isotick/internal/schema/tags"
+	"github.com/isotick/isotick/kernel"
+)
+
+// maxUnrolled is the most lanes that an array is written out as. A longer one is a blob.
+const maxUnrolled = 64
+
+// Of returns the layout of a state type. The error names the field that cannot be replicated, and the remedy.
+func Of[S any]() (*Layout, error) {
+	if _, err := schema.For[S](); err != nil {
+		return nil, err
+	}
+	l := &Layout{state: reflect.TypeFor[S]()}
+	root := &Table{Kind: Root, MaxSlots: 1, typ: l.state}
+	l.Tables = []*Table{root}
+	b := builder{layout: l, table: root, record: &root.Record, lines: &l.lines, name: nameOf(l.state)}
+	return l, b.build(l.state, place{})
+}
+
+// Event is the layout of an event type.
+type Event struct {
+	Record
+	lines  []line
+	schema uint64
+}
+
+// OfEvent returns the layout of an event type.
+func OfEvent[E comparable]() (*Event, error) {
+	eventType, err := schema.For[E]()
+	if err != nil {
+		return nil, err
+	}
+	e, typ := &Event{schema: eventType.Description().Hash()}, reflect.TypeFor[E]()
+	b := builder{record: &e.Record, lines: &e.lines, name: nameOf(typ)}
+	return e, b.build(typ, place{})
+}
+
+func nameOf(typ reflect.Type) string {
+	name, _, _ := strings.Cut(typ.Name(), "[")
+	return cmp.Or(name, typ.Kind().String())
+}
+
+func isKernel(typ reflect.Type, name string) bool {
+	return typ.PkgPath() == reflect.TypeFor[kernel.Rand]().PkgPath() && nameOf(typ) == name
+}
+
+// builder makes one record.
+type builder struct {
+	layout *Layout // nil for an event
+	table  *Table  // nil for an event
+	record *Record
+	lines  *[]line
+	name   string // of the outermost type
+}
+
+// place is where a value stands in a record, and the tags that apply to it there.
+type place struct {
+	path   string
+	offset uintptr
+	tags   tags.Set
+	// field is the path of the field that the value is, or is a component of.
+	field string
+}
+
+// enter returns the place of a struct's field, which inherits what the tags above it say.
+func (p place) enter(f reflect.StructField, own tags.Set) place {
+	inner := place{path: p.path + "." + f.Name, offset: p.offset + f.Offset, tags: own}
+	inner.tags.Secret = own.Secret || p.tags.Secret || isKernel(f.Type, "SecretRand")
+	inner.tags.Owner = own.Owner || p.tags.Owner
+	inner.tags.Cut = own.Cut || p.tags.Cut
+	if own.Step == 0 && own.Angle == 0 {
+		inner.tags.Step, inner.tags.Angle = p.tags.Step, p.tags.Angle
+	}
+	inner.field = inner.path
+	return inner
+}
+
+// element returns the place of an array's element.
+func (p place) element(offset uintptr) place {
+	p.path += "[]"
+	p.offset += offset
+	p.field = p.path
+	p.tags.Pos, p.tags.Seat = false, false
+	return p
+}
+
+func (b *builder) errorf(at place, format string, args ...any) error {
+	return fmt.Errorf("%s%s %s", b.name, at.path, fmt.Sprintf(format, args...))
+}
+
+func (b *builder) build(typ reflect.Type, at place) error {
+	r := b.record
+	r.Type, r.Size = typ, typ.Size()
+	at.field = at.path
+	if err := b.walk(typ, at); err != nil {
+		return err
+	}
+	slices.SortStableFunc(r.Lanes, func(x, y Lane) int { return cmp.Compare(rank(x), rank(y)) })
+	hasSeat := r.seat != nil || b.table != nil && b.table.Kind == Rows
+	switch {
+	case r.HasPrivate && !hasSeat:
+		return b.errorf(at, "has a field tagged owner and none that names the owner; tag an integer field `isotick:\"seat\"`")
+	case b.table != nil && b.table.Predict && !hasSeat:
+		return b.errorf(at, "is in a table tagged predict and has no field that names its owner; tag an integer field `isotick:\"seat\"`")
+	}
+	return nil
+}
+
+func rank(lane Lane) int {
+	if lane.isSmooth() {
+		return 0
+	}
+	return 1
+}
+
+func (b *builder) walk(typ reflect.Type, at place) error {
+	if err := b.findSpots(typ, at); err != nil {
+		return err
+	}
+	isTable := isKernel(typ, "Table")
+	inRoot := b.table != nil && b.table.Kind == Root
+	switch {
+	case at.tags.Secret:
+		b.describe(at)
+		return nil
+	case (isTable || at.tags.Seats) && !inRoot:
+		return b.errorf(at, "is a table, or is tagged seats, inside an entity, a row or an event; move it up into the state")
+	case at.tags.Seats:
+		return b.addRows(typ, at)
+	case at.tags.Owner && inRoot:
+		return b.errorf(at, "is tagged owner and belongs to no seat; make it a slice tagged `isotick:\"seats,owner\"`, or a field of an entity")
+	case isTable:
+		return b.addEntities(typ, at)
+	case at.tags.Predict:
+		return b.errorf(at, "is tagged predict and is no kernel.Table; tag the table that holds the entities")
+	}
+	if err := b.checkSendable(typ, at); err != nil {
+		return err
+	}
+	switch {
+	case plan.IntegerOf(typ) != 0:
+		return b.addLane(typ, at)
+	case typ.Kind() == reflect.Struct:
+		return b.walkFields(typ, at, b.walk)
+	case typ.Kind() == reflect.Array && unrolls(typ):
+		for i := range typ.Len() {
+			element := at.element(uintptr(i) * typ.Elem().Size())
+			if holdsTable(typ.Elem()) {
+				element.path = fmt.Sprintf("%s[%d]", at.path, i)
+			}
+			if err := b.walk(typ.Elem(), element); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return b.addBlob(typ, at)
+}
+
+// walkFields visits the saved fields of a struct. The components of a vector count as one field.
+func (b *builder) walkFields(typ reflect.Type, at place, visit func(reflect.Type, place) error) error {
+	for f := range typ.Fields() {
+		own, _ := tags.Of(f.Tag) // The schema has checked it.
+		if f.Name == "_" || own.Scratch || own.Const {
+			continue
+		}
+		inner := at.enter(f, own)
+		if isFixed(typ) || isKernel(typ, "Rand") || isKernel(typ, "History") {
+			inner.field = at.field
+		}
+		if err := visit(f.Type, inner); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) checkSendable(typ reflect.Type, at place) error {
+	switch {
+	case schema.SavesItself(typ):
+		return b.errorf(at, "saves itself, so its contents cannot be filtered; tag it `isotick:\"secret\"`, and keep what clients need in plain fields")
+	case isKernel(typ, "Rand") && !at.tags.Owner:
+		return b.errorf(at, "is a kernel.Rand, from which a client could foresee every draw; tag it `isotick:\"secret\"` or `isotick:\"owner\"`, "+
+			"and seed it from a kernel.SecretRand")
+	}
+	return nil
+}
+
+// findSpots notes a field that is tagged seat or pos. It may be secret.
+func (b *builder) findSpots(typ reflect.Type, at place) error {
+	r := b.record
+	if b.table != nil && b.table.Kind != Entities {
+		return nil
+	}
+	if at.tags.Seat {
+		kind := plan.IntegerOf(typ)
+		if kind == 0 || kind == plan.Bool || r.seat != nil {
+			return b.errorf(at, "is tagged seat; that is for one integer field of an entity or event, such as a kernel.Seat")
+		}
+		r.seat = &Lane{Trait: Trait{Offset: at.offset}, Precision: Precision{Kind: kind}}
+	}
+	if at.tags.Pos {
+		components := componentsOf(typ, at.offset)
+		if len(components) < 2 || r.pos != nil {
+			return b.errorf(at, "is tagged pos; that is for one vector of an entity, such as a fixed.Vec2")
+		}
+		r.pos = components[:2]
+	}
+	if at.tags.Secret && typ.Kind() == reflect.Struct && !isKernel(typ, "Table") && !schema.SavesItself(typ) {
+		return b.walkFields(typ, at, b.findSpots)
+	}
+	return nil
+}
+
+// componentsOf returns the numbers that a struct or an array begins with.
+func componentsOf(typ reflect.Type, offset uintptr) (components []Lane) {
+	add := func(component reflect.Type, within uintptr) {
+		if p, _ := precisionOf(component, tags.Set{}); p.Kind != 0 && p.Kind != plan.Bool {
+			components = append(components, Lane{Trait: Trait{Offset: offset + within}, Precision: p})
+		}
+	}
+	switch typ.Kind() {
+	case reflect.Struct:
+		for f := range typ.Fields() {
+			add(f.Type, f.Offset)
+		}
+	case reflect.Array:
+		for i := range min(typ.Len(), 2) {
+			add(typ.Elem(), uintptr(i)*typ.Elem().Size())
+		}
+	default:
+	}
+	return components
+}
+
+func (b *builder) trait(at place) Trait {
+	r := b.record
+	name := strings.TrimPrefix(at.field, ".")
+	if b.table != nil && b.table.Kind != Root {
+		name = strings.TrimPrefix(strings.TrimPrefix(name, b.table.Name+"[]"), ".")
+	}
+	name = cmp.Or(name, "value")
+	field := slices.Index(r.Fields, name)
+	if field < 0 {
+		field = len(r.Fields)
+		r.Fields = append(r.Fields, name)
+	}
+	r.HasPrivate = r.HasPrivate || at.tags.Owner
+	return Trait{Offset: at.offset, Field: field, Private: at.tags.Owner, Cut: at.tags.Cut}
+}
+
+func (b *builder) addLane(typ reflect.Type, at place) error {
+	precision, err := precisionOf(typ, at.tags)
+	if err != nil {
+		return b.errorf(at, "%v", err)
+	}
+	if precision.isSmooth() {
+		b.record.Smooth++
+	}
+	b.record.Lanes = append(b.record.Lanes, Lane{Trait: b.trait(at), Precision: precision})
+	b.describe(at)
+	return nil
+}
+
+func (b *builder) addBlob(typ reflect.Type, at place) error {
+	at.tags.Step, at.tags.Angle = 0, 0
+	b.describe(at)
+	if err := b.checkBeneath(typ, at, map[reflect.Type]bool{}); err != nil {
+		return err
+	}
+	part, err := plan.CompilePart(typ, b.name+at.path)
+	if err != nil {
+		return err
+	}
+	b.record.Blobs = append(b.record.Blobs, Blob{Trait: b.trait(at), part: part, typ: typ})
+	return nil
+}
+
+// checkBeneath refuses what a blob would leak, or cannot carry.
+func (b *builder) checkBeneath(typ reflect.Type, blob place, seen map[reflect.Type]bool) error {
+	var check func(typ reflect.Type, at place) error
+	check = func(typ reflect.Type, at place) error {
+		switch {
+		case at.tags.Secret:
+			b.describe(at)
+			return nil
+		case isKernel(typ, "Table"), at.tags.Seats, at.tags.Predict, at.tags.Owner && !blob.tags.Owner:
+			return b.errorf(at, "is a table, or is tagged seats, predict or owner, beneath a slice, map, pointer or long array, which is sent "+
+				"as a whole; move it up into the state, a row or an entity")
+		case seen[typ]:
+			return nil
+		}
+		seen[typ] = true
+		if err := b.checkSendable(typ, at); err != nil {
+			return err
+		}
+		switch typ.Kind() {
+		case reflect.Struct:
+			return b.walkFields(typ, at, check)
+		case reflect.Map:
+			return cmp.Or(check(typ.Key(), at.element(0)), check(typ.Elem(), at.element(0)))
+		case reflect.Array, reflect.Slice, reflect.Pointer:
+			return check(typ.Elem(), at.element(0))
+		default:
+			return nil
+		}
+	}
+	return check(typ, blob)
+}
+
+func (b *builder) addRows(typ reflect.Type, at place) error {
+	t := &Table{Kind: Rows, OwnerOnly: at.tags.Owner, MaxSlots: kernel.SeatLimit}
+	switch typ.Kind() {
+	case reflect.Slice:
+		length := place{field: at.path + " (length)"}
+		b.record.Lanes = append(b.record.Lanes, Lane{Trait: b.trait(length), Rows: t})
+	case reflect.Array:
+		t.MaxSlots = min(typ.Len(), kernel.SeatLimit)
+	default:
+		return b.errorf(at, "is tagged seats and is neither a slice nor an array; give each seat one element")
+	}
+	return b.addTable(t, typ, typ.Elem(), at)
+}
+
+func (b *builder) addEntities(typ reflect.Type, at place) error {
+	parts := partsOf(typ)
+	item := parts.items.Type.Elem()
+	// The limit bounds what a server can make a client allocate.
+	most := int64(kernel.MaxStateSize) / max(int64(item.Size()), 1)
+	t := &Table{Kind: Entities, Predict: at.tags.Predict, MaxSlots: int(min(most, maxEntities)), parts: parts}
+	return b.addTable(t, typ, item, at)
+}
+
+// maxEntities is the most slots in one table that are replicated.
+const maxEntities = 1 << 22
+
+func (b *builder) addTable(t *Table, typ, item reflect.Type, at place) error {
+	t.Index, t.Name = len(b.layout.Tables), strings.TrimPrefix(at.path, ".")
+	t.offset, t.typ = at.offset, typ
+	b.layout.Tables = append(b.layout.Tables, t)
+	inner := builder{layout: b.layout, table: t, record: &t.Record, lines: b.lines, name: b.name}
+	inherited := tags.Set{Owner: at.tags.Owner, Cut: at.tags.Cut, Step: at.tags.Step, Angle: at.tags.Angle}
+	return inner.build(item, place{path: at.path + "[]", tags: inherited})
+}
+
+// unrolls reports whether an array is written out element by element.
+func unrolls(array reflect.Type) bool { return holdsTable(array) || countValues(array) <= maxUnrolled }
+
+// countValues returns how many lanes and blobs a type is written out as, or some number past maxUnrolled.
+func countValues(typ reflect.Type) int {
+	switch typ.Kind() {
+	case reflect.Array:
+		return min(typ.Len(), maxUnrolled+1) * min(countValues(typ.Elem()), maxUnrolled+1)
+	case reflect.Struct:
+		count := 0
+		for f := range typ.Fields() {
+			count += countValues(f.Type)
+		}
+		return count
+	default:
+		return 1
+	}
+}
+
+func holdsTable(typ reflect.Type) bool {
+	switch typ.Kind() {
+	case reflect.Array:
+		return holdsTable(typ.Elem())
+	case reflect.Struct:
+		for f := range typ.Fields() {
+			if own, _ := tags.Of(f.Tag); own.Seats || holdsTable(f.Type) {
+				return true
+			}
+		}
+		return isKernel(typ, "Table")
+	default:
+		return false
+	}
+}

@@ -1,0 +1,209 @@
+package publish
+
+import (
+	"slices"
+
+	"github.com/isotick/isotick/internal/bitset"
+	"github.com/isotick/isotick/internal/replication/delta"
+	"github.com/isotick/isotick/internal/replication/layout"
+	"github.com/isotick/isotick/kernel"
+)
+
+// book is what one client knows of one table.
+type book struct {
+	shelf *shelf
+	// By handle.
+	tracks []track
+	bases  []int32 // the words and slopes of each base, if they are narrow
+	// tracked holds the slots that have a track which is not leaving.
+	tracked bitset.Set
+	// firstFree is no greater than the first free handle.
+	firstFree int
+	// spawnsBefore is how many entities Step had added for the seat when the client came.
+	spawnsBefore int64
+}
+
+// track follows one record to one client.
+type track struct {
+	// The base is the newest sample that the client has acknowledged.
+	baseTick  int64
+	baseRound uint32
+	// since is the round in which the track began, changed its mode or began to leave. Earlier packets say nothing about it.
+	since uint32
+
+	slot       int32
+	generation uint32
+	priority   uint32
+	mode       delta.Mode
+	flags      flags
+	extra      *extra // nil unless the base has needed one
+}
+
+type flags uint16
+
+const (
+	inUse     flags = 1 << iota
+	announced       // the client may have heard of it
+	hasBase
+	baseRests
+	baseIsWide
+	settled // the client has its present values, and knows that it is at rest
+	leaving
+	removed
+	inCore // until its next entry is acknowledged, even if it is not exact
+	frozen // it is in a core that is on its way in pieces, which nothing may overtake
+)
+
+// extra is the part of a base that few tracks have.
+type extra struct {
+	wide  []int32
+	blobs []string
+}
+
+// stride returns how many numbers a base has.
+func (s *shelf) stride() int { return len(s.Lanes) + s.Smooth }
+
+// pack appends the words and slopes of a sample. Most take 32 bits each. If any does not, the sample is wide, and each takes two.
+func pack(packed []int32, sample *delta.Sample) (_ []int32, wide bool) {
+	start := len(packed)
+	var lost int64
+	for _, numbers := range [...][]int64{sample.Words, sample.Slopes} {
+		for _, n := range numbers {
+			lost |= n ^ int64(int32(n))
+			packed = append(packed, int32(n))
+		}
+	}
+	if lost == 0 {
+		return packed, false
+	}
+	packed = packed[:start]
+	for _, numbers := range [...][]int64{sample.Words, sample.Slopes} {
+		for _, n := range numbers {
+			packed = append(packed, int32(n), int32(n>>32))
+		}
+	}
+	return packed, true
+}
+
+func unpack(numbers []int64, packed []int32, wide bool) (rest []int32) {
+	if !wide {
+		for i, n := range packed[:len(numbers)] {
+			numbers[i] = int64(n)
+		}
+		return packed[len(numbers):]
+	}
+	for i := range numbers {
+		numbers[i] = int64(uint32(packed[2*i])) | int64(packed[2*i+1])<<32
+	}
+	return packed[2*len(numbers):]
+}
+
+// base returns a track's base, in the shelf's scratch.
+func (b *book) base(handle int) *delta.Sample {
+	t, base := &b.tracks[handle], &b.shelf.base
+	wide := t.flags&baseIsWide != 0
+	packed := b.bases[handle*b.shelf.stride():]
+	if wide {
+		packed = t.extra.wide
+	}
+	unpack(base.Slopes, unpack(base.Words, packed, wide), wide)
+	if len(base.Blobs) > 0 {
+		copy(base.Blobs, t.extra.blobs)
+	}
+	base.Tick = t.baseTick
+	return base
+}
+
+// acknowledge takes an entry of a packet that the client has stored.
+func (b *book) acknowledge(f *flight, head entryHead, packed []int32, blobs []string) {
+	handle := head.handle()
+	t := &b.tracks[handle]
+	if t.flags&inUse == 0 || f.round < t.since || t.flags&hasBase != 0 && f.round <= t.baseRound {
+		return
+	}
+	if t.flags&leaving != 0 {
+		*t = track{}
+		b.firstFree = min(b.firstFree, handle)
+		return
+	}
+	t.baseTick, t.baseRound = f.tick, f.round
+	t.flags = t.flags&^(baseRests|baseIsWide|inCore) | hasBase
+	if head&headRests != 0 {
+		t.flags |= baseRests
+	}
+	if t.extra == nil && (head&headIsWide != 0 || len(blobs) > 0) {
+		t.extra = new(extra)
+	}
+	if head&headIsWide != 0 {
+		t.flags |= baseIsWide
+		t.extra.wide = append(t.extra.wide[:0], packed...)
+	} else {
+		copy(b.bases[handle*len(packed):], packed)
+	}
+	if len(blobs) > 0 {
+		t.extra.blobs = append(t.extra.blobs[:0], blobs...)
+	}
+}
+
+// has reports whether an entity was shown in the last round, which was on a tick.
+func (b *book) has(id kernel.Entity, lastTick int64) bool {
+	if !b.tracked.Has(id.Index()) {
+		return false
+	}
+	// An entity that is older than that round is the one that its slot's track is of.
+	if b.shelf.holds(id) && b.shelf.bornAt[id.Index()] <= lastTick {
+		return true
+	}
+	return slices.ContainsFunc(b.tracks, func(t track) bool {
+		return t.flags&(inUse|leaving) == inUse && layout.ID(int(t.slot), t.generation) == id
+	})
+}
+
+// open returns the handle of a new track.
+func (b *book) open(slot int, mode delta.Mode, round uint32) int {
+	for b.firstFree < len(b.tracks) && b.tracks[b.firstFree].flags&inUse != 0 {
+		b.firstFree++
+	}
+	if b.firstFree == len(b.tracks) {
+		b.tracks = extended(b.tracks, 1)
+		b.bases = extended(b.bases, b.shelf.stride())
+	}
+	b.tracks[b.firstFree] = track{since: round, slot: int32(slot), generation: b.shelf.generations[slot], mode: mode, flags: inUse}
+	b.tracked.Add(slot)
+	return b.firstFree
+}
+
+// extended adds zeros to a list. It leaves less to spare than append does, since every client has such lists.
+func extended[T any](list []T, count int) []T {
+	length := len(list) + count
+	if length > cap(list) {
+		list = append(make([]T, 0, length+length/8+8*count), list...)
+	}
+	return list[:length]
+}
+
+// close ends a track. A client that may have heard of it must be told.
+func (b *book) close(handle int, round uint32) {
+	t := &b.tracks[handle]
+	b.tracked.Remove(int(t.slot))
+	if t.flags&announced == 0 {
+		*t = track{}
+		b.firstFree = min(b.firstFree, handle)
+		return
+	}
+	t.since = round
+	t.flags = t.flags&^(settled|hasBase) | leaving
+	if b.shelf.generations[t.slot] != t.generation {
+		t.flags |= removed
+	}
+}
+
+// setMode begins a track anew. A move into or out of the core goes in the core, so that the client never has the record twice,
+// or not at all.
+func (t *track) setMode(mode delta.Mode, round uint32) {
+	if t.mode&delta.Exact != 0 {
+		t.flags |= inCore
+	}
+	t.mode, t.since = mode, round
+	t.flags &^= hasBase | settled
+}

@@ -1,0 +1,185 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/isotick/isotick/internal/engine/star/client"
+	"github.com/isotick/isotick/internal/engine/star/protocol"
+	"github.com/isotick/isotick/internal/replication/scene"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/session"
+)
+
+// Options tune one client or standby.
+type Options struct {
+	Server peer.ID
+	// AnySeat takes whichever seat is free, if this peer owns none and that of Config.Claim is not to be had.
+	AnySeat bool
+	// Token goes to the server's ServerOptions.Accept. It takes at most hosted.MaxToken bytes.
+	Token string
+	// AsServer is for a standby: its MaxLag, Accept, ReleaseAfter and Sparse apply once it has taken over. The other settings
+	// come with the match.
+	AsServer ServerOptions
+}
+
+type handle = control.Handle
+
+// Client is one player's or spectator's side of a match. Pass it to [kernel.Events] to read the events of the last Update.
+type Client[S, I any] struct {
+	handle
+	session *session.Session[S, I]
+	replica *client.Replica
+	rules   *checked[S]
+	match   kernel.Match
+	rates   rates
+}
+
+// Join starts a client. It returns at once, and finds the server during the first calls to Update. Of the config it needs only
+// Transport and, to play, Input. It plays the seat that the server keeps for it, or else the one that it asks for with
+// Config.Claim or Options.AnySeat. With no seat it is a spectator.
+//
+// A client never has the whole match, so Join refuses Config.Record, OnConfirm, Resume and WatchDelay.
+func Join[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o Options) (*Client[S, I], error) {
+	rules, err := r.check(g.TickRate)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkClient(&c, &o); err != nil {
+		return nil, err
+	}
+	c.Match.Seed = 0
+	joined := &Client[S, I]{rules: rules}
+	options := client.Options{Server: o.Server, AnySeat: o.AnySeat, Token: o.Token}
+	joined.session, joined.replica, err = session.NewReplica(g, c, rules.policy(), options, func(first *kernel.Sim[S, I]) *scene.Scene {
+		return joined.newScene(g, first)
+	})
+	if err != nil {
+		return nil, err
+	}
+	control.In(&joined.handle).Journal = control.Of(joined.session).Journal
+	return joined, nil
+}
+
+func checkClient[S, I any](c *session.Config[S, I], o *Options) error {
+	switch {
+	case c.Record != nil || c.OnConfirm != nil || len(c.Resume) > 0:
+		return errors.New("replica: a client never has the whole match; give Config.Record, OnConfirm and Resume to the server")
+	case c.WatchDelay != 0:
+		return errors.New("replica: Config.WatchDelay is set, and a client is sent the present; show a spectator less in Rules.See")
+	case len(c.Claim) > 1:
+		return fmt.Errorf("replica: Config.Claim is %v, and a client has one view; claim one seat", c.Claim)
+	case len(o.Token) > protocol.MaxToken:
+		return fmt.Errorf("replica: Options.Token is %d bytes long, and the limit is %d", len(o.Token), protocol.MaxToken)
+	}
+	return nil
+}
+
+func (c *Client[S, I]) newScene(g kernel.Game[S, I], first *kernel.Sim[S, I]) *scene.Scene {
+	c.match = first.Match()
+	stepper, states := scene.NewStepper(g, first, c.rules.layout)
+	game := scene.Game{
+		Layout:     c.rules.layout,
+		States:     states,
+		Simulation: stepper,
+		Journal:    control.In(&c.handle).Journal,
+		Seats:      c.match.Seats,
+		TickRate:   g.TickRate,
+	}
+	for i, rule := range c.rules.Events {
+		game.Channels = append(game.Channels, rule.newChannel(c.rules.events[i], game.Journal, &stepper.Journal, game.Seats))
+	}
+	return scene.New(game)
+}
+
+// Update receives, reads the input, predicts, makes the state to draw and sends. Call it once a frame, at any frame rate. Its
+// errors are those of [session.Session.Update]. A panic in a predicted Step is none: it is counted in [Stats].
+func (c *Client[S, I]) Update(now time.Time) error {
+	err := c.session.Update(now)
+	if c.Started() {
+		c.rates.note(c.replica.Pacer.Now, &c.replica.Scene.Stats)
+	}
+	return err
+}
+
+// State returns the state to draw in this frame: the seat's own entities and rows predicted, and all else interpolated. What the
+// client may not see is absent, or zero. The state is read only, and valid until the next Update. Draw nothing before
+// [Client.Started].
+func (c *Client[S, I]) State() *S { return c.session.State() }
+
+// Started reports whether the first snapshot has come. Config.Input is not called before that.
+func (c *Client[S, I]) Started() bool { return c.session.Started() }
+
+// Done reports whether the match has ended and State shows its end.
+func (c *Client[S, I]) Done() bool { return c.session.Done() }
+
+// Close says goodbye, so that the server drops this client at once. It leaves the transport open.
+func (c *Client[S, I]) Close() error { return c.session.Close() }
+
+// Tick returns the next tick that the client will predict.
+func (c *Client[S, I]) Tick() kernel.Tick {
+	if !c.Started() {
+		return 0
+	}
+	return kernel.Tick(c.replica.Scene.Head())
+}
+
+// Confirmed returns the tick of the newest core: the server had run the ticks before it.
+func (c *Client[S, I]) Confirmed() kernel.Tick {
+	if !c.Started() {
+		return 0
+	}
+	return kernel.Tick(c.replica.Scene.CoreTick())
+}
+
+// ViewTick returns the moment at which State shows what is not predicted. At 100.5 that is halfway through tick 100.
+func (c *Client[S, I]) ViewTick() float64 {
+	if !c.Started() {
+		return 0
+	}
+	tick, _ := c.replica.Scene.DrawnAt()
+	return tick
+}
+
+// Match returns the match's settings, with a seed of 0, once the server has answered.
+func (c *Client[S, I]) Match() kernel.Match {
+	m := c.match
+	m.Options = append([]byte(nil), m.Options...)
+	return m
+}
+
+// LocalSeats returns the client's seat, or nothing for a spectator.
+func (c *Client[S, I]) LocalSeats() []kernel.Seat { return c.session.LocalSeats() }
+
+// Owners is [session.Session.Owners].
+func (c *Client[S, I]) Owners() []peer.ID { return c.session.Owners() }
+
+// Server returns the server, which changes when a standby takes over.
+func (c *Client[S, I]) Server() peer.ID { return c.session.Server() }
+
+// Standbys returns who takes over when the server goes, in order. The transport must be able to reach them.
+func (c *Client[S, I]) Standbys() []peer.ID { return c.session.Successors() }
+
+// Notices is [session.Session.Notices].
+func (c *Client[S, I]) Notices() []session.Notice { return c.session.Notices() }
+
+// Send is [session.Session.Send].
+func (c *Client[S, I]) Send(to peer.ID, data []byte) error { return c.session.Send(to, data) }
+
+// Messages is [session.Session.Messages].
+func (c *Client[S, I]) Messages() []session.Message { return c.session.Messages() }
+
+// Progress is [session.Session.Progress]. The size of the first snapshot is not known while it comes.
+func (c *Client[S, I]) Progress() session.Progress { return c.session.Progress() }
+
+// Waiting is [session.Session.Waiting].
+func (c *Client[S, I]) Waiting() []session.Wait { return c.session.Waiting() }
+
+// Paused reports whether the server has paused the match.
+func (c *Client[S, I]) Paused() bool { return c.session.Paused() }
+
+// Speed returns the server's speed, which is 1 at first.
+func (c *Client[S, I]) Speed() float64 { return c.replica.Speed() }
