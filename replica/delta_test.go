@@ -100,14 +100,16 @@ func TestAClientConvergesThoughPacketsAreLostRepeatedAndOvertaken(t *testing.T) 
 		m := newMatch(t, 1, rough)
 		m.rules.Bytes = bytes
 		m.start()
+		rejected := func() int64 { return m.clients[0].Stats().Rejected + m.server.Stats().Rejected }
+		inHandshake := rejected()
 		stop := m.addCrowd(800)
 		m.run(5 * time.Second)
 		stop()
 		m.net.SetAll(usualLink)
 		m.run(20 * time.Second)
 		m.wantThings(m.server, m.clients[0])
-		if rejected := m.clients[0].Stats().Rejected + m.server.Stats().Rejected; rejected > 0 {
-			t.Errorf("%d packets are rejected under a cap of %d", rejected, bytes)
+		if rejected() > inHandshake {
+			t.Errorf("%d packets are rejected under a cap of %d", rejected()-inHandshake, bytes)
 		}
 	}
 }
@@ -298,13 +300,12 @@ func TestAClientThatNeverAcknowledgesCostsBoundedMemory(t *testing.T) {
 	m.config.Timeout = -1
 	m.start()
 	m.addCrowd(500)
-	m.lose(1, serverID, func() bool { return true })
-	m.run(20 * time.Second)
-	m.clients[0].things = nil
+	// The client gets nothing either, so that only the server's memory can grow.
+	m.net.Filter(func(peer.ID, peer.ID, peer.Lane, []byte) netsim.Verdict { return netsim.Drop })
+	m.run(10 * time.Second)
 	before := testkit.LiveHeap()
 	m.run(time.Minute)
-	m.clients[0].things = nil
-	if grown := testkit.LiveHeap() - before; grown > 1<<20 {
+	if grown := testkit.LiveHeap() - before; grown > 64<<10 {
 		t.Fatalf("a minute takes %d bytes more", grown)
 	}
 	m.step()

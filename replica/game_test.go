@@ -8,10 +8,8 @@ import (
 type input struct {
 	X, Y int8
 	Fire bool `isotick:"once"`
-	// Aim is where a shot is aimed, and Target at whom.
-	Aim    fixed.Vec2
-	Target kernel.Entity
-	Lag    kernel.Lag
+	Aim  fixed.Vec2
+	Lag  kernel.Lag
 }
 
 type player struct {

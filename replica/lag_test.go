@@ -31,12 +31,12 @@ func newGallery(t testing.TB, l netsim.Link, maxLag time.Duration) *gallery {
 		return [...]input{{X: 1}, {X: -1}, {Y: 1}, {Y: -1}}[random.IntN(4)]
 	}
 	shooter.play = func(t kernel.Tick) input {
-		return input{Fire: t%2 == 0, Target: runner, Aim: shooter.State().Players.Get(runner).Pos}
+		return input{Fire: t%2 == 0, Aim: shooter.State().Players.Get(runner).Pos}
 	}
 	g.script = func(w *world, f *kernel.Frame[input]) {
 		w.Players.Get(w.Bodies[0]).Ammo, w.Fuse = fullAmmo, 1
 		if in := f.Inputs[0]; in.Fire {
-			g.judge(w.Players.Get(in.Target), f.Tick, in)
+			g.judge(w.Players.Get(runner), f.Tick, in)
 		}
 	}
 	return g

@@ -1,7 +1,7 @@
 package publish
 
 import (
-	"slices"
+	"math"
 
 	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/delta"
@@ -14,9 +14,16 @@ type book struct {
 	shelf *shelf
 	// By handle.
 	tracks []track
+	slots  []int32
 	bases  []int32 // the words and slopes of each base, if they are narrow
-	// tracked holds the slots that have a track which is not leaving.
-	tracked bitset.Set
+	extras []extra // as far as any has been needed
+	// awake holds the handles in use that are not settled.
+	awake bitset.Set
+
+	// tracked holds the slots that have a track which is not leaving. Those in settled cost nothing until something happens to
+	// them: the client has their present values, and knows that they are at rest.
+	tracked, settled bitset.Set
+	surroundings     surroundings
 	// firstFree is no greater than the first free handle.
 	firstFree int
 	// spawnsBefore is how many entities Step had added for the seat when the client came.
@@ -26,17 +33,15 @@ type book struct {
 // track follows one record to one client.
 type track struct {
 	// The base is the newest sample that the client has acknowledged.
-	baseTick  int64
+	baseTick  uint32 // its low bits
 	baseRound uint32
 	// since is the round in which the track began, changed its mode or began to leave. Earlier packets say nothing about it.
 	since uint32
 
-	slot       int32
 	generation uint32
-	priority   uint32
-	mode       delta.Mode
+	priority   uint16
 	flags      flags
-	extra      *extra // nil unless the base has needed one
+	mode       delta.Mode
 }
 
 type flags uint16
@@ -47,7 +52,6 @@ const (
 	hasBase
 	baseRests
 	baseIsWide
-	settled // the client has its present values, and knows that it is at rest
 	leaving
 	removed
 	inCore // until its next entry is acknowledged, even if it is not exact
@@ -98,19 +102,23 @@ func unpack(numbers []int64, packed []int32, wide bool) (rest []int32) {
 	return packed[2*len(numbers):]
 }
 
+// tickOfBase returns the tick of the base. The base of a track that has been settled for years may be older, which changes
+// nothing, since it is at rest.
+func (t *track) tickOfBase(now int64) int64 { return now - int64(uint32(now)-t.baseTick) }
+
 // base returns a track's base, in the shelf's scratch.
-func (b *book) base(handle int) *delta.Sample {
+func (b *book) base(handle int, now int64) *delta.Sample {
 	t, base := &b.tracks[handle], &b.shelf.base
 	wide := t.flags&baseIsWide != 0
 	packed := b.bases[handle*b.shelf.stride():]
 	if wide {
-		packed = t.extra.wide
+		packed = b.extras[handle].wide
 	}
 	unpack(base.Slopes, unpack(base.Words, packed, wide), wide)
 	if len(base.Blobs) > 0 {
-		copy(base.Blobs, t.extra.blobs)
+		copy(base.Blobs, b.extras[handle].blobs)
 	}
-	base.Tick = t.baseTick
+	base.Tick = t.tickOfBase(now)
 	return base
 }
 
@@ -122,26 +130,25 @@ func (b *book) acknowledge(f *flight, head entryHead, packed []int32, blobs []st
 		return
 	}
 	if t.flags&leaving != 0 {
-		*t = track{}
-		b.firstFree = min(b.firstFree, handle)
+		b.free(handle)
 		return
 	}
-	t.baseTick, t.baseRound = f.tick, f.round
+	t.baseTick, t.baseRound = uint32(f.tick), f.round
 	t.flags = t.flags&^(baseRests|baseIsWide|inCore) | hasBase
 	if head&headRests != 0 {
 		t.flags |= baseRests
 	}
-	if t.extra == nil && (head&headIsWide != 0 || len(blobs) > 0) {
-		t.extra = new(extra)
+	if head&headIsWide != 0 || len(blobs) > 0 {
+		b.extras = grown(b.extras, handle+1)
 	}
 	if head&headIsWide != 0 {
 		t.flags |= baseIsWide
-		t.extra.wide = append(t.extra.wide[:0], packed...)
+		b.extras[handle].wide = append(b.extras[handle].wide[:0], packed...)
 	} else {
 		copy(b.bases[handle*len(packed):], packed)
 	}
 	if len(blobs) > 0 {
-		t.extra.blobs = append(t.extra.blobs[:0], blobs...)
+		b.extras[handle].blobs = append(b.extras[handle].blobs[:0], blobs...)
 	}
 }
 
@@ -154,23 +161,40 @@ func (b *book) has(id kernel.Entity, lastTick int64) bool {
 	if b.shelf.holds(id) && b.shelf.bornAt[id.Index()] <= lastTick {
 		return true
 	}
-	return slices.ContainsFunc(b.tracks, func(t track) bool {
-		return t.flags&(inUse|leaving) == inUse && layout.ID(int(t.slot), t.generation) == id
-	})
+	for handle, slot := range b.slots {
+		if t := &b.tracks[handle]; int(slot) == id.Index() && t.flags&(inUse|leaving) == inUse {
+			return layout.ID(int(slot), t.generation) == id
+		}
+	}
+	return false
 }
 
-// open returns the handle of a new track.
-func (b *book) open(slot int, mode delta.Mode, round uint32) int {
+// open begins a track under the lowest free handle.
+func (b *book) open(slot int, mode delta.Mode, round uint32) (handle int) {
 	for b.firstFree < len(b.tracks) && b.tracks[b.firstFree].flags&inUse != 0 {
 		b.firstFree++
 	}
-	if b.firstFree == len(b.tracks) {
+	handle = b.firstFree
+	if handle == len(b.tracks) {
 		b.tracks = extended(b.tracks, 1)
+		b.slots = extended(b.slots, 1)
 		b.bases = extended(b.bases, b.shelf.stride())
+		b.awake.Grow(cap(b.tracks))
 	}
-	b.tracks[b.firstFree] = track{since: round, slot: int32(slot), generation: b.shelf.generations[slot], mode: mode, flags: inUse}
+	b.tracks[handle] = track{since: round, generation: b.shelf.generations[slot], mode: mode, flags: inUse}
+	b.slots[handle] = int32(slot)
+	b.awake.Add(handle)
 	b.tracked.Add(slot)
-	return b.firstFree
+	return handle
+}
+
+func (b *book) free(handle int) {
+	b.tracks[handle] = track{}
+	b.awake.Remove(handle)
+	b.firstFree = min(b.firstFree, handle)
+	if handle < len(b.extras) {
+		clear(b.extras[handle].blobs)
+	}
 }
 
 // extended adds zeros to a list. It leaves less to spare than append does, since every client has such lists.
@@ -182,18 +206,27 @@ func extended[T any](list []T, count int) []T {
 	return list[:length]
 }
 
+// raise adds a track's weight to its priority, and returns that. A leave comes before any update.
+func (b *book) raise(handle int) uint16 {
+	t := &b.tracks[handle]
+	if t.flags&leaving != 0 {
+		return math.MaxUint16
+	}
+	t.priority = uint16(min(int(t.priority)+int(b.shelf.weight(int(b.slots[handle]))), math.MaxUint16-1))
+	return t.priority
+}
+
 // close ends a track. A client that may have heard of it must be told.
 func (b *book) close(handle int, round uint32) {
-	t := &b.tracks[handle]
-	b.tracked.Remove(int(t.slot))
+	t, slot := &b.tracks[handle], b.slots[handle]
+	b.tracked.Remove(int(slot))
 	if t.flags&announced == 0 {
-		*t = track{}
-		b.firstFree = min(b.firstFree, handle)
+		b.free(handle)
 		return
 	}
 	t.since = round
-	t.flags = t.flags&^(settled|hasBase) | leaving
-	if b.shelf.generations[t.slot] != t.generation {
+	t.flags = t.flags&^hasBase | leaving
+	if b.shelf.generations[slot] != t.generation {
 		t.flags |= removed
 	}
 }
@@ -205,5 +238,5 @@ func (t *track) setMode(mode delta.Mode, round uint32) {
 		t.flags |= inCore
 	}
 	t.mode, t.since = mode, round
-	t.flags &^= hasBase | settled
+	t.flags &^= hasBase
 }

@@ -17,11 +17,22 @@ type flight struct {
 	// eventsEnd is the number after the last event in the core.
 	eventsEnd int64
 
-	// entries holds, for each section, -1 less its table, and for each entry its head and then its packed sample.
+	// The entries are, for each section, -1 less its table, and for each entry its head and then its packed sample. They are in
+	// one slice while the flight is built or read, and in blocks meanwhile, so that no memory is kept to spare.
 	entries []int32
+	blocks  *block
 	blobs   []string
 	count   int // of entries
 }
+
+type block struct {
+	next    *block
+	size    int
+	numbers [blockSize]int32
+}
+
+// blockSize makes a block a kibibyte.
+const blockSize = 252
 
 // entryHead is a handle and these flags.
 type entryHead int32
@@ -36,17 +47,22 @@ const (
 func (h entryHead) handle() int { return int(h >> headFlagBits) }
 
 // each calls visit with every entry.
-func (f *flight) each(books []book, visit func(b *book, head entryHead, packed []int32, blobs []string)) {
+func (s *Subscriber) each(f *flight, visit func(b *book, head entryHead, packed []int32, blobs []string)) {
+	spare := &s.publisher.spare
+	spare.entries = spare.entries[:0]
+	for at := f.blocks; at != nil; at = at.next {
+		spare.entries = append(spare.entries, at.numbers[:at.size]...)
+	}
 	var b *book
 	var stride, blobCount int
-	entries, blobs := f.entries, f.blobs
+	entries, blobs := spare.entries, f.blobs
 	for len(entries) > 0 {
 		head := entryHead(entries[0])
 		entries = entries[1:]
 		size, count := stride, blobCount
 		switch {
 		case head < 0:
-			b = &books[-1-head]
+			b = &s.books[-1-head]
 			stride, blobCount = b.shelf.stride(), len(b.shelf.Blobs)
 			continue
 		case head&headLeaves != 0:
@@ -59,29 +75,44 @@ func (f *flight) each(books []book, visit func(b *book, head entryHead, packed [
 	}
 }
 
-// spareFlights is the most flights that are kept for reuse, beyond one for each subscriber.
-const spareFlights = 64
+// spares holds the memory of past flights. A sync.Pool would lose it at each collection, and then allocate.
+type spares struct {
+	flights []*flight
+	blocks  *block
+	entries []int32 // scratch
+}
 
-// keep returns a copy of the flight that is being built.
-func (p *Publisher) keep(built *flight) *flight {
-	f := new(flight)
-	if last := len(p.spare) - 1; last >= 0 {
-		f, p.spare = p.spare[last], p.spare[:last]
+// keep returns a copy of the flight that has been built.
+func (s *spares) keep(built *flight) *flight {
+	if len(s.flights) == 0 {
+		s.flights = append(s.flights, new(flight))
 	}
-	entries, blobs := f.entries[:0], f.blobs[:0]
-	if size := len(built.entries); cap(entries) < size {
-		entries = make([]int32, 0, size+size/8)
-	}
+	f := s.flights[len(s.flights)-1]
+	s.flights = s.flights[:len(s.flights)-1]
+	blobs := append(f.blobs[:0], built.blobs...)
 	*f = *built
-	f.entries, f.blobs = append(entries, built.entries...), append(blobs, built.blobs...)
+	f.entries, f.blobs = nil, blobs
+	end := &f.blocks
+	for part := range slices.Chunk(built.entries, blockSize) {
+		if s.blocks == nil {
+			s.blocks = new(block)
+		}
+		b := s.blocks
+		s.blocks, b.next = b.next, nil
+		b.size = copy(b.numbers[:], part)
+		*end, end = b, &b.next
+	}
 	return f
 }
 
-func (p *Publisher) recycle(f *flight) {
+func (s *spares) recycle(f *flight) {
 	clear(f.blobs)
-	if f.sequence != 0 && len(p.spare) < len(p.subscribers)+spareFlights {
-		p.spare = append(p.spare, f)
+	for f.blocks != nil {
+		b := f.blocks
+		f.blocks, b.next = b.next, s.blocks
+		s.blocks = b
 	}
+	s.flights = append(s.flights, f)
 }
 
 // Acknowledge reads a client's ack, and reports whether it was valid.
@@ -93,7 +124,7 @@ func (s *Subscriber) Acknowledge(encoded []byte, now time.Duration) (valid bool)
 	if d := s.download; d != nil && d.sent == len(d.data) && ack.Downloads > s.downloads {
 		s.downloads++
 		s.download = nil
-		d.flight.each(s.books, func(b *book, head entryHead, _ []int32, _ []string) { b.tracks[head.handle()].flags &^= frozen })
+		s.each(d.flight, func(b *book, head entryHead, _ []int32, _ []string) { b.tracks[head.handle()].flags &^= frozen })
 		s.land(d.flight)
 	}
 	for i, f := range s.flights {
@@ -118,12 +149,12 @@ func (s *Subscriber) Acknowledge(encoded []byte, now time.Duration) (valid bool)
 }
 
 func (s *Subscriber) land(f *flight) {
-	f.each(s.books, func(b *book, head entryHead, packed []int32, blobs []string) { b.acknowledge(f, head, packed, blobs) })
+	s.each(f, func(b *book, head entryHead, packed []int32, blobs []string) { b.acknowledge(f, head, packed, blobs) })
 	if f.hasCore {
 		s.hasCore = true
 		s.events.acknowledge(f.eventsEnd)
 	}
-	s.publisher.recycle(f)
+	s.publisher.spare.recycle(f)
 }
 
 // giveUpBefore forgets the packets of the rounds before one. They count as lost only if the client has said so.
@@ -133,7 +164,7 @@ func (s *Subscriber) giveUpBefore(round uint32, lost bool) {
 		if lost {
 			s.throttle.count(false)
 		}
-		s.publisher.recycle(s.flights[count])
+		s.publisher.spare.recycle(s.flights[count])
 		count++
 	}
 	s.flights = slices.Delete(s.flights, 0, count)

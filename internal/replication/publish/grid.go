@@ -20,6 +20,8 @@ type grid struct {
 	movers, still index
 	stale         bool // the movers' index is not of this tick
 	tendAt        int64
+	// builds counts how often the still entities have been indexed.
+	builds int
 
 	// scales adds up the binary logarithms of the radii that were asked for since the cells were last sized.
 	scales, queries int
@@ -28,22 +30,9 @@ type grid struct {
 // point is a position, in the units of fixed.Q32.
 type point struct{ x, y int64 }
 
-type located struct {
-	x, y float64
-	slot int32
-}
-
-// index is a square of cells that repeats across the plane, so no position is outside it.
-type index struct {
-	shift   int // the binary logarithm of a cell's width
-	side    int // cells, a power of two
-	starts  []int32
-	entries []located
-}
-
 const (
 	// cellsPerRadius is the binary logarithm of about how many cells a usual radius spans.
-	cellsPerRadius = 3
+	cellsPerRadius = 4
 	// tendEvery is how many ticks pass between two looks at whether the still entities should be indexed again.
 	tendEvery = 64
 )
@@ -97,6 +86,7 @@ func (g *grid) tend(tick int64, recent bitset.Set) {
 		g.resting.Add(slot)
 	}
 	g.still.shift = shift
+	g.builds++
 	g.still.build(g.resting, g.points)
 	for at, entry := range g.still.entries {
 		g.stillAt[entry.slot] = int32(at)
@@ -105,9 +95,9 @@ func (g *grid) tend(tick int64, recent bitset.Set) {
 
 func (g *grid) usualShift() int { return max(g.scales/g.queries-cellsPerRadius, 1) }
 
-// near calls visit with runs of entities, among which are all those within a radius of a point.
-func (g *grid) near(at point, radius int64, visit func([]located)) {
-	g.scales += bits.Len64(uint64(radius))
+// moversNear calls visit with runs of the movers, among which are all those in a circle.
+func (g *grid) moversNear(c circle, visit func([]located)) {
+	g.scales += bits.Len64(uint64(c.radius))
 	g.queries++
 	if g.movers.shift == 0 {
 		g.movers.shift = g.usualShift()
@@ -116,59 +106,31 @@ func (g *grid) near(at point, radius int64, visit func([]located)) {
 		g.movers.build(g.moving, g.points)
 		g.stale = false
 	}
-	g.movers.near(at, radius, visit)
-	g.still.near(at, radius, visit)
+	g.movers.near(c, 0, visit)
 }
 
-func (x *index) cell(p point) int {
-	mask := int64(x.side - 1)
-	return int(p.y>>x.shift&mask)*x.side + int(p.x>>x.shift&mask)
+// surroundings is the still entities in one client's circle. When that moves a little, only those near its edge are looked at.
+type surroundings struct {
+	circle circle
+	builds int // of the index that it is from
+	// inside may hold slots that have ceased to be still.
+	inside bitset.Set
 }
 
-func (x *index) build(slots bitset.Set, points []point) {
-	count := 0
-	for _, word := range slots {
-		count += bits.OnesCount64(word)
-	}
-	x.side = 1 << (bits.Len(uint(count)) / 2)
-	x.starts = grown(x.starts[:0], x.side*x.side+2)
-	x.entries = grown(x.entries, count)[:count]
-	// Each cell is counted two places on, so that filling it moves its start to where the next cell's belongs.
-	for slot := range slots.All() {
-		x.starts[x.cell(points[slot])+2]++
-	}
-	for i := 2; i < len(x.starts); i++ {
-		x.starts[i] += x.starts[i-1]
-	}
-	for slot := range slots.All() {
-		p := points[slot]
-		next := &x.starts[x.cell(p)+1]
-		x.entries[*next] = located{float64(p.x), float64(p.y), int32(slot)}
-		*next++
-	}
-}
-
-// span returns the first cell along one axis that a radius reaches from a coordinate, and how many it reaches.
-func (x *index) span(centre, radius int64) (first, count int) {
-	const edge = 1 << 62
-	if radius >= edge || centre >= edge || centre <= -edge {
-		return 0, x.side
-	}
-	low, high := (centre-radius)>>x.shift, (centre+radius)>>x.shift
-	return int(low & int64(x.side-1)), int(min(high-low+1, int64(x.side)))
-}
-
-func (x *index) near(at point, radius int64, visit func([]located)) {
-	if len(x.entries) == 0 {
+func (s *surroundings) moveTo(c circle, g *grid) {
+	moved := math.Sqrt(c.squaredDistance(s.circle.x, s.circle.y))
+	// What is this near the new centre is in both circles.
+	within, reach := min(s.circle.radius-moved, c.radius), c
+	switch {
+	case s.builds != g.builds || within <= 0:
+		clear(s.inside)
+		s.inside.Grow(len(g.points))
+		within = 0
+	case c == s.circle:
 		return
+	default:
+		reach.radius = max(s.circle.radius+moved, c.radius)
 	}
-	left, columns := x.span(at.x, radius)
-	top, rows := x.span(at.y, radius)
-	for i := range rows {
-		starts := x.starts[(top+i)%x.side*x.side:]
-		visit(x.entries[starts[left]:starts[min(left+columns, x.side)]])
-		if wrapped := left + columns - x.side; wrapped > 0 {
-			visit(x.entries[starts[0]:starts[wrapped]])
-		}
-	}
+	s.circle, s.builds = c, g.builds
+	g.still.near(reach, within, func(entries []located) { c.remark(entries, s.inside) })
 }

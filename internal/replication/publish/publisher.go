@@ -2,7 +2,8 @@
 //
 //	shelf.go      the values of each table, and when they changed; all clients share them
 //	view.go       what one client may see
-//	grid.go       which entities are near a point
+//	sight.go      the same for one table
+//	grid.go       which entities are near a point; index.go has its cells
 //	book.go       what one client has acknowledged
 //	survey.go     which records are due for it, and their entries
 //	round.go      which of those fit, and the packets
@@ -19,6 +20,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/seats"
@@ -47,9 +49,10 @@ type Publisher struct {
 	turn            int
 
 	// Scratch.
-	view  View
-	batch batch
-	spare []*flight
+	view   View
+	batch  batch
+	waking bitset.Set
+	spare  spares
 }
 
 // Stats counts what all clients have been sent.

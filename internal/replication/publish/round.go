@@ -20,7 +20,7 @@ type Outlet interface {
 
 const (
 	// Overhead is the most bytes that carrying a packet or a piece adds.
-	Overhead = 32
+	Overhead = 26
 	// LeastRound is the fewest bytes for which a round is worth having, and MostRound is the most that an ack can cover.
 	LeastRound = 160
 	MostRound  = 32 * peer.MaxDatagram
@@ -161,7 +161,7 @@ func (s *Subscriber) beginDownload(r *Round, room int) {
 	for _, e := range p.batch.core {
 		e.book.tracks[e.handle].flags |= frozen
 	}
-	s.download = &download{flight: p.keep(&p.batch.flight), data: p.batch.packet.Append(nil)}
+	s.download = &download{flight: p.spare.keep(&p.batch.flight), data: p.batch.packet.Append(nil)}
 	p.Stats.Updates += int64(len(p.batch.core))
 	if s.hasCore {
 		p.Stats.Downloads++
@@ -200,7 +200,7 @@ func (s *Subscriber) choose(room int) []entry {
 	}
 	order, handles := p.batch.order[:0], 0
 	for i, e := range rest {
-		order = append(order, uint64(^e.book.tracks[e.handle].priority)<<32|uint64(i))
+		order = append(order, uint64(^e.book.raise(int(e.handle)))<<32|uint64(i))
 		if i == 0 || rest[i-1].book != e.book {
 			handles += len(e.book.tracks)
 			room -= sectionBits
@@ -302,7 +302,7 @@ func (s *Subscriber) sendPacket(r *Round) (size int) {
 	batch.packet.Small(0)
 	batch.message = batch.packet.Append(batch.message[:0])
 	s.sequence++
-	s.flights = append(s.flights, p.keep(&batch.flight))
+	s.flights = append(s.flights, p.spare.keep(&batch.flight))
 	p.Stats.Updates += int64(batch.flight.count)
 	return r.Outlet.Datagram(batch.message)
 }

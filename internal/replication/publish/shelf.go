@@ -15,13 +15,13 @@ type shelf struct {
 	store  layout.Store
 	codecs delta.Codecs
 
-	// By slot. A generation is 0 while the slot is vacant.
+	// By slot. A generation is odd while the slot is in use.
 	generations       []uint32
 	owners            []int16
-	exact, rounded    []int64
-	blobs             []string
-	stamps            [stampedModes][]stamp
 	bornAt, touchedAt []int64
+	blobs             []string
+	// rows holds, for each mode that the table has, a row for each slot.
+	rows [rowModes][]int64
 	// shadow is a copy of the table's memory, so that one comparison passes over many records that have not changed.
 	shadow []byte
 	// recent holds the slots in which anything has changed lately.
@@ -34,17 +34,48 @@ type shelf struct {
 	sight  sight
 
 	// Scratch.
-	read       layout.Values
-	base, next delta.Sample
-	encoded    []byte
+	read, public layout.Values
+	base, next   delta.Sample
+	encoded      []byte
 }
 
-// stampedModes covers the parts of a mode that decide which values a client gets.
-const stampedModes = (delta.Exact | delta.Private) + 1
+// rowModes covers the parts of a mode that decide which values a client gets.
+const rowModes = (delta.Exact | delta.Private) + 1
 
-// stamp holds the last ticks on which a record changed for the clients of one mode, and on which its smooth lanes did. A client
-// must not be able to tell that something which it does not get has changed.
-type stamp struct{ changed, moved int64 }
+// row is a record as the clients of one mode get it: the last tick on which it changed, the last on which its smooth lanes did,
+// and its words. Each mode has its own, since a client must not be able to tell that something which it does not get has changed.
+type row []int64
+
+const rowStamps = 2
+
+func (r row) changedAt() int64 { return r[0] }
+func (r row) movedAt() int64   { return r[1] }
+func (r row) words() []int64   { return r[rowStamps:] }
+
+// update stores some words, of which the first are smooth, and reports whether any differ.
+func (r row) update(words []int64, smooth int, tick int64) (changed bool) {
+	held := r.words()[:len(words)]
+	for i, word := range words {
+		if word != held[i] {
+			copy(held, words)
+			r[0] = tick
+			if i < smooth {
+				r[1] = tick
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (s *shelf) row(slot int, mode delta.Mode) row {
+	size := rowStamps + len(s.Lanes)
+	return s.rows[mode%rowModes][slot*size:][:size]
+}
+
+func (s *shelf) blobsOf(slot int) []string { return s.blobs[slot*len(s.Blobs):][:len(s.Blobs)] }
+
+func (s *shelf) inUse(slot int) bool { return s.generations[slot]&1 != 0 }
 
 func newShelf(t *layout.Table, state plan.Address, seatCount int) *shelf {
 	s := &shelf{
@@ -52,6 +83,7 @@ func newShelf(t *layout.Table, state plan.Address, seatCount int) *shelf {
 		store:  t.In(state),
 		codecs: delta.NewCodecs(&t.Record),
 		read:   t.NewValues(),
+		public: t.NewValues(),
 		base:   delta.NewSample(&t.Record),
 		next:   delta.NewSample(&t.Record),
 	}
@@ -72,14 +104,12 @@ func (s *shelf) grow(slots int) {
 	}
 	s.generations = grown(s.generations, slots)
 	s.owners = grown(s.owners, slots)
-	s.exact = grown(s.exact, slots*len(s.Lanes))
-	s.rounded = grown(s.rounded, slots*len(s.Lanes))
 	s.blobs = grown(s.blobs, slots*len(s.Blobs))
 	s.bornAt = grown(s.bornAt, slots)
 	s.touchedAt = grown(s.touchedAt, slots)
-	for mode := range stampedModes {
+	for mode := range rowModes {
 		if s.HasPrivate || mode&delta.Private == 0 {
-			s.stamps[mode] = grown(s.stamps[mode], slots)
+			s.rows[mode] = grown(s.rows[mode], slots*(rowStamps+len(s.Lanes)))
 		}
 	}
 	if s.shadows() {
@@ -111,7 +141,7 @@ func (s *shelf) refresh(tick, horizon int64, seatCount int) {
 		s.readRows(first, slots, tick, seatCount)
 	}
 	for slot := slots; slot < len(s.generations); slot++ {
-		s.vacate(slot, tick)
+		s.vacate(slot, 0, tick)
 	}
 	s.grid.tend(tick, s.recent)
 	s.listOwned()
@@ -128,38 +158,40 @@ func (s *shelf) readRows(first plan.Address, slots int, tick int64, seatCount in
 }
 
 func (s *shelf) readEntities(first plan.Address, slots int, tick int64, seatCount int) {
-	const block = 32
+	const block = 64
 	size := int(s.Size)
 	generations, memory := s.store.Generations(), first.Bytes(slots*size)
 	shadows := s.shadows()
+	isSame := func(from, end int) bool {
+		return shadows && bytes.Equal(memory[from*size:end*size], s.shadow[from*size:end*size])
+	}
 	for start := 0; start < slots; start += block {
 		end := min(start+block, slots)
-		blockIsSame := shadows && bytes.Equal(memory[start*size:end*size], s.shadow[start*size:end*size])
-		for slot := start; slot < end; slot++ {
-			generation := generations[slot]
-			if generation&1 == 0 {
-				s.vacate(slot, tick)
-				continue
-			}
-			from, to := slot*size, (slot+1)*size
-			if generation == s.generations[slot] && (blockIsSame || shadows && bytes.Equal(memory[from:to], s.shadow[from:to])) {
-				continue
-			}
-			at := first.Add(uintptr(from))
-			s.readSlot(slot, at, generation, s.Owner(at, seatCount), tick)
+		if end-start == block && [block]uint32(generations[start:]) == [block]uint32(s.generations[start:]) && isSame(start, end) {
+			continue
 		}
-		if shadows && !blockIsSame {
+		for slot := start; slot < end; slot++ {
+			switch generation := generations[slot]; {
+			case generation&1 == 0:
+				s.vacate(slot, generation, tick)
+			case generation != s.generations[slot] || !isSame(slot, slot+1):
+				at := first.Add(uintptr(slot * size))
+				s.readSlot(slot, at, generation, s.Owner(at, seatCount), tick)
+			}
+		}
+		if shadows {
 			copy(s.shadow[start*size:], memory[start*size:end*size])
 		}
 	}
 }
 
-func (s *shelf) vacate(slot int, tick int64) {
-	if s.generations[slot] == 0 {
+func (s *shelf) vacate(slot int, generation uint32, tick int64) {
+	wasInUse := s.inUse(slot)
+	s.generations[slot] = generation
+	if !wasInUse {
 		return
 	}
-	s.generations[slot] = 0
-	clear(s.values(slot, delta.Exact).Blobs)
+	clear(s.blobsOf(slot))
 	s.touch(slot, tick)
 	if s.HasPos() {
 		s.grid.remove(slot)
@@ -171,66 +203,24 @@ func (s *shelf) touch(slot int, tick int64) {
 	s.recent.Add(slot)
 }
 
-// values returns a slot's values, exact or rounded as a mode says, with the private ones.
-func (s *shelf) values(slot int, mode delta.Mode) layout.Values {
-	words := s.rounded
-	if mode&delta.Exact != 0 {
-		words = s.exact
-	}
-	lanes, blobs := len(s.Lanes), len(s.Blobs)
-	return layout.Values{Words: words[slot*lanes:][:lanes], Blobs: s.blobs[slot*blobs:][:blobs]}
-}
-
-// modes is a set of the stamped modes.
-type modes uint8
-
-const (
-	exactModes   modes = 1<<delta.Exact | 1<<(delta.Exact|delta.Private)
-	privateModes modes = 1<<delta.Private | 1<<(delta.Exact|delta.Private)
-	allModes     modes = 1<<stampedModes - 1
-)
-
-func audienceOf(t *layout.Trait) modes {
-	if t.Private {
-		return privateModes
-	}
-	return allModes
-}
-
 func (s *shelf) readSlot(slot int, at plan.Address, generation uint32, owner int, tick int64) {
-	exact, rounded := s.values(slot, delta.Exact), s.values(slot, 0).Words
-	copy(s.read.Blobs, exact.Blobs)
-	s.encoded = s.Gather(at, s.read, s.encoded)
-	var changed, moved modes
-	for i, word := range s.read.Words {
-		if word == exact.Words[i] {
-			continue
-		}
-		lane := &s.Lanes[i]
-		audience := audienceOf(&lane.Trait)
-		exact.Words[i] = word
-		if i < s.Smooth {
-			word = lane.Round(word)
-			if word == rounded[i] {
-				audience &= exactModes
-			}
-			moved |= audience
-		}
-		rounded[i] = word
-		changed |= audience
+	changed := false
+	if len(s.Blobs) == 0 {
+		s.GatherWords(at, s.read.Words)
+	} else {
+		changed = s.readWithBlobs(slot, at, tick)
 	}
-	for i, blob := range s.read.Blobs {
-		if blob != exact.Blobs[i] {
-			exact.Blobs[i] = blob
-			changed |= audienceOf(&s.Blobs[i].Trait)
-		}
+	if exactChanged := s.updateRows(slot, delta.Exact, tick); exactChanged {
+		changed = true
+		s.Round(s.read.Words)
+		s.updateRows(slot, 0, tick)
 	}
-	s.stamp(slot, changed, moved, tick)
 	if generation != s.generations[slot] {
-		s.bornAt[slot] = tick
+		s.generations[slot], s.bornAt[slot] = generation, tick
+		changed = true
 	}
-	if changed != 0 || generation != s.generations[slot] || owner != int(s.owners[slot]) {
-		s.generations[slot], s.owners[slot] = generation, int16(owner)
+	if changed || owner != int(s.owners[slot]) {
+		s.owners[slot] = int16(owner)
 		s.touch(slot, tick)
 	}
 	if s.HasPos() {
@@ -239,16 +229,45 @@ func (s *shelf) readSlot(slot int, at plan.Address, generation uint32, owner int
 	}
 }
 
-func (s *shelf) stamp(slot int, changed, moved modes, tick int64) {
-	for mode, stamps := range &s.stamps {
-		if changed>>mode&1 == 0 || stamps == nil {
+// updateRows stores the words that have been read in a slot's rows of one precision, and reports whether any differ.
+func (s *shelf) updateRows(slot int, precision delta.Mode, tick int64) (changed bool) {
+	if !s.HasPrivate {
+		return s.row(slot, precision).update(s.read.Words, s.Smooth, tick)
+	}
+	copy(s.public.Words, s.read.Words)
+	s.Withhold(s.public)
+	s.row(slot, precision).update(s.public.Words, s.Smooth, tick)
+	return s.row(slot, precision|delta.Private).update(s.read.Words, s.Smooth, tick)
+}
+
+// readWithBlobs reads a record, stores its blobs, and reports whether any differ.
+func (s *shelf) readWithBlobs(slot int, at plan.Address, tick int64) (changed bool) {
+	held := s.blobsOf(slot)
+	copy(s.read.Blobs, held)
+	s.encoded = s.Gather(at, s.read, s.encoded)
+	for i, blob := range s.read.Blobs {
+		if blob == held[i] {
 			continue
 		}
-		stamps[slot].changed = tick
-		if moved>>mode&1 != 0 {
-			stamps[slot].moved = tick
+		held[i], changed = blob, true
+		for mode := range rowModes {
+			if s.rows[mode] != nil && (mode&delta.Private != 0 || !s.Blobs[i].Private) {
+				s.row(slot, mode)[0] = tick
+			}
 		}
 	}
+	return changed
+}
+
+// values returns a slot's values as the clients of a mode get them.
+func (s *shelf) values(slot int, mode delta.Mode) layout.Values {
+	values := layout.Values{Words: s.row(slot, mode).words(), Blobs: s.blobsOf(slot)}
+	if s.HasPrivate && mode&delta.Private == 0 && len(s.Blobs) > 0 {
+		copy(s.public.Blobs, values.Blobs)
+		s.Withhold(s.public)
+		values.Blobs = s.public.Blobs
+	}
+	return values
 }
 
 func (s *shelf) listOwned() {
@@ -258,8 +277,8 @@ func (s *shelf) listOwned() {
 	for seat := range s.owned {
 		s.owned[seat] = s.owned[seat][:0]
 	}
-	for slot, generation := range s.generations {
-		if owner := s.owners[slot]; generation != 0 && owner != layout.Nobody {
+	for slot, owner := range s.owners {
+		if s.inUse(slot) && owner != layout.Nobody {
 			s.owned[owner] = append(s.owned[owner], int32(slot))
 		}
 	}

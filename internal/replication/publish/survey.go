@@ -1,8 +1,9 @@
 package publish
 
 import (
-	"math"
+	"math/bits"
 
+	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/layout"
 )
@@ -16,11 +17,12 @@ type batch struct {
 	// unsettled says that the client lacks something, or has yet to acknowledge it.
 	unsettled bool
 
-	// Scratch for the packets.
-	order   []uint64
-	packet  delta.Writer
-	flight  flight
-	message []byte
+	// Scratch.
+	due, opened []int32 // handles
+	order       []uint64
+	packet      delta.Writer
+	flight      flight
+	message     []byte
 }
 
 // entry is one record's part of a round. Its spans lie in the batch.
@@ -51,12 +53,37 @@ func (s *Subscriber) survey(tick int64) {
 	s.allies = p.view.allies
 	for i := range s.books {
 		b := &s.books[i]
-		s.follow(b, wakesAll)
-		s.admit(b)
-		for handle := range b.tracks {
-			if b.tracks[handle].flags&(inUse|settled) == inUse {
-				s.stage(b, handle, tick)
-			}
+		b.wake(wakesAll, &p.waking)
+		batch := &p.batch
+		batch.due = s.admit(b, s.follow(b, tick, batch.due[:0]))
+		for _, handle := range batch.due {
+			s.stage(b, int(handle), tick)
+		}
+	}
+}
+
+// wake wakes the settled tracks whose records may have changed, or are no longer seen as they were.
+func (b *book) wake(all bool, waking *bitset.Set) {
+	shelf := b.shelf
+	b.tracked.Grow(len(shelf.generations))
+	b.settled.Grow(len(shelf.generations))
+	*waking = grown((*waking)[:0], len(b.settled))
+	shown, exact, recent := shelf.sight.shown[:len(b.settled)], shelf.sight.exact[:len(b.settled)], shelf.recent[:len(b.settled)]
+	count := 0
+	for i, word := range b.settled {
+		if !all {
+			word &= recent[i] | exact[i] | ^shown[i]
+		}
+		if word != 0 {
+			(*waking)[i] = word
+			b.settled[i] &^= word
+			count += bits.OnesCount64(word)
+		}
+	}
+	for handle := 0; count > 0; handle++ {
+		if waking.Has(int(b.slots[handle])) && b.tracks[handle].flags&(inUse|leaving) == inUse {
+			b.awake.Add(handle)
+			count--
 		}
 	}
 }
@@ -75,50 +102,65 @@ func (s *Subscriber) modeOf(shelf *shelf, slot int) (mode delta.Mode) {
 	return mode
 }
 
-// follow closes the tracks of what is no longer seen, and wakes those of what may have changed.
-func (s *Subscriber) follow(b *book, wakesAll bool) {
+// follow closes the tracks of what is no longer seen, settles those that need nothing, and appends the handles of the rest.
+func (s *Subscriber) follow(b *book, tick int64, due []int32) []int32 {
 	shelf := b.shelf
-	shown, exact, recent := shelf.sight.shown, shelf.sight.exact, shelf.recent
-	for handle := range b.tracks {
-		t := &b.tracks[handle]
-		if t.flags&(inUse|leaving) != inUse {
-			continue
-		}
-		slot := int(t.slot)
-		wakes := wakesAll || recent.Has(slot)
-		if !shown.Has(slot) || wakes && shelf.generations[slot] != t.generation {
+	for handle := range b.awake.All() {
+		t, slot := &b.tracks[handle], int(b.slots[handle])
+		if t.flags&leaving == 0 && (!shelf.sight.shown.Has(slot) || shelf.generations[slot] != t.generation) {
 			b.close(handle, s.round)
+		}
+		switch t.flags & (inUse | leaving) {
+		case 0:
 			continue
+		case inUse:
+			if mode := s.modeOf(shelf, slot); mode != t.mode {
+				t.setMode(mode, s.round)
+			}
+			changed := shelf.row(slot, t.mode).changedAt() > t.tickOfBase(tick)
+			if !changed && t.flags&(hasBase|baseRests) == hasBase|baseRests {
+				b.settle(handle)
+				continue
+			}
 		}
-		if !wakes && t.mode&delta.Exact == 0 && !exact.Has(slot) {
-			continue
-		}
-		t.flags &^= settled
-		if mode := s.modeOf(shelf, slot); mode != t.mode {
-			t.setMode(mode, s.round)
-		}
+		due = append(due, int32(handle))
+	}
+	return due
+}
+
+// settle lets a track that needs nothing sleep, unless it would be woken at once.
+func (b *book) settle(handle int) {
+	if slot := int(b.slots[handle]); b.tracks[handle].mode&delta.Exact == 0 && !b.shelf.recent.Has(slot) {
+		b.awake.Remove(handle)
+		b.settled.Add(slot)
 	}
 }
 
-// admit opens a track for each record that has come into sight.
-func (s *Subscriber) admit(b *book) {
-	b.tracked.Grow(len(b.shelf.generations))
+// admit opens a track for each record that has come into sight, and adds it to those that are due, which stay in order.
+func (s *Subscriber) admit(b *book, due []int32) []int32 {
 	for slot := range b.shelf.sight.shown.Without(b.tracked) {
-		b.open(slot, s.modeOf(b.shelf, slot), s.round)
+		handle := b.open(slot, s.modeOf(b.shelf, slot), s.round)
+		s.publisher.batch.opened = append(s.publisher.batch.opened, int32(handle))
 	}
+	opened := s.publisher.batch.opened
+	s.publisher.batch.opened = opened[:0]
+	// Both lists rise, so they merge from the back.
+	last := len(due) - 1
+	due = append(due, opened...)
+	for at := len(due) - 1; len(opened) > 0; at-- {
+		if newest := opened[len(opened)-1]; last >= 0 && due[last] > newest {
+			due[at] = due[last]
+			last--
+		} else {
+			due[at], opened = newest, opened[:len(opened)-1]
+		}
+	}
+	return due
 }
 
-// stage codes a track's entry, if one is due and may be sent.
+// stage codes the entry of a track that is due, if it may be sent.
 func (s *Subscriber) stage(b *book, handle int, tick int64) {
 	t, batch := &b.tracks[handle], &s.publisher.batch
-	var last stamp
-	if t.flags&leaving == 0 {
-		last = b.shelf.stamps[t.mode%stampedModes][t.slot]
-	}
-	if t.flags&(hasBase|baseRests) == hasBase|baseRests && last.changed <= t.baseTick {
-		t.flags |= settled
-		return
-	}
 	batch.unsettled = true
 	isCore := t.mode&delta.Exact != 0 || t.flags&inCore != 0
 	if t.flags&frozen != 0 || isCore && s.download != nil {
@@ -130,12 +172,8 @@ func (s *Subscriber) stage(b *book, handle int, tick int64) {
 		batch.bits.Form(delta.Leave)
 		batch.bits.Flag(t.flags&removed != 0)
 		batch.packed = append(batch.packed, int32(handle<<headFlagBits)|int32(headLeaves))
-		t.priority = math.MaxUint32
 	} else {
-		// Whether a record moved before it came into sight is not for the client to know.
-		rests := b.shelf.Smooth == 0 || last.moved <= s.lastTick && t.since != s.round
-		s.writeUpdate(b, handle, tick, rests)
-		t.priority = min(t.priority+uint32(b.shelf.sight.weights[t.slot]), math.MaxInt32)
+		s.writeUpdate(b, handle, tick)
 	}
 	e.bits.end, e.packed.end, e.blobs.end = batch.bits.Len(), len(batch.packed), len(batch.blobs)
 	if isCore {
@@ -148,26 +186,22 @@ func (s *Subscriber) stage(b *book, handle int, tick int64) {
 // usualAge is how many rounds old most bases are.
 func (s *Subscriber) usualAge() uint32 { return s.round - s.ackedRound }
 
-func (s *Subscriber) writeUpdate(b *book, handle int, tick int64, rests bool) {
+func (s *Subscriber) writeUpdate(b *book, handle int, tick int64) {
 	t, shelf, batch := &b.tracks[handle], b.shelf, &s.publisher.batch
-	next, w := &shelf.next, &batch.bits
-	values := shelf.values(int(t.slot), t.mode)
-	if shelf.HasPrivate && t.mode&delta.Private == 0 {
-		shelf.read.CopyFrom(values)
-		values = shelf.read
-		shelf.Withhold(values)
-	}
-	next.Values, next.Tick, next.Rest = values, tick, rests
+	slot, next, w := int(b.slots[handle]), &shelf.next, &batch.bits
+	// Whether a record moved before it came into sight is not for the client to know.
+	rests := shelf.Smooth == 0 || shelf.row(slot, t.mode).movedAt() <= s.lastTick && t.since != s.round
+	next.Values, next.Tick, next.Rest = shelf.values(slot, t.mode), tick, rests
 
 	var base *delta.Sample
 	switch age := s.round - t.baseRound; {
 	case t.flags&hasBase == 0:
-		s.writeWhole(b, t, rests)
+		s.writeWhole(b, t, slot, rests)
 	case age == s.usualAge() && !rests:
-		base = b.base(handle)
+		base = b.base(handle, tick)
 		w.Form(delta.Usual)
 	default:
-		base = b.base(handle)
+		base = b.base(handle, tick)
 		w.Form(delta.Aged)
 		w.Small(uint64(age))
 		w.Flag(rests)
@@ -188,15 +222,15 @@ func (s *Subscriber) writeUpdate(b *book, handle int, tick int64, rests bool) {
 	batch.blobs = append(batch.blobs, next.Blobs...)
 }
 
-func (s *Subscriber) writeWhole(b *book, t *track, rests bool) {
+func (s *Subscriber) writeWhole(b *book, t *track, slot int, rests bool) {
 	w := &s.publisher.batch.bits
 	w.Form(delta.Whole)
 	w.Bits(uint64(t.mode), delta.ModeBits)
 	w.Flag(rests)
-	w.Wide(uint64(t.slot))
+	w.Wide(uint64(slot))
 	w.Small(uint64(t.generation / 2))
 	if t.mode&delta.Predicted != 0 {
-		number := b.shelf.spawns.numberOf(layout.ID(int(t.slot), t.generation), s.seat)
+		number := b.shelf.spawns.numberOf(layout.ID(slot, t.generation), s.seat)
 		w.Wide(uint64(max(number-b.spawnsBefore, 0)))
 	}
 }

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"math"
 	"time"
 
 	"github.com/isotick/isotick/internal/deque"
@@ -19,15 +20,17 @@ const (
 	// longestSilence is how long a client may acknowledge nothing before it gets less.
 	longestSilence = time.Second
 
-	shrinkBy   = 0.7
-	growBy     = 0.03
-	leastScale = 0.05
+	shrinkBy = 0.7
+	// The scale grows slowly while it is within nearCeiling of where the link was last full.
+	growBy, creepBy = 1.08, 1.015
+	nearCeiling     = 0.2
+	leastScale      = 0.05
 )
 
 // throttle says how many bytes one client's next round may take. It never lets a second hold more than the cap, and gives less
 // while the link is congested.
 type throttle struct {
-	scale float64
+	scale, ceiling float64
 
 	sent     deque.Deque[burst] // in the last second
 	sentSize int
@@ -104,9 +107,12 @@ func (t *throttle) tend(now time.Duration) {
 	}
 	switch {
 	case queued && !draining, lossy, now-t.heardAt > longestSilence:
-		t.scale = max(t.scale*shrinkBy, leastScale)
-	case t.hasLeast && queue < longestQueue/2:
-		t.scale = min(t.scale+growBy, 1)
+		t.ceiling, t.scale = t.scale, max(t.scale*shrinkBy, leastScale)
+	case !t.hasLeast || queue > longestQueue/2:
+	case math.Abs(t.scale-t.ceiling) < nearCeiling*t.ceiling:
+		t.scale = min(t.scale*creepBy, 1)
+	default:
+		t.scale = min(t.scale*growBy, 1)
 	}
 	t.before, t.hasLeast = t.least, false
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/fixed"
-	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/seats"
@@ -17,47 +16,6 @@ const (
 	Normal = 16
 	Exact  = 255
 )
-
-// sight is what the client that is being served sees of one table.
-type sight struct {
-	shown, exact, predicted bitset.Set
-	weights                 []uint8 // of the slots that are shown
-	hasExact                bool
-}
-
-func (s *sight) grow(slots int) {
-	s.shown.Grow(slots)
-	s.exact.Grow(slots)
-	s.predicted.Grow(slots)
-	s.weights = grown(s.weights, slots)
-}
-
-func (s *sight) reset() {
-	clear(s.shown)
-	if s.hasExact {
-		clear(s.exact)
-		clear(s.predicted)
-		s.hasExact = false
-	}
-}
-
-// show keeps the greatest of the weights that a slot is given.
-func (s *sight) show(slot int, weight uint8) {
-	if weight == Hidden || s.shown.Has(slot) && s.weights[slot] >= weight {
-		return
-	}
-	s.shown.Add(slot)
-	s.weights[slot] = weight
-	if weight == Exact {
-		s.exact.Add(slot)
-		s.hasExact = true
-	}
-}
-
-func (s *sight) predict(slot int) {
-	s.show(slot, Exact)
-	s.predicted.Add(slot)
-}
 
 // View collects what one client may see in one round. Package replica documents its methods.
 type View struct {
@@ -96,9 +54,9 @@ func (p *Publisher) look(sub *Subscriber, mayPlay bool) {
 }
 
 func (v *View) showRows(s *shelf) {
-	for slot, generation := range s.generations {
+	for slot := range s.generations {
 		switch {
-		case generation == 0:
+		case !s.inUse(slot):
 		case slot == v.seat:
 			s.sight.predict(slot)
 		case !s.OwnerOnly || v.allies.Has(int(s.owners[slot])):
@@ -129,7 +87,7 @@ func (v *View) shelfAt(table plan.Address) *shelf {
 
 func (s *shelf) holds(id kernel.Entity) bool {
 	slot := id.Index()
-	return slot < len(s.generations) && id == layout.ID(slot, s.generations[slot]) && s.generations[slot] != 0
+	return slot < len(s.generations) && id == layout.ID(slot, s.generations[slot]) && s.inUse(slot)
 }
 
 // Show shows one entity.
@@ -142,8 +100,8 @@ func (v *View) Show(table plan.Address, id kernel.Entity, weight uint8) {
 // ShowAll shows a whole table.
 func (v *View) ShowAll(table plan.Address, weight uint8) {
 	s := v.shelfAt(table)
-	for slot, generation := range s.generations {
-		if generation != 0 {
+	for slot := range s.generations {
+		if s.inUse(slot) {
 			s.sight.show(slot, weight)
 		}
 	}
@@ -158,22 +116,20 @@ func (v *View) ShowNear(table plan.Address, at fixed.Vec2, radius fixed.Q32, wei
 	if radius < 0 {
 		return
 	}
-	x, y, limit := float64(at.X), float64(at.Y), float64(radius)*float64(radius)
-	// By distance, the weight falls from four times Normal at the centre to Normal at the edge.
-	fall := 3 * Normal / max(limit, 1)
-	s.grid.near(point{int64(at.X), int64(at.Y)}, int64(radius), func(entries []located) {
-		for i := range entries {
-			e := &entries[i]
-			squared := (e.x-x)*(e.x-x) + (e.y-y)*(e.y-y)
-			switch slot := int(e.slot); {
-			case squared > limit:
-			case weigh == nil:
-				s.sight.show(slot, 4*Normal-uint8(squared*fall))
-			default:
+	c := circle{x: float64(at.X), y: float64(at.Y), radius: float64(radius)}
+	if weigh == nil {
+		s.showCircle(c, &v.subscriber.books[s.Index].surroundings)
+		return
+	}
+	ask := func(entries []located) {
+		for _, e := range entries {
+			if slot := int(e.slot); c.squaredDistance(e.x, e.y) <= c.limit() {
 				s.sight.show(slot, weigh(layout.ID(slot, s.generations[slot])))
 			}
 		}
-	})
+	}
+	s.grid.moversNear(c, ask)
+	s.grid.still.near(c, 0, ask)
 }
 
 // Predict has the client predict an entity, or with on false stops that.
