@@ -3,7 +3,7 @@
 //	shelf.go      the values of each table, and when they changed; all clients share them
 //	view.go       what one client may see
 //	sight.go      the same for one table
-//	grid.go       which entities are near a point; index.go has its cells
+//	grid.go       which entities are near a point; index.go and surroundings.go are its parts
 //	book.go       what one client has acknowledged
 //	survey.go     which records are due for it, and their entries
 //	round.go      which of those fit, and the packets
@@ -123,15 +123,16 @@ func (s *Subscriber) Overrun() bool { return s.events.size > maxEventBits }
 // Scale returns the share of the cap that the link seems to carry.
 func (s *Subscriber) Scale() float64 { return s.throttle.scale }
 
-// Collect takes the events of the present Update, and forgets those that every client has been offered.
+// Collect forgets the events that every client has been offered, and takes those of the present Update. A client that subscribes
+// in this Update may hear them.
 func (p *Publisher) Collect() {
 	oldest := int64(math.MaxInt64)
 	for _, s := range p.subscribers {
 		oldest = min(oldest, s.lastTick)
 	}
 	for _, f := range p.game.Feeds {
-		f.collect()
 		f.trim(oldest)
+		f.collect()
 	}
 }
 
