@@ -212,6 +212,39 @@ func TestShowNearFindsWhatAScanFinds(t *testing.T) {
 	}
 }
 
+func TestACircleThatWandersShowsWhatAScanFinds(t *testing.T) {
+	m := newMatch(t, 1, usualLink).start()
+	random := kernel.NewRand(1)
+	within := func(reach fixed.Q32) fixed.Vec2 {
+		return fixed.Vec2{X: random.FixedRange(-reach, reach), Y: random.FixedRange(-reach, reach)}
+	}
+	m.script = func(w *world, _ *kernel.Frame[input]) {
+		w.Things.Remove(w.Things.Add(thing{}))
+		for w.Things.Len() < 3000 {
+			w.Things.Add(thing{Pos: within(200 * fixed.One)})
+		}
+		w.Things.Items[random.IntN(3000)].Pos = within(200 * fixed.One)
+	}
+	var centre fixed.Vec2
+	radius := 30 * fixed.One
+	m.see = func(w *world, v *replica.View) {
+		stride := fixed.One / 16 << random.IntN(3)
+		if random.Chance(1, 10) {
+			stride <<= random.IntN(9)
+		}
+		centre = centre.Add(within(stride)).ClampLen(150 * fixed.One)
+		radius = min(max(radius+within(stride).X/4, 20*fixed.One), 40*fixed.One)
+		replica.ShowNear(v, &w.Things, centre, radius, nil)
+		replica.ShowNear(v, &w.Things, centre.Neg(), radius/2, nil)
+		for id, th := range w.Things.All() {
+			if want := th.Pos.Within(centre, radius) || th.Pos.Within(centre.Neg(), radius/2); replica.Sees(v, &w.Things, id) != want {
+				t.Fatalf("%v at %v should be shown within %v of %v: %v", id, th.Pos, radius, centre, want)
+			}
+		}
+	}
+	m.run(15 * time.Second)
+}
+
 // sentTo plays a match in which only hidden things differ by a variant, and returns all that a client is sent.
 func sentTo(t *testing.T, variant uint64) []byte {
 	m := newMatch(t, 2, oneWay(40*time.Millisecond, 0.1))

@@ -108,29 +108,3 @@ func (g *grid) moversNear(c circle, visit func([]located)) {
 	}
 	g.movers.near(c, 0, visit)
 }
-
-// surroundings is the still entities in one client's circle. When that moves a little, only those near its edge are looked at.
-type surroundings struct {
-	circle circle
-	builds int // of the index that it is from
-	// inside may hold slots that have ceased to be still.
-	inside bitset.Set
-}
-
-func (s *surroundings) moveTo(c circle, g *grid) {
-	moved := math.Sqrt(c.squaredDistance(s.circle.x, s.circle.y))
-	// What is this near the new centre is in both circles.
-	within, reach := min(s.circle.radius-moved, c.radius), c
-	switch {
-	case s.builds != g.builds || within <= 0:
-		clear(s.inside)
-		s.inside.Grow(len(g.points))
-		within = 0
-	case c == s.circle:
-		return
-	default:
-		reach.radius = max(s.circle.radius+moved, c.radius)
-	}
-	s.circle, s.builds = c, g.builds
-	g.still.near(reach, within, func(entries []located) { c.remark(entries, s.inside) })
-}

@@ -49,7 +49,7 @@ func (x *index) build(slots bitset.Set, points []point) {
 }
 
 // near calls visit with runs of entities, among which are all those in a circle that are further from its centre than hole.
-// No entity comes twice unless there is a hole.
+// None comes twice.
 func (x *index) near(c circle, hole float64, visit func([]located)) {
 	if len(x.entries) == 0 {
 		return

@@ -22,7 +22,7 @@ const (
 
 	shrinkBy = 0.7
 	// The scale grows slowly while it is within nearCeiling of where the link was last full.
-	growBy, creepBy = 1.08, 1.015
+	growBy, creepBy = 1.1, 1.015
 	nearCeiling     = 0.2
 	leastScale      = 0.05
 )
