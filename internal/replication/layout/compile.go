@@ -55,6 +55,15 @@ func isKernel(typ reflect.Type, name string) bool {
 	return typ.PkgPath() == reflect.TypeFor[kernel.Rand]().PkgPath() && nameOf(typ) == name
 }
 
+// isSecretByType reports whether a type is a kernel.SecretRand, or an unnamed array, slice or pointer of those.
+func isSecretByType(typ reflect.Type) bool {
+	kind := typ.Kind()
+	if holdsOthers := kind == reflect.Array || kind == reflect.Slice || kind == reflect.Pointer; holdsOthers && typ.Name() == "" {
+		return isSecretByType(typ.Elem())
+	}
+	return isKernel(typ, "SecretRand")
+}
+
 // builder makes one record.
 type builder struct {
 	layout *Layout // nil for an event
@@ -76,7 +85,7 @@ type place struct {
 // enter returns the place of a struct's field, which inherits what the tags above it say.
 func (p place) enter(f reflect.StructField, own tags.Set) place {
 	inner := place{path: p.path + "." + f.Name, offset: p.offset + f.Offset, tags: own}
-	inner.tags.Secret = own.Secret || p.tags.Secret || isKernel(f.Type, "SecretRand")
+	inner.tags.Secret = own.Secret || p.tags.Secret || !own.Seats && isSecretByType(f.Type)
 	inner.tags.Owner = own.Owner || p.tags.Owner
 	inner.tags.Cut = own.Cut || p.tags.Cut
 	if own.Step == 0 && own.Angle == 0 {
@@ -142,7 +151,7 @@ func (b *builder) walk(typ reflect.Type, at place) error {
 		return b.errorf(at, "is tagged owner and belongs to no seat; make it a slice tagged `isotick:\"seats,owner\"`, or a field of an entity")
 	case isTable:
 		return b.addEntities(typ, at)
-	case at.tags.Predict:
+	case at.tags.Predict && !isArrayOfTables(typ):
 		return b.errorf(at, "is tagged predict and is no kernel.Table; tag the table that holds the entities")
 	}
 	if err := b.checkSendable(typ, at); err != nil {
@@ -276,7 +285,7 @@ func (b *builder) addLane(typ reflect.Type, at place) error {
 func (b *builder) addBlob(typ reflect.Type, at place) error {
 	at.tags.Step, at.tags.Angle = 0, 0
 	b.describe(at)
-	if err := b.checkBeneath(typ, at, map[reflect.Type]bool{}); err != nil {
+	if err := b.checkBeneath(typ, at); err != nil {
 		return err
 	}
 	part, err := plan.CompilePart(typ, b.name+at.path)
@@ -288,7 +297,8 @@ func (b *builder) addBlob(typ reflect.Type, at place) error {
 }
 
 // checkBeneath refuses what a blob would leak, or cannot carry.
-func (b *builder) checkBeneath(typ reflect.Type, blob place, seen map[reflect.Type]bool) error {
+func (b *builder) checkBeneath(typ reflect.Type, blob place) error {
+	open := map[reflect.Type]bool{} // the types that the walk is inside, since one may hold itself
 	var check func(typ reflect.Type, at place) error
 	check = func(typ reflect.Type, at place) error {
 		switch {
@@ -298,10 +308,11 @@ func (b *builder) checkBeneath(typ reflect.Type, blob place, seen map[reflect.Ty
 		case isKernel(typ, "Table"), at.tags.Seats, at.tags.Predict, at.tags.Owner && !blob.tags.Owner:
 			return b.errorf(at, "is a table, or is tagged seats, predict or owner, beneath a slice, map, pointer or long array, which is sent "+
 				"as a whole; move it up into the state, a row or an entity")
-		case seen[typ]:
+		case open[typ]:
 			return nil
 		}
-		seen[typ] = true
+		open[typ] = true
+		defer delete(open, typ)
 		if err := b.checkSendable(typ, at); err != nil {
 			return err
 		}
@@ -365,12 +376,18 @@ func countValues(typ reflect.Type) int {
 	case reflect.Struct:
 		count := 0
 		for f := range typ.Fields() {
-			count += countValues(f.Type)
+			if own, _ := tags.Of(f.Tag); !own.Secret && !own.Const && !own.Scratch {
+				count += countValues(f.Type)
+			}
 		}
-		return count
+		return max(count, 1)
 	default:
 		return 1
 	}
+}
+
+func isArrayOfTables(typ reflect.Type) bool {
+	return typ.Kind() == reflect.Array && (isKernel(typ.Elem(), "Table") || isArrayOfTables(typ.Elem()))
 }
 
 func holdsTable(typ reflect.Type) bool {

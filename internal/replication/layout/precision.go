@@ -50,9 +50,12 @@ func (p *Precision) Round(value int64) int64 {
 		return (within<<p.Angle + p.turn/2) / p.turn << spare >> spare
 	}
 	var steps, rest int64
-	if isPowerOfTwo := p.step&(p.step-1) == 0; isPowerOfTwo {
+	switch isPowerOfTwo := p.step&(p.step-1) == 0; {
+	case p.Kind == plan.Uint64:
+		steps, rest = int64(uint64(value)/uint64(p.step)), int64(uint64(value)%uint64(p.step))
+	case isPowerOfTwo:
 		steps, rest = value>>bits.TrailingZeros64(uint64(p.step)), value&(p.step-1)
-	} else {
+	default:
 		steps, rest = value/p.step, value%p.step
 	}
 	if rest < 0 {
@@ -69,6 +72,10 @@ func (p *Precision) Restore(rounded int64) int64 {
 	switch {
 	case p.Angle != 0:
 		return rounded * p.turn >> p.Angle
+	case p.Kind == plan.Uint64 && uint64(rounded) > math.MaxUint64/uint64(p.step):
+		return -1 // the largest
+	case p.Kind == plan.Uint64:
+		return rounded * p.step
 	case rounded > math.MaxInt64/p.step:
 		return p.clamp(math.MaxInt64)
 	case rounded < math.MinInt64/p.step:
@@ -83,6 +90,7 @@ func (p *Precision) Distance(a, b int64) float64 {
 		half := p.turn / 2
 		return float64(((b-a+half)%p.turn+p.turn)%p.turn - half)
 	}
+	a, b = p.ordered(a), p.ordered(b)
 	if overflows := (b < a) != (b-a < 0); overflows {
 		return float64(b) - float64(a)
 	}
@@ -93,14 +101,26 @@ func (p *Precision) Distance(a, b int64) float64 {
 func (p *Precision) Move(from int64, distance float64) int64 {
 	const farthest = 1 << 62
 	by := int64(math.Round(min(max(distance, -farthest), farthest)))
+	if p.Angle != 0 {
+		return from + by
+	}
+	from = p.ordered(from)
 	to := from + by
 	switch {
-	case p.Angle != 0:
-		return to
-	case (to < from) != (by < 0):
-		return from
+	case by > 0 && to < from:
+		to = math.MaxInt64
+	case by < 0 && to > from:
+		to = math.MinInt64
 	}
-	return p.clamp(to)
+	return p.ordered(p.clamp(to))
+}
+
+// ordered shifts a uint64, whose upper half is held as negative numbers, so that it compares as an int64 does. It is its own inverse.
+func (p *Precision) ordered(value int64) int64 {
+	if p.Kind == plan.Uint64 {
+		return value ^ math.MinInt64
+	}
+	return value
 }
 
 // Negligible reports whether a distance is well under what the wire can show.
@@ -120,7 +140,7 @@ var ranges = [...]struct{ least, most int64 }{
 	plan.Uint8:  {0, math.MaxUint8},
 	plan.Uint16: {0, math.MaxUint16},
 	plan.Uint32: {0, math.MaxUint32},
-	plan.Uint64: {math.MinInt64, math.MaxInt64}, // Its upper half is held as negative numbers.
+	plan.Uint64: {math.MinInt64, math.MaxInt64}, // See Precision.ordered.
 }
 
 func (p *Precision) clamp(value int64) int64 {

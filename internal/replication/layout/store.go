@@ -114,13 +114,7 @@ func (s Store) Put(id kernel.Entity) plan.Address {
 	return s.Item(slot)
 }
 
-// Extend gives a client's table of entities at least so many slots.
-func (s Store) Extend(slots int) {
-	if s.table.Kind == Entities {
-		s.extend(slots)
-	}
-}
-
+// extend gives a client's table of entities at least so many slots.
 func (s Store) extend(slots int) {
 	generations := s.generations()
 	if slots <= len(*generations) {

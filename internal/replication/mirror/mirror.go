@@ -3,7 +3,6 @@
 package mirror
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/isotick/isotick/internal/replication/delta"
@@ -28,11 +27,6 @@ type Mirror struct {
 	heard   int64 // the number after its last event
 }
 
-// maxHeld is the most bytes of samples that a server can make a client keep.
-const maxHeld = 2 * kernel.MaxStateSize
-
-var errTooMuch = errors.New("the snapshots hold more than a state can")
-
 // Spending counts the bits that one table has taken, in all and by field.
 type Spending struct {
 	Bits, Updates int64
@@ -56,12 +50,6 @@ type record struct {
 	spawn int64
 	// samples begins with the oldest that the server may still use as a base.
 	samples []*sample
-}
-
-type sample struct {
-	delta.Sample
-	round int64
-	size  int64 // what it counts for in Mirror.held
 }
 
 // Packet is what one packet says. It is valid until the next is read.
@@ -192,7 +180,7 @@ func (m *Mirror) commitUpdate(e *entry) {
 	if len(r.samples) > delta.Window+1 {
 		m.dropSamples(t, r, 1, 2)
 	}
-	r.samples = append(r.samples, e.sample)
+	m.addSample(r, e.sample)
 	if t.holders[r.id.Index()] == r {
 		m.packet.Changes = append(m.packet.Changes, Change{Table: t.Index, ID: r.id, Sample: &e.sample.Sample, Mode: r.mode, Spawn: r.spawn})
 	}
@@ -211,30 +199,4 @@ func (m *Mirror) enter(e *entry) *record {
 	}
 	t.holders[r.id.Index()] = r
 	return r
-}
-
-func (m *Mirror) dropSamples(t *table, r *record, from, end int) {
-	for _, s := range r.samples[from:end] {
-		m.release(t, s)
-	}
-	r.samples = slices.Delete(r.samples, from, end)
-}
-
-func (t *table) newSample() *sample {
-	last := len(t.spare) - 1
-	if last < 0 {
-		return &sample{Sample: delta.NewSample(&t.Record)}
-	}
-	s := t.spare[last]
-	t.spare = t.spare[:last]
-	return s
-}
-
-func (m *Mirror) release(t *table, s *sample) {
-	if s == nil {
-		return
-	}
-	m.held -= s.size
-	clear(s.Blobs)
-	t.spare = append(t.spare, s)
 }

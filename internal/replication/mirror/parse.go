@@ -127,6 +127,9 @@ func (m *Mirror) parseSection(r *delta.Reader, t *table) {
 		}
 		m.entries = append(m.entries, e)
 		t.spending.Updates++
+		if m.held+entrySize*int64(len(m.entries)) > maxHeld {
+			r.Fail(errTooMuch)
+		}
 	}
 	t.spending.Bits += left - r.Left()
 }
@@ -153,24 +156,8 @@ func (m *Mirror) parseUpdate(r *delta.Reader, e *entry, form delta.Form) {
 		base = &e.base.Sample
 	}
 	t.codecs.For(e.mode).Read(r, base, &s.Sample, t.spending.Fields)
-	e.sample, s.size = s, sizeOf(s, base)
-	m.held += s.size
-	if m.held > maxHeld {
-		r.Fail(errTooMuch)
-	}
-}
-
-// sizeOf returns about how much memory a sample takes, with all that a client keeps for it elsewhere. A blob that has not
-// changed is shared with the base.
-func sizeOf(s *sample, base *delta.Sample) int64 {
-	const overhead = 256
-	size := overhead + 16*(len(s.Words)+len(s.Blobs))
-	for i, blob := range s.Blobs {
-		if base == nil || blob != base.Blobs[i] {
-			size += len(blob)
-		}
-	}
-	return int64(size)
+	e.sample, s.size = s, 0
+	m.weigh(s, e.base)
 }
 
 func parseWhole(r *delta.Reader, e *entry) (rests bool) {
