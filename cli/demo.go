@@ -44,11 +44,16 @@ With --mode hosted, a server orders the inputs of up to 1,024 bots. The server
 and the first two bots leave replays. A crowd plays on a virtual network,
 unless --network says otherwise.
 
+With --mode replica, the server sends each bot only what it may see, and only
+the server leaves a replay. The exit code is 0 only if every bot gets the end
+of the match, and no prediction panics.
+
 With --desync, peer 2 gets a bug. The demo captures the desync and bisects it,
 and the exit code is 0 only if the report names that bug.`,
-		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays\n  isotick demo --mode hosted --players 200",
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return t.demo(cmd.Context(), f) },
+		Example: "  isotick demo --seconds 30 --latency 75ms --loss 10% --out replays\n  isotick demo --mode hosted --players 200\n" +
+			"  isotick demo --mode replica",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return t.demo(cmd.Context(), f) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -59,7 +64,7 @@ and the exit code is 0 only if the report names that bug.`,
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seeds the match, the bots and the losses")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first that takes --players; this tool has "+gameNames(t.demoGames()))
-	flags.Var(&f.mode, "mode", "rollback, lockstep or hosted; by default the game's own")
+	flags.Var(&f.mode, "mode", "rollback, lockstep, hosted or replica; by default the game's own")
 	flags.Var(&f.network, "network", fmt.Sprintf("quic or virtual; by default quic for up to %d players", mostOverQUIC))
 	flags.Var(&f.players, "players", "bots in the match, if the game lets you choose")
 	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
@@ -91,8 +96,14 @@ func (t *tool) pickDemo(name string) (Game, error) {
 	return nil, usageErrorf("--game %q has no demo here; choose from %s", name, gameNames(games))
 }
 
-// demoFor returns the game that the flags name, or else the first that takes so many players.
+// demoFor returns the game that the flags name, or else the first that has the mode or takes so many players.
 func (t *tool) demoFor(f demoFlags) (Game, error) {
+	if f.game == "" && Mode(f.mode) == Replica {
+		games := t.demoGames()
+		if i := slices.IndexFunc(games, Game.replicated); i >= 0 {
+			return games[i], nil
+		}
+	}
 	if f.game == "" && f.players.set {
 		for _, g := range t.demoGames() {
 			if seats := g.demo().seats(); seats.Min <= f.players.value && f.players.value <= seats.Max {
@@ -160,6 +171,9 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 	mode, _, _ := p.game.choices()
 	p.mode = cmp.Or(Mode(f.mode), mode, Rollback)
 	p.predicts = mode != Lockstep
+	if p.mode == Replica && !game.replicated() {
+		return p, usageErrorf("%s has no rules for the mode replica; give it some with WithReplica in package cli", p.name)
+	}
 	p.ask, err = f.ask(game, "players")
 	if err != nil {
 		return p, err
@@ -183,10 +197,10 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 func (p demoPlan) check() error {
 	switch seats := p.match.Seats; {
 	case !p.mode.valid():
-		return fmt.Errorf("the Demo.Mode of %s is %q; make it cli.Rollback, cli.Lockstep or cli.Hosted", p.name, p.mode)
+		return fmt.Errorf("the Demo.Mode of %s is %q; make it cli.Rollback, cli.Lockstep, cli.Hosted or cli.Replica", p.name, p.mode)
 	case seats < 2:
 		return fmt.Errorf("the demo of %s has %d seats; make Demo.Match give 2 to %d, or more for a hosted match", p.name, seats, lockstep.MaxPeers)
-	case p.mode != Hosted && seats > lockstep.MaxPeers:
+	case !p.mode.hasServer() && seats > lockstep.MaxPeers:
 		return usageErrorf("a match with no server takes at most %d players, and this one has %d; use --mode hosted", lockstep.MaxPeers, seats)
 	case p.mode == Rollback && seats > rollback.MaxPeers:
 		return usageErrorf("rollback takes at most %d players, and this match has %d; use --mode lockstep", rollback.MaxPeers, seats)
@@ -197,6 +211,8 @@ func (p demoPlan) check() error {
 // manner says how the bots play, as part of a sentence.
 func (p demoPlan) manner() string {
 	switch {
+	case p.mode == Replica:
+		return "under a server that filters the state"
 	case p.mode != Hosted:
 		return "in " + string(p.mode)
 	case p.predicts:
@@ -229,6 +245,7 @@ func (t *tool) demo(ctx context.Context, f demoFlags) error {
 
 	// After a panic or a desync the replays are complete, and are kept for debugging.
 	_, panicked := errors.AsType[*session.PanicError](err)
+	panicked = panicked || errors.Is(err, errPredictionPanicked)
 	if err != nil && !panicked && !errors.Is(err, session.ErrDesync) {
 		files.discard()
 		return err

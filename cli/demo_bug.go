@@ -49,6 +49,9 @@ func (g GameOf[S, I]) bugSystem() (system string, ok bool) {
 
 // plant schedules the bug three seconds into the match, or halfway through a shorter one, so that some play precedes it.
 func (p *demoPlan) plant() error {
+	if p.mode == Replica {
+		return usageErrorf("only the server simulates a replicated match, so --desync has nobody to desync; add --mode hosted")
+	}
 	system, ok := p.game.bugSystem()
 	if !ok {
 		return usageErrorf("%s has no bug for --desync to plant; give it one with Demo.Bug in package cli", p.name)

@@ -13,9 +13,9 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-// server returns the ID of a hosted demo's server, which comes after the players and owns no seat. A mesh has none.
+// server returns the ID of a demo's server, which comes after the players and owns no seat. A mesh has none.
 func (p demoPlan) server() peer.ID {
-	if p.mode != Hosted {
+	if !p.mode.hasServer() {
 		return peer.None
 	}
 	return peer.ID(p.match.Seats + 1)
@@ -25,12 +25,15 @@ func (p demoPlan) server() peer.ID {
 func (p demoPlan) peers() int { return max(p.match.Seats, int(p.server())) }
 
 // recorders returns the peers that leave a replay. A hosted match may have a thousand clients, so there it is the server and
-// the first two, of which one may have the planted bug.
+// the first two, of which one may have the planted bug. The clients of a replicated match have nothing to record.
 func (p demoPlan) recorders() []peer.ID {
-	if p.mode != Hosted {
-		return p.owners
+	switch p.mode {
+	case Hosted:
+		return append(slices.Clone(p.owners[:min(len(p.owners), int(buggyPeer))]), p.server())
+	case Replica:
+		return []peer.ID{p.server()}
 	}
-	return append(slices.Clone(p.owners[:min(len(p.owners), int(buggyPeer))]), p.server())
+	return p.owners
 }
 
 // joinHostedDemo starts the server of a hosted demo, or one of its clients.
@@ -53,15 +56,7 @@ func (g GameOf[S, I]) joinHostedDemo(plan demoPlan, transport peer.Transport, re
 func (g GameOf[S, I]) joinServer(config session.Config[S, I], options hosted.Options, plays bool, bug *plantedBug) (botPeer, error) {
 	client := &botSession[S, I]{describe: g.setup.Status}
 	if plays {
-		bots := map[kernel.Seat]func(*S) I{}
-		config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
-			if bots[seat] == nil {
-				bots[seat] = g.setup.Bot(seat, client.Match().Seed)
-			}
-			return bots[seat](client.State())
-		}
-		// A bot decides afresh on each tick. With no such callback, an input past the server's limit would end the session.
-		config.OnOverBudget = func(kernel.Seat, kernel.Tick, I) {}
+		g.seatBot(&config, func() *S { return client.State() }, func() uint64 { return client.Match().Seed })
 	}
 	self := config.Transport.Self()
 	config.OnDesync = func(c *desync.Capture) {
@@ -90,7 +85,7 @@ func checkReloads(p botPeer) error {
 	return nil
 }
 
-// serverStatus is the progress line of a hosted demo.
+// serverStatus is the progress line of a demo with a server.
 func serverStatus(tick kernel.Tick, s *session.ServerStats) string {
 	return fmt.Sprintf("tick %d, %d players, %s of inputs late", tick, s.Players, percentText(s.Replaced, s.Inputs))
 }

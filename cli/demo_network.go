@@ -63,7 +63,7 @@ func (p demoPlan) connect(ctx context.Context) (demoNetwork, error) {
 	switch {
 	case p.network == virtualNetwork:
 		return simulated{netsim.New(p.link.Seed, netsim.Link{Latency: p.link.Latency, Jitter: p.link.Jitter, Loss: p.link.Loss})}, nil
-	case p.mode == Hosted:
+	case p.mode.hasServer():
 		return connectLoopback(ctx, p.peers(), loopback.star, p.link, connectTimeout)
 	}
 	return connectLoopback(ctx, p.peers(), loopback.mesh, p.link, connectTimeout)

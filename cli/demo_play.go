@@ -13,6 +13,7 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
 )
@@ -46,6 +47,8 @@ type botPeer interface {
 	status() string
 	// firstCapture returns the evidence of a hosted client's first desync, or nil.
 	firstCapture() *desync.Capture
+	// replicaStats returns nil unless this is the client of a replicated match.
+	replicaStats() *replica.Stats
 }
 
 type botSession[S, I any] struct {
@@ -56,6 +59,8 @@ type botSession[S, I any] struct {
 
 func (b botSession[S, I]) firstCapture() *desync.Capture { return b.desynced }
 
+func (b botSession[S, I]) replicaStats() *replica.Stats { return nil }
+
 func (b botSession[S, I]) status() string {
 	if b.describe == nil || !b.Started() {
 		return ""
@@ -64,7 +69,11 @@ func (b botSession[S, I]) status() string {
 }
 
 func (g GameOf[S, I]) choices() (mode Mode, players, units Range) {
-	return g.setup.Mode, g.setup.Players, g.setup.Units
+	mode = g.setup.Mode
+	if mode == "" && g.replicated() {
+		mode = Replica
+	}
+	return mode, g.setup.Players, g.setup.Units
 }
 
 func (g GameOf[S, I]) seats() Range {
@@ -93,8 +102,11 @@ func (g GameOf[S, I]) match(ask DemoMatch) (kernel.Match, error) {
 
 // join starts the session of one peer, which owns one seat or none.
 func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error) {
-	if plan.mode == Hosted {
+	switch plan.mode {
+	case Hosted:
 		return g.joinHostedDemo(plan, transport, record)
+	case Replica:
+		return g.joinReplicaDemo(plan, transport, record)
 	}
 	seat := max(slices.Index(plan.owners, transport.Self()), 0)
 	bot := g.setup.Bot(kernel.Seat(seat), plan.match.Seed)
@@ -144,12 +156,12 @@ func playDemo(ctx context.Context, plan demoPlan, files replayFiles, bar *progre
 	}
 	err = runPeers(ctx, plan, peers, network, bar)
 	res := newDemoResult(plan, peers, network, replays)
-	if err == nil && !res.Agree {
-		err = fmt.Errorf("%w: they ended on different hashes", session.ErrDesync)
+	if err == nil {
+		err = res.check()
 	}
 	res.Agree = err == nil
 	if res.Agree {
-		res.Hash = res.Peers[0].Hash
+		res.Hash = res.finalHash()
 	}
 	for i, p := range peers {
 		if closeErr := p.Close(); closeErr != nil {
@@ -170,7 +182,7 @@ func runPeers(ctx context.Context, plan demoPlan, peers []botPeer, network demoN
 	defer frames.Stop()
 	clock := newDemoClock(time.Now(), plan.tickRate)
 	shown := peers[0]
-	if plan.mode == Hosted {
+	if plan.mode.hasServer() {
 		shown = peers[plan.server()-1]
 	}
 	for slices.ContainsFunc(peers, func(p botPeer) bool { return !p.Done() }) {
@@ -204,7 +216,7 @@ func checkNotices(p botPeer, plan demoPlan, self peer.ID, bar *progress) error {
 		switch n.Kind {
 		case session.LinkInterrupted, session.LinkResumed:
 			// A server's many links would fill the screen. The summary has their stalls.
-			if plan.mode != Hosted {
+			if !plan.mode.hasServer() {
 				bar.note(fmt.Sprintf("peer %d: %v", self, n))
 			}
 		case session.Desynced, session.Repaired:
@@ -227,6 +239,9 @@ func liveStatus(p botPeer, mode Mode) string {
 	line := fmt.Sprintf("tick %d, %d rollbacks", p.Confirmed(), stats.Rollbacks)
 	if mode == Lockstep {
 		line = fmt.Sprintf("tick %d, delay %d", p.Confirmed(), stats.Delay)
+	}
+	if replicated := p.replicaStats(); replicated != nil {
+		line = fmt.Sprintf("tick %d, %d corrections", p.Confirmed(), replicated.Corrections)
 	}
 	if stats.Server != nil {
 		line = serverStatus(p.Confirmed(), stats.Server)

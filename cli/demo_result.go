@@ -20,9 +20,14 @@ type demoResult struct {
 	Agree   bool         `json:"agree"`
 	Ticks   kernel.Tick  `json:"ticks"`          // confirmed by every peer
 	Hash    string       `json:"hash,omitempty"` // only if they agree
-	Peers   []peerResult `json:"peers"`
+	Peers   []peerResult `json:"peers,omitempty"`
 	// Server is for a hosted match, in which Peers are the clients.
 	Server *serverResult `json:"server,omitempty"`
+
+	// A replicated match has a server too, and these in place of Peers.
+	Clients  []clientResult `json:"clients,omitempty"`
+	Status   string         `json:"status,omitempty"` // of the server's last state
+	tickRate int
 
 	// After a desync.
 	Capture string        `json:"capture,omitempty"`
@@ -50,6 +55,10 @@ type peerResult struct {
 
 func newDemoResult(plan demoPlan, peers []botPeer, network demoNetwork, replays []string) demoResult {
 	res := demoResult{Game: plan.name, Mode: plan.mode, Network: plan.network, Seed: plan.ask.Seed, Agree: true, Ticks: peers[0].Confirmed()}
+	if plan.mode == Replica {
+		res.addReplicas(plan, peers, network, replays)
+		return res
+	}
 	for i, p := range peers[:plan.match.Seats] {
 		stats := p.Stats()
 		r := peerResult{
@@ -86,6 +95,24 @@ func newDemoResult(plan demoPlan, peers []botPeer, network demoNetwork, replays 
 	return res
 }
 
+// check returns what is wrong with a match that has been played to its end.
+func (r *demoResult) check() error {
+	switch {
+	case r.Mode == Replica:
+		return r.checkReplicas()
+	case !r.Agree:
+		return fmt.Errorf("%w: they ended on different hashes", session.ErrDesync)
+	}
+	return nil
+}
+
+func (r *demoResult) finalHash() string {
+	if r.Server != nil {
+		return r.Server.Hash
+	}
+	return r.Peers[0].Hash
+}
+
 func raise(worst *session.Measured[float64], value float64) {
 	*worst = session.Measured[float64]{Value: max(worst.Value, value), Known: true}
 }
@@ -118,9 +145,12 @@ func (r demoResult) writeMesh(b *strings.Builder) {
 
 func (r demoResult) text() string {
 	var b strings.Builder
-	if r.Server != nil {
+	switch {
+	case r.Mode == Replica:
+		r.writeReplicated(&b)
+	case r.Server != nil:
 		r.writeHosted(&b)
-	} else {
+	default:
 		r.writeMesh(&b)
 	}
 	if r.Report != nil {
@@ -129,6 +159,8 @@ func (r demoResult) text() string {
 	switch {
 	case r.Agree && r.Found:
 		fmt.Fprintf(&b, "\nThat is the planted bug. The server reloaded peer %d while the rest played on, and all end on one hash.\n", buggyPeer)
+	case r.Agree && r.Mode == Replica:
+		fmt.Fprintf(&b, "\nEvery client has followed the match through its %s.\n", ticksText(int64(r.Ticks)))
 	case r.Agree:
 		fmt.Fprintf(&b, "\nThe peers agree on all %s.\n", ticksText(int64(r.Ticks)))
 	case r.Found:

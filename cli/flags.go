@@ -118,7 +118,7 @@ func (m *modeFlag) String() string { return string(*m) }
 
 func (m *modeFlag) Set(text string) error {
 	if !Mode(text).valid() {
-		return errors.New("write rollback or lockstep, or hosted")
+		return errors.New("write rollback or lockstep, or with a server hosted or replica")
 	}
 	*m = modeFlag(text)
 	return nil

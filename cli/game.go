@@ -9,6 +9,7 @@ import (
 	"github.com/isotick/isotick/internal/format/script"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/replica"
 )
 
 // Game is a game of any state and input types, as the tool sees it. [NewGame] makes one.
@@ -25,6 +26,8 @@ type Game interface {
 	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
 	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
 	host(hostSetup) (hostSession, error)
+	// replicated reports whether the game has replica.Rules.
+	replicated() bool
 	// demo returns nil if the game has none.
 	demo() demoGame
 }
@@ -36,8 +39,9 @@ type identity struct {
 
 // GameOf is a [Game] whose types are still known, so that more can be added to it.
 type GameOf[S, I any] struct {
-	rules kernel.Game[S, I]
-	setup *Demo[S, I]
+	rules       kernel.Game[S, I]
+	setup       *Demo[S, I]
+	replication *replica.Rules[S] // nil unless the game is replicated
 }
 
 // NewGame returns g in the form that [Main] takes.
@@ -49,15 +53,24 @@ func (g GameOf[S, I]) WithDemo(d Demo[S, I]) GameOf[S, I] {
 	return g
 }
 
+// WithReplica returns the game with the rules that say what each client may see. The host and play --server commands then use
+// package replica in place of package hosted, and the demo command has the mode [Replica].
+func (g GameOf[S, I]) WithReplica(r replica.Rules[S]) GameOf[S, I] {
+	g.replication = &r
+	return g
+}
+
 // Demo says how bots play a game.
 type Demo[S, I any] struct {
 	// Match returns the settings of a match that calls [kernel.Frame.End] within m.Ticks ticks. Each seat gets a peer.
 	Match func(m DemoMatch) kernel.Match
-	// Bot returns a player for one seat. It is called once for each tick, with its peer's newest state.
+	// Bot returns a player for one seat. It is called once for each tick, with its peer's newest state. In a replicated match
+	// that state holds only what the seat may see.
 	Bot func(seat kernel.Seat, seed uint64) func(state *S) I
 	// Status is optional. It describes the state in a few words, for the progress line.
 	Status func(state *S) string
-	// Mode is how the game is played unless --mode says otherwise. Empty means Rollback.
+	// Mode is how the game is played unless --mode says otherwise. Empty means Replica for a game that has
+	// [GameOf.WithReplica], and otherwise Rollback.
 	Mode Mode
 	// Players and Units are what the flags of those names may ask for. With a zero Range the game refuses the flag.
 	Players, Units Range
@@ -74,9 +87,13 @@ const (
 	Lockstep Mode = "lockstep"
 	// Hosted plays under a server. Its clients predict, unless the game's own mode is Lockstep.
 	Hosted Mode = "hosted"
+	// Replica plays under a server that sends each client only what it may see. It needs [GameOf.WithReplica].
+	Replica Mode = "replica"
 )
 
-func (m Mode) valid() bool { return m == Rollback || m == Lockstep || m == Hosted }
+func (m Mode) valid() bool { return m == Rollback || m == Lockstep || m.hasServer() }
+
+func (m Mode) hasServer() bool { return m == Hosted || m == Replica }
 
 // Range is the values of a flag, with both ends included.
 type Range struct{ Min, Default, Max int }
@@ -106,6 +123,8 @@ func (g GameOf[S, I]) verify(r *replays.Replay, strict bool, onTick func(kernel.
 	}
 	return replays.Verify(watched, r)
 }
+
+func (g GameOf[S, I]) replicated() bool { return g.replication != nil }
 
 func (g GameOf[S, I]) demo() demoGame {
 	if g.setup == nil {

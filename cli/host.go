@@ -15,13 +15,16 @@ func (t *tool) hostCommand() *cobra.Command {
 	var f hostFlags
 	cmd := &cobra.Command{
 		Use:   "host",
-		Short: "Run the dedicated server of a hosted match",
+		Short: "Run the dedicated server of a hosted or replicated match",
 		Long: `Run the dedicated server of one hosted match, until the match ends or the
 server is interrupted. It prints one line, the ticket, which play --server and
 a game's client take. The log goes to stderr.
 
 Anyone who can reach the server may take a free seat, unless --token-file or
---keys says otherwise.`,
+--keys says otherwise.
+
+A game that has replica rules is replicated: each client gets only what it may
+see, and the seed is the server's secret.`,
 		Example: "  isotick host --seats 2 --wait-for 2\n" +
 			"  isotick host --listen :7790 --public-address game.example --identity host.key --token-file token",
 		Args: noArguments("standby"),

@@ -42,7 +42,7 @@ type hostFlags struct {
 	// The players.
 	tokenFile, keysFile            string
 	waitFor, spectators            int
-	timeout, releaseAfter          time.Duration
+	timeout, releaseAfter, maxLag  time.Duration
 	maxInput, budget, commandBytes int
 
 	level string
@@ -56,7 +56,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.SortFlags = false
 	flags.StringVar(&f.game, "game", "", "`name` of the game, by default the first; this tool has "+gameNames(games))
 	flags.Var(&f.players, "seats", "seats in the match, and so the most players (default as in the demo, or 2)")
-	flags.Var((*seedFlag)(&f.seed), "seed", "seed of the match (default a random one)")
+	flags.Var((*seedFlag)(&f.seed), "seed", "seed of the match (default a random one); a replicated game draws a secret one")
 	flags.StringVar(&f.options, "options", "", "`text` for the game's Match.Options")
 	flags.StringVar(&f.optionsFile, "options-file", "", "`file` whose bytes are the game's Match.Options")
 	flags.Var(&f.seconds, "seconds", "in place of options: the length of a match as the demo sets it up")
@@ -69,7 +69,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one the ticket outlasts a restart")
 	flags.StringVar(&f.tokenFile, "token-file", "", "admit only holders of the ticket, which gets the secret in this `file`; made if need be")
 	flags.StringVar(&f.keysFile, "keys", "", "admit only the keys whose fingerprints are in this `file`, one to a line")
-	flags.IntVar(&f.spectators, "spectators", session.DefaultMaxSpectators, "most spectators")
+	flags.IntVar(&f.spectators, "spectators", session.DefaultMaxSpectators, "most spectators; a replicated game has none unless this is given")
 	flags.IntVar(&f.maxConnections, "max-connections", 2048, "most clients that are connected, whether or not they have a place")
 	flags.IntVar(&f.maxPerAddress, "max-per-address", 64, "most of those from one address, except loopback")
 	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout, "time after which a silent peer is dropped")
@@ -77,6 +77,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.IntVar(&f.maxInput, "max-input", defaultHostMaxInput, "most bytes in one input")
 	flags.IntVar(&f.budget, "budget", defaultHostBudget, "most bytes a second in one seat's inputs")
 	flags.IntVar(&f.commandBytes, "command-bytes", hosted.DefaultCommandBytes, "most bytes of commands that one tick plays")
+	flags.DurationVar(&f.maxLag, "max-lag", 0, "for a replicated game: furthest that a shot is rewound (default 31 ticks)")
 
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
 	flags.StringVar(&f.resume, "resume", "", "go on from this saved `file`")
@@ -150,6 +151,7 @@ func (f *hostFlags) checkLimits() error {
 		notNegative("wait-for", f.waitFor),
 		notNegative("spectators", f.spectators),
 		notNegative("release-after", f.releaseAfter),
+		notNegative("max-lag", f.maxLag),
 		notNegative("save-every", f.saveEvery),
 	)
 }

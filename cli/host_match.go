@@ -58,11 +58,17 @@ func (g GameOf[S, I]) host(s hostSetup) (hostSession, error) {
 	}
 	if s.sources != nil {
 		config.Sources = s.sources
+	} else {
+		config.Match, config.Resume, config.Owners = s.match, s.resume, s.owners
+		config.MatchID = s.matchID
+		config.MaxInput, config.Budget = s.flags.maxInput, s.flags.budget
+	}
+	switch {
+	case g.replicated():
+		return g.hostReplicas(config, s)
+	case s.sources != nil:
 		return hosted.Join(g.rules, config, hosted.Options{Server: s.sources[0], AsServer: s.options})
 	}
-	config.Match, config.Resume, config.Owners = s.match, s.resume, s.owners
-	config.MatchID = s.matchID
-	config.MaxInput, config.Budget = s.flags.maxInput, s.flags.budget
 	return hosted.Serve(g.rules, config, s.options)
 }
 

@@ -104,6 +104,11 @@ func (m *monitor) collectors() []prometheus.Collector {
 		total("commands", "Commands that were played.", func(r *reading) int64 { return r.Commands }),
 		total("expired_commands", "Commands that were handed back.", func(r *reading) int64 { return r.Expired }),
 		total("reloads", "Snapshots for clients that had desynced or fallen behind.", func(r *reading) int64 { return r.Reloads }),
+		total("snapshots", "Snapshots for the clients of a replicated match.", func(r *reading) int64 { return r.Snapshots }),
+		total("snapshot_bytes", "Bytes in those snapshots.", func(r *reading) int64 { return r.Bytes }),
+		total("updates", "Updates of entities and rows in those snapshots.", func(r *reading) int64 { return r.Updates }),
+		total("deferred_updates", "Updates that had to wait for room.", func(r *reading) int64 { return r.Deferred }),
+		total("split_cores", "Cores that did not fit in a snapshot.", func(r *reading) int64 { return r.SplitCores }),
 		total("rejected_messages", "Messages that were malformed, or past their sender's share.", func(r *reading) int64 { return r.rejected }),
 		total("wrong_tokens", "Requests to join with a wrong token.", func(r *reading) int64 { return r.wrongTokens }),
 	}

@@ -36,6 +36,9 @@ func (t *tool) planHost(ctx context.Context, f *hostFlags) (p hostPlan, err erro
 	if err != nil {
 		return p, err
 	}
+	if err := f.checkReplication(p.game); err != nil {
+		return p, err
+	}
 	// An empty name, as from an unset variable, must not leave the server open to all.
 	switch {
 	case f.keysFile != "":

@@ -118,10 +118,10 @@ func (t *tool) planPlay(f playFlags) (demoPlan, lobby.Config, error) {
 	}
 	f.game = game.identity().name // or the choice would follow --players, which only the room's creator need give
 	mode, players, _ := game.demo().choices()
-	if f.mode == modeFlag(Hosted) {
-		return demoPlan{}, lobby.Config{}, usageErrorf("a room has no server for --mode hosted; run the host command, and use --server")
+	if Mode(f.mode).hasServer() {
+		return demoPlan{}, lobby.Config{}, usageErrorf("a room has no server for --mode %s; run the host command, and use --server", f.mode)
 	}
-	if f.mode == "" && mode == Hosted {
+	if f.mode == "" && mode.hasServer() {
 		f.mode = modeFlag(Lockstep)
 	}
 	allowsTwo := players.Min <= 2 && players.Max >= 2

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"strings"
 
 	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
 )
 
@@ -22,9 +24,11 @@ type serverPlayResult struct {
 	Server  peer.ID       `json:"server"` // at the end
 	Seats   []kernel.Seat `json:"seats"`
 	Ticks   int64         `json:"ticks"`
-	Hash    string        `json:"hash"`
+	Hash    string        `json:"hash,omitempty"`
 	Replay  string        `json:"replay,omitempty"`
 	Capture string        `json:"capture,omitempty"` // of its first desync
+	// Replica is for a replicated match, whose client has no hash.
+	Replica *clientResult `json:"replica,omitempty"`
 }
 
 func (r serverPlayResult) text() string {
@@ -32,7 +36,11 @@ func (r serverPlayResult) text() string {
 	if len(r.Seats) > 0 {
 		place = fmt.Sprint("seat ", r.Seats[0])
 	}
-	text := fmt.Sprintf("%s under peer %d, as peer %d and %s: %s, final hash %s\n", r.Game, r.Server, r.Peer, place, ticksText(r.Ticks), r.Hash)
+	ending := "final hash " + r.Hash
+	if c := r.Replica; c != nil {
+		ending = fmt.Sprintf("%d snapshots of %d bytes in all, %d corrections", c.Snapshots, c.SnapshotBytes, c.Corrections)
+	}
+	text := fmt.Sprintf("%s under peer %d, as peer %d and %s: %s, %s\n", r.Game, r.Server, r.Peer, place, ticksText(r.Ticks), ending)
 	if r.Replay != "" {
 		text += "Replay: " + r.Replay + "\n"
 	}
@@ -56,6 +64,10 @@ func (g GameOf[S, I]) joinHost(s clientSetup) (botPeer, error) {
 		Transport: s.transport, Sources: s.sources, Record: s.record,
 		Timeout: s.flags.timeout, StartTimeout: loadingTimeout(s.flags.timeout),
 	}
+	if g.replicated() {
+		options := replica.Options{Server: s.options.Server, Token: s.options.Token, AnySeat: s.options.AnySeat}
+		return g.joinReplica(config, options, !s.flags.spectate, rand.Uint64())
+	}
 	return g.joinServer(config, s.options, !s.flags.spectate, nil)
 }
 
@@ -74,6 +86,9 @@ func (t *tool) planPlayOnServer(f playFlags) (quicnet.Ticket, demoPlan, error) {
 	if err != nil {
 		return ticket, demoPlan{}, fmt.Errorf("the ticket is for %q, and this tool has bots for %s", ticket.Game, gameNames(t.demoGames()))
 	}
+	if err := f.checkReplication(game); err != nil {
+		return ticket, demoPlan{}, err
+	}
 	plan := demoPlan{identity: game.identity(), game: game.demo(), mode: Mode(f.mode)}
 	if plan.mode == "" || plan.mode == Hosted {
 		plan.mode, _, _ = plan.game.choices()
@@ -82,6 +97,20 @@ func (t *tool) planPlayOnServer(f playFlags) (quicnet.Ticket, demoPlan, error) {
 		err = checkReplayFolder(f.out, plan.name)
 	}
 	return ticket, plan, cmp.Or(plan.game.checkBots(), err)
+}
+
+// checkReplication refuses the flags that do not suit the way in which a game is served.
+func (f playFlags) checkReplication(game Game) error {
+	name, mode := game.identity().name, Mode(f.mode)
+	switch {
+	case !game.replicated() && mode == Replica:
+		return usageErrorf("%s has no rules for the mode replica; leave --mode out", name)
+	case game.replicated() && mode != "" && mode != Replica:
+		return usageErrorf("%s is replicated, and its clients have one way to play; leave --mode out", name)
+	case game.replicated() && f.out != "":
+		return usageErrorf("%s is replicated, so a client has no replay; give --out to the host command", name)
+	}
+	return nil
 }
 
 func (t *tool) playOnServer(ctx context.Context, f playFlags) error {
@@ -137,7 +166,13 @@ func (t *tool) playAsClient(ctx context.Context, plan demoPlan, setup clientSetu
 		return res, err
 	}
 	res.Server, res.Seats = bot.Server(), append([]kernel.Seat{}, bot.LocalSeats()...)
-	res.Ticks, res.Hash = int64(bot.Confirmed()), hashText(bot.Hash())
+	res.Ticks = int64(bot.Confirmed())
+	if stats := bot.replicaStats(); stats != nil {
+		figures := newClientResult(res.Peer, bot.Confirmed(), stats)
+		res.Replica = &figures
+	} else {
+		res.Hash = hashText(bot.Hash())
+	}
 	err = errors.Join(err, bot.Close(), files.close())
 	if capture := bot.firstCapture(); capture != nil && res.Replay != "" {
 		// The evidence is kept after Ctrl-C too.

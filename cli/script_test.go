@@ -91,7 +91,8 @@ func TestMain(m *testing.M) {
 		"both": func() {
 			cli.Main(cli.NewGame(tally).WithDemo(tallyDemo(2)), cli.NewGame(crowd).WithDemo(crowdDemo))
 		},
-		"newer": func() { cli.Main(cli.NewGame(newer)) },
+		"newer":  func() { cli.Main(cli.NewGame(newer)) },
+		"veiled": func() { cli.Main(tallyWithBots, veiledWithBots) },
 	})
 }
 

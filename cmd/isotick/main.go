@@ -7,6 +7,7 @@ import (
 
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
@@ -61,10 +62,23 @@ var turfDemo = cli.Demo[turf.State, turf.Input]{
 	Bug:    cli.Bug[turf.State]{System: "painting", Plant: func(s *turf.State) { s.Players[1].Cells++ }},
 }
 
+var huntDemo = cli.Demo[hunt.State, hunt.Input]{
+	Players: cli.Range{Min: 2, Default: 8, Max: hunt.MaxSeats},
+	Match: func(m cli.DemoMatch) kernel.Match {
+		return hunt.Options{Ticks: m.Ticks}.Match(m.Players, m.Seed)
+	},
+	Bot: func(seat kernel.Seat, seed uint64) func(*hunt.State) hunt.Input {
+		return hunt.NewBot(seat, seed).Input
+	},
+	Status: (*hunt.State).Summary,
+	Bug:    cli.Bug[hunt.State]{System: "combat", Plant: func(s *hunt.State) { s.Scores[1].Deaths++ }},
+}
+
 var games = []cli.Game{
 	cli.NewGame(duel.Game).WithDemo(duelDemo),
 	cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
 	cli.NewGame(turf.Game).WithDemo(turfDemo),
+	cli.NewGame(hunt.Game).WithReplica(hunt.Rules).WithDemo(huntDemo),
 }
 
 func main() { cli.Main(games...) }

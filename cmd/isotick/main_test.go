@@ -6,6 +6,7 @@ import (
 
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
 )
 
@@ -13,6 +14,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 	for field, game := range map[string]cli.Game{
 		"Fighters[1].Health": cli.NewGame(duel.Game).WithDemo(duelDemo),
 		"].HP":               cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
+		"Scores[1].Deaths":   cli.NewGame(hunt.Game).WithDemo(huntDemo),
 	} {
 		for _, mode := range []string{"rollback", "lockstep", "hosted"} {
 			t.Run(mode+" "+field, func(t *testing.T) {
