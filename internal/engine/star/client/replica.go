@@ -3,6 +3,7 @@ package client
 import (
 	"bytes"
 	"errors"
+	"time"
 
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/pause"
@@ -98,8 +99,8 @@ func (c *Replica) onControl(message []byte) (valid bool) {
 		c.onOptions(r.Rest())
 	case kind == protocol.ControlRoster && c.stage == loading && c.opened:
 		c.onRoster(&r)
-	case kind == protocol.ControlEntry && c.stage == synced:
-		return c.onEntry(&r)
+	case kind == protocol.ControlEntries && c.stage == synced:
+		return c.onEntries(&r)
 	case kind == protocol.ControlTempo && c.stage == synced:
 		return c.onTempo(&r)
 	default:
@@ -140,9 +141,17 @@ func (c *Replica) onRoster(r *wire.Reader) {
 	c.link.Records.Post([]byte{protocol.ControlSynced})
 }
 
+func (c *Replica) onEntries(r *wire.Reader) (valid bool) {
+	valid = true
+	for valid && r.Len() > 0 {
+		valid = c.onEntry(r)
+	}
+	return valid
+}
+
 func (c *Replica) onEntry(r *wire.Reader) (valid bool) {
 	tick := r.Tick()
-	entry, err := ledger.ParseEntry(r.Rest())
+	entry, err := ledger.ParseEntry(r.Bytes(r.Len()))
 	if err != nil || !entry.Kind.IsPublic() {
 		return false
 	}
@@ -220,7 +229,7 @@ func (c *Replica) onPacket(p *mirror.Packet) (valid bool) {
 	}
 	c.owesAck = true
 	c.Pacer.RanAt = c.Pacer.Now
-	c.fed = max(c.fed, p.Tick)
+	c.noteFed(p.Tick)
 	if !p.HasCore {
 		return true
 	}
@@ -233,6 +242,18 @@ func (c *Replica) onPacket(p *mirror.Packet) (valid bool) {
 	}
 	return c.seats.Empty() || c.Ledger.Tallies[c.seat()].ReadNews(p.Preamble) == nil
 }
+
+// roundsOfSilence is how many rounds may pass after a packet before the lack of another says anything about the link.
+const roundsOfSilence = 2
+
+// noteFed lets the inputs go on past a tick that the server has reached, until its next packets are due.
+func (c *Replica) noteFed(tick int64) {
+	round := time.Second / time.Duration(c.rate)
+	c.fed = max(c.fed, tick+c.Pacer.TicksIn(roundsOfSilence*round))
+}
+
+// awaitsCore reports whether the present link has brought the roster, and no state yet.
+func (c *Replica) awaitsCore() bool { return c.stage == synced && !c.Scene.Linked() }
 
 // PassTime lets the frame go by on the drawing clock too.
 func (c *Replica) PassTime() {
@@ -247,8 +268,8 @@ func (c *Replica) Simulate(chores bool) {
 	if c.Ledger == nil {
 		return
 	}
-	if !c.Match.Started && c.pace.arrival.Known() {
-		c.fed = max(c.fed, int64(c.pace.arrival.Tick())) // It must play before it is sent anything.
+	if c.awaitsCore() && c.pace.arrival.Known() {
+		c.noteFed(int64(c.pace.arrival.Tick())) // It must play before it is sent anything.
 	}
 	c.moveCursor()
 	c.tendOutbox(chores)
@@ -314,7 +335,7 @@ func (c *Replica) Progress() status.Progress {
 	switch {
 	case c.stage == seeking || c.Ledger != nil && !c.Ledger.Begun:
 		progress.Phase = status.Connecting
-	case c.stage == loading || !c.Match.Started:
+	case c.stage == loading || c.awaitsCore() || !c.Match.Started:
 		progress.Phase, progress.Received = status.Loading, len(c.pieces)
 	case c.seats.Empty():
 		progress.Phase = status.Watching

@@ -20,7 +20,7 @@ const (
 	ControlDesync                  // uvarint, the first tick after which the client's chains differ
 	ControlInputs                  // a message of package commands
 	ControlRoster                  // for a replica: uvarint, the rounds in a second; and then the ledger, as far as it may know it
-	ControlEntry                   // for a replica: uvarint, the tick; and then an entry about who plays or serves
+	ControlEntries                 // for a replica: entries about who plays or serves, each after its tick and its length as uvarints
 	ControlTempo                   // for a replica: uvarint, the tick; byte, 1 in a pause; uvarint, the speed
 )
 

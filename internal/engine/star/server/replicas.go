@@ -2,6 +2,7 @@ package server
 
 import (
 	"encoding/binary"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/netcode/broadcast"
 	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/wire"
@@ -45,19 +47,36 @@ func (s *Server) publisher() *publish.Publisher {
 	return s.published
 }
 
-// judgeReplication refuses the log to all but the successors, and a filtered state to a client of several seats.
+// judgeReplication refuses the log to all but the successors, and a filtered state to those and to a client of several seats.
 func (s *Server) judgeReplication(id peer.ID, request *protocol.Request) protocol.Verdict {
+	isSuccessor := slices.Contains(s.Ledger.Successors, id)
 	switch {
 	case s.options.Replication == nil && request.Replica:
 		return protocol.OtherGame
 	case s.options.Replication == nil:
 		return protocol.Accepted
-	case !request.Replica && !slices.Contains(s.Ledger.Successors, id):
+	case !request.Replica && !isSuccessor:
 		return protocol.NoStandby
+	case request.Replica && isSuccessor:
+		return protocol.IsStandby
 	case request.Claim.Len() > 1:
 		return protocol.NoSeat
 	}
 	return protocol.Accepted
+}
+
+// checkStandbys returns an error if naming these successors would tell a client the seed, and let it ask for the log.
+func (s *Server) checkStandbys(ids []peer.ID) error {
+	if s.options.Replication == nil {
+		return nil
+	}
+	for _, id := range ids {
+		c := s.byPeer[id]
+		if c != nil && c.replica != nil || slices.Contains(s.Ledger.Owners, id) {
+			return fmt.Errorf("replica: peer %d is a client or owns a seat, and a standby sees everything; name a peer that calls replica.Standby", id)
+		}
+	}
+	return nil
 }
 
 // dismissStandbys ends the sessions that get the log and are successors no longer.
@@ -74,15 +93,25 @@ func (s *Server) dismissStandbys() {
 
 // sendRoster is a replica's Start.
 func (s *Server) sendRoster(c *connection) {
+	s.tellReplicas() // The roster has what is yet to be told.
 	c.stage = loading
 	message := binary.AppendUvarint([]byte{protocol.ControlRoster}, uint64(s.publisher().Rate()))
 	c.link.Records.Post(s.Ledger.Public(c.seats).Append(message))
 	c.replica.speed = pause.Normal
 }
 
-// tellReplicas passes on an entry that says who plays or serves.
-func (s *Server) tellReplicas(entry []byte) {
-	message := append(binary.AppendUvarint([]byte{protocol.ControlEntry}, uint64(s.Ledger.Tick)), entry...)
+// noteForReplicas keeps an entry that says who plays or serves. Those of one Update go as one message, since at the start there
+// is one for every player.
+func (s *Server) noteForReplicas(entry []byte) {
+	s.news = wire.AppendBytes(binary.AppendUvarint(s.news, uint64(s.Ledger.Tick)), entry)
+}
+
+func (s *Server) tellReplicas() {
+	if len(s.news) == 0 {
+		return
+	}
+	message := slices.Concat([]byte{protocol.ControlEntries}, s.news)
+	s.news = s.news[:0]
 	for _, c := range s.connections {
 		if c.replica != nil && !c.closed && c.stage >= loading {
 			c.link.Records.Post(message)
@@ -113,11 +142,26 @@ func (r *replica) onUp(up *protocol.Up) (valid bool) {
 	if len(up.Stored) == 0 || r.subscriber == nil {
 		return len(up.Stored) == 0
 	}
-	return r.subscriber.Acknowledge(up.Stored, r.server.Pacer.Now)
+	return r.subscriber.Acknowledge(r.believable(up.Stored), r.server.Pacer.Now)
+}
+
+// believable takes out of an ack the claim to a core whose pieces have yet to be sent. Each such claim would queue another core.
+func (r *replica) believable(stored []byte) []byte {
+	if !r.link.Bulk.Backlogged() {
+		return stored
+	}
+	ack, err := delta.ParseAck(stored)
+	if err != nil {
+		return stored
+	}
+	ack.Downloads = 0
+	r.server.ack = ack.Append(r.server.ack[:0])
+	return r.server.ack
 }
 
 // serveReplicas gives a round to each replica whose turn it is.
 func (s *Server) serveReplicas() {
+	s.tellReplicas()
 	s.publisher().Collect()
 	s.moment = publish.Moment{
 		Tick:    s.Ledger.Tick,

@@ -91,6 +91,7 @@ type Server struct {
 	schedule  broadcast.Schedule
 	transfers transfers
 	published *publish.Publisher // nil until it is needed
+	news      []byte             // the entries that the replicas are yet to be told
 	relayTurn int
 	pace      pace
 	counts    counts
@@ -145,7 +146,7 @@ func (s *Server) write(e ledger.Entry) {
 	s.entry = e.Append(s.entry[:0])
 	s.appendToStream(s.entry)
 	if s.options.Replication != nil && e.Kind.IsPublic() {
-		s.tellReplicas(s.entry)
+		s.noteForReplicas(s.entry)
 	}
 }
 
