@@ -7,6 +7,7 @@ import (
 
 	"github.com/isotick/isotick/internal/engine/star/client"
 	"github.com/isotick/isotick/internal/engine/star/protocol"
+	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/replication/scene"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
@@ -31,6 +32,7 @@ type handle = control.Handle
 // Client is one player's or spectator's side of a match. Pass it to [kernel.Events] to read the events of the last Update.
 type Client[S, I any] struct {
 	handle
+	sceneProbe
 	session *session.Session[S, I]
 	replica *client.Replica
 	rules   *checked[S]
@@ -92,12 +94,17 @@ func (c *Client[S, I]) newScene(g kernel.Game[S, I], first *kernel.Sim[S, I]) *s
 	for i, rule := range c.rules.Events {
 		game.Channels = append(game.Channels, rule.newChannel(c.rules.events[i], game.Journal, &stepper.Journal, game.Seats))
 	}
-	return scene.New(game)
+	made := scene.New(game)
+	c.sceneProbe = probe.Keep(made)
+	return made
 }
 
 // Update receives, reads the input, predicts, makes the state to draw and sends. Call it once a frame, at any frame rate. Its
 // errors are those of [session.Session.Update]. A panic in a predicted Step is none: it is counted in [Stats].
 func (c *Client[S, I]) Update(now time.Time) error {
+	if c.Started() {
+		c.replica.Scene.ForgetChanges()
+	}
 	err := c.session.Update(now)
 	if c.Started() {
 		c.rates.note(c.replica.Pacer.Now, &c.replica.Scene.Stats)

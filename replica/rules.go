@@ -9,6 +9,7 @@ import (
 
 	"github.com/isotick/isotick/internal/engine/policy"
 	"github.com/isotick/isotick/internal/replication/layout"
+	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/replication/scene"
 	"github.com/isotick/isotick/internal/sim/events"
@@ -36,6 +37,7 @@ type Rules[S any] struct {
 
 // EventRule says who hears the events of one type. [Event] makes one.
 type EventRule[S any] struct {
+	ruleProbe
 	typ        reflect.Type
 	newLayout  func() (*layout.Event, error)
 	newFeed    func(l *layout.Event, source kernel.EventSource, state *S) publish.Feed
@@ -45,12 +47,14 @@ type EventRule[S any] struct {
 // Event returns the rule for events of type E. hears is asked once for each event and client, after See, at the client's first
 // snapshot after the event. So the state may be a few ticks newer than the event. With nil everyone hears.
 func Event[S any, E comparable](hears func(state *S, v *View, e E) bool) EventRule[S] {
+	asks := func(state *S, v *publish.View, e E) bool { return hears == nil || hears(state, (*View)(v), e) }
 	return EventRule[S]{
+		ruleProbe:  probe.Keep(probe.NewRule(asks)),
 		typ:        reflect.TypeFor[E](),
 		newLayout:  layout.OfEvent[E],
 		newChannel: scene.NewChannel[E],
 		newFeed: func(l *layout.Event, source kernel.EventSource, state *S) publish.Feed {
-			return publish.NewFeed(l, source, func(v *publish.View, e E) bool { return hears == nil || hears(state, (*View)(v), e) })
+			return publish.NewFeed(l, source, func(v *publish.View, e E) bool { return asks(state, v, e) })
 		},
 	}
 }

@@ -25,6 +25,8 @@ type Coverage struct {
 	Hosted     HostedCoverage
 	Properties []PropertyCoverage
 	Notes      []string // what else limited the run, such as the clock
+
+	replicated bool // the run was a ReplicaSuite's
 }
 
 // HostedCoverage is the part of [Network] that was played under a server.
@@ -64,11 +66,15 @@ func (c Coverage) String() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "simtest: %s passed %d matches and %d ticks with seed %d; the furthest tick was %d",
 		c.Game, c.Matches, c.Ticks, c.Seed, c.Furthest)
-	fmt.Fprintf(&b, "\n  the game ended %d of the matches, and %d had the costly checks on a sample of ticks\n", c.Ended, c.Sampled)
-	fmt.Fprintf(&b, "  the largest match had %d seats, and seats got a new owner %d times\n", c.Seats, c.NewOwners)
-	h := c.Hosted
-	fmt.Fprintf(&b, "  %d hosted matches had %d ticks, %d late joins, %d replaced inputs, %d commands played and %d handed back\n",
-		h.Matches, h.Ticks, h.LateJoins, h.Replaced, h.Commands, h.HandedBack)
+	fmt.Fprintf(&b, "\n  the game ended %d of the matches", c.Ended)
+	if !c.replicated {
+		fmt.Fprintf(&b, ", and %d had the costly checks on a sample of ticks", c.Sampled)
+	}
+	fmt.Fprintf(&b, "\n  the largest match had %d seats, and seats got a new owner %d times\n", c.Seats, c.NewOwners)
+	if h := c.Hosted; !c.replicated {
+		fmt.Fprintf(&b, "  %d hosted matches had %d ticks, %d late joins, %d replaced inputs, %d commands played and %d handed back\n",
+			h.Matches, h.Ticks, h.LateJoins, h.Replaced, h.Commands, h.HandedBack)
+	}
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	for _, p := range c.Properties {
 		_, _ = fmt.Fprintf(table, "  %s\t%s\n", p.Property, p.status()) // a strings.Builder does not fail

@@ -11,6 +11,7 @@
 //
 // A [Suite] takes a game's own match settings, invariant, generator or bot, or a snapshot or replay to start from, and
 // [Fuzz] is the entry for go test -fuzz.
+// [CheckReplica] and [ReplicaSuite] test what the clients of package replica are sent, predict and show.
 // ISOTICK_SEED chooses other matches. ISOTICK_SOAK=1 plays for a minute, and ISOTICK_SOAK=10m for ten.
 //
 // Import this package only from tests, since it links package testing and gopter.

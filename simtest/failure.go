@@ -48,12 +48,17 @@ var remedies = map[Property]string{
 	ReadOnly: "read the state without changing it, and draw random numbers from a generator outside it",
 	Network:  "look for anything that tells Step which peer runs it, or that two matches in one process share",
 	NoPanic:  "any peer can send any value of the input type; reject or correct it in Sanitize or Step",
+	NoLeak: "tag the field secret or owner, or keep See and the rules of events from deciding by it; if the game's tags or view " +
+		"hide it already, report this as a fault of Isotick's",
+	NoCorrection: "Step decides a predicted value by something that the client lacks or has rounded; move that to Decide, " +
+		"send it to the seat, or show the entity that it reads as Exact",
 }
 
 // Failure is the error for a property that does not hold.
 type Failure struct {
 	Property Property
 	Tick     kernel.Tick // the step that went wrong; 0 for Init
+	Seat     kernel.Seat // whose client a ReplicaSuite found at fault; negative for its spectator, or for no client
 	Field    string      // the first that differs, such as "Units[12].Pos.X"; empty if the fault is in no field
 	System   string      // the last Frame.Mark, or "Init", "Step", "Predict" or "Bot"; several, with commas, are candidates
 	Detail   string      // what was seen
@@ -66,12 +71,13 @@ type Failure struct {
 	Seed   uint64      // repeats the run, as ISOTICK_SEED or Suite.Seed
 	Replay string      // the path of the shrunk match's replay; empty if it could not be saved
 
-	game    string
-	from    string
-	saveErr error
-	hosting *hosting // set if the fault shows only in this hosted match
-	fuzzed  bool
-	soak    time.Duration
+	game       string
+	from       string
+	saveErr    error
+	hosting    *hosting // set if the fault shows only in this hosted match
+	fuzzed     bool
+	replicated bool // a ReplicaSuite found it
+	soak       time.Duration
 }
 
 // maxLines is how many lines of inputs an error shows. The replay has them all.
@@ -84,6 +90,9 @@ func (f *Failure) Error() string {
 		if text != "" {
 			fmt.Fprintf(&b, "\n  %-7s %s", label, strings.ReplaceAll(text, "\n", "\n          "))
 		}
+	}
+	if f.replicated && f.Seat >= 0 {
+		line("seat", fmt.Sprint(int(f.Seat)))
 	}
 	line("field", f.Field)
 	line("system", f.System)

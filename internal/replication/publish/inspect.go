@@ -19,7 +19,7 @@ func (v *View) Sightings(table int) iter.Seq[Sighting] {
 	return func(yield func(Sighting) bool) {
 		s := v.publisher.shelves[table]
 		for slot := range s.sight.shown.All() {
-			seen := Sighting{ID: layout.ID(slot, s.generations[slot]), Weight: s.sight.weights[slot], Predicted: s.sight.predicted.Has(slot)}
+			seen := Sighting{ID: layout.ID(slot, s.generations[slot]), Weight: s.weight(slot), Predicted: s.sight.predicted.Has(slot)}
 			if !yield(seen) {
 				return
 			}
