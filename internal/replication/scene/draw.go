@@ -9,9 +9,7 @@ import (
 
 // draw brings the drawn state up to a frame. All that goes does so before anything comes, since a slot may change hands.
 func (t *Table) draw(d *drawing) {
-	t.Changes = t.Changes[:0]
-	t.lastValues.Clear()
-	t.lastValues.SetLen(0)
+	t.forgetChanges()
 	anyOver := false
 	for _, f := range t.figures {
 		if !f.still {
@@ -20,14 +18,29 @@ func (t *Table) draw(d *drawing) {
 			anyOver = anyOver || f.isOver()
 		}
 	}
+	// A figure that is known to go enters last, so that it does not enter and lose its slot in one frame.
+	t.passing = t.passing[:0]
 	for _, f := range t.figures {
-		if !f.still && f.visible(d.now) {
+		switch {
+		case f.still || !f.visible(d.now):
+		case f.drawnID == 0 && f.isDoomed():
+			t.passing = append(t.passing, f)
+		default:
 			t.place(f, d)
 		}
+	}
+	for _, f := range t.passing {
+		t.place(f, d)
 	}
 	if anyOver {
 		t.figures = slices.DeleteFunc(t.figures, t.forgetIfOver)
 	}
+}
+
+func (t *Table) forgetChanges() {
+	t.Changes = t.Changes[:0]
+	t.lastValues.Clear()
+	t.lastValues.SetLen(0)
 }
 
 func (f *figure) visible(now float64) bool {
@@ -38,9 +51,12 @@ func (f *figure) visible(now float64) bool {
 	return first.exit == 0 && (float64(first.tick) <= now || f.drawnID != 0)
 }
 
+// isDoomed reports whether a figure has gone on the server, though the drawing clock may not have come to that.
+func (f *figure) isDoomed() bool { return !f.predicted() && !f.exists() }
+
 // isOver reports whether a figure has gone, and no later news of it waits.
 func (f *figure) isOver() bool {
-	return f.drawnID == 0 && !f.predicted() && f.keyframes.Len() == 1 && !f.exists()
+	return f.drawnID == 0 && f.keyframes.Len() == 1 && f.isDoomed()
 }
 
 func (t *Table) forgetIfOver(f *figure) bool {
@@ -97,7 +113,7 @@ func (t *Table) claim(f *figure) bool {
 	switch {
 	case other == f:
 		return true
-	case other != nil && (other.predicted() || other.exists()):
+	case other != nil && (f.isDoomed() || !other.isDoomed()):
 		return false
 	case other != nil:
 		t.remove(other)

@@ -68,6 +68,7 @@ type Scene struct {
 type Stats struct {
 	Spending                           []mirror.Spending // by table
 	Rounds, Downloads, Bytes           int64
+	Refused                            int64 // the packets that could not be read
 	Corrections, Withdrawn, Panics     int64
 	TotalCorrection, LargestCorrection float64
 	LastPanic                          any
@@ -119,6 +120,16 @@ func (s *Scene) Ack() *delta.Ack { return &s.mirror.Ack }
 // Started reports whether there is something to draw.
 func (s *Scene) Started() bool { return s.started }
 
+// Linked reports whether a core has come on the present link.
+func (s *Scene) Linked() bool { return s.linked }
+
+// ForgetChanges empties each table's changes, for a frame that may not be drawn.
+func (s *Scene) ForgetChanges() {
+	for _, t := range s.tables {
+		t.forgetChanges()
+	}
+}
+
 // CoreTick returns the tick of the newest core.
 func (s *Scene) CoreTick() int64 { return s.coreTick }
 
@@ -161,6 +172,9 @@ func (s *Scene) Receive(data []byte, isDownload bool) (*mirror.Packet, error) {
 		}
 	}
 	p, err := s.mirror.Read(data, isDownload)
+	if err != nil {
+		s.Stats.Refused++
+	}
 	if p == nil {
 		return nil, err
 	}

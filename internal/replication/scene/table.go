@@ -50,7 +50,10 @@ type Table struct {
 
 	// lastValues is a slice that holds, for each of the changes, the item as it was last drawn.
 	lastValues reflect.Value
-	was, is    []int64 // scratch
+
+	// Scratch.
+	was, is []int64
+	passing []*figure
 }
 
 func newTable(t *layout.Table, states States) *Table {

@@ -190,6 +190,8 @@ func (c *uplink) onVerdict(from peer.ID, answer *protocol.Answer) {
 		refuse(status.ErrRemoved, "has removed this peer from the match")
 	case protocol.NoStandby:
 		refuse(status.ErrRemoved, "does not have this peer among its standbys, which alone get the whole match")
+	case protocol.IsStandby:
+		refuse(status.ErrMismatch, "has this peer among its standbys; call replica.Standby, and not replica.Join")
 	case protocol.Released:
 		refuse(status.ErrRemoved, "has released this peer's seats")
 	case protocol.TooSlow:

@@ -133,6 +133,7 @@ const (
 	TimedOut   // the link is given up, and the client may ask again
 	Closed     // the server has left, and Successor, if there is one, has its log
 	NoStandby  // the server replicates, and gives its log to its successors alone
+	IsStandby  // the peer is a successor, and has asked for a filtered state
 )
 
 // Answer is the server's word on one session of a client. It is also the goodbye, and the reply to a link that is no more.
@@ -183,7 +184,7 @@ func ParseAnswer(message []byte) (a Answer, ok bool) {
 	a = Answer{
 		Hello:     hello,
 		MatchID:   r.Uint64(),
-		Verdict:   Verdict(r.Count(int(NoStandby))),
+		Verdict:   Verdict(r.Count(int(IsStandby))),
 		Successor: peer.ID(r.Count(math.MaxUint16)),
 		End:       readOffset(&r),
 		Welcome:   Welcome{Seats: seats.Read(&r)},

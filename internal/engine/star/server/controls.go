@@ -84,6 +84,9 @@ func (s *Server) SetSuccessors(ids []peer.ID) error {
 	if err := CheckSuccessors(s.Port.Self, ids); err != nil {
 		return fmt.Errorf("session: %w", err)
 	}
+	if err := s.checkStandbys(ids); err != nil {
+		return err
+	}
 	ids = slices.Clone(ids)
 	s.order(func() {
 		s.write(ledger.Entry{Kind: ledger.Succeed, Peers: ids})
