@@ -1,6 +1,10 @@
 package delta
 
-import "github.com/isotick/isotick/internal/replication/layout"
+import (
+	"math"
+
+	"github.com/isotick/isotick/internal/replication/layout"
+)
 
 // The values of a record are coded against a base, which is zero if there is none:
 //
@@ -65,13 +69,11 @@ func (c Codecs) For(mode Mode) *Codec {
 	return c.rounded
 }
 
-func (c *Codec) wrap(lane int, value int64) int64 {
-	spare := c.spare[lane] % 64
-	return value << spare >> spare
-}
+// wrap makes the spare high bits of a number repeat its sign.
+func wrap(value int64, spare uint8) int64 { return value << (spare % 64) >> (spare % 64) }
 
-func guess(base *Sample, lane int, ticks int64) int64 {
-	return base.Words[lane] + (base.Slopes[lane]*ticks+1<<(slopeFraction-1))>>slopeFraction
+func guess(word, slope, ticks int64) int64 {
+	return word + (slope*ticks+1<<(slopeFraction-1))>>slopeFraction
 }
 
 // setSlopes gives a sample the slopes that follow from its base.
@@ -81,8 +83,13 @@ func (c *Codec) setSlopes(base, next *Sample) {
 		clear(next.Slopes)
 		return
 	}
-	for i := range next.Slopes {
-		next.Slopes[i] = c.wrap(i, next.Words[i]-base.Words[i]) << slopeFraction / ticks
+	// One division serves all the lanes.
+	const extraBits = 16
+	perTick := int64((1 << (slopeFraction + extraBits)) / uint32(min(ticks, math.MaxUint32)))
+	slopes := next.Slopes[:len(c.spare)]
+	to, from := next.Words[:len(slopes)], base.Words[:len(slopes)]
+	for i, spare := range c.spare {
+		slopes[i] = wrap(to[i]-from[i], spare) * perTick >> extraBits
 	}
 }
 
@@ -92,10 +99,7 @@ func (c *Codec) Write(w *Writer, base, next *Sample) {
 	if whole {
 		base = &c.zero
 	}
-	ticks := next.Tick - base.Tick
-	for i := range c.spare {
-		w.Signed(c.wrap(i, next.Words[i]-guess(base, i, ticks)), whole || c.exact)
-	}
+	c.writeSmooth(w, base, next, whole || c.exact)
 	c.setSlopes(base, next)
 	unwritten := len(c.spare)
 	lanes := len(next.Words)
@@ -121,6 +125,26 @@ func (c *Codec) Write(w *Writer, base, next *Sample) {
 	w.Flag(false)
 }
 
+// writeSmooth gathers the short codes, which nearly all are, and writes them at once.
+func (c *Codec) writeSmooth(w *Writer, base, next *Sample, wide bool) {
+	ticks, count := next.Tick-base.Tick, len(c.spare)
+	to, from, slopes := next.Words[:count], base.Words[:count], base.Slopes[:count]
+	var codes uint64
+	var length uint
+	for i, spare := range c.spare {
+		miss := wrap(to[i]-guess(from[i], slopes[i], ticks), spare)
+		if at := uint64(miss + smallRange); at < 2*smallRange && !wide && length <= 64-longestSmallCode {
+			codes |= uint64(smallCodes[at]>>8) << (length % 64)
+			length += uint(smallCodes[at] & 0xff)
+			continue
+		}
+		w.Bits(codes, length)
+		w.Signed(miss, wide)
+		codes, length = 0, 0
+	}
+	w.Bits(codes, length)
+}
+
 // Read undoes Write, for a sample whose Tick and Rest are set. It adds the bits of each field to spent.
 func (c *Codec) Read(r *Reader, base, next *Sample, spent []int64) {
 	whole := base == nil
@@ -130,9 +154,9 @@ func (c *Codec) Read(r *Reader, base, next *Sample, spent []int64) {
 	copy(next.Words, base.Words)
 	copy(next.Blobs, base.Blobs)
 	record := c.record
-	for i := range c.spare {
+	for i, spare := range c.spare {
 		left := r.Left()
-		next.Words[i] = c.wrap(i, guess(base, i, next.Tick-base.Tick)+r.Signed(whole || c.exact))
+		next.Words[i] = wrap(guess(base.Words[i], base.Slopes[i], next.Tick-base.Tick)+r.Signed(whole || c.exact), spare)
 		spent[record.Lanes[i].Field] += left - r.Left()
 	}
 	c.setSlopes(base, next)

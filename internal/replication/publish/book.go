@@ -2,6 +2,7 @@ package publish
 
 import (
 	"math"
+	"slices"
 
 	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/delta"
@@ -69,15 +70,9 @@ func (s *shelf) stride() int { return len(s.Lanes) + s.Smooth }
 
 // pack appends the words and slopes of a sample. Most take 32 bits each. If any does not, the sample is wide, and each takes two.
 func pack(packed []int32, sample *delta.Sample) (_ []int32, wide bool) {
-	start := len(packed)
-	var lost int64
-	for _, numbers := range [...][]int64{sample.Words, sample.Slopes} {
-		for _, n := range numbers {
-			lost |= n ^ int64(int32(n))
-			packed = append(packed, int32(n))
-		}
-	}
-	if lost == 0 {
+	start, words, slopes := len(packed), sample.Words, sample.Slopes
+	packed = slices.Grow(packed, len(words)+len(slopes))[:start+len(words)+len(slopes)]
+	if lost := narrow(packed[start:], words) | narrow(packed[start+len(words):], slopes); lost == 0 {
 		return packed, false
 	}
 	packed = packed[:start]
@@ -87,6 +82,16 @@ func pack(packed []int32, sample *delta.Sample) (_ []int32, wide bool) {
 		}
 	}
 	return packed, true
+}
+
+// narrow copies the low halves of some numbers, and returns the bits that this loses.
+func narrow(to []int32, numbers []int64) (lost int64) {
+	to = to[:len(numbers)]
+	for i, n := range numbers {
+		to[i] = int32(n)
+		lost |= n ^ int64(int32(n))
+	}
+	return lost
 }
 
 func unpack(numbers []int64, packed []int32, wide bool) (rest []int32) {

@@ -35,7 +35,8 @@ type shelf struct {
 
 	// Scratch.
 	read, public layout.Values
-	base, next   delta.Sample
+	base         delta.Sample
+	slopes       []int64
 	encoded      []byte
 }
 
@@ -85,7 +86,7 @@ func newShelf(t *layout.Table, state plan.Address, seatCount int) *shelf {
 		read:   t.NewValues(),
 		public: t.NewValues(),
 		base:   delta.NewSample(&t.Record),
-		next:   delta.NewSample(&t.Record),
+		slopes: make([]int64, t.Smooth),
 	}
 	if t.Predict {
 		s.owned = make([][]int32, seatCount)
@@ -259,15 +260,14 @@ func (s *shelf) readWithBlobs(slot int, at plan.Address, tick int64) (changed bo
 	return changed
 }
 
-// values returns a slot's values as the clients of a mode get them.
-func (s *shelf) values(slot int, mode delta.Mode) layout.Values {
-	values := layout.Values{Words: s.row(slot, mode).words(), Blobs: s.blobsOf(slot)}
-	if s.HasPrivate && mode&delta.Private == 0 && len(s.Blobs) > 0 {
-		copy(s.public.Blobs, values.Blobs)
-		s.Withhold(s.public)
-		values.Blobs = s.public.Blobs
+// blobsFor returns a slot's blobs as the clients of a mode get them.
+func (s *shelf) blobsFor(slot int, mode delta.Mode) []string {
+	if !s.HasPrivate || mode&delta.Private != 0 {
+		return s.blobsOf(slot)
 	}
-	return values
+	copy(s.public.Blobs, s.blobsOf(slot))
+	s.Withhold(s.public)
+	return s.public.Blobs
 }
 
 func (s *shelf) listOwned() {

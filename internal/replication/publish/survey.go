@@ -166,7 +166,13 @@ func (s *Subscriber) stage(b *book, handle int, tick int64) {
 	if t.flags&frozen != 0 || isCore && s.download != nil {
 		return
 	}
-	e := entry{book: b, handle: int32(handle)}
+	list := &batch.rest
+	if isCore {
+		list = &batch.core
+	}
+	*list = append(*list, entry{})
+	e := &(*list)[len(*list)-1]
+	e.book, e.handle = b, int32(handle)
 	e.bits.from, e.packed.from, e.blobs.from = batch.bits.Len(), len(batch.packed), len(batch.blobs)
 	if t.flags&leaving != 0 {
 		batch.bits.Form(delta.Leave)
@@ -176,11 +182,6 @@ func (s *Subscriber) stage(b *book, handle int, tick int64) {
 		s.writeUpdate(b, handle, tick)
 	}
 	e.bits.end, e.packed.end, e.blobs.end = batch.bits.Len(), len(batch.packed), len(batch.blobs)
-	if isCore {
-		batch.core = append(batch.core, e)
-	} else {
-		batch.rest = append(batch.rest, e)
-	}
 }
 
 // usualAge is how many rounds old most bases are.
@@ -188,10 +189,15 @@ func (s *Subscriber) usualAge() uint32 { return s.round - s.ackedRound }
 
 func (s *Subscriber) writeUpdate(b *book, handle int, tick int64) {
 	t, shelf, batch := &b.tracks[handle], b.shelf, &s.publisher.batch
-	slot, next, w := int(b.slots[handle]), &shelf.next, &batch.bits
+	slot, w := int(b.slots[handle]), &batch.bits
+	row := shelf.row(slot, t.mode)
 	// Whether a record moved before it came into sight is not for the client to know.
-	rests := shelf.Smooth == 0 || shelf.row(slot, t.mode).movedAt() <= s.lastTick && t.since != s.round
-	next.Values, next.Tick, next.Rest = shelf.values(slot, t.mode), tick, rests
+	rests := shelf.Smooth == 0 || row.movedAt() <= s.lastTick && t.since != s.round
+	next := new(delta.Sample)
+	next.Words, next.Slopes, next.Tick, next.Rest = row.words(), shelf.slopes, tick, rests
+	if len(shelf.Blobs) > 0 {
+		next.Blobs = shelf.blobsFor(slot, t.mode)
+	}
 
 	var base *delta.Sample
 	switch age := s.round - t.baseRound; {
@@ -219,7 +225,9 @@ func (s *Subscriber) writeUpdate(b *book, handle int, tick int64) {
 	}
 	packed[at] = int32(head)
 	batch.packed = packed
-	batch.blobs = append(batch.blobs, next.Blobs...)
+	if len(next.Blobs) > 0 {
+		batch.blobs = append(batch.blobs, next.Blobs...)
+	}
 }
 
 func (s *Subscriber) writeWhole(b *book, t *track, slot int, rests bool) {
