@@ -131,15 +131,15 @@ func (s Store) extend(slots int) {
 
 // Vacate undoes Put.
 func (s Store) Vacate(slot int) {
-	s.Wipe(slot)
+	s.wipe(slot)
 	if s.table.Kind == Entities {
 		(*s.generations())[slot] = 0
 		*s.free() = append(*s.free(), noSlot)
 	}
 }
 
-// Wipe makes the saved fields of a row or an entity zero. The root is always overwritten whole.
-func (s Store) Wipe(slot int) {
+// wipe makes the saved fields of a row or an entity zero. The root is always overwritten whole.
+func (s Store) wipe(slot int) {
 	switch t := s.table; {
 	case t.Kind == Root:
 	case t.Kind == Rows && t.typ.Kind() == reflect.Array:

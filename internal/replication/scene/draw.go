@@ -11,11 +11,18 @@ import (
 func (t *Table) draw(d *drawing) {
 	t.forgetChanges()
 	anyOver := false
+	t.lingering = 0
 	for _, f := range t.figures {
-		if !f.still {
-			f.reach(d.now)
-			t.withdraw(f, d.now)
-			anyOver = anyOver || f.isOver()
+		if f.still {
+			continue
+		}
+		f.reach(d.now)
+		t.withdraw(f, d.now)
+		switch {
+		case f.isOver():
+			anyOver = true
+		case f.isDoomed():
+			t.lingering++
 		}
 	}
 	// A figure that is known to go enters last, so that it does not enter and lose its slot in one frame.
@@ -151,6 +158,10 @@ func (t *Table) place(f *figure, d *drawing) {
 		clear(f.offset)
 		f.hide(&t.Record, f.shown, t.is)
 	}
+	if private := f.showsPrivate(); private != f.drawnPrivate {
+		f.drawnPrivate = private
+		clearPrivate(&t.Record, f.offset)
+	}
 	f.drawnPredicted = f.predicted()
 	smoothing := f.smooth(&t.Record, t.is, d.keep)
 	f.still = stays && !smoothing
@@ -169,9 +180,13 @@ func (t *Table) dismiss(f *figure) {
 	}
 }
 
-// drawPredicted writes all but the smooth lanes, which it leaves in the table's scratch.
+// drawPredicted writes all but the smooth lanes, which it leaves in the table's scratch. The drawn state must share no memory with
+// the predicted one, since that is overwritten before a figure's going is reported.
 func (t *Table) drawPredicted(f *figure, at plan.Address, d *drawing) {
-	at.Value(t.Type).Set(t.predicted.Item(f.id.Index()).Value(t.Type))
+	copy(t.values.Blobs, f.drawnBlobs)
+	t.encoded = t.Gather(t.predicted.Item(f.id.Index()), t.values, t.encoded)
+	t.ScatterWords(at, t.values.Words)
+	t.ScatterBlobs(at, t.values.Blobs, f.drawnBlobs)
 	f.drawnSerial = 0
 	alpha := d.alpha
 	if t.Cuts(f.before, f.after) {
@@ -183,10 +198,6 @@ func (t *Table) drawPredicted(f *figure, at plan.Address, d *drawing) {
 
 // drawOther is drawPredicted for a figure that follows its keyframes. It reports whether the figure will stay as it is.
 func (t *Table) drawOther(f *figure, at plan.Address, d *drawing) (stays bool) {
-	if f.drawnPredicted {
-		t.drawn.Wipe(f.id.Index())
-		clear(f.drawnBlobs)
-	}
 	if k := f.keyframes.At(0); k.serial != f.drawnSerial {
 		if k.cut {
 			clear(f.offset)

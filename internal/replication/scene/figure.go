@@ -40,6 +40,7 @@ type figure struct {
 	drawnSerial    uint64 // of the keyframe that it has the other lanes of; 0 if it is predicted
 	drawnBlobs     []string
 	drawnPredicted bool
+	drawnPrivate   bool
 	shown          []int64 // its smooth lanes
 	// offset is added to the smooth lanes, and decays. It hides a correction.
 	offset []float64
@@ -53,6 +54,8 @@ type keyframe struct {
 	tick   int64
 	serial uint64
 	rests  bool
+	// private says that it has the owner's fields. Otherwise those are zero, which is no value to interpolate from or to.
+	private bool
 	// cut says that nothing is interpolated from the keyframe before.
 	cut  bool
 	exit ChangeKind // 0 unless it goes
@@ -97,7 +100,7 @@ func (f *figure) add(r *layout.Record, sample *delta.Sample, mode delta.Mode, in
 	if mode&delta.Exact == 0 {
 		r.Restore(k.Words)
 	}
-	k.rests = sample.Rest
+	k.rests, k.private = sample.Rest, mode&delta.Private != 0
 	k.velocity = zeroed(k.velocity, r.Smooth)
 	f.mode = mode
 	if f.keyframes.Len() < 2 {
@@ -112,6 +115,26 @@ func (f *figure) add(r *layout.Record, sample *delta.Sample, mode delta.Mode, in
 	for i := range k.velocity {
 		k.velocity[i] = r.Lanes[i].Distance(before.Words[i], k.Words[i]) / span
 	}
+	if k.private != before.private {
+		clearPrivate(r, k.velocity)
+	}
+}
+
+// clearPrivate zeroes the numbers of the smooth lanes that are for the owner alone.
+func clearPrivate(r *layout.Record, bySmoothLane []float64) {
+	for i := range bySmoothLane {
+		if r.Lanes[i].Private {
+			bySmoothLane[i] = 0
+		}
+	}
+}
+
+// showsPrivate reports whether a visible figure is drawn with its owner's fields.
+func (f *figure) showsPrivate() bool {
+	if f.predicted() {
+		return f.provisional || f.mode&delta.Private != 0
+	}
+	return f.keyframes.At(0).private
 }
 
 func zeroed[T any](list []T, length int) []T { return append(list[:0], make([]T, length)...) }
@@ -148,7 +171,18 @@ func (f *figure) locate(r *layout.Record, t timing, words []int64) (stays bool) 
 	to := f.keyframes.At(1)
 	start := departure(from, to, t.interval)
 	blend(r, from.Words, to.Words, max(t.now-start, 0)/(float64(to.tick)-start), words)
+	if from.private != to.private {
+		from.holdPrivate(r, words)
+	}
 	return false
+}
+
+func (k *keyframe) holdPrivate(r *layout.Record, words []int64) {
+	for i := range words {
+		if r.Lanes[i].Private {
+			words[i] = k.Words[i]
+		}
+	}
 }
 
 func (k *keyframe) extrapolate(r *layout.Record, ticks float64, words []int64) {

@@ -3,6 +3,7 @@ package scene
 import (
 	"reflect"
 
+	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/mirror"
 	"github.com/isotick/isotick/internal/sim/control"
@@ -43,6 +44,8 @@ type Table struct {
 	occupants map[int]*figure           // of the drawn state's slots
 	// own lists the figures that are predicted.
 	own []*figure
+	// lingering is how many figures of the last frame had gone on the server, and waited for the drawing clock.
+	lingering int
 
 	// coreSpawns is how many entities Step had added for the seat by the core's tick, and spawns by the prediction's.
 	coreSpawns, spawns int64
@@ -54,6 +57,8 @@ type Table struct {
 	// Scratch.
 	was, is []int64
 	passing []*figure
+	values  layout.Values
+	encoded []byte
 }
 
 func newTable(t *layout.Table, states States) *Table {
@@ -67,6 +72,7 @@ func newTable(t *layout.Table, states States) *Table {
 		occupants:  map[int]*figure{},
 		adds:       control.Adds{Provisional: true},
 		lastValues: reflect.New(reflect.SliceOf(t.Type)).Elem(),
+		values:     t.NewValues(),
 		was:        make([]int64, t.Smooth),
 		is:         make([]int64, t.Smooth),
 	}
@@ -119,7 +125,11 @@ func (s *Scene) update(t *Table, c *mirror.Change) {
 		f.reach(timing.now)
 		f.locate(&t.Record, timing, t.was)
 	}
-	f.add(&t.Record, c.Sample, c.Mode, timing.interval)
+	mode := c.Mode
+	if !s.predicts() {
+		mode &^= delta.Predicted
+	}
+	f.add(&t.Record, c.Sample, mode, timing.interval)
 	if guessed && !f.newest().cut {
 		f.reach(timing.now)
 		f.locate(&t.Record, timing, t.is)
@@ -143,10 +153,13 @@ func (t *Table) putInBase(f *figure) {
 	t.ScatterBlobs(at, k.Blobs, f.baseBlobs)
 }
 
-// leave notes that a figure goes on a tick.
+// maxLingering is how many figures may wait for the drawing clock to reach their going. Past that they go early.
+const maxLingering = 1 << 14
+
+// leave notes that a figure goes on a tick. One that is predicted is drawn ahead of the others, so it has gone already.
 func (t *Table) leave(f *figure, tick int64, exit ChangeKind) {
-	if f.predicted() {
-		f.keyframes.Truncate(0) // It is drawn ahead of the others, so it has gone already.
+	if f.predicted() || t.lingering > maxLingering {
+		f.keyframes.Truncate(0)
 		tick = 0
 	}
 	f.push(tick).exit = exit

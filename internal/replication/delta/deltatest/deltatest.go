@@ -10,6 +10,9 @@ import (
 
 // Packet is a snapshot that is being written. Each entry gets a section of its own.
 type Packet struct {
+	// Spawn is the number that predicted records are given.
+	Spawn int64
+
 	layout *layout.Layout
 	header delta.Header
 	w      delta.Writer
@@ -61,7 +64,7 @@ func Whole[T any](p *Packet, table, handle int, id kernel.Entity, mode delta.Mod
 	p.w.Wide(uint64(id.Index()))
 	p.w.Small(uint64(layout.Generation(id) / 2))
 	if mode&delta.Predicted != 0 {
-		p.w.Wide(0)
+		p.w.Wide(uint64(p.Spawn))
 	}
 	return p.writeValues(Sent{table: p.layout.Tables[table], handle: handle, mode: mode}, nil, plan.AddressOf(&item))
 }
