@@ -26,7 +26,7 @@ func TestAnalyzerReportsExactlyTheMarkedLines(t *testing.T) {
 		t.Skip("loading packages needs the go command")
 	}
 	var patterns []string
-	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret"} {
+	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret", "served"} {
 		patterns = append(patterns, "./desync/vet/testdata/"+name)
 	}
 	results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...)

@@ -56,6 +56,11 @@ func isRootField(obj types.Object) bool {
 
 // findRoots finds what the package puts into a kernel.Game, itself or through another package's constructor.
 func (c *checker) findRoots() {
+	// Package replica wraps Step only to watch it. Its wrapper holds the whole session, so following it would make a part of the
+	// game out of a server's transport, clock and rules.
+	if c.pass.Pkg.Path() == replicaPath {
+		return
+	}
 	var fields []types.Object
 	for obj := range c.sources {
 		if isRootField(obj) {
