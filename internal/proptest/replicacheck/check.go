@@ -1,7 +1,9 @@
 // Package replicacheck plays a game under package replica, and checks what its clients are sent and what they show.
 //
 //	match.go       a server and its clients on a virtual network
+//	play.go        a match in bad weather, and then in good
 //	weather.go     what goes wrong on that network, and who comes and goes
+//	record.go      keeping the server's ticks, events and rounds
 //	rounds.go      what the server had, and let a client see, in each round; all else is compared with that
 //	values.go      the values that a client holds, and whether they converge
 //	changes.go     entries and exits
@@ -9,6 +11,7 @@
 //	meter.go       the cap
 //	twins.go       publishers that differ in what a client may not see
 //	scramble.go    making that difference
+//	notice.go      naming what a client can notice of the game's Vary
 //	link.go        what stands for a twin's client
 //	lone.go        a lone player's prediction
 package replicacheck
@@ -16,7 +19,6 @@ package replicacheck
 import (
 	"cmp"
 	"fmt"
-	"runtime/debug"
 
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/probe"
@@ -165,40 +167,3 @@ func (k *Tick[I]) seat(c *control.Control) {
 	c.Present = k.Present
 	c.Fresh = k.Fresh
 }
-
-// Play plays a match of several clients on a bad network, and checks every property but NoCorrection. An error says that the
-// match cannot be served.
-func Play[S, I any](s *Setup[S, I]) (*Result[I], error) {
-	m, err := newMatch(s)
-	if err != nil {
-		return nil, err
-	}
-	w := newWeather(s.Seed, s.Number, m.seats, s.Ticks)
-	if err := m.open(w.owners(), s.Rules); err != nil {
-		return nil, err
-	}
-	m.guard(func() *Fault { return m.playThrough(w) })
-	m.guard(m.compareTwins)
-	return &m.Result, nil
-}
-
-// guard runs a check unless there is a fault already. The game's panic is one.
-func (m *match[S, I]) guard(check func() *Fault) {
-	defer func() {
-		if p := recover(); p != nil {
-			m.blame(m.panicked(p, debug.Stack()))
-		}
-	}()
-	if m.Fault == nil {
-		m.blame(check())
-	}
-}
-
-func (m *match[S, I]) panicked(value any, stack []byte) *Fault {
-	f := faultf(NoPanic, m.looking, m.tick(), "", "panic: %v", value)
-	f.Stack = stack
-	return f
-}
-
-// blame keeps the first fault that is not nil.
-func (m *match[S, I]) blame(f *Fault) { m.Fault = cmp.Or(m.Fault, f) }

@@ -1,16 +1,14 @@
 package replicacheck
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
-	"slices"
+	"runtime/debug"
 	"time"
 
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/probe"
-	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/schema/plan"
-	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -53,8 +51,6 @@ type client[S, I any] struct {
 	meter
 	id   peer.ID
 	gone bool
-	// firstCore is the tick of its first core, once it has started.
-	firstCore int64
 }
 
 func newMatch[S, I any](s *Setup[S, I]) (*match[S, I], error) {
@@ -149,63 +145,6 @@ func (m *match[S, I]) join(id peer.ID, seat int) error {
 	return nil
 }
 
-func (m *match[S, I]) log(f *kernel.Frame[I], after *S) {
-	if m.frozen {
-		return
-	}
-	var present, fresh seats.Bitmap
-	for seat := range f.Inputs {
-		if f.Present(kernel.Seat(seat)) {
-			present.Add(seat)
-		}
-		if f.Tick > 0 && f.Fresh(kernel.Seat(seat)) {
-			fresh.Add(seat)
-		}
-	}
-	m.Log = append(m.Log, Tick[I]{Inputs: f.Inputs, Present: present.Set(), Fresh: fresh.Set(), hash: m.stateType.Hash(after)})
-}
-
-// collect takes the server's events of the present Update, unless it has them.
-func (m *match[S, I]) collect() {
-	for i, rule := range m.rules {
-		for _, e := range rule.Read(m.server, kernel.Shown) {
-			if known := m.emitted[i]; len(known) == 0 || e.ID > known[len(known)-1].ID {
-				m.emitted[i] = append(known, e)
-			}
-		}
-	}
-}
-
-// eventsIn returns, by rule, the events from one tick up to another.
-func (m *match[S, I]) eventsIn(from, end int64) (events [][]probe.Event) {
-	byTick := func(e probe.Event, tick int64) int { return int(e.Tick - tick) }
-	for _, emitted := range m.emitted {
-		first, _ := slices.BinarySearchFunc(emitted, from, byTick)
-		after, _ := slices.BinarySearchFunc(emitted, end, byTick)
-		events = append(events, emitted[first:after])
-	}
-	return events
-}
-
-// see is the server's Rules.See. It asks the game's rules, and records the round.
-func (m *match[S, I]) see(state *S, v *replica.View) {
-	m.collect()
-	m.looking = int(v.Seat())
-	viewer, tick := m.viewers[m.looking], int64(m.server.Tick())
-	before := m.stateType.Hash(state)
-	if m.Rules.See != nil {
-		m.Rules.See(state, v)
-	}
-	r := m.observe(state, (*publish.View)(v), tick, m.eventsIn(viewer.hearsFrom, tick))
-	if m.stateType.Hash(state) != before {
-		m.blame(faultf(ReadOnly, viewer.seat, tick, "", "See, or the rule of an event, has changed the state"))
-	}
-	m.looking = layout.Nobody
-	r.viewer, viewer.hearsFrom = viewer, tick
-	viewer.rounds = append(viewer.rounds, r)
-	m.rounds = append(m.rounds, r)
-}
-
 // frame lets some time pass, updates every session and checks the clients.
 func (m *match[S, I]) frame(elapsed time.Duration) {
 	m.net.Advance(elapsed)
@@ -226,11 +165,12 @@ func (m *match[S, I]) update(c *client[S, I]) *Fault {
 	if err := c.Update(m.net.Now()); err != nil {
 		return m.sessionFault(c.seat, err)
 	}
-	if !c.Started() {
+	// A client that the end of the match finds without its seat is sent the public part, and See is not asked.
+	if !c.Started() || m.Ended && len(c.rounds) == 0 {
 		return nil
 	}
 	if c.held == nil {
-		c.held, c.drawn, c.firstCore = probe.SceneOf(c.Client), plan.AddressOf(c.State()), int64(c.Confirmed())
+		c.held, c.drawn = probe.SceneOf(c.Client), plan.AddressOf(c.State())
 	}
 	if m.Sabotage.Client != nil {
 		m.Sabotage.Client(c.State(), c.held, c.Client)
@@ -254,110 +194,23 @@ func (s *subject) frameTime() time.Duration {
 	return min(max(time.Second/time.Duration(2*s.tickRate), time.Second/60), time.Second/10)
 }
 
-// patience is how long a match waits for what must come, besides the time that its bytes take. A link that has been congested
-// takes about eight seconds to get the whole cap back.
-const patience = 20 * time.Second
-
-// playThrough plays the game in bad weather. Then the network calms and the game freezes, until every client has converged.
-func (m *match[S, I]) playThrough(w *weather) *Fault {
-	m.net.Filter(m.measure)
-	frameUntil := func(limit time.Duration, done func() bool) {
-		for end := m.net.Now().Add(limit); m.Fault == nil && !done() && m.net.Now().Before(end); {
-			m.frame(w.between(m.frameTime()/2, m.frameTime()*3/2))
+// guard runs a check unless there is a fault already. The game's panic is one.
+func (m *match[S, I]) guard(check func() *Fault) {
+	defer func() {
+		if p := recover(); p != nil {
+			m.blame(m.panicked(p, debug.Stack()))
 		}
-	}
-	frameUntil(patience, func() bool { return len(m.Log) > 0 })
-	frameUntil(patience+time.Duration(m.Ticks)*time.Second/time.Duration(m.tickRate), func() bool {
-		m.direct(w)
-		return m.Ended || len(m.Log) >= m.Ticks
-	})
-
-	// A seat that came in after the freeze would never have its fresh tick.
-	m.net.SetAll(calmLink)
-	frameUntil(patience, func() bool { return m.Ended || m.unserved() == nil })
-	if c := m.unserved(); c != nil && !m.Ended {
-		return faultf(Convergence, c.seat, m.tick(), "", "the client has had no snapshot after %v on a good network", patience)
-	}
-	m.frozen = true
-	limit := patience
-	for _, c := range m.served() {
-		// A core in pieces may be on its way already, and any part of a round may get only a quarter of the cap.
-		limit = max(limit, patience+8*time.Duration(c.backlog())*time.Second/time.Duration(m.bytes))
-	}
-	frameUntil(limit, func() bool { return m.unconverged() == nil })
-	if f := m.unconverged(); f != nil {
-		f.Detail += fmt.Sprintf("\n%v after the game stood still on tick %d, on a good network", limit.Round(time.Second), m.tick())
-		return f
-	}
-	for _, p := range []Property{TrueValues, Convergence, Entries, Audience, ByteCap, ReadOnly, NoPanic} {
-		m.Checked[p] = len(m.Log)
-	}
-	return nil
-}
-
-// direct changes the links, and lets clients come and go.
-func (m *match[S, I]) direct(w *weather) {
-	for _, c := range m.clients {
-		w.stir(m.net, c.id, m.bytes)
-		if c.seat == w.leaver && c.seat != layout.Nobody && len(m.Log) >= w.leavesAt {
-			m.blame(m.sessionFault(c.seat, c.Close()))
-			c.gone, w.leaver = true, layout.Nobody
-		}
-	}
-	if m.Ended {
-		return
-	}
-	if m.Spectator && m.viewers[layout.Nobody] == nil {
-		m.blame(m.sessionFault(layout.Nobody, m.join(spectatorID, layout.Nobody)))
-	}
-	if w.newcomer != layout.Nobody && len(m.Log) >= w.arrivesAt && m.server.Owners()[w.newcomer] == peer.None {
-		m.blame(m.sessionFault(w.newcomer, m.join(newcomerID, w.newcomer)))
-		w.newcomer = layout.Nobody
+	}()
+	if m.Fault == nil {
+		m.blame(check())
 	}
 }
 
-// served returns the clients that are in the match and have had a round.
-func (m *match[S, I]) served() []*client[S, I] {
-	return slices.DeleteFunc(slices.Clone(m.clients), func(c *client[S, I]) bool { return c.gone || len(c.rounds) == 0 })
+func (m *match[S, I]) panicked(value any, stack []byte) *Fault {
+	f := faultf(NoPanic, m.looking, m.tick(), "", "panic: %v", value)
+	f.Stack = stack
+	return f
 }
 
-// unserved returns a client that is in the match and has had no round, or nil.
-func (m *match[S, I]) unserved() *client[S, I] {
-	for _, c := range m.clients {
-		if !c.gone && len(c.rounds) == 0 {
-			return c
-		}
-	}
-	return nil
-}
-
-// unconverged returns what keeps some client from showing the state after the log, or nil.
-func (m *match[S, I]) unconverged() *Fault {
-	for _, c := range m.served() {
-		if !c.Started() || int64(c.Confirmed()) < m.tick() {
-			return faultf(Convergence, c.seat, m.tick(), "", "the client has no core of this tick or a later one")
-		}
-		if f := c.unconverged(); f != nil {
-			return f
-		}
-		if m.Ended && !c.Done() {
-			return faultf(Convergence, c.seat, m.tick(), "", "the match has ended, and the client is not done")
-		}
-	}
-	return nil
-}
-
-// measure holds all that the server sends to the cap. The reliable lanes count once a second core has come, since they carry the
-// first.
-func (m *match[S, I]) measure(from, to peer.ID, lane peer.Lane, data []byte) netsim.Verdict {
-	for _, c := range m.clients {
-		pastFirstCore := c.held != nil && int64(c.Confirmed()) > c.firstCore
-		if from != serverID || to != c.id || lane != peer.Datagram && !pastFirstCore {
-			continue
-		}
-		if total := c.add(m.net.Now(), len(data)); total > m.bytes {
-			m.blame(faultf(ByteCap, c.seat, int64(m.server.Tick()), "", "the client was sent %d bytes in a second, and the cap is %d", total, m.bytes))
-		}
-	}
-	return netsim.Deliver
-}
+// blame keeps the first fault that is not nil.
+func (m *match[S, I]) blame(f *Fault) { m.Fault = cmp.Or(m.Fault, f) }

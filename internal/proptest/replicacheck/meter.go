@@ -4,6 +4,8 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/deque"
+	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/netsim"
 )
 
 // meter adds up what the network has taken for one client in the last second.
@@ -25,4 +27,21 @@ func (m *meter) add(now time.Time, size int) int {
 	*m.messages.Push() = message{now, size}
 	m.total += size
 	return m.total
+}
+
+// measure holds to the cap all that the server sends after the handshake. The reliable lanes carry the first core, and so
+// count only after that.
+func (m *match[S, I]) measure(from, to peer.ID, lane peer.Lane, data []byte) netsim.Verdict {
+	for _, c := range m.clients {
+		if from != serverID || to != c.id || len(c.rounds) == 0 {
+			continue
+		}
+		if lane != peer.Datagram && !c.pastFirstCore {
+			continue
+		}
+		if total := c.add(m.net.Now(), len(data)); total > m.bytes {
+			m.blame(faultf(ByteCap, c.seat, int64(m.server.Tick()), "", "the client was sent %d bytes in a second, and the cap is %d", total, m.bytes))
+		}
+	}
+	return netsim.Deliver
 }

@@ -20,7 +20,8 @@ type viewer struct {
 	seat   int
 	rounds []*round
 	// hearsFrom is the first tick whose events it has not been offered.
-	hearsFrom int64
+	hearsFrom     int64
+	pastFirstCore bool
 }
 
 // round is what the server had, and let one client see, before a tick.
@@ -45,13 +46,18 @@ func (v *viewer) roundsUpTo(tick int64) int {
 	return count
 }
 
+// roundsAt returns the rounds on a tick. There are several once the match has ended.
+func (v *viewer) roundsAt(tick int64) []*round {
+	return v.rounds[v.roundsUpTo(tick-1):v.roundsUpTo(tick)]
+}
+
 // roundAt returns the last round on a tick, or nil.
 func (v *viewer) roundAt(tick int64) *round {
-	after := v.roundsUpTo(tick)
-	if after == 0 || v.rounds[after-1].tick != tick {
+	rounds := v.roundsAt(tick)
+	if len(rounds) == 0 {
 		return nil
 	}
-	return v.rounds[after-1]
+	return rounds[len(rounds)-1]
 }
 
 // find returns nil if the round is nil, or does not show the record.

@@ -21,8 +21,9 @@ type scrambler struct {
 	*subject
 	seed uint64
 	// only is the one path that it changes, or empty for all. met holds those that it has come to.
-	only string
-	met  map[string]bool
+	only    string
+	met     map[string]bool
+	structs map[reflect.Type][]field
 
 	// noise is what the numbers of the present record are changed by. With 0 they are made zero, so that in turns the hidden
 	// values change on every tick and stand still. All get the same, since a map is walked in no set order.
@@ -47,11 +48,14 @@ func accessFor(private bool) access {
 	return public
 }
 
+// noPath makes a scrambler change nothing.
+const noPath = "-"
+
 // spellTicks is how long the hidden values are noisy, or zero.
 const spellTicks = 24
 
 func newScrambler(s *subject, seed uint64, only string) *scrambler {
-	return &scrambler{subject: s, seed: seed, only: only, met: map[string]bool{}}
+	return &scrambler{subject: s, seed: seed, only: only, met: map[string]bool{}, structs: map[reflect.Type][]field{}}
 }
 
 func (s *scrambler) paths() []string { return slices.Sorted(maps.Keys(s.met)) }
@@ -133,23 +137,47 @@ func (s *scrambler) record(at plan.Address, typ reflect.Type, path string, may a
 	}
 }
 
-// fields scrambles a struct. The field that names the owner stays, since it decides who sees what.
-func (s *scrambler) fields(at plan.Address, typ reflect.Type, path string, may access, namesFields bool) {
+// field is one that the scrambler may change.
+type field struct {
+	reflect.StructField
+	secret, private bool
+	hasRecords      bool // it is a table, or is tagged seats
+}
+
+// fieldsOf leaves out the field that names the owner, since that decides who sees what. It also leaves out a value that saves
+// itself, whose own code may not survive noise.
+func (s *scrambler) fieldsOf(typ reflect.Type) []field {
+	list, known := s.structs[typ]
+	if known {
+		return list
+	}
 	for f := range typ.Fields() {
-		own, _ := tags.Of(f.Tag)
-		if f.Name == "_" || own.Const || own.Scratch || own.Seat {
+		own, _ := tags.Of(f.Tag) // The schema has checked it.
+		if f.Name == "_" || own.Const || own.Scratch || own.Seat || schema.SavesItself(typ) || schema.SavesItself(f.Type) {
 			continue
 		}
 		secret := own.Secret || f.Type == reflect.TypeFor[kernel.SecretRand]()
-		hasRecords := own.Seats || isTable(f.Type)
-		inner, innerPath := may, strings.TrimPrefix(path+"."+f.Name, ".")
-		switch {
-		case may != nothing && hasRecords && !secret:
+		list = append(list, field{StructField: f, secret: secret, private: own.Owner, hasRecords: own.Seats || isTable(f.Type)})
+	}
+	s.structs[typ] = list
+	return list
+}
+
+// fields scrambles a struct. Its fields have paths of their own unless it is a part of a hidden field.
+func (s *scrambler) fields(at plan.Address, typ reflect.Type, path string, may access, havePaths bool) {
+	for _, f := range s.fieldsOf(typ) {
+		if !havePaths {
+			s.walk(at.Add(f.Offset), f.Type, path, nothing)
 			continue
-		case secret, own.Owner && may == public:
+		}
+		if f.hasRecords && !f.secret {
+			continue
+		}
+		inner, innerPath := may, strings.TrimPrefix(path+"."+f.Name, ".")
+		if f.secret || f.private && may == public {
 			inner = nothing
 		}
-		if inner != nothing || !namesFields || s.mayChange(innerPath) {
+		if inner != nothing || s.mayChange(innerPath) {
 			s.walk(at.Add(f.Offset), f.Type, innerPath, inner)
 		}
 	}
@@ -165,7 +193,7 @@ func (s *scrambler) walk(at plan.Address, typ reflect.Type, path string, may acc
 	switch value := at.Value(typ); {
 	case integer != 0 && may == nothing:
 		s.changeInteger(at, integer)
-	case integer != 0, schema.SavesItself(typ), may != nothing && isTable(typ):
+	case integer != 0, may != nothing && isTable(typ):
 	case typ.Kind() == reflect.Struct:
 		s.fields(at, typ, path, may, may != nothing)
 	case typ.Kind() == reflect.Pointer && !value.IsNil() && !s.inEvent:

@@ -2,7 +2,6 @@ package replicacheck
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"time"
 
@@ -39,6 +38,7 @@ type eventSource struct{ control.Handle }
 
 // compareTwins requires that nothing leaks to any viewer.
 func (m *match[S, I]) compareTwins() *Fault {
+	m.dropRepeatedRounds()
 	truth := m.newTwin(nil, nil)
 	if f := truth.play(); f != nil {
 		return f
@@ -59,11 +59,24 @@ func (m *match[S, I]) compareTwins() *Fault {
 	return nil
 }
 
+// dropRepeatedRounds keeps each viewer's first round on the tick after the end. A publisher reads the state once for a tick, so a
+// twin could not disguise it anew for the others.
+func (m *match[S, I]) dropRepeatedRounds() {
+	m.rounds = slices.DeleteFunc(m.rounds, func(r *round) bool { return r != r.viewer.roundsAt(r.tick)[0] })
+	for _, c := range m.clients {
+		c.rounds = slices.CompactFunc(c.rounds, func(a, b *round) bool { return a.tick == b.tick })
+	}
+}
+
 // compareScrambled names a leak by scrambling one field at a time.
 func (m *match[S, I]) compareScrambled(v *viewer, want *link) *Fault {
 	all := newScrambler(&m.subject, m.Seed, "")
 	f := m.newTwin(v, all).compare(want)
 	if f == nil || f.Property != NoLeak {
+		return f
+	}
+	if f := m.newTwin(v, newScrambler(&m.subject, m.Seed, noPath)).compare(want); f != nil {
+		f.Detail += " when the events that it does not hear are left out"
 		return f
 	}
 	for _, path := range all.paths() {
@@ -72,7 +85,7 @@ func (m *match[S, I]) compareScrambled(v *viewer, want *link) *Fault {
 			break
 		}
 	}
-	f.Detail += ", when only what the tags or the view hide from it is different"
+	f.Detail += " when what the tags or the view hide from it is scrambled"
 	return f
 }
 
@@ -230,42 +243,4 @@ func (t *twin[S, I]) see(state *S, v *replica.View) {
 		want.heard = make([][]probe.Event, len(t.rules))
 	}
 	t.noticed = t.notice(t.observe(state, (*publish.View)(v), want.tick, t.eventsIn(from, want.tick)), &want)
-}
-
-// notice returns the first way in which a round on a varied state differs from the true one, or nil.
-func (s *subject) notice(got, want *round) *Fault {
-	fault := func(field, format string, args ...any) *Fault {
-		return faultf(NoLeak, want.viewer.seat, want.tick, field, "after Vary "+format, args...)
-	}
-	if got.allies != want.allies {
-		return fault("", "the client has other allies")
-	}
-	for _, t := range s.layout.Tables {
-		for _, id := range slices.Concat(want.ids(t), got.ids(t)) {
-			a, b := got.find(t, id), want.find(t, id)
-			if a == nil || b == nil || a.Sighting != b.Sighting {
-				return fault(pathOf(t, id, ""), "it is %s, and on the true state it is %s", a.describe(), b.describe())
-			}
-			if d := differ(&t.Record, a.sent(t), b.sent(t)); d != nil {
-				return fault(pathOf(t, id, d.field), "the client is sent it as %s, and on the true state as %s", d.got, d.want)
-			}
-		}
-	}
-	for i, rule := range s.rules {
-		if !slices.Equal(got.heard[i], want.heard[i]) {
-			return fault(rule.Type().Name(), "the client hears %d such events, and on the true state %d", len(got.heard[i]), len(want.heard[i]))
-		}
-	}
-	return nil
-}
-
-// describe takes nil for a record that is not shown.
-func (r *record) describe() string {
-	switch {
-	case r == nil:
-		return "hidden"
-	case r.Predicted:
-		return "predicted"
-	}
-	return fmt.Sprintf("shown with weight %d", r.Weight)
 }

@@ -64,14 +64,21 @@ func (a *audit) checkSample(t *layout.Table, id kernel.Entity, sample scene.Samp
 	if sample.Gone {
 		return nil
 	}
-	want := a.roundAt(sample.Tick).find(t, id)
-	if want == nil {
+	var d *difference
+	for _, r := range a.roundsAt(sample.Tick) {
+		want := r.find(t, id)
+		if want == nil {
+			continue
+		}
+		d = differ(&t.Record, sample.Values, want.sent(t))
+		if d == nil {
+			return nil
+		}
+	}
+	if d == nil {
 		return faultf(TrueValues, a.seat, sample.Tick, pathOf(t, id, ""), "the client has it for this tick, on which its view did not show it")
 	}
-	if d := differ(&t.Record, sample.Values, want.sent(t)); d != nil {
-		return faultf(TrueValues, a.seat, sample.Tick, pathOf(t, id, d.field), "the client has it as %s, and should as %s", d.got, d.want)
-	}
-	return nil
+	return faultf(TrueValues, a.seat, sample.Tick, pathOf(t, id, d.field), "the client has it as %s, and should as %s", d.got, d.want)
 }
 
 // checkCore requires that a client has the whole of its newest core, but for the records that have left the core since.

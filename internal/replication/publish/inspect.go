@@ -29,3 +29,7 @@ func (v *View) Sightings(table int) iter.Seq[Sighting] {
 
 // Shares reports whether the client gets a seat's private fields.
 func (v *View) Shares(seat int) bool { return v.allies.Has(seat) }
+
+// PastFirstCore reports whether the client has acknowledged a core, and has none on its way in pieces. From the first time that
+// this is so, all cores count under the cap.
+func (v *View) PastFirstCore() bool { return v.subscriber.hasCore && v.subscriber.download == nil }
