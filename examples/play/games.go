@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/duelview"
 	"github.com/isotick/isotick/examples/play/internal/effects"
@@ -58,7 +59,9 @@ type playable interface {
 	watch(a *app, r *replays.Replay, release func()) error
 }
 
-var games = map[string]playable{duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame, turf.Game.Name: turfGame}
+var games = map[string]playable{
+	duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame, turf.Game.Name: turfGame, hunt.Game.Name: huntGame,
+}
 
 func gameNames() string { return strings.Join(slices.Sorted(maps.Keys(games)), ", ") }
 

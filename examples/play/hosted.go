@@ -126,6 +126,10 @@ func (m *hostedMatch[S, I]) Draw(c *paint.Canvas) {
 		m.match.Draw(c)
 		return
 	}
-	m.app.menu.backdrop.view.DrawScene(c)
-	c.Banner("JOINING", fmt.Sprintf("%v\nEscape or Back leaves", m.session.Progress().Phase))
+	m.app.drawJoining(c, m.session.Progress())
+}
+
+func (a *app) drawJoining(c *paint.Canvas, p session.Progress) {
+	a.menu.backdrop.view.DrawScene(c)
+	c.Banner("JOINING", fmt.Sprintf("%v\nEscape or Back leaves", p.Phase))
 }

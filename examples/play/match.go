@@ -112,17 +112,28 @@ func (m *match[S, I]) Draw(c *paint.Canvas) {
 	m.player.Draw(c)
 	switch {
 	case m.session.Done():
-		result := "A DRAW"
-		if winner := m.game.winner(m.session.State()); winner >= 0 {
-			result = strings.ToUpper(m.overlay.names[winner]) + " WINS"
-		}
-		c.Banner(result, "Enter or Start leads to the menu")
-	case m.session.Paused() && m.session.Server() != peer.None:
-		c.Banner("WAITING", "The server holds the match\nEscape or Back leaves")
+		drawResult(c, m.game.winner(m.session.State()), m.overlay.names)
 	case m.session.Paused():
-		c.Banner("PAUSED", "P or Start goes on, Escape or Back leaves")
+		drawPause(c, m.session.Server() != peer.None)
 	}
-	m.overlay.draw(c)
+	m.overlay.draw(c, func() []string { return m.overlay.figures(m.session.Stats()) })
+}
+
+// drawResult names the winner, whose seat is negative for a draw.
+func drawResult(c *paint.Canvas, winner kernel.Seat, names []string) {
+	result := "A DRAW"
+	if winner >= 0 {
+		result = strings.ToUpper(names[winner]) + " WINS"
+	}
+	c.Banner(result, "Enter or Start leads to the menu")
+}
+
+func drawPause(c *paint.Canvas, byServer bool) {
+	if byServer {
+		c.Banner("WAITING", "The server holds the match\nEscape or Back leaves")
+		return
+	}
+	c.Banner("PAUSED", "P or Start goes on, Escape or Back leaves")
 }
 
 func (m *match[S, I]) Close() {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
@@ -59,6 +61,12 @@ func (m *menu) rows() []row {
 		rows = append(rows,
 			choice("Seats", fmt.Sprint(s.Seats), &s.Seats, 2, 3, 4, 6, 8, 16),
 			choice("Units", fmt.Sprint(s.Units), &s.Units, 10, 60, 200, 1000, 10000))
+	}
+	if s.Game == hunt.Game.Name {
+		const ms = time.Millisecond
+		rows = append(rows,
+			choice("Seats", fmt.Sprint(s.Hunters), &s.Hunters, 2, 6, 12, 32, 100, hunt.MaxSeats),
+			choice("Ping", s.Ping.String(), &s.Ping, 0, 30*ms, 80*ms, 150*ms, 250*ms))
 	}
 	if s.Mode == setup.Online {
 		rows = append(rows,
@@ -122,7 +130,7 @@ func (m *menu) Draw(c *paint.Canvas) {
 	m.backdrop.view.DrawScene(c)
 	c.Rect(geom.R(0, 0, 460, geom.Height), paint.Ink.Fade(0.86))
 	c.Text("ISOTICK", geom.V(42, 80), 76, paint.Left, paint.Gold)
-	c.Text("A fighter in rollback, a war in lockstep", geom.V(46, 132), 18, paint.Left, paint.Muted)
+	c.Text("A fighter, a war and a shooter, in sync", geom.V(46, 132), 18, paint.Left, paint.Muted)
 	for i, r := range m.rows() {
 		box := rowRect(i)
 		color := paint.White
@@ -152,7 +160,10 @@ func (m *menu) Draw(c *paint.Canvas) {
 }
 
 func (m *menu) help() string {
-	if m.app.settings.Game == duel.Game.Name {
+	switch m.app.settings.Game {
+	case hunt.Game.Name:
+		return "W A S D move, and the mouse aims\nLeft button fires the rifle, right a rocket\nP pauses, Tab shows the network"
+	case duel.Game.Name:
 		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block\nP pauses, Tab shows the network"
 	}
 	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, Tab shows the network"

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +20,6 @@ import (
 // overlay shows how the network is doing, and whom the match waits for.
 type overlay struct {
 	match interface {
-		Stats() session.Stats
 		Waiting() []session.Wait
 		Notices() []session.Notice
 		Owners() []peer.ID
@@ -30,6 +30,8 @@ type overlay struct {
 	online bool
 	names  []string
 	shown  bool
+	// alertsAt is the top of the first alert. 0 means a little below the middle.
+	alertsAt float64
 
 	news     string
 	newsLeft float64
@@ -70,7 +72,8 @@ func (o *overlay) update(f *controls.Frame) {
 	}
 }
 
-func (o *overlay) draw(c *paint.Canvas) {
+// draw asks for the figures only while they are shown.
+func (o *overlay) draw(c *paint.Canvas, figures func() []string) {
 	var alerts []string
 	if o.newsLeft > 0 {
 		alerts = append(alerts, o.news)
@@ -85,20 +88,19 @@ func (o *overlay) draw(c *paint.Canvas) {
 		}
 	}
 	for i, alert := range alerts {
-		band := geom.R(0, 440+40*float64(i), geom.Width, 38)
+		band := geom.R(0, cmp.Or(o.alertsAt, 440)+40*float64(i), geom.Width, 38)
 		c.Rect(band, paint.Ink.Fade(0.8))
 		c.Text(alert, band.At(0.5, 0.5), 22, paint.Center, paint.White)
 	}
 	if o.shown {
-		lines := o.figures()
+		lines := figures()
 		box := geom.R(12, 116, 290, 14+19.6*float64(len(lines)))
 		c.Rect(box, paint.Ink.Fade(0.7))
 		c.Text(strings.Join(lines, "\n"), box.At(0.03, 0.5), 14, paint.Left, paint.White)
 	}
 }
 
-func (o *overlay) figures() []string {
-	stats := o.match.Stats()
+func (o *overlay) figures(stats session.Stats) []string {
 	lines := []string{
 		fmt.Sprintf("delay %d ticks, %.0f frames a second", stats.Delay, ebiten.ActualFPS()),
 		fmt.Sprintf("rollbacks %d, deepest %d, stalls %d", stats.Rollbacks, max(len(stats.RollbackDepths)-1, 0), stats.Stalls),

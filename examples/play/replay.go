@@ -17,7 +17,7 @@ var (
 	seekBar    = geom.R(276, 680, 700, 8)
 )
 
-// watch shows a replay of either game.
+// watch shows a replay of any of the games.
 func (a *app) watch(path string) (err error) {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -25,6 +25,7 @@ const (
 	Shield
 	Arrow
 	Blast
+	Tracer
 )
 
 // Effect is what one event looks and sounds like. Positions are in the game's units.

@@ -42,6 +42,9 @@ func (v Vec) Off(x, y float64) Vec { return Vec{v.X + x, v.Y + y} }
 // Mul returns v scaled by k.
 func (v Vec) Mul(k float64) Vec { return Vec{v.X * k, v.Y * k} }
 
+// Dot returns the dot product.
+func (v Vec) Dot(w Vec) float64 { return v.X*w.X + v.Y*w.Y }
+
 // Len returns the length.
 func (v Vec) Len() float64 { return math.Sqrt(v.X*v.X + v.Y*v.Y) }
 

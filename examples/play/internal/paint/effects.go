@@ -24,6 +24,9 @@ func (c *Canvas) Effects(l *effects.List, screen func(geom.Vec) geom.Vec, zoom f
 			from := screen(e.From)
 			tip := from.Lerp(at, t).Off(0, -size*(0.5+math.Sin(t*math.Pi)))
 			c.Line(tip.Sub(at.Sub(from).Unit().Mul(size)), tip, size/14, White)
+		case effects.Tracer:
+			c.Line(screen(e.From), at, size/4*(1-t), White.Mix(Gold, t).Fade(1-t))
+			c.Glow(at, size, Gold.Fade(1-t))
 		case effects.Blast:
 			c.Glow(at, size*(0.8+t), RGB(0xff8a2b).Fade(1-t))
 			c.rays(e, at, size*1.5, Gold.Mix(Ink, t))

@@ -9,8 +9,10 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -29,7 +31,9 @@ const (
 type Settings struct {
 	Game              string
 	Mode              Mode
-	Seats, Units      int // of a skirmish
+	Seats, Units      int           // of a skirmish
+	Hunters           int           // seats in a hunt
+	Ping              time.Duration // to the server of an offline hunt
 	Seed              uint64
 	Lobby, Room, Name string
 	RelayOnly, Mute   bool
@@ -45,9 +49,10 @@ type Settings struct {
 func Parse(args []string, help io.Writer) (Settings, error) {
 	var s Settings
 	flags := flag.NewFlagSet("play", flag.ContinueOnError)
-	flags.StringVar(&s.Game, "game", "", "skip the menu and play duel or skirmish")
-	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local (duel only) or online")
-	flags.IntVar(&s.Seats, "seats", 2, "seats in a skirmish")
+	flags.StringVar(&s.Game, "game", "", "skip the menu and play duel, skirmish or hunt")
+	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local (duel only) or online (not hunt)")
+	seats := flags.Int("seats", 0, "seats in a skirmish (default 2) or, with --game hunt, in a hunt (default 12)")
+	flags.DurationVar(&s.Ping, "ping", 80*time.Millisecond, "round trip to the server of a hunt against bots")
 	flags.IntVar(&s.Units, "units", 60, "units in all at the start of a skirmish")
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of an offline match; 0 picks one")
 	flags.StringVar(&s.Lobby, "lobby", "ws://127.0.0.1:7780", "address of an isotick serve")
@@ -83,7 +88,21 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	}
 	s.Game = cmp.Or(s.Game, duel.Game.Name)
 	s.Mode = cmp.Or(s.Mode, Bot)
+	s.Seats, s.Hunters = 2, 12
+	flags.Visit(func(given *flag.Flag) {
+		if given.Name == "seats" {
+			s.setSeats(*seats)
+		}
+	})
 	return s, s.check()
+}
+
+func (s *Settings) setSeats(seats int) {
+	if s.Game == hunt.Game.Name {
+		s.Hunters = seats
+	} else {
+		s.Seats = seats
+	}
 }
 
 func (s *Settings) readTicket(text string) error {
@@ -103,16 +122,20 @@ func (s *Settings) readTicket(text string) error {
 	return nil
 }
 
-// Modes returns the modes of the chosen game. One mouse cannot serve two players of skirmish.
+// Modes returns the modes of the chosen game. One mouse cannot serve two players of skirmish. A hunt needs a server to hide
+// its players, and a room has none.
 func (s *Settings) Modes() []Mode {
-	if s.Game == duel.Game.Name {
+	switch s.Game {
+	case duel.Game.Name:
 		return []Mode{Bot, Local, Online}
+	case hunt.Game.Name:
+		return []Mode{Bot}
 	}
 	return []Mode{Bot, Online}
 }
 
 // Games are the names of the games.
-var Games = []string{duel.Game.Name, skirmish.Game.Name}
+var Games = []string{duel.Game.Name, skirmish.Game.Name, hunt.Game.Name}
 
 func (s *Settings) check() error {
 	switch {
@@ -124,6 +147,10 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--room is for playing online, but --mode is %s; leave one out", s.Mode)
 	case s.Seats < skirmish.MinSeats || s.Seats > skirmish.MaxSeats:
 		return fmt.Errorf("--seats is %d; use %d to %d", s.Seats, skirmish.MinSeats, skirmish.MaxSeats)
+	case s.Hunters < 2 || s.Hunters > hunt.MaxSeats:
+		return fmt.Errorf("--seats is %d; use 2 to %d", s.Hunters, hunt.MaxSeats)
+	case s.Ping < 0 || s.Ping > time.Second:
+		return fmt.Errorf("--ping is %v; use 0 to 1s", s.Ping)
 	case s.Units < 0 || s.Units > skirmish.MaxUnits:
 		return fmt.Errorf("--units is %d; use 0 to %d", s.Units, skirmish.MaxUnits)
 	}

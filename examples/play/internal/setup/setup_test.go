@@ -14,10 +14,11 @@ func TestFlagsSkipTheMenu(t *testing.T) {
 		mode Mode
 		skip bool
 	}{
-		"--mute":          {"duel", Bot, false},
-		"--game skirmish": {"skirmish", Bot, true},
-		"--mode local":    {"duel", Local, true},
-		"--room K7QD":     {"duel", Online, true},
+		"--mute":                  {"duel", Bot, false},
+		"--game skirmish":         {"skirmish", Bot, true},
+		"--game hunt --seats 200": {"hunt", Bot, true},
+		"--mode local":            {"duel", Local, true},
+		"--room K7QD":             {"duel", Online, true},
 	} {
 		s, err := Parse(strings.Fields(args), io.Discard)
 		asWanted := s.Game == want.game && s.Mode == want.mode && s.SkipMenu == want.skip
@@ -33,6 +34,9 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--game skirmish --mode local": "[bot online]",
 		"--room A --mode bot":          "--room is for playing online",
 		"--seats 17":                   "use 2 to 16",
+		"--game hunt --seats 201":      "use 2 to 200",
+		"--game hunt --room A":         "[bot]",
+		"--ping -1ms":                  "--ping is -1ms",
 		"--units -1":                   "--units is -1",
 		"--server isotick-host://cut":  "cut short",
 		"--server x --room A":          "leave out",

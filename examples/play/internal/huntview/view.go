@@ -1,0 +1,129 @@
+// Package huntview draws a match of hunt. It only reads the state, which on a client holds just what the player may see.
+package huntview
+
+import (
+	"github.com/isotick/isotick/examples/hunt"
+	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/effects"
+	"github.com/isotick/isotick/examples/play/internal/geom"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/replica"
+)
+
+// zoom is the units of the screen in a metre. At it, all that a hunter can see fits the screen's height.
+const zoom = 20
+
+var middle = geom.V(geom.Width/2, geom.Height/2)
+
+// Source gives the state to draw. A [Client] is one, and so is a replay.
+type Source interface{ State() *hunt.State }
+
+// Client is a replica's client of hunt.
+type Client = replica.Client[hunt.State, hunt.Input]
+
+// View shows the arena around one hunter.
+type View struct {
+	source Source
+	seat   kernel.Seat
+	names  []string
+
+	hands    controls.Hunter
+	cursor   geom.Vec
+	camera   geom.Vec
+	followed kernel.Seat // whom an onlooker's camera follows
+	effects  effects.List
+	sprites  sprites
+	news     []headline
+	pain     float64 // from 1 at a hit down to 0
+}
+
+// New returns the view of a seat, or with hunt.Nobody that of an onlooker.
+func New(source Source, seat kernel.Seat, names []string, speaker effects.Speaker) *View {
+	return &View{source: source, seat: seat, names: names, effects: effects.List{Speaker: speaker}}
+}
+
+// Update reads the devices, and lets the frame's time pass.
+func (v *View) Update(f *controls.Frame) {
+	v.cursor = f.Cursor
+	v.hands.Set(f, middle)
+	if v.seat == hunt.Nobody && f.Hit("N", controls.PadA) {
+		v.followed++
+	}
+	v.effects.Age(f.Seconds)
+	v.sprites.age(f.Seconds)
+	v.ageNews(f.Seconds)
+	v.pain = max(v.pain-3*f.Seconds, 0)
+}
+
+// Input returns the player's input for the next tick.
+func (v *View) Input(kernel.Seat) hunt.Input { return v.hands.Take() }
+
+// Events takes what has happened in the source's last update.
+func (v *View) Events(src kernel.EventSource) {
+	s := v.source.State()
+	v.follow(s)
+	v.effects.Hunt(src, s, v.seat, v.area())
+	for _, e := range kernel.Events[hunt.Killed](src) {
+		v.report(e.Value)
+	}
+	for _, e := range kernel.Events[hunt.Hit](src) {
+		if e.Value.Victim == v.seat {
+			v.pain = 1
+		}
+	}
+	if client, live := v.source.(*Client); live {
+		v.sprites.track(client)
+	}
+}
+
+// follow puts the camera on the player's hunter. For an onlooker it takes the next seat that has one.
+func (v *View) follow(s *hunt.State) {
+	if v.seat != hunt.Nobody {
+		if me := s.HunterOf(v.seat); me != nil {
+			v.camera = geom.Of(me.Pos)
+		}
+		return
+	}
+	seats := kernel.Seat(len(s.Scores))
+	distance := func(h *hunt.Hunter) kernel.Seat { return (h.Seat - v.followed%seats + seats) % seats }
+	var next *hunt.Hunter
+	for _, h := range s.Hunters.All() {
+		if next == nil || distance(h) < distance(next) {
+			next = h
+		}
+	}
+	if next != nil {
+		v.followed, v.camera = next.Seat, geom.Of(next.Pos)
+	}
+}
+
+// area returns the part of the arena that is on the screen.
+func (v *View) area() geom.Rect {
+	half := middle.Mul(1.0 / zoom)
+	return geom.Span(v.camera.Sub(half), v.camera.Add(half))
+}
+
+func (v *View) screen(p geom.Vec) geom.Vec { return middle.Add(p.Sub(v.camera).Mul(zoom)) }
+
+// Draw draws the whole screen.
+func (v *View) Draw(c *paint.Canvas) {
+	s := v.source.State()
+	v.follow(s)
+	v.drawArena(c, &s.Arena)
+	v.drawEntities(c, s)
+	c.Effects(&v.effects, v.screen, zoom)
+	v.drawHUD(c, s)
+}
+
+// name does not trust a seat to be in range, because it comes from the server.
+func (v *View) name(seat kernel.Seat) string {
+	if seat < 0 || int(seat) >= len(v.names) {
+		return "?"
+	}
+	return v.names[seat]
+}
+
+func colorOf(seat kernel.Seat) paint.Color {
+	return paint.Team(int(max(seat, 0))).Mix(paint.White, 0.2)
+}
