@@ -71,13 +71,13 @@ type Failure struct {
 	Seed   uint64      // repeats the run, as ISOTICK_SEED or Suite.Seed
 	Replay string      // the path of the shrunk match's replay; empty if it could not be saved
 
-	game       string
-	from       string
-	saveErr    error
-	hosting    *hosting // set if the fault shows only in this hosted match
-	fuzzed     bool
-	replicated bool // a ReplicaSuite found it
-	soak       time.Duration
+	game    string
+	from    string
+	saveErr error
+	hosting *hosting // set if the fault shows only in this hosted match
+	fuzzed  bool
+	client  string // Seat in words, if a ReplicaSuite has found the fault at a client
+	soak    time.Duration
 }
 
 // maxLines is how many lines of inputs an error shows. The replay has them all.
@@ -91,9 +91,7 @@ func (f *Failure) Error() string {
 			fmt.Fprintf(&b, "\n  %-7s %s", label, strings.ReplaceAll(text, "\n", "\n          "))
 		}
 	}
-	if f.replicated && f.Seat >= 0 {
-		line("seat", fmt.Sprint(int(f.Seat)))
-	}
+	line("seat", f.client)
 	line("field", f.Field)
 	line("system", f.System)
 	line("seen", f.Detail)

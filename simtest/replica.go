@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strconv"
 	"testing"
 	"time"
 
@@ -187,6 +188,10 @@ func (r *replicaRun[S, I]) play(index, seatCount int, play replicaPlay[S, I]) er
 		return fmt.Errorf("simtest: no match can be served: %w", err)
 	}
 	if result.Fault != nil {
+		// Suite.Inputs has given something that is no input.
+		if stopped, ok := result.Fault.Panic.(stop); ok {
+			return stopped.err
+		}
 		return r.failure(t.script, result)
 	}
 	r.covered.add(seatCount, t.first, len(result.Log), result.Ended, &result.Checked)
@@ -220,6 +225,17 @@ func (r *replicaRun[S, I]) failure(s script[I], result *replicacheck.Result[I]) 
 		Property: replicaProperties[fault.Property], Seat: kernel.Seat(fault.Seat), Tick: kernel.Tick(fault.Tick),
 		Field: fault.Field, Detail: fault.Detail, Stack: gameStack(string(fault.Stack)),
 		Match: s.match, Start: kernel.Tick(s.first), Inputs: r.describe(s), Seed: r.Seed,
-		game: r.game.Name, from: s.from, soak: r.soak, replicated: true,
+		game: r.game.Name, from: s.from, soak: r.soak, client: clientName(fault.Seat),
 	}
+}
+
+// clientName returns nothing for a fault that is no client's.
+func clientName(seat int) string {
+	switch {
+	case seat >= 0:
+		return strconv.Itoa(seat)
+	case seat == replicacheck.Spectator:
+		return "none: the spectator"
+	}
+	return ""
 }

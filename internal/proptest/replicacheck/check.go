@@ -49,13 +49,21 @@ const (
 	Properties
 )
 
+// These stand in for the seat of a fault.
+const (
+	Spectator = layout.Nobody
+	noClient  = Spectator - 1
+)
+
 // Fault is a property that does not hold.
 type Fault struct {
 	Property      Property
-	Seat          int // layout.Nobody for the spectator, or if the fault is no client's
+	Seat          int // or Spectator, or noClient
 	Tick          int64
 	Field, Detail string
-	Stack         []byte // of a panic
+	// Panic is what the game or the players have panicked with, and Stack says where.
+	Panic any
+	Stack []byte
 }
 
 func faultf(p Property, seat int, tick int64, field, format string, args ...any) *Fault {

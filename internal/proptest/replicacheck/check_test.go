@@ -1,9 +1,12 @@
 package replicacheck_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/leanovate/gopter/gen"
 
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/testing/testkit"
@@ -89,4 +92,37 @@ func TestRulesThatServeRefusesAreNoFailure(t *testing.T) {
 	rules.Bytes = 1
 	err := newSuite(t, smallFair.game(), rules).Run()
 	testkit.WantError(t, err, "simtest: no match can be served", "Rules.Bytes is 1")
+}
+
+func TestAGeneratorOfAnotherTypeIsNoFailure(t *testing.T) {
+	s := newSuite(t, smallFair.game(), fairRules())
+	s.Inputs = gen.Int()
+	err := s.Run()
+	if _, failed := errors.AsType[*simtest.Failure](err); failed {
+		t.Fatalf("the game is blamed: %v", err)
+	}
+	testkit.WantError(t, err, "Suite.Inputs gave a int")
+}
+
+func TestADisguiseLeavesAPackagesTableAlone(t *testing.T) {
+	stock := []ware{{Label: 1, Cost: 77}}
+	g := smallFair.game()
+	decide := g.Decide
+	g.Decide = func(s *fair, f *kernel.Frame[fairInput]) {
+		decide(s, f)
+		for _, st := range s.Stalls.All() {
+			st.Wares = stock[:1:1]
+		}
+	}
+	s := newSuite(t, g, fairRules())
+	s.Runs, s.Ticks = 1, 30
+	s.Vary = func(s *fair, _ kernel.Seat, seed uint64) {
+		for _, st := range s.Stalls.All() {
+			st.Wares[0].Cost = seed
+		}
+		if stock[0].Cost != 77 {
+			t.Fatalf("the table has become %v", stock)
+		}
+	}
+	testkit.OK(t, s.Run())
 }

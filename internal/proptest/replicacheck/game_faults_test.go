@@ -162,6 +162,15 @@ func TestAGamesFaultIsFoundAndNamed(t *testing.T) {
 	}
 }
 
+func TestAFailureNamesTheSpectator(t *testing.T) {
+	s := gameFault{see: func(s *fair, v *replica.View) {
+		if v.Seat() < 0 {
+			s.Wind++
+		}
+	}}.suite(t)
+	testkit.WantError(t, failureOf(t, s), "seat    none: the spectator")
+}
+
 func TestAFailureNamesItsSeatAndTickAndItsSeedRepeatsIt(t *testing.T) {
 	s := gameFault{see: func(s *fair, v *replica.View) {
 		if v.Seat() == 1 && s.Clock >= 40 {

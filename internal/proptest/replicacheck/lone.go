@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/replication/layout"
+	"github.com/isotick/isotick/internal/replication/probe"
+	"github.com/isotick/isotick/internal/replication/scene"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/sim/control"
@@ -25,6 +27,9 @@ type lone[S, I any] struct {
 	given map[int64]I // by tick
 	// guesses holds, by the tick of a core, the newest prediction from it.
 	guesses map[int64][]guess
+	// overtaken says that the present prediction is from a core in pieces, which later snapshots have passed. Those may show
+	// what Decide has done since.
+	overtaken bool
 }
 
 // guess is what a client has made of its predicted records on one tick.
@@ -86,12 +91,28 @@ func (l *lone[S, I]) note(state *S, tick kernel.Tick) {
 	core := int64(l.clients[0].Confirmed())
 	run, r := l.guesses[core], l.viewers[l.seat].roundAt(core)
 	ahead := int(int64(tick) - core)
-	if r == nil || ahead > len(run) {
+	if ahead == 0 {
+		l.overtaken = l.hasNewsAfter(core)
+	}
+	if r == nil || l.overtaken || ahead > len(run) {
 		return
 	}
 	g := l.guessOf(plan.AddressOf(state), r, func(_ *layout.Table, id kernel.Entity) bool { return isProvisional(id) })
 	g.spawned = g.spawned || ahead > 0 && run[ahead-1].spawned
 	l.guesses[core] = append(run[:ahead], g)
+}
+
+// hasNewsAfter reports whether the client has a sample that is newer than a tick.
+func (l *lone[S, I]) hasNewsAfter(tick int64) bool {
+	held := probe.SceneOf(l.clients[0].Client)
+	for _, t := range l.layout.Tables {
+		for h := range held.Table(t.Index).Holdings() {
+			if slices.ContainsFunc(h.Samples, func(s scene.Sample) bool { return s.Tick > tick }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isProvisional reports whether an ID is that of a predicted spawn.

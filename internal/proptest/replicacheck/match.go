@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/sim/control"
@@ -42,7 +41,7 @@ type match[S, I any] struct {
 	viewers map[int]*viewer // by seat, the newest
 	rounds  []*round        // of all the viewers, in order
 	emitted [][]probe.Event // by rule
-	looking int             // the seat for which the rules are running, or layout.Nobody
+	looking int             // the seat for which the rules are running, or noClient
 }
 
 type client[S, I any] struct {
@@ -58,7 +57,7 @@ func newMatch[S, I any](s *Setup[S, I]) (*match[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &match[S, I]{game: g, net: netsim.New(s.Seed, calmLink), viewers: map[int]*viewer{}, looking: layout.Nobody}
+	m := &match[S, I]{game: g, net: netsim.New(s.Seed, calmLink), viewers: map[int]*viewer{}, looking: noClient}
 	m.inputs = make([]I, g.seats)
 	m.emitted = make([][]probe.Event, len(s.Rules.Events))
 	return m, nil
@@ -149,7 +148,7 @@ func (m *match[S, I]) join(id peer.ID, seat int) error {
 func (m *match[S, I]) frame(elapsed time.Duration) {
 	m.net.Advance(elapsed)
 	ticks := len(m.Log)
-	m.blame(m.sessionFault(layout.Nobody, m.server.Update(m.net.Now())))
+	m.blame(m.sessionFault(noClient, m.server.Update(m.net.Now())))
 	m.collect()
 	if len(m.Log) > ticks && m.Fault == nil {
 		m.inputs = m.Players(m.server.State())
@@ -208,7 +207,7 @@ func (m *match[S, I]) guard(check func() *Fault) {
 
 func (m *match[S, I]) panicked(value any, stack []byte) *Fault {
 	f := faultf(NoPanic, m.looking, m.tick(), "", "panic: %v", value)
-	f.Stack = stack
+	f.Panic, f.Stack = value, stack
 	return f
 }
 

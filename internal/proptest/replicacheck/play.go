@@ -78,8 +78,8 @@ func (m *match[S, I]) direct(w *weather) {
 	if m.Ended {
 		return
 	}
-	if m.Spectator && m.viewers[layout.Nobody] == nil {
-		m.blame(m.sessionFault(layout.Nobody, m.join(spectatorID, layout.Nobody)))
+	if m.Spectator && m.viewers[Spectator] == nil {
+		m.blame(m.sessionFault(Spectator, m.join(spectatorID, Spectator)))
 	}
 	if w.newcomer != layout.Nobody && len(m.Log) >= w.arrivesAt && m.server.Owners()[w.newcomer] == peer.None {
 		m.blame(m.sessionFault(w.newcomer, m.join(newcomerID, w.newcomer)))

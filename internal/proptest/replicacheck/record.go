@@ -3,7 +3,6 @@ package replicacheck
 import (
 	"slices"
 
-	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/seats"
@@ -62,7 +61,7 @@ func (m *match[S, I]) see(state *S, v *replica.View) {
 	if m.stateType.Hash(state) != before {
 		m.blame(faultf(ReadOnly, viewer.seat, tick, "", "See, or the rule of an event, has changed the state"))
 	}
-	m.looking = layout.Nobody
+	m.looking = noClient
 	r.viewer, viewer.hearsFrom = viewer, tick
 	viewer.pastFirstCore = viewer.pastFirstCore || (*publish.View)(v).PastFirstCore()
 	viewer.rounds = append(viewer.rounds, r)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/hashchain"
-	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/schema/plan"
@@ -32,6 +31,7 @@ type twin[S, I any] struct {
 	serving    *round
 	// noticed is the first way in which Vary has changed what the target sees or hears.
 	noticed *Fault
+	encoded []byte // scratch
 }
 
 type eventSource struct{ control.Handle }
@@ -163,7 +163,7 @@ func (t *twin[S, I]) step(k *Tick[I]) *Fault {
 	t.sim.Step(k.Inputs)
 	t.beforeDecide = nil
 	if t.stateType.Hash(t.sim.State()) != k.hash {
-		return faultf(Repeat, layout.Nobody, tick, "", "the server's inputs give another state when they are played again")
+		return faultf(Repeat, noClient, tick, "", "the server's inputs give another state when they are played again")
 	}
 	for i, list := range t.eventsOf(tick) {
 		for _, e := range list {
@@ -192,9 +192,11 @@ func (t *twin[S, I]) serve(rounds []*round) {
 	if len(rounds) == 0 {
 		return
 	}
-	t.saved.CopyFrom(t.sim)
-	defer t.sim.CopyFrom(t.saved)
-	t.disguise(rounds[0].tick)
+	if t.target != nil {
+		t.saved.CopyFrom(t.sim)
+		defer t.sim.CopyFrom(t.saved)
+		t.disguise(rounds[0].tick)
+	}
 	period := time.Second / time.Duration(t.tickRate)
 	moment := &publish.Moment{Tick: rounds[0].tick, Now: time.Duration(rounds[0].tick) * period, Period: period, Running: true}
 	for _, r := range rounds {
@@ -205,16 +207,22 @@ func (t *twin[S, I]) serve(rounds []*round) {
 		}
 		t.serving, t.looking = r, r.viewer.seat
 		l.serve(moment)
-		t.looking = layout.Nobody
+		t.looking = noClient
 	}
 }
 
 // disguise changes the state before a tick in ways that the target must not notice.
 func (t *twin[S, I]) disguise(tick int64) {
+	// Step may have put const data or a package's table into the state, so the state first moves to memory of its own.
+	// A value that saves itself would lose what its constructor has set up.
+	if !t.stateType.Plain() && !t.stateType.SelfSaving() {
+		t.encoded = t.stateType.Append(t.encoded[:0], t.sim.State())
+		_ = t.stateType.Decode(t.encoded, t.sim.State()) // What has just been encoded is valid.
+	}
 	switch {
 	case t.scrambler != nil:
 		t.scrambler.state(plan.AddressOf(t.sim.State()), tick, t.target.rounds[:t.target.roundsUpTo(tick)])
-	case t.target != nil && t.target.roundAt(tick) != nil:
+	case t.target.roundAt(tick) != nil:
 		t.Vary(t.sim.State(), kernel.Seat(t.target.seat), hashchain.Link(t.Seed, uint64(tick)))
 	}
 }
