@@ -122,10 +122,10 @@ var libraryFaults = []struct {
 	{"a mover overshoots", onStalls(func(st *stall) { st.Pos.X += fixed.One / 64 }), replicacheck.TrueValues, `\.Pos$`, "draws"},
 	{
 		"a prediction never comes back",
-		sabotage{Client: func(s *fair, _ *scene.Scene, _ kernel.EventSource) {
-			for _, v := range s.Visitors.All() {
-				if v.Darts > 0 && s.Bodies[v.Seat] != 0 && s.Allies[1-v.Seat] != int8(v.Seat) {
-					v.Pos.X++
+		sabotage{Client: func(s *fair, held *scene.Scene, _ kernel.EventSource) {
+			for h := range held.TableAt(plan.AddressOf(&s.Visitors)).Holdings() {
+				if h.Predicted && h.Drawn {
+					s.Visitors.Get(h.ID).Pos.X++
 				}
 			}
 		}},

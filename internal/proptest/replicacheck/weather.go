@@ -12,6 +12,9 @@ import (
 // mostClients is how many seats have a client. The server plays the others, which costs far less.
 const mostClients = 4
 
+// longOutage is longer than a server waits for the ack of a packet, at the default rate.
+const longOutage = 3500 * time.Millisecond
+
 // calmLink is the network when nothing goes wrong.
 var calmLink = netsim.Link{Latency: 30 * time.Millisecond}
 
@@ -65,9 +68,14 @@ func (w *weather) stir(net *netsim.Network, id peer.ID, bytes int) {
 	if net.Now().Before(w.changesAt[id]) {
 		return
 	}
-	w.changesAt[id] = net.Now().Add(w.between(300*time.Millisecond, 2*time.Second))
-	net.SetLink(id, serverID, w.link(bytes))
-	net.SetLink(serverID, id, w.link(bytes))
+	up, down := w.link(bytes), w.link(bytes)
+	spell := w.between(300*time.Millisecond, 2*time.Second)
+	if isOutage := up.Loss == 1 || down.Loss == 1; isOutage && w.rand.IntN(3) == 0 {
+		spell = longOutage
+	}
+	w.changesAt[id] = net.Now().Add(spell)
+	net.SetLink(id, serverID, up)
+	net.SetLink(serverID, id, down)
 }
 
 // link returns one direction for one spell. It may be an outage, be narrower than the cap, or be good.
