@@ -16,6 +16,7 @@ import (
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
+	"github.com/isotick/isotick/simtest"
 )
 
 var updateExposure = flag.Bool("update-exposure", false, "rewrite testdata/exposure.txt")
@@ -28,6 +29,42 @@ func TestExposure(t *testing.T) {
 	}
 	if want := testkit.Must(os.ReadFile(path)); got != string(want) {
 		t.Errorf("what leaves the server has changed; if that is meant, run the test with -update-exposure\n%s", got)
+	}
+}
+
+func TestRulesHaveEveryPropertyOfAReplica(t *testing.T) {
+	suite := simtest.NewReplica(Game, Rules)
+	suite.Match = Options{}.Match(6, 0)
+	suite.Bot = func(seat kernel.Seat, seed uint64) func(*State) Input { return NewBot(seat, seed).Input }
+	suite.Spectator = true
+	suite.Runs = 3
+	suite.Vary = moveTheHidden
+	suite.Check(t)
+}
+
+// moveTheHidden moves each thing that a seat cannot see to another place that it cannot see.
+func moveTheHidden(s *State, seat kernel.Seat, seed uint64) {
+	me := s.HunterOf(seat)
+	if me == nil {
+		return
+	}
+	random := kernel.NewSecretRand(seed)
+	move := func(pos *fixed.Vec2) {
+		to := s.Arena.streetPoint(&random)
+		if !s.Arena.Visible(me.Pos, *pos) && !s.Arena.Visible(me.Pos, to) {
+			*pos = to
+		}
+	}
+	for _, h := range s.Hunters.All() {
+		move(&h.Pos)
+	}
+	for _, r := range s.Rockets.All() {
+		if r.Seat != seat {
+			move(&r.Pos)
+		}
+	}
+	for _, p := range s.Pickups.All() {
+		move(&p.Pos)
 	}
 }
 
