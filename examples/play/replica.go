@@ -107,6 +107,12 @@ func (m *replicaMatch) takeSeat() {
 }
 
 func (m *replicaMatch) Draw(c *paint.Canvas) {
+	// A server that waits for more players has run no tick, and so has sent no snapshot.
+	if m.view == nil && m.client.Paused() {
+		m.app.menu.backdrop.view.DrawScene(c)
+		drawPause(c, true)
+		return
+	}
 	if m.view == nil {
 		m.app.drawJoining(c, m.client.Progress())
 		return

@@ -35,10 +35,16 @@ func (v *View) drawArena(c *paint.Canvas, a *hunt.Arena) {
 	}
 	v.drawGrid(c, a.Side().Float64())
 	for wall := range walls {
-		// The far walls are dim, so that the text at the sides of the screen can be read over them.
-		dimness := geom.Clamp(v.distanceTo(wall)/sight-0.3, 0, 0.8)
-		c.Rect(v.rectOf(wall), wallColor.Mix(darkFloor, dimness))
+		c.Rect(v.rectOf(wall), v.colorOfWall(wall))
 	}
+}
+
+// colorOfWall dims what is far from a player. An onlooker's floor is all lit, and a dim wall would vanish against it.
+func (v *View) colorOfWall(wall fixed.Box) paint.Color {
+	if v.seat == hunt.Nobody {
+		return wallColor
+	}
+	return wallColor.Mix(darkFloor, geom.Clamp(v.distanceTo(wall)/sight-0.3, 0, 0.8))
 }
 
 // distanceTo returns how far a wall is from the camera, in metres.
