@@ -260,6 +260,19 @@ func TestALargeCoreGoesInPiecesUnderTheCapAndIsAppliedWhole(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstCoreIsOutsideTheCap(t *testing.T) {
+	m := newMatch(t, 1, oneWay(200*time.Millisecond, 0))
+	m.script = func(w *world, f *kernel.Frame[input]) {
+		// This is after the first core has been sent, and before it is acknowledged.
+		if f.Tick == 6 {
+			w.Board = make([]byte, 100_000)
+		}
+	}
+	m.watchCap(1, replica.DefaultBytes)
+	m.start()
+	m.until("the board has come", func() bool { return len(m.clients[0].State().Board) > 0 })
+}
+
 func TestAnEntityThatIsLargerThanASnapshotArrivesAmongACrowd(t *testing.T) {
 	m := newMatch(t, 1, usualLink).start()
 	m.addCrowd(1500)

@@ -151,7 +151,6 @@ func (s *Subscriber) Acknowledge(encoded []byte, now time.Duration) (valid bool)
 func (s *Subscriber) land(f *flight) {
 	s.each(f, func(b *book, head entryHead, packed []int32, blobs []string) { b.acknowledge(f, head, packed, blobs) })
 	if f.hasCore {
-		s.hasCore = true
 		s.events.acknowledge(f.eventsEnd)
 	}
 	s.publisher.spare.recycle(f)

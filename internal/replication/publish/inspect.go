@@ -30,6 +30,8 @@ func (v *View) Sightings(table int) iter.Seq[Sighting] {
 // Shares reports whether the client gets a seat's private fields.
 func (v *View) Shares(seat int) bool { return v.allies.Has(seat) }
 
-// PastFirstCore reports whether the client has acknowledged a core, and has none on its way in pieces. From the first time that
-// this is so, all cores count under the cap.
-func (v *View) PastFirstCore() bool { return v.subscriber.hasCore && v.subscriber.download == nil }
+// PastFirstCore reports whether the client's first core has been sent, and is not on its way in pieces.
+func (v *View) PastFirstCore() bool {
+	s := v.subscriber
+	return s.round > 1 && (s.download == nil || !s.download.isFirst())
+}

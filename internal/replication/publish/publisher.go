@@ -88,7 +88,6 @@ type Subscriber struct {
 	round, ackedRound uint32
 	sequence          int64
 	flights           []*flight
-	hasCore           bool // it has acknowledged one
 	download          *download
 	downloads         int64
 

@@ -42,6 +42,9 @@ type download struct {
 	sent   int
 }
 
+// isFirst reports whether the core is the first of its link, which is outside the cap.
+func (d *download) isFirst() bool { return d.flight.round == 1 }
+
 // Round is what a server gives to one client's round.
 type Round struct {
 	*Moment
@@ -163,7 +166,7 @@ func (s *Subscriber) beginDownload(r *Round, room int) {
 	}
 	s.download = &download{flight: p.spare.keep(&p.batch.flight), data: p.batch.packet.Append(nil)}
 	p.Stats.Updates += int64(len(p.batch.core))
-	if s.hasCore {
+	if !s.download.isFirst() {
 		p.Stats.Downloads++
 	}
 }
@@ -173,7 +176,7 @@ func (s *Subscriber) sendPieces(r *Round, size int) (spent int) {
 	d := s.download
 	for d.sent < len(d.data) {
 		limit := largestPiece
-		if s.hasCore {
+		if !d.isFirst() {
 			limit = min(size-spent, peer.MaxDatagram-Overhead)
 		}
 		if limit <= 0 {
@@ -182,7 +185,7 @@ func (s *Subscriber) sendPieces(r *Round, size int) (spent int) {
 		piece := d.data[d.sent:min(d.sent+limit, len(d.data))]
 		d.sent += len(piece)
 		r.Outlet.Piece(piece, d.sent == len(d.data))
-		if s.hasCore {
+		if !d.isFirst() {
 			spent += len(piece) + Overhead
 		}
 	}
