@@ -17,7 +17,7 @@ type ship struct {
 	Seat    kernel.Seat `isotick:"seat"`
 	Pos     fixed.Vec2  `isotick:"pos,step=1/32"`
 	Heading uint16      `isotick:"angle=8"`
-	life    uint8       `isotick:"cut"`
+	Life    uint8       `isotick:"cut"`
 	Dice    kernel.Rand `isotick:"owner"`
 }
 
@@ -44,7 +44,7 @@ harbour.Hands[]               its seat and allies                  exact, predic
 harbour.Ships[].Seat          whoever sees it                      exact, names the owner, predicted by its seat
 harbour.Ships[].Pos           whoever sees it                      in steps of 0.03125, predicted by its seat
 harbour.Ships[].Heading       whoever sees it                      in 8 bits of a turn, predicted by its seat
-harbour.Ships[].life          whoever sees it                      exact, cuts, predicted by its seat
+harbour.Ships[].Life          whoever sees it                      exact, cuts, predicted by its seat
 harbour.Ships[].Dice          its seat and allies, if they see it  exact, predicted by its seat
 `
 	if got := testkit.Must(Of[harbour]()).Exposure(); got != want {

@@ -149,3 +149,20 @@ func TestAnEntityMayHaveNothingToSend(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestEntitiesAndRowsMayHaveNoSize(t *testing.T) {
+	type tokens struct {
+		Rows   []struct{} `isotick:"seats"`
+		Tokens kernel.Table[struct{}]
+	}
+	b := newBench(t, 0, rules[tokens]{})
+	b.state.Rows = make([]struct{}, seatCount)
+	for range 100 {
+		b.state.Tokens.Add(struct{}{})
+	}
+	b.settle()
+	b.state.Tokens.Remove(layout.ID(7, 1))
+	b.settle()
+	wantEqual(t, "the rows", b.drawn.Rows, b.state.Rows)
+	wantEqual(t, "the tokens", contents(&b.drawn.Tokens), contents(&b.state.Tokens))
+}
