@@ -278,8 +278,7 @@ func BenchmarkClientFrame(b *testing.B) {
 }
 
 func BenchmarkShots(b *testing.B) {
-	for _, roundTrip := range []time.Duration{0, 50, 100, 150, 200, 250} {
-		roundTrip *= time.Millisecond
+	for roundTrip := time.Duration(0); roundTrip <= 250*time.Millisecond; roundTrip += 50 * time.Millisecond {
 		b.Run(fmt.Sprint(roundTrip), func(b *testing.B) {
 			g := newGallery(b, netsim.Link{Latency: roundTrip / 2, Jitter: roundTrip / 20, Loss: 0.02}, 0)
 			for b.Loop() {

@@ -139,13 +139,22 @@ func (s *Subscriber) Acknowledge(encoded []byte, now time.Duration) (valid bool)
 		}
 		s.throttle.count(true)
 		s.ackedRound = max(s.ackedRound, f.round)
-		s.land(f)
+		s.landed = append(s.landed, f)
 		s.flights[i] = nil
 	}
 	s.flights = slices.DeleteFunc(s.flights, func(f *flight) bool { return f == nil })
 	// The client takes no packet of a round that is older than one which it has.
 	s.giveUpBefore(s.ackedRound, true)
 	return true
+}
+
+// landAll makes bases of what has been acknowledged since the last round. That waits for the round, which needs the same memory,
+// so that this comes into the cache only once.
+func (s *Subscriber) landAll() {
+	for _, f := range s.landed {
+		s.land(f)
+	}
+	s.landed = s.landed[:0]
 }
 
 func (s *Subscriber) land(f *flight) {

@@ -87,7 +87,7 @@ type Subscriber struct {
 	// round and sequence count the rounds and the datagrams. A uint32 of rounds lasts for years.
 	round, ackedRound uint32
 	sequence          int64
-	flights           []*flight
+	flights, landed   []*flight // that are on their way, and that have been acknowledged
 	download          *download
 	downloads         int64
 
@@ -111,6 +111,7 @@ func (p *Publisher) Subscribe(seat int, tick int64, now time.Duration) *Subscrib
 
 // Close forgets the client.
 func (s *Subscriber) Close() {
+	s.landAll()
 	s.giveUpBefore(math.MaxUint32, false)
 	p := s.publisher
 	p.subscribers = slices.DeleteFunc(p.subscribers, func(other *Subscriber) bool { return other == s })

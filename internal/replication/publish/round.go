@@ -59,6 +59,7 @@ type Round struct {
 func (s *Subscriber) Serve(r Round) {
 	p := s.publisher
 	p.refresh(r.Moment)
+	s.landAll()
 	s.round++
 	p.Stats.Rounds++
 	if s.round > delta.Window {
