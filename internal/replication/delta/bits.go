@@ -103,7 +103,7 @@ var smallCodes = func() (codes [2 * smallRange]uint32) {
 	return codes
 }()
 
-const smallRange, longestSmallCode = 64, 15
+const smallRange = 64
 
 // Signed writes a number with its sign, in either code.
 func (w *Writer) Signed(value int64, wide bool) {

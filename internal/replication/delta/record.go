@@ -83,14 +83,18 @@ func (c *Codec) setSlopes(base, next *Sample) {
 		clear(next.Slopes)
 		return
 	}
-	// One division serves all the lanes.
-	const extraBits = 16
-	perTick := int64((1 << (slopeFraction + extraBits)) / uint32(min(ticks, math.MaxUint32)))
-	slopes := next.Slopes[:len(c.spare)]
-	to, from := next.Words[:len(slopes)], base.Words[:len(slopes)]
+	perTick := reciprocal(ticks)
 	for i, spare := range c.spare {
-		slopes[i] = wrap(to[i]-from[i], spare) * perTick >> extraBits
+		next.Slopes[i] = wrap(next.Words[i]-base.Words[i], spare) * perTick >> reciprocalBits
 	}
+}
+
+// reciprocalBits is how many more bits after the point a reciprocal has than a slope.
+const reciprocalBits = 16
+
+// reciprocal returns what turns a change in so many ticks into a slope, so that one division serves all the lanes.
+func reciprocal(ticks int64) int64 {
+	return int64((1 << (slopeFraction + reciprocalBits)) / uint32(min(ticks, math.MaxUint32)))
 }
 
 // Write codes a sample against a base, which may be nil, and sets the sample's slopes.
@@ -99,7 +103,9 @@ func (c *Codec) Write(w *Writer, base, next *Sample) {
 	if whole {
 		base = &c.zero
 	}
-	c.writeSmooth(w, base, next, whole || c.exact)
+	for i, spare := range c.spare {
+		w.Signed(wrap(next.Words[i]-guess(base.Words[i], base.Slopes[i], next.Tick-base.Tick), spare), whole || c.exact)
+	}
 	c.setSlopes(base, next)
 	unwritten := len(c.spare)
 	lanes := len(next.Words)
@@ -123,26 +129,6 @@ func (c *Codec) Write(w *Writer, base, next *Sample) {
 		}
 	}
 	w.Flag(false)
-}
-
-// writeSmooth gathers the short codes, which nearly all are, and writes them at once.
-func (c *Codec) writeSmooth(w *Writer, base, next *Sample, wide bool) {
-	ticks, count := next.Tick-base.Tick, len(c.spare)
-	to, from, slopes := next.Words[:count], base.Words[:count], base.Slopes[:count]
-	var codes uint64
-	var length uint
-	for i, spare := range c.spare {
-		miss := wrap(to[i]-guess(from[i], slopes[i], ticks), spare)
-		if at := uint64(miss + smallRange); at < 2*smallRange && !wide && length <= 64-longestSmallCode {
-			codes |= uint64(smallCodes[at]>>8) << (length % 64)
-			length += uint(smallCodes[at] & 0xff)
-			continue
-		}
-		w.Bits(codes, length)
-		w.Signed(miss, wide)
-		codes, length = 0, 0
-	}
-	w.Bits(codes, length)
 }
 
 // Read undoes Write, for a sample whose Tick and Rest are set. It adds the bits of each field to spent.

@@ -45,7 +45,10 @@ func (p *Precision) isSmooth() bool { return p.step != 0 || p.Angle != 0 }
 // Round returns a smooth number as it goes on the wire: the nearest count of steps, or of parts of a turn.
 func (p *Precision) Round(value int64) int64 {
 	if p.Angle != 0 {
-		within := (value%p.turn + p.turn) % p.turn
+		within := value % p.turn
+		if within < 0 {
+			within += p.turn
+		}
 		spare := 64 - p.Angle
 		return (within<<p.Angle + p.turn/2) / p.turn << spare >> spare
 	}

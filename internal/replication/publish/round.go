@@ -163,7 +163,7 @@ func (s *Subscriber) beginDownload(r *Round, room int) {
 	s.writeCore(r, 0, room)
 	p.batch.packet.Small(0)
 	for _, e := range p.batch.core {
-		e.book.tracks[e.handle].flags |= frozen
+		s.books[e.table].tracks[e.handle].flags |= frozen
 	}
 	s.download = &download{flight: p.spare.keep(&p.batch.flight), data: p.batch.packet.Append(nil)}
 	p.Stats.Updates += int64(len(p.batch.core))
@@ -199,14 +199,15 @@ func (s *Subscriber) choose(room int) []entry {
 	p := s.publisher
 	rest := p.batch.rest
 	room -= room / packetBits * (headerBits + sectionBits + 8*Overhead)
-	if fitsWhole(rest, room) {
+	staged := p.batch.bits.Len() + len(s.books)*sectionBits
+	if staged <= min(room, largestEntry) || fitsWhole(rest, room) {
 		return rest
 	}
 	order, handles := p.batch.order[:0], 0
 	for i, e := range rest {
-		order = append(order, uint64(^e.book.raise(int(e.handle)))<<32|uint64(i))
-		if i == 0 || rest[i-1].book != e.book {
-			handles += len(e.book.tracks)
+		order = append(order, uint64(^s.books[e.table].raise(int(e.handle)))<<32|uint64(i))
+		if i == 0 || rest[i-1].table != e.table {
+			handles += len(s.books[e.table].tracks)
 			room -= sectionBits
 		}
 	}
@@ -225,7 +226,7 @@ func (s *Subscriber) choose(room int) []entry {
 			order[count] = uint64(uint32(key))
 			count++
 		case neverFits && !promoted:
-			e.book.tracks[e.handle].flags |= inCore
+			s.books[e.table].tracks[e.handle].flags |= inCore
 			promoted = true
 		}
 	}
@@ -239,12 +240,11 @@ func (s *Subscriber) choose(room int) []entry {
 }
 
 func fitsWhole(entries []entry, room int) bool {
-	var section *book
-	var next int32
+	section, next := int32(-1), int32(0)
 	for i := range entries {
 		e := &entries[i]
-		if e.book != section {
-			section, next = e.book, 0
+		if e.table != section {
+			section, next = e.table, 0
 			room -= sectionBits
 		}
 		room -= delta.SmallSize(uint64(e.handle-next)) + e.bits.size()
@@ -256,45 +256,69 @@ func fitsWhole(entries []entry, room int) bool {
 	return true
 }
 
+// endBits is the room that is kept for the end of a section and of the packet.
+const endBits = 6
+
 // writeSections adds entries to the packet while it stays within so many bits, and returns those that are left.
 func (s *Subscriber) writeSections(entries []entry, limit int) []entry {
 	batch := &s.publisher.batch
-	w, f := &batch.packet, &batch.flight
-	// Room is kept for the end of the last section and of the packet.
-	const endBits = 6
-	var section *book
-	var next int32
-	for ; len(entries) > 0; entries = entries[1:] {
-		e := &entries[0]
-		size := delta.SmallSize(uint64(e.handle-next)) + e.bits.size()
-		if e.book != section {
-			size = endBits + delta.SmallSize(uint64(e.book.shelf.Index+1)) + delta.SmallSize(uint64(e.handle)) + e.bits.size()
+	w := &batch.packet
+	section, next := int32(-1), int32(0)
+	for len(entries) > 0 {
+		first := &entries[0]
+		lead := delta.SmallSize(uint64(first.handle - next))
+		if first.table != section {
+			lead = endBits + delta.SmallSize(uint64(first.table+1)) + delta.SmallSize(uint64(first.handle))
 		}
-		if size > limit-endBits-w.Len() {
+		count := runOf(entries, limit-endBits-w.Len()-lead)
+		if count == 0 {
 			break
 		}
-		if e.book != section {
+		if first.table != section {
 			endSection(w, section)
-			section, next = e.book, 0
-			w.Small(uint64(section.shelf.Index + 1))
-			f.entries = append(f.entries, int32(-1-section.shelf.Index))
+			section, next = first.table, 0
+			w.Small(uint64(section + 1))
+			batch.flight.entries = append(batch.flight.entries, -1-section)
 		}
-		w.Small(uint64(e.handle - next))
-		w.Copy(&batch.bits, e.bits.from, e.bits.end)
-		next = e.handle + 1
-		f.entries = append(f.entries, batch.packed[e.packed.from:e.packed.end]...)
-		f.blobs = append(f.blobs, batch.blobs[e.blobs.from:e.blobs.end]...)
-		f.count++
-		t := &section.tracks[e.handle]
-		t.flags |= announced
-		t.priority = 0
+		w.Small(uint64(first.handle - next))
+		s.writeRun(entries[:count])
+		next, entries = entries[count-1].handle+1, entries[count:]
 	}
 	endSection(w, section)
 	return entries
 }
 
-func endSection(w *delta.Writer, section *book) {
-	if section != nil {
+// runOf returns how many of the first entries were staged one after another, and fit in so many bits.
+func runOf(entries []entry, room int) (count int) {
+	first := &entries[0]
+	for count < len(entries) {
+		e := &entries[count]
+		follows := count == 0 || e.table == first.table && e.skip == entries[count-1].bits.end
+		if !follows || int(e.bits.end-first.bits.from) > room {
+			break
+		}
+		count++
+	}
+	return count
+}
+
+func (s *Subscriber) writeRun(run []entry) {
+	batch := &s.publisher.batch
+	first, last, f := &run[0], &run[len(run)-1], &batch.flight
+	batch.packet.Copy(&batch.bits, int(first.bits.from), int(last.bits.end))
+	f.entries = append(f.entries, batch.packed[first.packed.from:last.packed.end]...)
+	f.blobs = append(f.blobs, batch.blobs[first.blobs.from:last.blobs.end]...)
+	f.count += len(run)
+	tracks := s.books[first.table].tracks
+	for i := range run {
+		t := &tracks[run[i].handle]
+		t.flags |= announced
+		t.priority = 0
+	}
+}
+
+func endSection(w *delta.Writer, section int32) {
+	if section >= 0 {
 		w.Small(0)
 		w.Form(delta.End)
 	}

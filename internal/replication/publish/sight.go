@@ -6,10 +6,10 @@ import "github.com/isotick/isotick/internal/bitset"
 type sight struct {
 	shown, exact, predicted bitset.Set
 	// A slot that is shown has a weight of its own, or lies in one of the circles, which weigh by distance.
-	weighed  bitset.Set
-	weights  []uint8
-	circles  []circle
-	anyExact bool
+	weighed              bitset.Set
+	weights              []uint8
+	circles              []circle
+	anyWeighed, anyExact bool
 }
 
 func (s *sight) grow(slots int) {
@@ -21,7 +21,10 @@ func (s *sight) grow(slots int) {
 
 func (s *sight) reset() {
 	clear(s.shown)
-	clear(s.weighed)
+	if s.anyWeighed {
+		clear(s.weighed)
+		s.anyWeighed = false
+	}
 	s.circles = s.circles[:0]
 	if s.anyExact {
 		clear(s.exact)
@@ -37,7 +40,7 @@ func (s *sight) show(slot int, weight uint8) {
 	}
 	s.shown.Add(slot)
 	s.weighed.Add(slot)
-	s.weights[slot] = weight
+	s.weights[slot], s.anyWeighed = weight, true
 	if weight == Exact {
 		s.exact.Add(slot)
 		s.anyExact = true
@@ -70,8 +73,9 @@ func (s *shelf) showCircle(c circle, last *surroundings) {
 	s.grid.moversNear(c, mark)
 	if len(s.sight.circles) == 0 {
 		last.moveTo(c, &s.grid)
+		shown, resting := shown[:len(last.inside)], s.grid.resting[:len(last.inside)]
 		for i, word := range last.inside {
-			shown[i] |= word & s.grid.resting[i]
+			shown[i] |= word & resting[i]
 		}
 	} else {
 		s.grid.still.near(c, 0, mark)

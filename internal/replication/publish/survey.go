@@ -2,6 +2,7 @@ package publish
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/delta"
@@ -27,14 +28,15 @@ type batch struct {
 
 // entry is one record's part of a round. Its spans lie in the batch.
 type entry struct {
-	book                *book
-	handle              int32
+	table, handle int32
+	// From skip up to its bits is how many handles it skips, if it follows the entry that was staged before it.
+	skip                uint32
 	bits, packed, blobs span
 }
 
-type span struct{ from, end int }
+type span struct{ from, end uint32 }
 
-func (s span) size() int { return s.end - s.from }
+func (s span) size() int { return int(s.end - s.from) }
 
 func (b *batch) reset() {
 	b.core, b.rest = b.core[:0], b.rest[:0]
@@ -56,18 +58,17 @@ func (s *Subscriber) survey(tick int64) {
 		b.wake(wakesAll, &p.waking)
 		batch := &p.batch
 		batch.due = s.admit(b, s.follow(b, tick, batch.due[:0]))
-		for _, handle := range batch.due {
-			s.stage(b, int(handle), tick)
-		}
+		s.stage(b, batch.due, tick)
 	}
 }
 
-// wake wakes the settled tracks whose records may have changed, or are no longer seen as they were.
+// wake wakes the settled tracks whose records may have changed, or are no longer seen as they were. waking is
+// scratch, which is empty before and after.
 func (b *book) wake(all bool, waking *bitset.Set) {
 	shelf := b.shelf
 	b.tracked.Grow(len(shelf.generations))
 	b.settled.Grow(len(shelf.generations))
-	*waking = grown((*waking)[:0], len(b.settled))
+	waking.Grow(len(shelf.generations))
 	shown, exact, recent := shelf.sight.shown[:len(b.settled)], shelf.sight.exact[:len(b.settled)], shelf.recent[:len(b.settled)]
 	count := 0
 	for i, word := range b.settled {
@@ -83,6 +84,7 @@ func (b *book) wake(all bool, waking *bitset.Set) {
 	for handle := 0; count > 0; handle++ {
 		if waking.Has(int(b.slots[handle])) && b.tracks[handle].flags&(inUse|leaving) == inUse {
 			b.awake.Add(handle)
+			waking.Remove(int(b.slots[handle]))
 			count--
 		}
 	}
@@ -158,30 +160,62 @@ func (s *Subscriber) admit(b *book, due []int32) []int32 {
 	return due
 }
 
-// stage codes the entry of a track that is due, if it may be sent.
-func (s *Subscriber) stage(b *book, handle int, tick int64) {
-	t, batch := &b.tracks[handle], &s.publisher.batch
-	batch.unsettled = true
-	isCore := t.mode&delta.Exact != 0 || t.flags&inCore != 0
-	if t.flags&frozen != 0 || isCore && s.download != nil {
-		return
+// stage codes the entries of the tracks that are due, as far as they may be sent.
+func (s *Subscriber) stage(b *book, due []int32, tick int64) {
+	batch := &s.publisher.batch
+	batch.unsettled = batch.unsettled || len(due) > 0
+	var next int32
+	for _, handle := range due {
+		t := &b.tracks[handle]
+		isCore := t.mode&delta.Exact != 0 || t.flags&inCore != 0
+		if t.flags&frozen != 0 || isCore && s.download != nil {
+			continue
+		}
+		skip := uint32(batch.bits.Len())
+		batch.bits.Small(uint64(handle - next))
+		next = handle + 1
+		bitsFrom, packedFrom, blobsFrom := uint32(batch.bits.Len()), uint32(len(batch.packed)), uint32(len(batch.blobs))
+		if t.flags&leaving != 0 {
+			batch.bits.Form(delta.Leave)
+			batch.bits.Flag(t.flags&removed != 0)
+			batch.packed = append(batch.packed, handle<<headFlagBits|int32(headLeaves))
+		} else if wrote := s.writeUsual(b, int(handle), tick); !wrote {
+			s.writeUpdate(b, int(handle), tick)
+		}
+		list := &batch.rest
+		if isCore {
+			list = &batch.core
+		}
+		*list = append(*list, entry{})
+		e := &(*list)[len(*list)-1]
+		e.table, e.handle, e.skip = int32(b.shelf.Index), handle, skip
+		e.bits = span{bitsFrom, uint32(batch.bits.Len())}
+		e.packed = span{packedFrom, uint32(len(batch.packed))}
+		e.blobs = span{blobsFrom, uint32(len(batch.blobs))}
 	}
-	list := &batch.rest
-	if isCore {
-		list = &batch.core
+}
+
+// writeUsual is writeUpdate for a mover whose base is as old as most are. It reports false for any other.
+func (s *Subscriber) writeUsual(b *book, handle int, tick int64) bool {
+	t, shelf, batch := &b.tracks[handle], b.shelf, &s.publisher.batch
+	if t.flags&(hasBase|baseIsWide) != hasBase || t.baseRound != s.ackedRound {
+		return false
 	}
-	*list = append(*list, entry{})
-	e := &(*list)[len(*list)-1]
-	e.book, e.handle = b, int32(handle)
-	e.bits.from, e.packed.from, e.blobs.from = batch.bits.Len(), len(batch.packed), len(batch.blobs)
-	if t.flags&leaving != 0 {
-		batch.bits.Form(delta.Leave)
-		batch.bits.Flag(t.flags&removed != 0)
-		batch.packed = append(batch.packed, int32(handle<<headFlagBits)|int32(headLeaves))
-	} else {
-		s.writeUpdate(b, handle, tick)
+	row := shelf.row(int(b.slots[handle]), t.mode)
+	if row.movedAt() <= s.lastTick {
+		return false
 	}
-	e.bits.end, e.packed.end, e.blobs.end = batch.bits.Len(), len(batch.packed), len(batch.blobs)
+	start, stride := len(batch.packed), shelf.stride()
+	if cap(batch.packed) <= start+stride {
+		batch.packed = slices.Grow(batch.packed, 1+stride)
+	}
+	packed := batch.packed[start : start+1+stride]
+	wrote := shelf.codecs.For(t.mode).WriteUsual(&batch.bits, b.bases[handle*stride:], tick-t.tickOfBase(tick), row.words(), packed[1:])
+	if wrote {
+		packed[0] = int32(handle << headFlagBits)
+		batch.packed = batch.packed[:start+1+stride]
+	}
+	return wrote
 }
 
 // usualAge is how many rounds old most bases are.
