@@ -37,6 +37,7 @@ type shelf struct {
 	read, public layout.Values
 	base         delta.Sample
 	slopes       []int64
+	fetched      int64 // keeps the compiler from dropping the reads of listAwake
 	encoded      []byte
 }
 

@@ -57,7 +57,7 @@ func (s *Subscriber) survey(tick int64) {
 		b := &s.books[i]
 		b.wake(wakesAll, &p.waking)
 		batch := &p.batch
-		batch.due = s.admit(b, s.follow(b, tick, batch.due[:0]))
+		batch.due = s.admit(b, s.follow(b, tick, b.listAwake(batch.due[:0])))
 		s.stage(b, batch.due, tick)
 	}
 }
@@ -104,10 +104,28 @@ func (s *Subscriber) modeOf(shelf *shelf, slot int) (mode delta.Mode) {
 	return mode
 }
 
-// follow closes the tracks of what is no longer seen, settles those that need nothing, and appends the handles of the rest.
-func (s *Subscriber) follow(b *book, tick int64, due []int32) []int32 {
-	shelf := b.shelf
+// listAwake appends the handles that are awake. It also reads both ends of their rows, which lie all over the memory. In a loop
+// that does nothing else the processor waits for many at once, and follow then finds them in the cache.
+func (b *book) listAwake(handles []int32) []int32 {
 	for handle := range b.awake.All() {
+		handles = append(handles, int32(handle))
+	}
+	rows, size := b.shelf.rows[0], rowStamps+len(b.shelf.Lanes)
+	var read int64
+	for _, handle := range handles {
+		at := int(b.slots[handle]) * size
+		read ^= rows[at] ^ rows[at+size-1]
+	}
+	b.shelf.fetched = read
+	return handles
+}
+
+// follow closes the tracks of what is no longer seen, settles those that need nothing, and returns the handles of the rest.
+func (s *Subscriber) follow(b *book, tick int64, awake []int32) (due []int32) {
+	shelf := b.shelf
+	due = awake[:0]
+	for _, number := range awake {
+		handle := int(number)
 		t, slot := &b.tracks[handle], int(b.slots[handle])
 		if t.flags&leaving == 0 && (!shelf.sight.shown.Has(slot) || shelf.generations[slot] != t.generation) {
 			b.close(handle, s.round)
@@ -125,7 +143,7 @@ func (s *Subscriber) follow(b *book, tick int64, due []int32) []int32 {
 				continue
 			}
 		}
-		due = append(due, int32(handle))
+		due = append(due, number)
 	}
 	return due
 }
