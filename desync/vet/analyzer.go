@@ -18,9 +18,8 @@ import (
 )
 
 const (
-	kernelPath  = "github.com/isotick/isotick/kernel"
-	replicaPath = "github.com/isotick/isotick/replica"
-	fixedPath   = "github.com/isotick/isotick/fixed"
+	kernelPath = "github.com/isotick/isotick/kernel"
+	fixedPath  = "github.com/isotick/isotick/fixed"
 )
 
 // Analyzer reports what a game's Init, Step, Decide and Sanitize must not do. A diagnostic's Category is its rule.

@@ -54,11 +54,16 @@ func isRootField(obj types.Object) bool {
 	return ok && v.IsField() && v.Pkg().Path() == kernelPath && slices.Contains(rootFields, v.Name())
 }
 
+// watchers are the library's packages that wrap a game's rules only to watch them. Such a wrapper holds a whole session, so
+// following it would make a part of the game out of a transport, a clock and the rules of replication.
+var watchers = []string{
+	"github.com/isotick/isotick/replica",
+	"github.com/isotick/isotick/internal/proptest/replicacheck",
+}
+
 // findRoots finds what the package puts into a kernel.Game, itself or through another package's constructor.
 func (c *checker) findRoots() {
-	// Package replica wraps Step only to watch it. Its wrapper holds the whole session, so following it would make a part of the
-	// game out of a server's transport, clock and rules.
-	if c.pass.Pkg.Path() == replicaPath {
+	if slices.Contains(watchers, c.pass.Pkg.Path()) {
 		return
 	}
 	var fields []types.Object

@@ -206,53 +206,6 @@ func (b *builder) checkSendable(typ reflect.Type, at place) error {
 	return nil
 }
 
-// findSpots notes a field that is tagged seat or pos. It may be secret.
-func (b *builder) findSpots(typ reflect.Type, at place) error {
-	r := b.record
-	if b.table != nil && b.table.Kind != Entities {
-		return nil
-	}
-	if at.tags.Seat {
-		kind := plan.IntegerOf(typ)
-		if kind == 0 || kind == plan.Bool || r.seat != nil {
-			return b.errorf(at, "is tagged seat; that is for one integer field of an entity or event, such as a kernel.Seat")
-		}
-		r.seat = &Lane{Trait: Trait{Offset: at.offset}, Precision: Precision{Kind: kind}}
-	}
-	if at.tags.Pos {
-		components := componentsOf(typ, at.offset)
-		if len(components) < 2 || r.pos != nil {
-			return b.errorf(at, "is tagged pos; that is for one vector of an entity, such as a fixed.Vec2")
-		}
-		r.pos = components[:2]
-	}
-	if at.tags.Secret && typ.Kind() == reflect.Struct && !isKernel(typ, "Table") && !schema.SavesItself(typ) {
-		return b.walkFields(typ, at, b.findSpots)
-	}
-	return nil
-}
-
-// componentsOf returns the numbers that a struct or an array begins with.
-func componentsOf(typ reflect.Type, offset uintptr) (components []Lane) {
-	add := func(component reflect.Type, within uintptr) {
-		if p, _ := precisionOf(component, tags.Set{}); p.Kind != 0 && p.Kind != plan.Bool {
-			components = append(components, Lane{Trait: Trait{Offset: offset + within}, Precision: p})
-		}
-	}
-	switch typ.Kind() {
-	case reflect.Struct:
-		for f := range typ.Fields() {
-			add(f.Type, f.Offset)
-		}
-	case reflect.Array:
-		for i := range min(typ.Len(), 2) {
-			add(typ.Elem(), uintptr(i)*typ.Elem().Size())
-		}
-	default:
-	}
-	return components
-}
-
 func (b *builder) trait(at place) Trait {
 	r := b.record
 	name := strings.TrimPrefix(at.field, ".")
@@ -280,54 +233,6 @@ func (b *builder) addLane(typ reflect.Type, at place) error {
 	b.record.Lanes = append(b.record.Lanes, Lane{Trait: b.trait(at), Precision: precision})
 	b.describe(at)
 	return nil
-}
-
-func (b *builder) addBlob(typ reflect.Type, at place) error {
-	at.tags.Step, at.tags.Angle = 0, 0
-	b.describe(at)
-	if err := b.checkBeneath(typ, at); err != nil {
-		return err
-	}
-	part, err := plan.CompilePart(typ, b.name+at.path)
-	if err != nil {
-		return err
-	}
-	b.record.Blobs = append(b.record.Blobs, Blob{Trait: b.trait(at), part: part, typ: typ})
-	return nil
-}
-
-// checkBeneath refuses what a blob would leak, or cannot carry.
-func (b *builder) checkBeneath(typ reflect.Type, blob place) error {
-	open := map[reflect.Type]bool{} // the types that the walk is inside, since one may hold itself
-	var check func(typ reflect.Type, at place) error
-	check = func(typ reflect.Type, at place) error {
-		switch {
-		case at.tags.Secret:
-			b.describe(at)
-			return nil
-		case isKernel(typ, "Table"), at.tags.Seats, at.tags.Predict, at.tags.Owner && !blob.tags.Owner:
-			return b.errorf(at, "is a table, or is tagged seats, predict or owner, beneath a slice, map, pointer or long array, which is sent "+
-				"as a whole; move it up into the state, a row or an entity")
-		case open[typ]:
-			return nil
-		}
-		open[typ] = true
-		defer delete(open, typ)
-		if err := b.checkSendable(typ, at); err != nil {
-			return err
-		}
-		switch typ.Kind() {
-		case reflect.Struct:
-			return b.walkFields(typ, at, check)
-		case reflect.Map:
-			return cmp.Or(check(typ.Key(), at.element(0)), check(typ.Elem(), at.element(0)))
-		case reflect.Array, reflect.Slice, reflect.Pointer:
-			return check(typ.Elem(), at.element(0))
-		default:
-			return nil
-		}
-	}
-	return check(typ, blob)
 }
 
 func (b *builder) addRows(typ reflect.Type, at place) error {
@@ -363,45 +268,4 @@ func (b *builder) addTable(t *Table, typ, item reflect.Type, at place) error {
 	inner := builder{layout: b.layout, table: t, record: &t.Record, lines: b.lines, name: b.name}
 	inherited := tags.Set{Owner: at.tags.Owner, Cut: at.tags.Cut, Step: at.tags.Step, Angle: at.tags.Angle}
 	return inner.build(item, place{path: at.path + "[]", tags: inherited})
-}
-
-// unrolls reports whether an array is written out element by element.
-func unrolls(array reflect.Type) bool { return holdsTable(array) || countValues(array) <= maxUnrolled }
-
-// countValues returns how many lanes and blobs a type is written out as, or some number past maxUnrolled.
-func countValues(typ reflect.Type) int {
-	switch typ.Kind() {
-	case reflect.Array:
-		return min(typ.Len(), maxUnrolled+1) * min(countValues(typ.Elem()), maxUnrolled+1)
-	case reflect.Struct:
-		count := 0
-		for f := range typ.Fields() {
-			if own, _ := tags.Of(f.Tag); !own.Secret && !own.Const && !own.Scratch {
-				count += countValues(f.Type)
-			}
-		}
-		return max(count, 1)
-	default:
-		return 1
-	}
-}
-
-func isArrayOfTables(typ reflect.Type) bool {
-	return typ.Kind() == reflect.Array && (isKernel(typ.Elem(), "Table") || isArrayOfTables(typ.Elem()))
-}
-
-func holdsTable(typ reflect.Type) bool {
-	switch typ.Kind() {
-	case reflect.Array:
-		return holdsTable(typ.Elem())
-	case reflect.Struct:
-		for f := range typ.Fields() {
-			if own, _ := tags.Of(f.Tag); own.Seats || holdsTable(f.Type) {
-				return true
-			}
-		}
-		return isKernel(typ, "Table")
-	default:
-		return false
-	}
 }

@@ -6,7 +6,9 @@
 //	grid.go       which entities are near a point; index.go and surroundings.go are its parts
 //	book.go       what one client has acknowledged
 //	survey.go     which records are due for it, and their entries
-//	round.go      which of those fit, and the packets
+//	choose.go     which of those fit
+//	round.go      one round, and a core in pieces
+//	packet.go     writing the entries into packets
 //	flight.go     the packets on their way, and the acks
 //	throttle.go   the cap, and congestion
 //	events.go     events and their audiences
