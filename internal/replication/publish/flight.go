@@ -89,7 +89,8 @@ func (s *spares) keep(built *flight) *flight {
 	}
 	f := s.flights[len(s.flights)-1]
 	s.flights = s.flights[:len(s.flights)-1]
-	blobs := append(f.blobs[:0], built.blobs...)
+	blobs := f.blobs[:0]
+	blobs = append(blobs, built.blobs...)
 	*f = *built
 	f.entries, f.blobs = nil, blobs
 	end := &f.blocks

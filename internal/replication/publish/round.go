@@ -18,9 +18,10 @@ type Outlet interface {
 const (
 	// Overhead is the most bytes that carrying a packet or a piece adds.
 	Overhead = 26
-	// LeastRound is the fewest bytes for which a round is worth having, and MostRound is the most that an ack can cover.
+	// LeastRound is the fewest bytes for which a round is worth having.
 	LeastRound = 160
-	MostRound  = 32 * peer.MaxDatagram
+	// mostRound is the most bytes of a round, so that one ack covers two of them.
+	mostRound = 32 * peer.MaxDatagram
 
 	// headerBits is more than a packet takes with no entries, and sectionBits more than a section does.
 	headerBits  = 168
@@ -79,7 +80,7 @@ func (s *Subscriber) Serve(r Round) {
 }
 
 // share returns the most bytes of a round. It leaves room for one more round in a second, since rounds do not come evenly.
-func (p *Publisher) share() int { return min(p.game.Bytes/(p.game.Rate+1), MostRound) }
+func (p *Publisher) share() int { return min(p.game.Bytes/(p.game.Rate+1), mostRound) }
 
 // TakeHeartbeat reports whether the cap has room for an empty datagram besides the next round, and if so counts one.
 func (s *Subscriber) TakeHeartbeat(now time.Duration) bool {
