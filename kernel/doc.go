@@ -5,7 +5,7 @@
 //
 // They may hold integers, booleans, strings, arrays, slices, maps, structs (unexported fields too) and pointers that
 // each own their target. [New] refuses floats, functions, channels, interfaces, uintptr and time.Time, and names the
-// field. [Rand], [SecretRand], [Table] and [History] are made to be fields of a state.
+// field. [Rand], [SecretRand], [Table], [History] and [Paged] are made to be fields of a state.
 //
 // A field tagged isotick:"-" is scratch, such as a spatial grid. It is never saved, restored or hashed, and results must
 // not depend on what it held before the tick.

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"reflect"
@@ -14,6 +13,7 @@ type rules[S, I any] struct {
 	game      Game[S, I]
 	stateType *schema.Type[S]
 	plain     bool // assignment is a deep copy of the state
+	paged     bool // the state has a Paged
 	input     inputRules[I]
 
 	stateSchema, inputSchema uint64 // hashes of the two descriptions
@@ -39,6 +39,9 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	if path := r.input.typ.ConstPath(); path != "" {
 		return r, fmt.Errorf("kernel: %s is tagged `isotick:\"const\"` in an input, so no other peer would get it; move it into the state", path)
 	}
+	if path := r.input.typ.PagedPath(); path != "" {
+		return r, fmt.Errorf("kernel: %s is a kernel.Paged in an input, which is sent whole on every tick; use a slice", path)
+	}
 	if _, err := r.input.typ.Lags(); err != nil {
 		return r, fmt.Errorf("kernel: %w", err)
 	}
@@ -48,6 +51,7 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	r.stateSchema = r.stateType.Description().Hash()
 	r.inputSchema = r.input.typ.Description().Hash()
 	r.plain = r.stateType.Plain()
+	r.paged = r.stateType.PagedPath() != ""
 	r.input.sanitize = g.Sanitize
 	r.input.plain = r.input.typ.Plain()
 	r.input.retained = schema.CanRetain[S, I]()
@@ -75,6 +79,7 @@ func (r *rules[S, I]) init(state *S) error {
 		return fmt.Errorf("kernel: Init of %s: %w", r.game.Name, err)
 	}
 	r.stateType.TakeOwnership(state)
+	r.stateType.Seal(state)
 	return nil
 }
 
@@ -88,27 +93,28 @@ func (r *rules[S, I]) reinit(state *S) {
 	}
 }
 
-// encode appends the state's encoding, or says why it has none: it is too large, or contains itself.
+// encode appends the state's encoding, or says why it has none.
 func (r *rules[S, I]) encode(b []byte, state *S) (out []byte, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			out, err = b, fmt.Errorf("kernel: the state cannot be saved: %v", p)
-		}
-	}()
-	out = r.stateType.Append(b, state)
-	if size := len(out) - len(b); size > MaxStateSize {
-		return b, stateTooLarge(uint64(size))
-	}
-	return out, nil
+	defer catchUnsaved(&err)
+	return r.stateType.Append(b, state), nil
 }
 
-// decode overwrites a state that Init has just made, and that is thrown away on error.
-func (r *rules[S, I]) decode(encoded []byte, state *S) error {
-	if r.stateType.SelfSaving() {
-		// Only DecodeInto hands LoadState what Init built. The bytes are the caller's, so LoadState gets a copy.
-		return r.stateType.DecodeInto(bytes.Clone(encoded), state)
+// checkSize returns the error that encode would.
+func (r *rules[S, I]) checkSize(state *S) (err error) {
+	defer catchUnsaved(&err)
+	if r.stateType.HasExports() {
+		r.stateType.Hash(state) // Unlike Size, it calls ExportState even if the result has a fixed size.
+	} else {
+		r.stateType.Size(state)
 	}
-	return r.stateType.Decode(encoded, state)
+	return nil
+}
+
+// catchUnsaved is deferred around the encoding of a state, which may be too large or contain itself.
+func catchUnsaved(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("kernel: the state cannot be saved: %v", p)
+	}
 }
 
 func stateTooLarge(size uint64) error {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/seats"
-	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/events"
 )
 
@@ -19,6 +18,7 @@ type Sim[S, I any] struct {
 
 	stage *stage[I]    // nil until the first Step, which most clones never take
 	place schema.Place // of state
+	trial *Sim[S, I]   // what snapshots are first loaded into, if making it takes a run of Init
 }
 
 // New checks the game, its types and the match, and runs Init. Every seat starts present.
@@ -31,19 +31,22 @@ func New[S, I any](g Game[S, I], m Match) (*Sim[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, fixed := r.stateType.FixedSize(); !fixed || r.stateType.SelfSaving() {
-		if _, err := r.encode(nil, &state[0]); err != nil {
-			return nil, err
-		}
+	if err := r.checkSize(&state[0]); err != nil {
+		return nil, err
 	}
 	s := r.sim(state)
-	*controlOf(&s.handle) = control.Control{Present: seats.First(m.Seats), Journal: new(events.Journal)}
+	c := controlOf(&s.handle)
+	c.Present, c.Journal = seats.First(m.Seats), new(events.Journal)
 	return s, nil
 }
 
 func (r *rules[S, I]) sim(state *[1]S) *Sim[S, I] {
-	return &Sim[S, I]{rules: r, state: state, place: r.stateType.Place(&state[0])}
+	s := &Sim[S, I]{rules: r, state: state, place: r.stateType.Place(&state[0])}
+	controlOf(&s.handle).Storage = s.storage()
+	return s
 }
+
+func (s *Sim[S, I]) storage() *storage[S, I] { return (*storage[S, I])(s) }
 
 // Step runs one tick with inputs by seat. A missing input is the zero value, and one past the last seat is ignored.
 // The game gets copies, so inputs is neither changed nor kept. Once the match has ended, Step does nothing.
@@ -75,9 +78,16 @@ func (s *Sim[S, I]) Step(inputs []I) {
 	fc.Ended = false
 	fc.Journal = c.Journal
 	fc.OnMark = c.OnMark
+	// Each tick begins and ends with closed pages, whether or not anything takes a snapshot.
+	if s.rules.paged {
+		s.place.Seal()
+	}
 	s.rules.game.Step(&s.state[0], f)
 	if decide := s.rules.game.Decide; decide != nil {
 		decide(&s.state[0], f)
+	}
+	if s.rules.paged {
+		s.place.Seal()
 	}
 	c.Ended = fc.Ended
 	s.tick++
@@ -139,13 +149,19 @@ func (s *Sim[S, I]) Hash() uint64 {
 	return state ^ mix(clock+bits.RotateLeft64(c.Present.Digest()*golden, 32))
 }
 
-// Clone returns an independent copy that shares only const data. A clone discards the events that its steps emit.
+// Clone returns an independent copy that shares only const data and unchanged pages. A clone discards the events that its steps emit.
 func (s *Sim[S, I]) Clone() *Sim[S, I] {
+	c := s.blank()
+	c.CopyFrom(s)
+	return c
+}
+
+// blank returns a simulation of the same match that is ready to be overwritten.
+func (s *Sim[S, I]) blank() *Sim[S, I] {
 	c := s.rules.sim(new([1]S))
 	if s.rules.stateType.SelfSaving() {
 		s.rules.reinit(c.State())
 	}
-	c.CopyFrom(s)
 	return c
 }
 
@@ -163,9 +179,12 @@ func (s *Sim[S, I]) CopyFrom(o *Sim[S, I]) {
 	dst.Present, dst.Ended = src.Present, src.Ended
 	if s.rules.plain {
 		copy(s.state[:], o.state[:])
-	} else {
-		s.place.CopyFrom(&o.place)
+		return
 	}
+	if s.rules.paged {
+		o.place.Seal()
+	}
+	s.place.CopyFrom(&o.place)
 }
 
 func (s *Sim[S, I]) adopt(r *rules[S, I]) {

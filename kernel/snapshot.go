@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/internal/format/snapshot"
-	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/events"
 )
@@ -16,34 +15,54 @@ func (s *Sim[S, I]) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil)
 
 // AppendBinary appends what [Sim.MarshalBinary] returns to b.
 func (s *Sim[S, I]) AppendBinary(b []byte) ([]byte, error) {
-	r, c := s.rules, controlOf(&s.handle)
-	h := snapshot.Header{
-		Name: r.game.Name, Version: r.game.Version,
-		StateSchema: r.stateSchema, InputSchema: r.inputSchema, ConstHash: r.constHash,
-		Seats: r.match.Seats, Seed: r.match.Seed, Options: r.match.Options,
-		Tick: int64(s.tick), Present: c.Present.Intersection(seats.First(r.match.Seats)), Ended: c.Ended,
-	}
-	out, err := r.encode(h.Append(b), s.State())
+	h := s.storage().Header()
+	out, err := s.rules.encode(h.Append(b), s.State())
 	if err != nil {
 		return b, err
 	}
 	return snapshot.Seal(out, len(b)), nil
 }
 
-// UnmarshalBinary loads a snapshot of the same game, which may be of another match. It refuses another version, other
-// types and other const data. On error the simulation is unchanged.
+// UnmarshalBinary loads a snapshot of the same game. It refuses another version, other types and other const data. On error
+// the simulation is unchanged. For a snapshot of another match it runs Init.
 func (s *Sim[S, I]) UnmarshalBinary(data []byte) error {
 	if s.rules == nil {
 		return errors.New("kernel: this Sim has no game; make it with New, or use Load")
 	}
-	loaded, err := s.rules.load(data)
+	h, state, err := snapshot.Parse(data)
+	if err != nil {
+		return fmt.Errorf("kernel: %w", err)
+	}
+	own := s.storage().Header()
+	if own.SameMatch(&h) && own.ConstHash == h.ConstHash {
+		return s.loadOwnMatch(&h, state)
+	}
+	loaded, err := s.rules.load(&h, state)
 	if err != nil {
 		return err
 	}
-	if loaded.rules.match.equal(s.rules.match) && loaded.rules.constHash == s.rules.constHash {
-		loaded.rules = s.rules // stay on the fast path with existing clones
-	}
 	s.CopyFrom(loaded)
+	loaded.place.ReleasePages()
+	return nil
+}
+
+// loadOwnMatch loads into a copy first, so that an error changes nothing.
+func (s *Sim[S, I]) loadOwnMatch(h *snapshot.Header, state []byte) (err error) {
+	defer s.rules.catchLoadPanic(&err)
+	trial := s.trial
+	s.trial = nil
+	if trial == nil || trial.rules != s.rules {
+		trial = s.blank()
+	}
+	defer trial.place.ReleasePages()
+	trial.place.ShareConstAndPages(&s.place)
+	if err := control.Load(trial.storage(), h, state); err != nil {
+		return err
+	}
+	s.CopyFrom(trial)
+	if s.rules.stateType.SelfSaving() {
+		s.trial = trial
+	}
 	return nil
 }
 
@@ -53,7 +72,11 @@ func Load[S, I any](g Game[S, I], data []byte) (*Sim[S, I], error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := base.load(data)
+	h, state, err := snapshot.Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("kernel: %w", err)
+	}
+	s, err := base.load(&h, state)
 	if err != nil {
 		return nil, err
 	}
@@ -61,43 +84,53 @@ func Load[S, I any](g Game[S, I], data []byte) (*Sim[S, I], error) {
 	return s, nil
 }
 
-func (r *rules[S, I]) load(data []byte) (s *Sim[S, I], err error) {
-	h, encoded, err := snapshot.Parse(data)
-	switch g := &r.game; {
-	case err != nil:
-		return nil, fmt.Errorf("kernel: %w", err)
-	case h.Name != g.Name || h.Version != g.Version:
-		return nil, fmt.Errorf("kernel: the snapshot is of %.255q version %.255q and this is %q version %q; load it with the version that saved it",
-			h.Name, h.Version, g.Name, g.Version)
-	case h.StateSchema != r.stateSchema:
-		return nil, otherSchema("state", h.StateSchema, r.stateSchema)
-	case h.InputSchema != r.inputSchema:
-		return nil, otherSchema("input", h.InputSchema, r.inputSchema)
-	case len(encoded) > MaxStateSize:
-		return nil, stateTooLarge(uint64(len(encoded)))
+// load runs Init for a snapshot's match, and overwrites the state that it gives.
+func (r *rules[S, I]) load(h *snapshot.Header, encoded []byte) (s *Sim[S, I], err error) {
+	if err := r.checkSnapshot(h, encoded); err != nil {
+		return nil, err
 	}
-
-	// Init and LoadState are about to see bytes from a file or a peer.
-	defer func() {
-		if p := recover(); p != nil {
-			s, err = nil, fmt.Errorf("kernel: %s panicked while loading the snapshot: %v", r.game.Name, p)
-		}
-	}()
+	defer r.catchLoadPanic(&err)
 	next, state, err := r.begin(Match{Seats: h.Seats, Seed: h.Seed, Options: h.Options})
 	if err != nil {
 		return nil, fmt.Errorf("%w (in the snapshot's match)", err)
 	}
-	if next.constHash != h.ConstHash {
-		return nil, fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data, and never write to it",
-			h.ConstHash, next.constHash)
+	loaded := next.sim(state)
+	if err := control.Load(loaded.storage(), h, encoded); err != nil {
+		return nil, err
 	}
-	if err := next.decode(encoded, &state[0]); err != nil {
-		return nil, fmt.Errorf("kernel: the snapshot's state is malformed: %w", err)
+	return loaded, nil
+}
+
+// catchLoadPanic is deferred around Init and LoadState when they are to see bytes from a file or a peer.
+func (r *rules[S, I]) catchLoadPanic(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("kernel: %s panicked while loading the snapshot: %v", r.game.Name, p)
 	}
-	s = next.sim(state)
-	s.tick = Tick(h.Tick)
-	*controlOf(&s.handle) = control.Control{Present: h.Present, Ended: h.Ended}
-	return s, nil
+}
+
+// checkSnapshot refuses a snapshot of another game, or with other types.
+func (r *rules[S, I]) checkSnapshot(h *snapshot.Header, encoded []byte) error {
+	switch g := &r.game; {
+	case h.Name != g.Name || h.Version != g.Version:
+		return fmt.Errorf("kernel: the snapshot is of %.255q version %.255q and this is %q version %q; load it with the version that saved it",
+			h.Name, h.Version, g.Name, g.Version)
+	case h.StateSchema != r.stateSchema:
+		return otherSchema("state", h.StateSchema, r.stateSchema)
+	case h.InputSchema != r.inputSchema:
+		return otherSchema("input", h.InputSchema, r.inputSchema)
+	case len(encoded) > MaxStateSize:
+		return stateTooLarge(uint64(len(encoded)))
+	}
+	return nil
+}
+
+// checkConst refuses a snapshot of r's match that has other const data.
+func (r *rules[S, I]) checkConst(h *snapshot.Header) error {
+	if h.ConstHash == r.constHash {
+		return nil
+	}
+	return fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data, and never write to it",
+		h.ConstHash, r.constHash)
 }
 
 func otherSchema(what string, saved, own uint64) error {

@@ -42,8 +42,8 @@ func (m *matcher) compare(a, b *shape.Shape) string {
 	m.seen[pair] = true
 	m.partsSeen += len(a.Parts)
 	switch {
-	case a.Kind != b.Kind:
-		return fmt.Sprintf("%s is %s here and %s there", m.path.Subject(), a.Kind.WithArticle(), b.Kind.WithArticle())
+	case a.Kind != b.Kind || a.Paged != b.Paged:
+		return fmt.Sprintf("%s is %s here and %s there", m.path.Subject(), a.WithArticle(), b.WithArticle())
 	case a.Length != b.Length:
 		return fmt.Sprintf("%s has %d elements here and %d there", m.path.Subject(), a.Length, b.Length)
 	}

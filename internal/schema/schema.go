@@ -17,6 +17,15 @@ type Type[T any] struct {
 // Place is a value that is copied to again and again.
 type Place = plan.Place
 
+// Frozen is an encoding that is read in pieces.
+type Frozen = plan.Frozen
+
+// Filling is a decoding that is done in pieces.
+type Filling = plan.Filling
+
+// StaleWrite is a write to a kernel.Paged that its hash has missed.
+type StaleWrite = plan.StaleWrite
+
 // Once is where the once values of an input type lie.
 type Once[T any] = plan.Once[T]
 

@@ -97,7 +97,7 @@ func (s *Side) HasStateAfter(tick int64) bool {
 
 // SnapshotTick returns the tick before which a snapshot was taken, or 0 if it is missing or malformed.
 func SnapshotTick(saved []byte) int64 {
-	h, _, _ := snapshot.Parse(saved)
+	h, _, _ := snapshot.Peek(saved)
 	return h.Tick
 }
 

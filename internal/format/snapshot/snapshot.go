@@ -53,9 +53,13 @@ type Header struct {
 func (h *Header) Equal(o *Header) bool {
 	sameGame := h.Name == o.Name && h.Version == o.Version
 	sameBuild := h.StateSchema == o.StateSchema && h.InputSchema == o.InputSchema && h.ConstHash == o.ConstHash
-	sameMatch := h.Seats == o.Seats && h.Seed == o.Seed && bytes.Equal(h.Options, o.Options)
 	samePoint := h.Tick == o.Tick && h.Present == o.Present && h.Ended == o.Ended
-	return sameGame && sameBuild && sameMatch && samePoint
+	return sameGame && sameBuild && h.SameMatch(o) && samePoint
+}
+
+// SameMatch reports whether two headers have the same seats, seed and options.
+func (h *Header) SameMatch(o *Header) bool {
+	return h.Seats == o.Seats && h.Seed == o.Seed && bytes.Equal(h.Options, o.Options)
 }
 
 // Append begins a snapshot. The caller appends the state and then calls Seal.
@@ -81,6 +85,21 @@ func Seal(b []byte, start int) []byte {
 
 // Parse checks a snapshot and splits it. The options and the state point into data.
 func Parse(data []byte) (h Header, state []byte, err error) {
+	return parse(data, xxhash.Sum64(data[:max(len(data)-checksumSize, 0)]))
+}
+
+// Peek is Parse without the pass over the data that checks the checksum.
+func Peek(data []byte) (h Header, state []byte, err error) { return parse(data, Checksum(data)) }
+
+// Checksum returns the checksum that a snapshot states, or 0 if it is too short to have one.
+func Checksum(data []byte) uint64 {
+	if len(data) < checksumSize {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(data[len(data)-checksumSize:])
+}
+
+func parse(data []byte, checksum uint64) (h Header, state []byte, err error) {
 	if !bytes.HasPrefix(data, []byte(magic)) {
 		return h, nil, errors.New("the data is not a snapshot; pass what MarshalBinary or Snapshot returned")
 	}
@@ -89,7 +108,7 @@ func Parse(data []byte) (h Header, state []byte, err error) {
 	if v := r.Uvarint(); r.Err() == nil && v != format {
 		return h, nil, fmt.Errorf("the snapshot has format %d and this build reads format %d; load it with the build that saved it", v, format)
 	}
-	if r.Err() != nil || xxhash.Sum64(data[:end]) != binary.LittleEndian.Uint64(data[end:]) {
+	if r.Err() != nil || checksum != Checksum(data) {
 		return h, nil, errors.New("the snapshot fails its checksum, so it was damaged or cut short; use another copy")
 	}
 	h = Header{

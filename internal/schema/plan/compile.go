@@ -14,9 +14,11 @@ const (
 	kernelPackage = "github.com/isotick/isotick/kernel"
 )
 
-// IsHook reports whether a field is the one by which the library watches a kernel.Table. That is nil outside a step, and is
-// no part of the state.
-func IsHook(f reflect.StructField) bool { return f.PkgPath == kernelPackage && f.Name == "adds" }
+// IsHook reports whether a field is the library's own, which a walk over a state must not enter. One watches a kernel.Table,
+// and is nil outside a step. The other leads to the pages of a kernel.Paged.
+func IsHook(f reflect.StructField) bool {
+	return f.PkgPath == kernelPackage && f.Name == "adds" || isPages(f)
+}
 
 // role says how a field is treated, which its tag decides.
 type role uint8
@@ -51,9 +53,13 @@ type compiler struct {
 	withholds  bool // secret fields are left out, as scratch is
 }
 
+func newCompiler(withholds bool) *compiler {
+	return &compiler{known: map[positionedType]*node{}, constant: map[positionedType]bool{}, references: newReferenceLists(), withholds: withholds}
+}
+
 // compileNodes returns every node of typ, the root first.
 func compileNodes(typ reflect.Type, name string, withholds bool) ([]*node, error) {
-	c := compiler{known: map[positionedType]*node{}, constant: map[positionedType]bool{}, references: newReferenceLists(), withholds: withholds}
+	c := newCompiler(withholds)
 	if _, err := c.node(typ, name, inRoot); err != nil {
 		return nil, err
 	}
@@ -105,6 +111,9 @@ func (c *compiler) node(typ reflect.Type, path string, at position) (*node, erro
 
 	if at == inKey && typ.Kind() == reflect.Pointer {
 		return nil, errPointerKey(path)
+	}
+	if elem := PagedElement(typ); elem != nil {
+		return n, c.paged(n, elem, at)
 	}
 	converter, err := converterOf(typ, path)
 	if err != nil {
@@ -250,6 +259,9 @@ func (c *compiler) checkConst(typ reflect.Type, path string, at position) error 
 		return nil
 	}
 	c.constant[positionedType{typ, at}] = true
+	if PagedElement(typ) != nil {
+		return fmt.Errorf("%s is a kernel.Paged in const data, which is never copied; use a slice", path)
+	}
 	converter, err := converterOf(typ, path)
 	if err != nil {
 		return err

@@ -61,6 +61,8 @@ func (a *allocator) copy(n *node, dst, src unsafe.Pointer, count int) {
 				assign(o.typ, d, s)
 			case opOpaque:
 				a.copyOpaque(o.node, d, s)
+			case opPaged:
+				(*Pages)(d).CopyFrom((*Pages)(s))
 			case opSlice:
 				if !a.copyInPlace(o.node, (*sliceHeader)(d), (*sliceHeader)(s)) {
 					a.copyReference(o.node, d, s)

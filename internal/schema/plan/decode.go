@@ -103,9 +103,10 @@ type decoder struct {
 	shape.Cursor
 	usage
 	allocator *allocator
-	dry       bool  // check a value of fixed size without writing it
-	exact     bool  // check what each LoadState did
-	failed    *node // the innermost value that could not be read
+	dry       bool     // check a value of fixed size without writing it
+	exact     bool     // check what each LoadState did
+	filling   *Filling // takes the elements of each Paged, if it is not nil
+	failed    *node    // the innermost value that could not be read
 }
 
 func (d *decoder) run(n *node, p unsafe.Pointer) error {
@@ -151,6 +152,8 @@ func (d *decoder) decode(n *node, p unsafe.Pointer, count int) {
 				d.entries(o.node, at)
 			case opOpaque:
 				d.opaque(o.node, at)
+			case opPaged:
+				d.paged(o.node, (*Pages)(at))
 			}
 			if d.Err() != nil {
 				if d.failed == nil && o.code >= opSlice {

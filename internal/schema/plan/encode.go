@@ -37,14 +37,23 @@ type encoder struct {
 	usage
 	buf     []byte
 	digest  *xxhash.Digest
-	flushed int64 // the length of the encoding so far, less that of buf
+	flushed int64 // how much of the encoding has left buf, less what buf held before it
+	skipped int64 // how much of it has been counted and never written
 	name    string
 	check   *exportCheck // nil outside tests
+
+	sizeOnly bool    // what has a known size is skipped
+	frozen   *Frozen // takes the elements of each Paged, if it is not nil
 }
+
+// size returns the length of the encoding so far.
+func (e *encoder) size() int64 { return e.flushed + e.skipped + int64(len(e.buf)) }
+
+func (e *encoder) grow(size int) { e.buf = slices.Grow(e.buf, size+chunkSize) }
 
 // checkSize panics if size more bytes would make the encoding too long to decode.
 func (e *encoder) checkSize(size int64) {
-	if e.flushed+int64(len(e.buf))+size > shape.MaxSize {
+	if e.size()+size > shape.MaxSize {
 		panic(fmt.Errorf("%s %w; keep less in it", e.name, shape.ErrLarge))
 	}
 }
@@ -66,6 +75,10 @@ func (e *encoder) write(b []byte) {
 		e.buf = append(e.buf, b...)
 		return
 	}
+	if e.sizeOnly {
+		e.skipped += int64(len(b))
+		return
+	}
 	e.flush()
 	_, _ = e.digest.Write(b)
 	e.flushed += int64(len(b))
@@ -80,6 +93,10 @@ func (e *encoder) count(count, minSize int) {
 func (e *encoder) encode(n *node, p unsafe.Pointer, count int) {
 	if n.raw || n.minSize == 0 {
 		e.write(bytesAt(p, count*n.minSize))
+		return
+	}
+	if e.sizeOnly && n.fixed && !n.hasReferences {
+		e.skipped += int64(count) * int64(n.minSize)
 		return
 	}
 	done := 0
@@ -114,6 +131,8 @@ func (e *encoder) encode(n *node, p unsafe.Pointer, count int) {
 				e.entries(o.node, at)
 			case opOpaque:
 				e.opaque(o.node, at)
+			case opPaged:
+				e.paged(o.node, (*Pages)(at))
 			}
 		}
 		e.flushIfFull()
@@ -173,7 +192,7 @@ func (e *encoder) entries(n *node, p unsafe.Pointer) {
 		return
 	}
 	en := n.getScratch()
-	inner := encoder{usage: e.usage, buf: en.encoded[:0], flushed: e.flushed + int64(len(e.buf)), name: e.name, check: e.check}
+	inner := encoder{usage: e.usage, buf: en.encoded[:0], flushed: e.size(), name: e.name, check: e.check}
 	en.spans = en.spans[:0]
 	en.iter.Reset(m)
 	for en.next() {

@@ -6,7 +6,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// Hash returns the xxhash64 of v's encoding. It panics on a value past the limits.
+// Hash returns the hash of v that package shape defines. It panics on a value past the limits.
 func (t *Plan[T]) Hash(v *T) uint64 {
 	if t.raw {
 		return xxhash.Sum64(memoryOf(v))
@@ -16,16 +16,16 @@ func (t *Plan[T]) Hash(v *T) uint64 {
 			return sum
 		}
 	}
-	sum, _ := t.root.hash(t.name, unsafe.Pointer(v))
+	sum, _ := t.root.hash(t.name, unsafe.Pointer(v), false)
 	return sum
 }
 
-// Size returns the length of v's encoding. Unless that is fixed, it costs as much as Hash.
+// Size returns the length of v's encoding. It reads no elements of a fixed size, and panics on a value past the limits.
 func (t *Plan[T]) Size(v *T) int {
 	if t.root.fixed {
 		return t.root.minSize
 	}
-	_, size := t.root.hash(t.name, unsafe.Pointer(v))
+	_, size := t.root.hash(t.name, unsafe.Pointer(v), true)
 	return size
 }
 
@@ -36,13 +36,14 @@ type hasher struct {
 
 var hashers pool[hasher]
 
-func (n *node) hash(name string, p unsafe.Pointer) (sum uint64, size int) {
+// hash returns the hash and the size of a value. With sizeOnly the hash means nothing.
+func (n *node) hash(name string, p unsafe.Pointer, sizeOnly bool) (sum uint64, size int) {
 	h := hashers.get()
 	h.digest.Reset()
-	e := encoder{buf: h.buf[:0], name: name, digest: &h.digest}
+	e := encoder{buf: h.buf[:0], name: name, digest: &h.digest, sizeOnly: sizeOnly}
 	e.encode(n, p, 1)
 	e.checkSize(0)
-	size = int(e.flushed) + len(e.buf)
+	size = int(e.size())
 	if e.flushed == 0 {
 		sum = xxhash.Sum64(e.buf)
 	} else {

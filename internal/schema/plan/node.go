@@ -23,6 +23,7 @@ type node struct {
 	key    *node
 	elem   *node
 	fields []field
+	pages  *pageFormat // if the node is a kernel.Paged, whose kind is Slice
 
 	// Of a type that saves itself.
 	methods    selfSaver // on a nil pointer, if the type saves itself as bytes
@@ -36,6 +37,7 @@ type node struct {
 	plain         bool // assignment is a deep copy
 	flat          bool // plain and free of pointers, so that memmove may copy it
 	hasReferences bool // it has a slice, map, pointer or self-saving value
+	hasPages      bool // it is or has a kernel.Paged
 	tagged        bool // it has scratch or const fields
 	needsCheck    bool // some bytes of the right length are not an encoding
 
@@ -68,6 +70,7 @@ const (
 	opMap
 	opPointer
 	opOpaque
+	opPaged
 )
 
 type op struct {
@@ -93,6 +96,10 @@ func (n *node) layOut() {
 	}
 	n.laidOut = true
 	code, variable := variableOps[n.kind]
+	if n.pages != nil {
+		code = opPaged
+		n.hasPages = true
+	}
 	switch {
 	case variable:
 		n.minSize = 1
@@ -196,6 +203,7 @@ func (n *node) inherit(child *node, count int) {
 	n.plain = n.plain && child.plain
 	n.flat = n.flat && child.flat
 	n.hasReferences = n.hasReferences || child.hasReferences
+	n.hasPages = n.hasPages || child.hasPages
 	n.tagged = n.tagged || child.tagged
 	n.needsCheck = n.needsCheck || child.needsCheck
 }

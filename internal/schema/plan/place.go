@@ -1,6 +1,9 @@
 package plan
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // Place is a value that is copied to again and again. It remembers the value's allocator and slices, so that a copy of
 // a shallow value needs no lookup.
@@ -21,6 +24,19 @@ type ownedSlice struct {
 
 // Place returns the place of v.
 func (t *Plan[T]) Place(v *T) Place { return Place{plan: &t.untypedPlan, at: unsafe.Pointer(v)} }
+
+// ShareConstAndPages copies those parts of another place that a copy shares, which costs next to nothing.
+func (p *Place) ShareConstAndPages(src *Place) {
+	var shared []reflect.Value
+	p.plan.root.eachTagged(src.at, constField, func(v reflect.Value) { shared = append(shared, v) })
+	p.plan.root.eachTagged(p.at, constField, func(v reflect.Value) {
+		v.Set(shared[0])
+		shared = shared[1:]
+	})
+	for _, f := range p.plan.paged {
+		f.in(p.at).CopyFrom(f.in(src.at))
+	}
+}
 
 // CopyFrom is Copy from a place of the same type.
 func (p *Place) CopyFrom(src *Place) {

@@ -22,6 +22,7 @@ type untypedPlan struct {
 	exports    bool // some type is saved as plain data
 	scratch    bool
 	constPath  string
+	paged      []pagedField
 	shortcuts  shortcuts
 	allocators *allocators
 }
@@ -44,6 +45,7 @@ func Compile[T any]() (Plan[T], *shape.Graph, error) {
 
 func newUntypedPlan(name string, nodes []*node) untypedPlan {
 	p := untypedPlan{root: nodes[0], raw: nodes[0].raw, name: name, shortcuts: planShortcuts(nodes[0]), allocators: new(allocators)}
+	p.paged = p.root.appendPagedFields(nil, "", 0)
 	for _, n := range nodes {
 		p.selfSaving = p.selfSaving || n.kind == shape.Opaque
 		p.exports = p.exports || n.savedAs != nil
@@ -62,7 +64,7 @@ func shapesOf(nodes []*node) []shape.Shape {
 	shapes := make([]shape.Shape, len(nodes))
 	for i := range nodes {
 		n := nodes[i].encodedAs()
-		s := shape.Shape{Kind: n.kind, Length: n.length}
+		s := shape.Shape{Kind: n.kind, Length: n.length, Paged: n.pages != nil}
 		for _, child := range []*node{n.key, n.elem} {
 			if child != nil {
 				s.Parts = append(s.Parts, child.id)

@@ -153,7 +153,7 @@ func (n *node) zero(p unsafe.Pointer) {
 			*(*sliceHeader)(at) = sliceHeader{}
 		case opMap, opPointer:
 			*(*unsafe.Pointer)(at) = nil
-		case opOpaque:
+		case opOpaque, opPaged:
 			valueAt(o.node.typ, at).SetZero()
 		case opArray:
 			for j := range o.count {

@@ -12,6 +12,7 @@ import (
 // Shape is one type in a graph.
 type Shape struct {
 	Kind   Kind
+	Paged  bool     // the slice is a kernel.Paged, which is encoded alike and hashed otherwise
 	Length int      // of an array
 	Names  []string // of a struct's fields
 	Parts  []int    // the indices of the shapes of a struct's fields, of a map's key and element, or of an element
@@ -26,13 +27,21 @@ type Shape struct {
 	anyBytes bool // any MinSize bytes are an encoding
 }
 
+// WithArticle names the shape's kind after "a" or "an".
+func (s Shape) WithArticle() string {
+	if s.Paged {
+		return "a kernel.Paged"
+	}
+	return s.Kind.WithArticle()
+}
+
 // Graph holds the shapes of a type and of all its parts. It has field names and kinds, and nothing of type names,
 // packages, scratch or const fields. It never changes once made. Files store it as:
 //
 //	graph        count of shapes, then each shape; the first is the root
 //	shape        kind (one byte), then for
 //	  an array     length, element
-//	  a slice      element
+//	  a slice      element; a kernel.Paged is a slice whose kind is written as 19
 //	  a pointer    target
 //	  a map        key, element
 //	  a struct     count of fields, then for each: length of name, name, type
@@ -73,7 +82,11 @@ func appendShapes(buf []byte, shapes []Shape) []byte {
 }
 
 func (s Shape) append(buf []byte) []byte {
-	buf = append(buf, byte(s.Kind))
+	kind := s.Kind
+	if s.Paged {
+		kind = pagedKind
+	}
+	buf = append(buf, byte(kind))
 	switch s.Kind {
 	case Array:
 		buf = binary.AppendUvarint(buf, uint64(s.Length))

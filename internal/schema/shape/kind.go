@@ -27,6 +27,8 @@ const (
 	Pointer
 	Map
 	Struct
+
+	pagedKind // stands in files for a Slice that is a kernel.Paged
 )
 
 var kinds = [...]struct {

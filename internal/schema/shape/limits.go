@@ -9,6 +9,12 @@ const (
 	MaxDepth = 10_000    // slices, maps and pointers inside one another
 )
 
+// The tree over a kernel.Paged. State hashes depend on these, so they never change.
+const (
+	PageSize = 1 << 10
+	FanOut   = 16
+)
+
 // The limits on a graph of shapes.
 const (
 	MaxGraphSize = 1 << 20 // bytes, as Graph.Append writes them

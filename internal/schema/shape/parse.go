@@ -42,6 +42,9 @@ func readGraph(data []byte) (*Graph, error) {
 
 func readShape(r *wire.Reader, shapes int) Shape {
 	s := Shape{Kind: Kind(r.Byte())}
+	if s.Kind == pagedKind {
+		s = Shape{Kind: Slice, Paged: true}
+	}
 	parts := 0
 	switch s.Kind {
 	case Array:

@@ -2,6 +2,11 @@
 package control
 
 import (
+	"fmt"
+	"math"
+
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/events"
 )
@@ -14,6 +19,32 @@ type Control struct {
 	Journal *events.Journal     // nil discards events
 	OnMark  func(system string) // nil in play
 	Frame   *Control            // that of the frame which the simulation hands to the game; nil until the first step
+	Storage Storage             // nil in a frame
+}
+
+// Storage saves and loads a simulation in pieces, so that the work can be spread over frames.
+type Storage interface {
+	// Header returns that of a snapshot taken now. Its options are read only.
+	Header() snapshot.Header
+	// Freeze makes a snapshot, in the memory of an earlier one. It costs only what lies outside the state's pages.
+	Freeze(into *snapshot.Frozen) error
+	// BeginLoad overwrites the simulation with a snapshot of its own match, and does not run Init. Until the filling is done,
+	// state must not change. Until then, and after any error, the simulation is good only for being overwritten.
+	BeginLoad(h *snapshot.Header, state []byte) (*schema.Filling, error)
+	// ReleasePages is for a simulation that is about to be dropped. It lets the copies reuse the pages that it shared.
+	ReleasePages()
+}
+
+// Load is BeginLoad, and all of the filling at once.
+func Load(s Storage, h *snapshot.Header, state []byte) error {
+	filling, err := s.BeginLoad(h, state)
+	if err != nil {
+		return err
+	}
+	if _, err := filling.Work(math.MaxInt32); err != nil {
+		return fmt.Errorf("kernel: the snapshot's state is malformed: %w", err)
+	}
+	return nil
 }
 
 // AtMark copies the end of the match from the frame in the middle of a step, so that a hash taken there shows the end.
