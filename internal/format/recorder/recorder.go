@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/internal/format/snapshot"
@@ -27,6 +28,34 @@ type Meta struct {
 	Self    peer.ID
 	Owners  []peer.ID
 	Mode    string
+
+	// Keyframes is session.Config.KeyframeInterval.
+	Keyframes time.Duration
+	// Origin, if it is not nil, spares New a run of Init.
+	Origin *Origin
+	// Paced says that the caller calls Work once a frame. Otherwise each Tick does that much work.
+	Paced bool
+}
+
+// Origin says what Init gives for the match.
+type Origin struct {
+	Known     bool   // Init succeeded
+	StateHash uint64 // of the state alone
+}
+
+// OriginOf runs Init.
+func OriginOf[S, I any](g kernel.Game[S, I], m kernel.Match) *Origin {
+	fresh, err := kernel.New(g, m)
+	if err != nil {
+		return &Origin{}
+	}
+	return OriginIn(fresh)
+}
+
+// OriginIn is OriginOf for a caller that has just run Init.
+func OriginIn[S, I any](fresh *kernel.Sim[S, I]) *Origin {
+	state, _ := schema.For[S]() // The kernel has checked it.
+	return &Origin{Known: true, StateHash: state.Hash(fresh.State())}
 }
 
 // Recorder writes one replay. After a failure it writes no more, and every call returns that failure.
@@ -84,8 +113,11 @@ func describe[S, I any](g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta)
 	}
 	if start.Tick() == 0 {
 		// Verify checks that Init gives the first state, unless the match began from an edited state.
-		fresh, err := kernel.New(g, h.Match)
-		h.Fresh = err == nil && state.Hash(fresh.State()) == state.Hash(start.State())
+		origin := meta.Origin
+		if origin == nil {
+			origin = OriginOf(g, h.Match)
+		}
+		h.Fresh = origin.Known && origin.StateHash == state.Hash(start.State())
 	}
 	return h, nil
 }
@@ -117,6 +149,12 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 	if endsChunk {
 		return r.Flush()
 	}
+	return r.err
+}
+
+// Work does one frame's share of writing a keyframe.
+func (r *Recorder[S, I]) Work() error {
+	r.writeKeyframe(1)
 	return r.err
 }
 
