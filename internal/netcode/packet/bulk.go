@@ -13,4 +13,7 @@ const (
 	BulkPiece                    // of a star
 	BulkCore                     // of a replica
 	BulkCoreEnd                  // of a replica
+	BulkOffer                    // of a difference between two states
+	BulkWant                     // of a difference between two states
+	BulkParts                    // of a difference between two states
 )
