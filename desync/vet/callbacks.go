@@ -49,10 +49,13 @@ func (w walker) carried(cur inspector.Cursor, lit *ast.FuncLit, statement inspec
 	if total == nil || !w.isShared(total, lit) {
 		return nil
 	}
-	for use := range find(w.top, lit).Preorder((*ast.Ident)(nil), (*ast.SelectorExpr)(nil), (*ast.IndexExpr)(nil), (*ast.StarExpr)(nil)) {
+	places := []ast.Node{(*ast.Ident)(nil), (*ast.SelectorExpr)(nil), (*ast.IndexExpr)(nil), (*ast.StarExpr)(nil), (*ast.CallExpr)(nil)}
+	for use := range find(w.top, lit).Preorder(places...) {
+		e := use.Node().(ast.Expr)
 		kind, _ := use.ParentEdge()
-		read := kind != edge.IncDecStmt_X && kind != edge.AssignStmt_Lhs && kind != edge.SelectorExpr_Sel
-		if read && types.ExprString(use.Node().(ast.Expr)) == types.ExprString(total) {
+		isAddress := kind == edge.StarExpr_X && w.pagedCall(e).index != nil
+		read := kind != edge.IncDecStmt_X && kind != edge.AssignStmt_Lhs && kind != edge.SelectorExpr_Sel && !isAddress
+		if read && w.placeText(e) == w.placeText(total) {
 			return total
 		}
 	}

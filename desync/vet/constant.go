@@ -43,6 +43,9 @@ func (c *checker) loansOf(fn *types.Func) loans {
 	if fn == nil {
 		return loans{}
 	}
+	if m := saved.PagedMethodOf(fn); m != "" {
+		return pagedLoans(m)
+	}
 	if l := c.loans[fn]; l != nil {
 		return *l
 	}

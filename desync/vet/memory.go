@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/tools/go/ast/inspector"
 
+	"github.com/isotick/isotick/internal/source/saved"
 	"github.com/isotick/isotick/internal/source/stdlib"
 )
 
@@ -29,6 +30,9 @@ type owner struct {
 func (c *checker) memoryOf(fn *types.Func) memory {
 	if fn == nil {
 		return memory{}
+	}
+	if m := saved.PagedMethodOf(fn); m != "" {
+		return pagedEffects[m]
 	}
 	if m := c.effects[fn]; m != nil {
 		return *m

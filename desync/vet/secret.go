@@ -164,6 +164,9 @@ func (c *checker) leavesUnread(fn *types.Func, index int) bool {
 	if index == 0 && saved.IsKernel(fn, "(*History).Record") {
 		return true
 	}
+	if m := saved.PagedMethodOf(fn); m != "" {
+		return index == 0 && (m == saved.Resize || m == saved.CopyFrom)
+	}
 	if s := c.imported(fn); s != nil {
 		return slices.Contains(s.Unread, index)
 	}

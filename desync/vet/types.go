@@ -90,6 +90,9 @@ func anyPart(t types.Type, match func(types.Type) bool) bool {
 		if match(t) {
 			return true
 		}
+		if elem := saved.PagedElement(t); elem != nil {
+			return walk(types.NewSlice(elem))
+		}
 		switch t := t.Underlying().(type) {
 		case *types.Struct:
 			for f := range t.Fields() {

@@ -48,8 +48,8 @@ func (w walker) follow(obj types.Object, a aspect, pos token.Pos, when timing) {
 		return
 	}
 	// A game is checked where it is declared. Emitted events go to the view, and never come back to the state.
-	// The pools and addresses that Copy uses never show in its result.
-	isExempt := declaredIn(obj, kernelPath) && (obj.Name() == "Emit" || obj.Name() == "Copy")
+	// The pools and addresses that Copy and a Paged use never show in their results.
+	isExempt := declaredIn(obj, kernelPath) && (obj.Name() == "Emit" || obj.Name() == "Copy" || isPagedMethod(obj))
 	if isRootField(obj) || isGame(obj.Type()) || isExempt {
 		return
 	}

@@ -114,6 +114,10 @@ func (c *checker) innermostField(e ast.Expr) *types.Var {
 		return c.innermostField(e.X)
 	case *ast.UnaryExpr:
 		return c.innermostField(e.X)
+	case *ast.CallExpr:
+		if call := c.pagedCall(e); call.index != nil {
+			return c.innermostField(call.paged)
+		}
 	case *ast.SelectorExpr:
 		if v, ok := c.object(e).(*types.Var); ok && v.IsField() {
 			return v
