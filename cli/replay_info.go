@@ -55,15 +55,16 @@ type infoResult struct {
 	Ended    bool        `json:"ended"`
 	Cut      bool        `json:"cut"`
 
-	Keyframes    int64          `json:"keyframes"`
-	LastKeyframe kernel.Tick    `json:"lastKeyframe"`
-	Present      []int          `json:"present"` // on the first tick
-	Changes      []seatChange   `json:"changes"`
-	ChangeCount  int64          `json:"changeCount"`
-	Repairs      []kernel.Tick  `json:"repairs"`
-	RepairCount  int64          `json:"repairCount"`
-	Panic        *recordedPanic `json:"panic,omitempty"`
-	DamagedAt    int64          `json:"damagedAt,omitempty"`
+	Keyframes     int64          `json:"keyframes"`
+	KeyframeBytes int64          `json:"keyframeBytes"`
+	LastKeyframe  kernel.Tick    `json:"lastKeyframe"`
+	Present       []int          `json:"present"` // on the first tick
+	Changes       []seatChange   `json:"changes"`
+	ChangeCount   int64          `json:"changeCount"`
+	Repairs       []kernel.Tick  `json:"repairs"`
+	RepairCount   int64          `json:"repairCount"`
+	Panic         *recordedPanic `json:"panic,omitempty"`
+	DamagedAt     int64          `json:"damagedAt,omitempty"`
 }
 
 type seatChange struct {
@@ -111,7 +112,7 @@ func (res *infoResult) describe(r *replays.Replay) error {
 		Options: append([]byte{}, i.Match.Options...), Owners: append([]peer.ID{}, i.Owners...),
 		Repairs: append([]kernel.Tick{}, i.Repairs...), Present: []int{}, Changes: []seatChange{},
 	}
-	res.Keyframes, res.LastKeyframe = view.Keyframes()
+	res.Keyframes, res.KeyframeBytes, res.LastKeyframe = view.Keyframes()
 	if i.Fault != nil {
 		res.Panic = &recordedPanic{Tick: i.Fault.Tick, Message: i.Fault.Message}
 	}
@@ -174,7 +175,7 @@ func (res infoResult) text() string {
 	row("beginning", "%s", res.beginning())
 	length := time.Duration(res.Seconds * float64(time.Second)).Round(time.Millisecond)
 	row("length", "%s, %v, from tick %d up to %d", ticksText(res.Ticks), length, res.Start, res.End)
-	row("keyframes", "%d, the last before tick %d", res.Keyframes, res.LastKeyframe)
+	row("keyframes", "%s", res.keyframes())
 	row("final hash", "%s", res.Hash)
 	for _, group := range groupChanges(res.Changes) {
 		row(group.kind, "%s", group.text())
@@ -197,6 +198,13 @@ func (res infoResult) beginning() string {
 		return "from Init, says the file; replay verify checks that"
 	}
 	return fmt.Sprintf("from a saved state before tick %d, not from Init", res.Start)
+}
+
+func (res infoResult) keyframes() string {
+	if res.Keyframes == 0 {
+		return "none, so every state takes a re-run from Init"
+	}
+	return fmt.Sprintf("%d, the last before tick %d; %d bytes in all", res.Keyframes, res.LastKeyframe, res.KeyframeBytes)
 }
 
 func (res infoResult) ending() string {

@@ -50,7 +50,8 @@ type stateResult struct {
 	Game     string      `json:"game"`
 	Version  string      `json:"version"`
 	Tick     kernel.Tick `json:"tick"`
-	Keyframe kernel.Tick `json:"keyframe"` // from which the state was re-run, unless it equals Tick
+	Keyframe kernel.Tick `json:"keyframe"`           // from which the state was re-run, unless it equals Tick
+	FromInit bool        `json:"fromInit,omitempty"` // the re-run began from Init, since no keyframe comes before Tick
 	Present  []int       `json:"present"`
 	Ended    bool        `json:"ended"`
 }
@@ -70,10 +71,14 @@ func (t *tool) state(ctx context.Context, r *replays.Replay, tick kernel.Tick, f
 		return err
 	}
 	keyframe, err := view.KeyframeTick(tick)
-	if err != nil {
-		return err
+	fromInit := errors.Is(err, replayview.ErrNoKeyframe)
+	var data []byte
+	switch {
+	case fromInit:
+		data, err = t.snapshotFromInit(r, tick)
+	case err == nil:
+		data, err = t.snapshotBefore(r, view, tick, keyframe)
 	}
-	data, err := t.snapshotBefore(r, view, tick, keyframe)
 	if err != nil {
 		return err
 	}
@@ -84,7 +89,9 @@ func (t *tool) state(ctx context.Context, r *replays.Replay, tick kernel.Tick, f
 	out := statePrinter{
 		out:  bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}),
 		json: t.json,
-		head: stateResult{Game: h.Name, Version: h.Version, Tick: tick, Keyframe: keyframe, Present: seatList(h.Present), Ended: h.Ended},
+		head: stateResult{
+			Game: h.Name, Version: h.Version, Tick: tick, Keyframe: keyframe, FromInit: fromInit, Present: seatList(h.Present), Ended: h.Ended,
+		},
 	}
 	err = view.State.WalkField(state, field, func(leaf schema.Leaf) bool {
 		out.field(leaf)
@@ -105,15 +112,28 @@ func (t *tool) snapshotBefore(r *replays.Replay, view *replayview.View, tick, ke
 		key, err := view.Keyframe(tick)
 		return key.Snapshot, err
 	}
-	var data []byte
-	game, err := t.gameFor(r.Info())
-	if err == nil {
-		data, err = game.snapshotAt(r, tick)
-	}
+	data, err := t.rerun(r, tick)
 	if err != nil {
 		return nil, fmt.Errorf("%w; --tick %d is a keyframe, which needs no re-run", err, keyframe)
 	}
 	return data, nil
+}
+
+// snapshotFromInit is snapshotBefore for a tick that comes before every keyframe.
+func (t *tool) snapshotFromInit(r *replays.Replay, tick kernel.Tick) ([]byte, error) {
+	data, err := t.rerun(r, tick)
+	if err != nil {
+		return nil, fmt.Errorf("%w; the file has no keyframe up to tick %d, so only the game's own code can show that state", err, tick)
+	}
+	return data, nil
+}
+
+func (t *tool) rerun(r *replays.Replay, tick kernel.Tick) ([]byte, error) {
+	game, err := t.gameFor(r.Info())
+	if err != nil {
+		return nil, err
+	}
+	return game.snapshotAt(r, tick)
 }
 
 // statePrinter streams, unlike tool.print, because a state may have millions of fields.

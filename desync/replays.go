@@ -27,7 +27,7 @@ const (
 
 // FromReplays makes a capture from two recordings of one match, comparing the ticks that both hold.
 //
-// A replay keeps 16 bits of each tick's hash, and a state every ten seconds. One that a desync ended also keeps the state
+// A replay keeps 16 bits of each tick's hash, and a state now and then. One that a desync ended also keeps the state
 // after the bad tick. Otherwise a side's state comes from a re-run that gives the recorded hashes, or else from the next
 // keyframe, and Lacks says so. One difference in 65,536 is placed late.
 func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture, error) {
@@ -42,8 +42,7 @@ func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture,
 		if err != nil {
 			return nil, err
 		}
-		// A player refuses another game, version, type or const data.
-		if _, err := replays.NewPlayer(g, replay); err != nil {
+		if err := p.checkPlayable(g, i, replay); err != nil {
 			return nil, err
 		}
 		p.starts[i] = replay.Start()
@@ -54,7 +53,7 @@ func FromReplays[S, I any](g kernel.Game[S, I], a, b *replays.Replay) (*Capture,
 		return nil, err
 	}
 	p.describe()
-	for _, stage := range []func() error{p.locate, p.gather, p.rebuildStart, p.rebuildResults} {
+	for _, stage := range []func() error{p.locate, p.gather, p.approach, p.rebuildStart, p.rebuildResults} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -88,6 +87,22 @@ type replayPair[S, I any] struct {
 	views    [2]*replayview.View
 	starts   [2]kernel.Tick
 	from, to kernel.Tick // what both hold
+
+	// standIns are states that re-runs begin from in place of a keyframe: that of Init for a replay without a first keyframe,
+	// and then one shortly before the bad tick if the keyframe is long before. A Snapshot is nil if there is none.
+	standIns [2]replayview.Keyframe
+}
+
+// checkPlayable refuses another game, version, type or const data, as a player does.
+func (p *replayPair[S, I]) checkPlayable(g kernel.Game[S, I], side int, replay *replays.Replay) error {
+	player, err := replays.NewPlayer(g, replay)
+	if _, otherInit := errors.AsType[*replays.MismatchError](err); otherInit {
+		return nil // That may be the very desync, which the hashes still locate.
+	}
+	if err == nil && p.views[side].Header.Bare {
+		p.standIns[side].Snapshot, err = player.Snapshot()
+	}
+	return err
 }
 
 func (p *replayPair[S, I]) describe() {
@@ -206,10 +221,56 @@ func (p *replayPair[S, I]) gather() error {
 	return nil
 }
 
+// nearSeconds is about how much play the re-runs cover, however far apart the keyframes are.
+const nearSeconds = 10
+
+// approach runs each side once to shortly before the bad tick, so that the several re-runs that follow are short.
+func (p *replayPair[S, I]) approach() error {
+	near := kernel.Tick(nearSeconds * p.TickRate)
+	tick := min(kernel.Tick(p.Sides[0].First), kernel.Tick(p.Tick)-near)
+	for side, view := range p.views {
+		if tick < p.starts[side] {
+			continue
+		}
+		keyframe, err := view.KeyframeTick(tick)
+		if err != nil && !errors.Is(err, replayview.ErrNoKeyframe) {
+			return err
+		}
+		if tick-keyframe <= near {
+			continue
+		}
+		state, err := p.rebuild(side, tick)
+		if err != nil {
+			return err
+		}
+		if state != nil {
+			p.standIns[side] = replayview.Keyframe{Tick: tick, Snapshot: state}
+		}
+	}
+	return nil
+}
+
+// lastState returns the last state of a side that is at hand and not after a tick. Its Snapshot is nil if there is none.
+func (p *replayPair[S, I]) lastState(side int, tick kernel.Tick) (replayview.Keyframe, error) {
+	standIn := p.standIns[side]
+	usable := standIn.Snapshot != nil && standIn.Tick <= tick
+	keyframe, err := p.views[side].KeyframeTick(tick)
+	none := errors.Is(err, replayview.ErrNoKeyframe)
+	switch {
+	case err != nil && !none:
+		return replayview.Keyframe{}, err
+	case usable && (none || keyframe < standIn.Tick):
+		return standIn, nil
+	case none:
+		return replayview.Keyframe{}, nil
+	}
+	return p.views[side].Keyframe(tick)
+}
+
 // rebuild returns a side's snapshot from before a tick, or nil if a re-run from its keyframe differs from the recording.
 func (p *replayPair[S, I]) rebuild(side int, tick kernel.Tick) (snapshot []byte, err error) {
-	k, err := p.views[side].Keyframe(tick)
-	if err != nil || k.Tick == tick {
+	k, err := p.lastState(side, tick)
+	if err != nil || k.Tick == tick || k.Snapshot == nil {
 		return k.Snapshot, err
 	}
 	sim, err := p.load(k.Snapshot)
@@ -295,17 +356,17 @@ func (p *replayPair[S, I]) rebuildResults() error {
 		}
 		return nil
 	}
-	// Keyframes are at most ten seconds apart, so both have had one by the last try.
-	for try := 1; try <= 3; try++ {
-		at := min(after+kernel.Tick(try*5*p.TickRate), p.to)
-		a, errA := p.views[0].Keyframe(at)
-		b, errB := p.views[1].Keyframe(at)
-		if err := errors.Join(errA, errB); err != nil {
+	// A keyframe on one side is enough if the other side's re-run gives its hashes up to there.
+	const tries = 3
+	at := after
+	for range tries {
+		var err error
+		at, err = p.nextKeyframe(at)
+		if err != nil {
 			return err
 		}
-		at = max(a.Tick, b.Tick)
-		if at <= after {
-			continue
+		if at > p.to {
+			break
 		}
 		states, both, err := p.rebuildBoth(at)
 		if err != nil {
@@ -319,4 +380,19 @@ func (p *replayPair[S, I]) rebuildResults() error {
 	}
 	p.Lack("a replay holds no state on tick %d, a re-run here does not give both results, and no later keyframe shows both sides", p.Tick)
 	return nil
+}
+
+// nextKeyframe returns the first tick after another on which either replay has a keyframe, or one past what both hold.
+func (p *replayPair[S, I]) nextKeyframe(after kernel.Tick) (kernel.Tick, error) {
+	first := p.to + 1
+	for _, view := range p.views {
+		next, found, err := view.NextKeyframeTick(after)
+		if err != nil {
+			return 0, err
+		}
+		if found {
+			first = min(first, next)
+		}
+	}
+	return first, nil
 }

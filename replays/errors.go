@@ -3,6 +3,7 @@ package replays
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/kernel"
@@ -80,6 +81,11 @@ type PanicError struct {
 	Tick  kernel.Tick
 	Value any // what was passed to panic
 	Stack string
+}
+
+// newPanicError is called while the panic is being recovered, when the stack still shows where it arose.
+func newPanicError(tick kernel.Tick, value any) *PanicError {
+	return &PanicError{Tick: tick, Value: value, Stack: string(debug.Stack())}
 }
 
 func (e *PanicError) Error() string {

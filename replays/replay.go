@@ -14,7 +14,7 @@ import (
 
 // Info is what a replay says about itself. Its text comes from the file, so quote it before showing it on a terminal.
 type Info struct {
-	Format   int // of the file
+	Format   int // of the file: 2 if it has no first keyframe and so plays from Init, otherwise 1
 	Game     string
 	Version  string
 	TickRate int
@@ -75,12 +75,16 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 	replay := new(Replay)
 	s := scanner{File: replayfile.Of(&replay.fileHandle), info: &replay.info, file: replayfile.NewReader(r, size)}
 	s.Src, s.offset = r, replayfile.FirstChunk
-	err := s.file.CheckFormat()
+	var err error
+	s.format, err = s.file.Format()
 	for err == nil && s.offset < size {
 		err = s.next()
 	}
 	if err != nil && !errors.Is(err, replayfile.ErrCut) {
 		return nil, locate(err, s.offset, s.info.End)
+	}
+	if s.Index.Count == 0 && s.format == replayfile.FormatBare {
+		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its header, so it holds nothing to play", size)
 	}
 	if s.Index.Count == 0 {
 		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its first keyframe, so it holds nothing to play", size)
@@ -88,6 +92,14 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 	s.info.Cut = !s.closed || err != nil
 	replay.faultTicks = s.faults
 	return replay, nil
+}
+
+// file returns what Open has learned, or an error for a Replay that did not come from Open.
+func (r *Replay) file() (*replayfile.File, error) {
+	if r == nil || replayfile.Of(r).Src == nil {
+		return nil, errors.New("replays: there is no replay; get one from Open")
+	}
+	return replayfile.Of(r), nil
 }
 
 // Start returns the first tick.

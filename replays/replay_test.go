@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/format/replayfile"
@@ -55,6 +56,15 @@ type recording[I any] struct {
 
 // play records ticks from one up to another, in which inputs change one time in six and seat 1 comes and goes.
 func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) I) *recording[I] {
+	return playKeeping(0, g, from, to, draw)
+}
+
+// inputsOnly is the interval that gives a replay from Init no keyframe, and so format 2.
+const inputsOnly time.Duration = -1
+
+// playKeeping is play with an interval between the keyframes.
+func playKeeping[I any](interval time.Duration, g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) I) *recording[I] {
+	meta := recorder.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback", Keyframes: interval}
 	sim := testkit.Must(kernel.New(g, kernel.Match{Seats: 2, Seed: 5, Options: []byte("cave")}))
 	r := &recording[I]{}
 	rng := kernel.NewRand(9)
@@ -63,7 +73,7 @@ func play[I any](g kernel.Game[state, I], from, to int, draw func(*kernel.Rand) 
 	for tick := 0; ; tick++ {
 		r.hashes = append(r.hashes, sim.Hash())
 		if tick == from {
-			r.Recorder = testkit.Must(recorder.New(&r.file, g, sim, recorder.Meta{MatchID: 7, Self: 2, Owners: []peer.ID{1, 2}, Mode: "rollback"}))
+			r.Recorder = testkit.Must(recorder.New(&r.file, g, sim, meta))
 		}
 		if tick == to || sim.Ended() {
 			return r
@@ -137,7 +147,7 @@ func TestSeekReachesAnyTickWithinTenSecondsOfPlay(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			steps := 0
 			g := newGame(c.rate, c.bulk, func(*state, *kernel.Frame[uint16]) { steps++ })
-			rec := play(g, 0, c.ticks, buttons)
+			rec := playKeeping(10*time.Second, g, 0, c.ticks, buttons)
 			r := testkit.Must(open(rec.finish()))
 			testkit.Must(0, replays.Verify(g, r))
 			p, rng := testkit.Must(replays.NewPlayer(g, r)), kernel.NewRand(1)

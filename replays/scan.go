@@ -14,12 +14,15 @@ const maxRepairs = 1000
 type scanner struct {
 	*replayfile.File
 	info     *Info
+	format   int
 	offset   int64 // of the next chunk
 	file     *replayfile.Reader
 	ticks    replayfile.TickDecoder
 	keyframe replayfile.Label // the piece that is expected next
 	began    int64            // the offset of that keyframe
+	stored   int64            // the bytes of its pieces so far
 	fresh    replayfile.FreshSeats
+	group    int64            // the offset of the last chunk, or of the fresh seats that belong to it
 	awaited  replayfile.Label // of the chunk of fresh seats whose ticks must come next, or zero
 	faults   int64
 	repair   bool // ticks holds a repaired tick, whose keyframe is not yet whole
@@ -38,6 +41,9 @@ func (s *scanner) next() error {
 	interruptsRepair := s.repair && c.Kind != replayfile.KindKeyframe
 	if misplacedHeader || interruptsRepair || !s.followsFresh(c) {
 		return replayfile.ErrOrder
+	}
+	if s.awaited.Kind != replayfile.KindFresh && !s.repair {
+		s.group = c.Offset
 	}
 	s.awaited = replayfile.Label{}
 	switch c.Kind {
@@ -88,24 +94,32 @@ func (s *scanner) readHeader(c replayfile.Chunk) error {
 	if err != nil {
 		return err
 	}
-	h, err := replayfile.ParseHeader(payload)
+	h, err := replayfile.ParseHeader(s.format, payload)
 	s.Header = h
 	*s.info = Info{
-		Format: replayfile.Format, Game: h.Game, Version: h.Version, TickRate: h.TickRate, Match: h.Match,
+		Format: s.format, Game: h.Game, Version: h.Version, TickRate: h.TickRate, Match: h.Match,
 		MatchID: h.MatchID, Mode: h.Mode, Self: h.Self, Owners: h.Owners, FromInit: h.Fresh && c.Tick == 0,
 		Start: kernel.Tick(c.Tick), End: kernel.Tick(c.Tick), Hash: h.Hash, Ended: h.Ended,
 	}
-	return err
+	if err != nil || !h.Bare {
+		return err
+	}
+	if !h.CanBeBare(c.Tick) {
+		return replayfile.Damage("it has no first keyframe, and does not begin from Init")
+	}
+	s.Index.Add(replayfile.Position{Offset: c.Next})
+	return nil
 }
 
 func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 	k := &s.keyframe
 	if k.Part == k.Count {
-		if s.Index.Count > 0 && c.Tick <= k.Tick {
+		if s.Index.Count > 0 && c.Tick <= int64(s.Index.Last.Tick) {
 			return replayfile.ErrOrder
 		}
 		*k = replayfile.Label{Kind: c.Kind, Tick: int64(s.info.End), Count: c.Count}
 		s.began = c.Offset
+		s.stored = 0
 		if s.repair {
 			k.Tick++
 		}
@@ -117,10 +131,13 @@ func (s *scanner) readKeyframe(c replayfile.Chunk) error {
 		return replayfile.Damage("its keyframe has an impossible size")
 	}
 	k.Part++
+	s.stored += c.Next - c.Offset
 	if k.Part < k.Count {
 		return nil
 	}
-	s.Index.Add(replayfile.Keyframe{Tick: kernel.Tick(k.Tick), Offset: s.began})
+	s.Index.Add(replayfile.Position{Tick: kernel.Tick(k.Tick), Offset: s.began})
+	s.Keyframes++
+	s.KeyframeBytes += s.stored
 	if s.repair {
 		s.info.RepairCount++
 		if s.info.RepairCount <= maxRepairs {
@@ -162,6 +179,7 @@ func (s *scanner) readTicks(c replayfile.Chunk) error {
 }
 
 func (s *scanner) acceptTicks() {
+	s.Ticks.Add(replayfile.Position{Tick: s.info.End, Offset: s.group})
 	s.info.End += kernel.Tick(s.ticks.Left())
 	s.info.Hash, s.info.Ended = s.ticks.LastHash, s.ticks.Ended
 }

@@ -20,11 +20,11 @@ import (
 //
 // A panic in the game comes back as a [PanicError]. That includes a recorded [Fault], until its cause is fixed.
 func Verify[S, I any](g kernel.Game[S, I], r *Replay) error {
-	p, err := NewPlayer(g, r)
+	p, err := begin(g, r, r != nil && r.info.FromInit)
 	if err != nil {
 		return err
 	}
-	return p.verify(g, r.info.FromInit)
+	return p.verify(&r.info, r.info.FromInit)
 }
 
 // VerifyStrict is [Verify] for a file from someone who gains by forging it. It returns nil only if the recorded inputs,
@@ -34,14 +34,14 @@ func Verify[S, I any](g kernel.Game[S, I], r *Replay) error {
 // It does not show that the match was played to its end, which [Info.Ended] then tells truly, nor that the inputs are
 // those that the players gave.
 func VerifyStrict[S, I any](g kernel.Game[S, I], r *Replay) error {
-	p, err := NewPlayer(g, r)
+	p, err := begin(g, r, r != nil && r.Start() == 0)
 	if err != nil {
 		return err
 	}
 	if err := r.checkStrict(g.TickRate); err != nil {
 		return err
 	}
-	err = p.verify(g, true)
+	err = p.verify(&r.info, true)
 	mismatch, differs := errors.AsType[*MismatchError](err)
 	otherFirstState := differs && mismatch.Before && mismatch.Tick == 0
 	if otherFirstState && !r.info.FromInit {
@@ -69,32 +69,26 @@ func (r *Replay) checkStrict(tickRate int) error {
 	return nil
 }
 
-// verify plays a new player to the end of its file. With fromInit it starts from Init, and not from the first keyframe.
-func (p *Player[S, I]) verify(g kernel.Game[S, I], fromInit bool) (err error) {
+// verify plays a playback that has just begun to the end of its file. fromInit says that its state did not come from a keyframe.
+func (p *playback[S, I]) verify(info *Info, fromInit bool) (err error) {
 	defer p.catch(&err)
 	control.Of(p.sim).Journal = nil // nobody watches
-	info := &p.replay.info
-
-	if fromInit {
-		fresh, err := kernel.New(g, info.Match)
-		if err != nil {
-			return fmt.Errorf("replays: %w", err)
-		}
-		control.Of(fresh).Present = control.Of(p.sim).Present
-		p.sim.CopyFrom(fresh)
-	}
-	if p.Hash() != p.source.Header.Hash {
-		return &MismatchError{Tick: info.Start, Last: info.Start, Before: true}
+	p.stored = nil
+	if err := p.checkFirstHash(); err != nil {
+		return err
 	}
 
 	// Keyframes are checked so that a Seek is sure to show what play from the start would.
-	var own []byte
-	p.onKeyframe = func(k replayfile.Keyframe) (err error) {
-		own, err = p.sim.AppendBinary(own[:0])
-		if err != nil {
+	var own snapshot.Frozen
+	p.onKeyframe = func(k replayfile.Position) error {
+		if k.Tick == info.Start && !fromInit {
+			return nil // The state was loaded from this one.
+		}
+		if err := control.Of(p.sim).Storage.Freeze(&own); err != nil {
 			return fmt.Errorf("replays: %w", err)
 		}
-		return p.checkKeyframe(k, own)
+		defer own.Release()
+		return p.checkKeyframe(k, &own)
 	}
 	if err := p.runTo(info.End); err != nil {
 		return err
@@ -109,9 +103,30 @@ func (p *Player[S, I]) verify(g kernel.Game[S, I], fromInit bool) (err error) {
 	return err
 }
 
-// checkKeyframe compares a keyframe with the re-run's own snapshot. It compares what they hold and not their bytes,
-// because the keyframe may be of an older snapshot format.
-func (p *Player[S, I]) checkKeyframe(k replayfile.Keyframe, own []byte) error {
+// checkKeyframe compares a keyframe with the re-run's own snapshot, a piece at a time.
+func (p *playback[S, I]) checkKeyframe(k replayfile.Position, own *snapshot.Frozen) error {
+	var expected []byte
+	offset := 0
+	for pieces := replayfile.PiecesOf(k); !pieces.Done(); {
+		piece, err := pieces.Next(p.file)
+		if err != nil {
+			return locate(err, p.file.Offset(), k.Tick)
+		}
+		end := min(offset+len(piece), own.Len())
+		expected = own.AppendRange(expected[:0], offset, end)
+		if !bytes.Equal(piece, expected) {
+			return p.checkValues(k, own.Bytes())
+		}
+		offset = end
+	}
+	if offset < own.Len() {
+		return p.checkValues(k, own.Bytes())
+	}
+	return nil
+}
+
+// checkValues is for a keyframe whose bytes are not the re-run's own. It may still hold the same, in an older snapshot format.
+func (p *playback[S, I]) checkValues(k replayfile.Position, own []byte) error {
 	if err := p.readKeyframe(k); err != nil {
 		return err
 	}

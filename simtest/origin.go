@@ -88,8 +88,10 @@ func (c *checker[S, I]) openReplay(path string) (*recorded[I], error) {
 	if err != nil {
 		return nil, err
 	}
-	// A player has the clearest words for a replay of another game, version or type.
-	if _, err := replays.NewPlayer(c.game, file.Replay); err != nil {
+	// A player has the clearest words for a replay of another game, version or type. If only Init has changed, the inputs
+	// are still worth following.
+	_, err = replays.NewPlayer(c.game, file.Replay)
+	if _, otherInit := errors.AsType[*replays.MismatchError](err); err != nil && !otherInit {
 		return nil, err
 	}
 	if file.Info().Ticks() > 4*longestTicks {
@@ -117,11 +119,7 @@ func (c *checker[S, I]) decodeTick(seatCount int, encoded recording.Tick) (tick[
 
 // startAtKeyframe moves the start of the test case to a replay's last keyframe that is not after a tick.
 func (t *testCase[S, I]) startAtKeyframe(r *recorded[I], tick kernel.Tick) (*kernel.Sim[S, I], error) {
-	var sim *kernel.Sim[S, I]
-	saved, err := r.Keyframe(tick)
-	if err == nil {
-		sim, err = kernel.Load(t.game, saved)
-	}
+	sim, err := t.openKeyframe(r, tick)
 	if err == nil {
 		t.match = sim.Match()
 		t.origin, err = originAt(sim, r.path)
@@ -133,6 +131,22 @@ func (t *testCase[S, I]) startAtKeyframe(r *recorded[I], tick kernel.Tick) (*ker
 		return nil, fmt.Errorf("simtest: Suite.Replay: %s: %w", r.path, err)
 	}
 	return sim, nil
+}
+
+// openKeyframe returns a simulation at a replay's last keyframe that is not after a tick, or at Init if there is none.
+func (c *checker[S, I]) openKeyframe(r *recorded[I], tick kernel.Tick) (*kernel.Sim[S, I], error) {
+	saved, err := r.Keyframe(tick)
+	if err != nil {
+		return nil, err
+	}
+	if saved != nil {
+		return kernel.Load(c.game, saved)
+	}
+	sim, err := kernel.New(c.game, r.Info().Match)
+	if err == nil {
+		control.Of(sim).Present = r.PresentAtInit()
+	}
+	return sim, err
 }
 
 // followReplay checks every property on the inputs of a replay.

@@ -1,17 +1,26 @@
 package recorder
 
 import (
-	"bytes"
 	"io"
+
+	"github.com/isotick/isotick/internal/format/replayfile"
 )
 
-// maxHeld is the most that a HeldWriter keeps back: the largest keyframe, and the ticks of a long wait.
-const maxHeld = 320 << 20
+const (
+	// maxHeld is the most that a HeldWriter keeps back: the largest keyframe, and the ticks of a long wait.
+	maxHeld = 320 << 20
+	// What is held lies in blocks, since one buffer would be copied whole each time that it grew.
+	heldBlock = replayfile.PartSize
+	// heldShare is what one call passes on after the release.
+	heldShare = piecesPerFrame * heldBlock
+)
 
-// HeldWriter keeps a replay back from its writer while the replay may have to begin again, since it can have no gap.
+// HeldWriter keeps a replay back from its writer while the replay may have to begin again, since it can have no gap. After the
+// release it passes on a share at a time. The Recorder that writes to it sees to the rest, in Work and Close.
 type HeldWriter struct {
 	dst      io.Writer
-	held     bytes.Buffer
+	blocks   [][]byte
+	size     int // of all the blocks
 	limit    int
 	released bool
 }
@@ -26,16 +35,18 @@ func (w *HeldWriter) Holds() bool { return w != nil && !w.released }
 func (w *HeldWriter) Release() { w.released = true }
 
 func (w *HeldWriter) Write(b []byte) (int, error) {
-	if w.held.Len()+len(b) > w.limit {
+	if w.released && w.size == 0 {
+		return w.dst.Write(b)
+	}
+	w.keep(b)
+	if w.size > w.limit {
 		w.Release()
 	}
-	if !w.released {
-		return w.held.Write(b)
-	}
-	if err := w.drain(); err != nil {
+	// As much goes out as came in, so that what is held does not grow after the release.
+	if err := w.pass(len(b)); err != nil {
 		return 0, err
 	}
-	return w.dst.Write(b)
+	return len(b), nil
 }
 
 // Flush does nothing before the release.
@@ -43,14 +54,43 @@ func (w *HeldWriter) Flush() error {
 	if !w.released {
 		return nil
 	}
-	if err := w.drain(); err != nil {
+	if err := w.pass(heldShare); err != nil {
 		return err
 	}
 	return flush(w.dst)
 }
 
-func (w *HeldWriter) drain() error {
-	_, err := w.held.WriteTo(w.dst)
-	w.held = bytes.Buffer{} // Reset would keep the memory
-	return err
+func (w *HeldWriter) keep(b []byte) {
+	w.size += len(b)
+	for len(b) > 0 {
+		if len(w.blocks) == 0 || len(w.blocks[len(w.blocks)-1]) == heldBlock {
+			w.blocks = append(w.blocks, make([]byte, 0, heldBlock))
+		}
+		last := &w.blocks[len(w.blocks)-1]
+		n := min(len(b), heldBlock-len(*last))
+		*last = append(*last, b[:n]...)
+		b = b[n:]
+	}
+}
+
+// owes reports whether there are bytes that may be passed on. A nil HeldWriter has none.
+func (w *HeldWriter) owes() bool { return w != nil && w.released && w.size > 0 }
+
+// pass writes whole blocks of what is owed, until they come to some size.
+func (w *HeldWriter) pass(size int) error {
+	for size > 0 && w.owes() {
+		block := w.blocks[0]
+		w.blocks[0] = nil
+		w.blocks = w.blocks[1:]
+		w.size -= len(block)
+		size -= len(block)
+		n, err := w.dst.Write(block)
+		if err != nil {
+			return err
+		}
+		if n < len(block) {
+			return io.ErrShortWrite
+		}
+	}
+	return nil
 }

@@ -6,120 +6,68 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/internal/format/snapshot"
-	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
-	"github.com/isotick/isotick/peer"
 )
-
-// keyframeSeconds is the most play that a seek re-runs.
-const keyframeSeconds = 10
 
 var errClosed = errors.New("replays: the recording is closed")
 
-// Meta is what a replay says about the session that recorded it.
-type Meta struct {
-	MatchID uint64
-	Self    peer.ID
-	Owners  []peer.ID
-	Mode    string
-
-	// Keyframes is session.Config.KeyframeInterval.
-	Keyframes time.Duration
-	// Origin, if it is not nil, spares New a run of Init.
-	Origin *Origin
-	// Paced says that the caller calls Work once a frame. Otherwise each Tick does that much work.
-	Paced bool
-}
-
-// Origin says what Init gives for the match.
-type Origin struct {
-	Known     bool   // Init succeeded
-	StateHash uint64 // of the state alone
-}
-
-// OriginOf runs Init.
-func OriginOf[S, I any](g kernel.Game[S, I], m kernel.Match) *Origin {
-	fresh, err := kernel.New(g, m)
-	if err != nil {
-		return &Origin{}
-	}
-	return OriginIn(fresh)
-}
-
-// OriginIn is OriginOf for a caller that has just run Init.
-func OriginIn[S, I any](fresh *kernel.Sim[S, I]) *Origin {
-	state, _ := schema.For[S]() // The kernel has checked it.
-	return &Origin{Known: true, StateHash: state.Hash(fresh.State())}
-}
-
 // Recorder writes one replay. After a failure it writes no more, and every call returns that failure.
+//
+// With Meta.Paced, only Close, Fault and Evidence take time in proportion to the state's pages.
 type Recorder[S, I any] struct {
-	dst     io.Writer
-	file    *replayfile.Writer
-	header  replayfile.Header
-	ticks   *replayfile.TickEncoder
-	payload []byte
-	fresh   replayfile.FreshSeats // on the ticks that have yet to be written
-	marked  seats.Set             // for the next tick, by SetFresh
-	next    int64                 // the first tick that is not confirmed
-	faults  int64                 // ticks written past that
-	err     error
-
-	snapshot []byte
-	keyframe replayfile.Label // the next piece of snapshot to write
+	out      output
+	schedule schedule
+	paced    bool
+	pace     int // the pieces that a tick writes of the last keyframe
+	header   replayfile.Header
+	ticks    *replayfile.TickEncoder
+	payload  []byte
+	fresh    replayfile.FreshSeats // on the ticks that have yet to be written
+	marked   seats.Set             // for the next tick, by SetFresh
+	next     int64                 // the first tick that is not confirmed
+	faults   int64                 // ticks written past that
+	err      error
 }
 
-// New writes the header and the first keyframe. start may be at any tick.
+// New writes the header, and begins the first keyframe if the replay is to have one. start may be at any tick.
 func New[S, I any](w io.Writer, g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta) (*Recorder[S, I], error) {
 	h, err := describe(g, start, meta)
 	if err != nil {
 		return nil, err
 	}
 	r := &Recorder[S, I]{
-		dst: w, file: replayfile.NewWriter(w), header: h, ticks: replayfile.NewTickEncoder(&h), next: int64(start.Tick()),
+		out: newOutput(w), schedule: newSchedule(meta.Keyframes, &h), paced: meta.Paced,
+		header: h, ticks: replayfile.NewTickEncoder(&h), next: int64(start.Tick()),
 	}
-	r.write(replayfile.Label{Kind: replayfile.KindHeader, Tick: r.next}, h.Append(nil))
-	r.beginKeyframe(start)
-	r.writeKeyframe(r.keyframe.Count)
+	r.begin(control.Of(start).Storage)
 	if err := r.Flush(); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-func describe[S, I any](g kernel.Game[S, I], start *kernel.Sim[S, I], meta Meta) (replayfile.Header, error) {
-	state, stateErr := schema.For[S]()
-	input, inputErr := schema.For[I]()
-	if err := errors.Join(stateErr, inputErr); err != nil {
-		return replayfile.Header{}, fmt.Errorf("replays: %w", err)
+func (r *Recorder[S, I]) begin(start control.Storage) {
+	r.schedule.restart(r.next)
+	var first *snapshot.Frozen
+	switch {
+	case !r.header.CanBeBare(r.next):
+		first = r.freeze(start)
+	case r.schedule.policy != inputsOnly:
+		first = r.freezeIfAllowed(start)
 	}
-	h := replayfile.Header{
-		Game: g.Name, Version: g.Version, Mode: meta.Mode, TickRate: g.TickRate,
-		Match: start.Match(), MatchID: meta.MatchID, Self: meta.Self, Owners: meta.Owners,
-		StateSchema: state.Description().Append(nil), InputSchema: input.Description().Append(nil),
-		InputSize: -1, Hash: start.Hash(), Ended: start.Ended(),
+	if r.err != nil {
+		return
 	}
-	if len(h.Owners) > h.Match.Seats {
-		return h, fmt.Errorf("replays: there are %d owners for %d seats", len(h.Owners), h.Match.Seats)
+	if first == nil {
+		r.header.MakeBare(new(start.Header()))
 	}
-	if size, fixed := input.FixedSize(); fixed {
-		h.InputSize = size
-	}
-	if start.Tick() == 0 {
-		// Verify checks that Init gives the first state, unless the match began from an edited state.
-		origin := meta.Origin
-		if origin == nil {
-			origin = OriginOf(g, h.Match)
-		}
-		h.Fresh = origin.Known && origin.StateHash == state.Hash(start.State())
-	}
-	return h, nil
+	r.fail(r.out.file.WriteHeader(&r.header, r.next))
+	r.writeWhole(first)
 }
 
 // SetFresh says which seats have a new owner on the tick that the next call of Tick, Repair or Fault records. A simulation
@@ -132,19 +80,19 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 	if err := r.add(inputs, after, hash); err != nil {
 		return err
 	}
-	interval := keyframeSeconds * r.header.TickRate
-	keyframeDue := r.next-r.keyframe.Tick >= int64(interval)
+	keyframe := r.dueKeyframe(after)
 	chunkFull := r.ticks.Count() >= r.header.TickRate || r.ticks.Size() >= replayfile.PartSize
-	endsChunk := chunkFull || keyframeDue || after.Ended()
+	endsChunk := chunkFull || keyframe != nil || after.Ended()
 	if endsChunk {
 		r.writeTicks()
 	}
-	if keyframeDue {
-		r.beginKeyframe(after)
-	}
-	if r.keyframe.Part < r.keyframe.Count {
-		// Compression is the slow part, so do as little on each tick as will finish before the next keyframe.
-		r.writeKeyframe(1 + r.keyframe.Count/interval)
+	switch {
+	case r.err != nil:
+	case keyframe != nil:
+		r.pace = r.paceFor(keyframe)
+		r.fail(r.out.beginSpread(r.next, keyframe, r.pace))
+	case !r.paced:
+		r.fail(r.out.work(r.pace))
 	}
 	if endsChunk {
 		return r.Flush()
@@ -152,25 +100,49 @@ func (r *Recorder[S, I]) Tick(inputs [][]byte, after *kernel.Sim[S, I], hash uin
 	return r.err
 }
 
-// Work does one frame's share of writing a keyframe.
+// dueKeyframe returns the keyframe to begin before the next tick, or nil. One is left out if the last is still being written.
+func (r *Recorder[S, I]) dueKeyframe(s *kernel.Sim[S, I]) *snapshot.Frozen {
+	due := r.schedule.falls(r.next) && r.out.ready()
+	if !due || !r.schedule.worthTrying(r.out.spent) {
+		return nil
+	}
+	return r.freezeIfAllowed(control.Of(s).Storage)
+}
+
+// paceFor returns how many pieces of a keyframe a tick writes. Compression is the slow part, so they are as few as will finish
+// before the next keyframe. A paced tick writes only the first piece, which must directly follow the ticks.
+func (r *Recorder[S, I]) paceFor(keyframe *snapshot.Frozen) int {
+	if r.paced {
+		return 1
+	}
+	return 1 + int(int64(replayfile.Parts(keyframe.Len()))/r.schedule.interval)
+}
+
+// Work does one frame's share of the writing that is left over. It is next to free when there is none.
 func (r *Recorder[S, I]) Work() error {
-	r.writeKeyframe(1)
+	if r.err != nil || r.out.idle() {
+		return r.err
+	}
+	r.fail(r.out.work(piecesPerFrame))
+	if r.err == nil && r.out.idle() {
+		r.fail(flush(r.out.dst))
+	}
 	return r.err
 }
 
-// Repair is Tick for a tick whose result was replaced: after need not be what the inputs lead to. It writes a whole
-// keyframe at once, since no later tick can be played without it.
+// Repair is Tick for a tick whose result was replaced: after need not be what the inputs lead to. No later tick can be played
+// without its keyframe, so later ticks wait until that is whole.
 func (r *Recorder[S, I]) Repair(inputs [][]byte, after *kernel.Sim[S, I], hash uint64) error {
 	r.writeTicks()
-	r.writeKeyframe(r.keyframe.Count)
 	if err := r.add(inputs, after, hash); err != nil {
 		return err
 	}
+	r.out.endSpread()
 	r.writeFresh(r.next-1, 1)
 	r.payload = r.ticks.Finish(r.payload[:0])
 	r.write(replayfile.Label{Kind: replayfile.KindRepair, Tick: r.next - 1, Count: 1}, r.payload)
-	r.beginKeyframe(after)
-	r.writeKeyframe(r.keyframe.Count)
+	r.writeWhole(r.freeze(control.Of(after).Storage))
+	r.schedule.restart(r.next)
 	return r.Flush()
 }
 
@@ -204,6 +176,7 @@ func (r *Recorder[S, I]) Fault(tick kernel.Tick, present seats.Set, inputs [][]b
 	r.payload = f.Append(r.payload[:0])
 	r.write(replayfile.Label{Kind: replayfile.KindFault, Tick: int64(tick)}, r.payload)
 	r.faults++
+	r.catchUp()
 	return r.Flush()
 }
 
@@ -218,7 +191,8 @@ func (r *Recorder[S, I]) Evidence(state []byte) error {
 		return fmt.Errorf("replays: the evidence is from after tick %d, which is not recorded yet; record that first", h.Tick-1)
 	}
 	r.writeTicks()
-	l := replayfile.Label{Kind: replayfile.KindEvidence, Tick: h.Tick, Count: parts(state)}
+	r.catchUp()
+	l := replayfile.Label{Kind: replayfile.KindEvidence, Tick: h.Tick, Count: replayfile.Parts(len(state))}
 	for piece := range slices.Chunk(state, replayfile.PartSize) {
 		r.write(l, piece)
 		l.Part++
@@ -226,22 +200,13 @@ func (r *Recorder[S, I]) Evidence(state []byte) error {
 	return r.Flush()
 }
 
-func parts(state []byte) int { return (len(state) + replayfile.PartSize - 1) / replayfile.PartSize }
-
-// Flush writes the pending ticks, and flushes the writer if it has a Flush method.
+// Flush writes the pending ticks, unless they must wait for a keyframe. It flushes the writer if that has a Flush method.
 func (r *Recorder[S, I]) Flush() error {
 	r.writeTicks()
 	if r.err == nil {
-		r.fail(flush(r.dst))
+		r.fail(flush(r.out.dst))
 	}
 	return r.err
-}
-
-func flush(w io.Writer) error {
-	if f, ok := w.(interface{ Flush() error }); ok {
-		return f.Flush()
-	}
-	return nil
 }
 
 // Close finishes the replay and leaves the writer open. A second call does nothing.
@@ -250,8 +215,9 @@ func (r *Recorder[S, I]) Close() error {
 		return nil
 	}
 	r.writeTicks()
-	r.writeKeyframe(r.keyframe.Count)
+	r.out.endSpread()
 	r.write(replayfile.Label{Kind: replayfile.KindClose, Tick: r.next}, nil)
+	r.catchUp()
 	if err := r.Flush(); err != nil {
 		return err
 	}
@@ -293,25 +259,48 @@ func (r *Recorder[S, I]) writeFresh(first int64, count int) {
 	}
 }
 
-func (r *Recorder[S, I]) beginKeyframe(s *kernel.Sim[S, I]) {
-	var err error
-	r.snapshot, err = s.AppendBinary(r.snapshot[:0])
-	r.fail(err)
-	r.keyframe = replayfile.Label{Kind: replayfile.KindKeyframe, Tick: r.next, Count: parts(r.snapshot)}
+// freeze returns a snapshot, or nil after a failure.
+func (r *Recorder[S, I]) freeze(s control.Storage) *snapshot.Frozen {
+	state := r.out.takeSpare()
+	r.fail(s.Freeze(state))
+	if r.err != nil {
+		r.out.recycle(state)
+		return nil
+	}
+	return state
 }
 
-// writeKeyframe writes up to n more pieces.
-func (r *Recorder[S, I]) writeKeyframe(n int) {
-	for k := &r.keyframe; n > 0 && k.Part < k.Count; n-- {
-		rest := r.snapshot[k.Part*replayfile.PartSize:]
-		r.write(*k, rest[:min(len(rest), replayfile.PartSize)])
-		k.Part++
+// freezeIfAllowed is freeze for a keyframe that play can do without. It returns nil if the file has no room for it.
+func (r *Recorder[S, I]) freezeIfAllowed(s control.Storage) *snapshot.Frozen {
+	state := r.freeze(s)
+	if state == nil || r.schedule.allows(state, &r.out) {
+		return state
+	}
+	r.out.recycle(state)
+	return nil
+}
+
+// writeWhole writes a keyframe, if there is one, that later chunks must wait for.
+func (r *Recorder[S, I]) writeWhole(state *snapshot.Frozen) {
+	if state == nil || r.err != nil {
+		return
+	}
+	r.fail(r.out.addWhole(r.next, state))
+	if !r.paced {
+		r.catchUp()
+	}
+}
+
+// catchUp writes every chunk that waits, however long that takes.
+func (r *Recorder[S, I]) catchUp() {
+	if r.err == nil {
+		r.fail(r.out.catchUp())
 	}
 }
 
 func (r *Recorder[S, I]) write(l replayfile.Label, payload []byte) {
 	if r.err == nil {
-		r.fail(r.file.Write(l, payload))
+		r.fail(r.out.add(l, payload))
 	}
 }
 

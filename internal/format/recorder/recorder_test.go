@@ -39,7 +39,7 @@ func begin(t *testing.T, d *disk, words int) (*Recorder[[]uint64, uint8], func()
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := New(d, g, sim, Meta{})
+	r, err := New(d, g, sim, Meta{Keyframes: defaultInterval})
 	if err != nil {
 		t.Fatal(err)
 	}

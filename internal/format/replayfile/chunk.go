@@ -14,6 +14,8 @@
 //
 // Fixed-width numbers are little endian. A header and a keyframe come first, then ticks with a keyframe now and then.
 // Nothing points forward and nothing is rewritten, so every prefix of a file is a replay.
+//
+// Format 2 differs in one thing: it has no first keyframe, so play begins from Init.
 package replayfile
 
 import (
@@ -23,8 +25,8 @@ import (
 
 const (
 	magic = "ISOTREPL"
-	// Format is the version of the layout.
-	Format = 1
+	// FormatKeyed is the layout that begins with a keyframe, and FormatBare the one that begins from Init.
+	FormatKeyed, FormatBare = 1, 2
 	// FirstChunk is the offset of the header chunk.
 	FirstChunk = int64(len(magic) + 2)
 
@@ -32,6 +34,8 @@ const (
 	MaxPayload = 32 << 20
 	// PartSize is the most of a keyframe that one chunk holds.
 	PartSize = 64 << 10
+	// ChunkOverhead is about what a chunk takes beyond its payload.
+	ChunkOverhead = headSize + 10 + checksumSize
 
 	headSize     = 9
 	checksumSize = 4

@@ -29,6 +29,9 @@ func (f *FreshSeats) Add(tick int64, fresh seats.Set) {
 	}
 }
 
+// CopyFrom replaces the entries with those of o.
+func (f *FreshSeats) CopyFrom(o *FreshSeats) { f.entries = append(f.entries[:0], o.entries...) }
+
 // Empty reports whether there is nothing to store.
 func (f *FreshSeats) Empty() bool { return len(f.entries) == 0 }
 

@@ -46,25 +46,26 @@ type Reader struct {
 // NewReader reads the first size bytes of src.
 func NewReader(src io.ReaderAt, size int64) *Reader { return &Reader{src: src, size: size} }
 
-// CheckFormat checks the bytes before the first chunk.
-func (r *Reader) CheckFormat() error {
+// Format checks the bytes before the first chunk, and returns the format that they state.
+func (r *Reader) Format() (int, error) {
 	b, err := r.bytes(0, int(min(max(r.size, 0), FirstChunk)))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for i := range min(len(b), len(magic)) {
 		if b[i] != magic[i] {
-			return fmt.Errorf("the file is not a replay, or is damaged at byte %d: it does not begin with %q", i, magic)
+			return 0, fmt.Errorf("the file is not a replay, or is damaged at byte %d: it does not begin with %q", i, magic)
 		}
 	}
 	if int64(len(b)) < FirstChunk {
-		return ErrCut
+		return 0, ErrCut
 	}
-	if v := binary.LittleEndian.Uint16(b[len(magic):]); v != Format {
-		return fmt.Errorf("the file has format %d (at byte %d) and this build reads format %d; open it with the build that recorded it",
-			v, len(magic), Format)
+	format := int(binary.LittleEndian.Uint16(b[len(magic):]))
+	if format != FormatKeyed && format != FormatBare {
+		return 0, fmt.Errorf("the file has format %d (at byte %d) and this build reads format %d or %d; open it with the build that recorded it",
+			format, len(magic), FormatKeyed, FormatBare)
 	}
-	return nil
+	return format, nil
 }
 
 func (r *Reader) bytes(offset int64, n int) ([]byte, error) {

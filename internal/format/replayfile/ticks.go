@@ -154,6 +154,13 @@ func (d *TickDecoder) Reset(h *Header, count int, payload []byte) error {
 	return malformed(d.changes.Err())
 }
 
+// CopyFrom makes d go on from where o stands. Both then read the same payload.
+func (d *TickDecoder) CopyFrom(o *TickDecoder) {
+	inputs := append(d.Inputs[:0], o.Inputs...)
+	*d = *o
+	d.Inputs = inputs
+}
+
 // Left returns the number of ticks that Next has yet to read.
 func (d *TickDecoder) Left() int { return len(d.hashes) / 2 }
 

@@ -46,22 +46,44 @@ type Keyframe struct {
 	State    []byte // the part of Snapshot that View.State describes
 }
 
-// Keyframes returns the number of whole keyframes, and the tick of the last.
-func (v *View) Keyframes() (count int64, last kernel.Tick) {
-	return v.source.Index.Count, v.source.Index.Last.Tick
+// Keyframes returns the number of whole keyframes, their bytes in the file, and the tick of the last.
+func (v *View) Keyframes() (count, bytes int64, last kernel.Tick) {
+	return v.source.Keyframes, v.source.KeyframeBytes, v.source.Index.Last.Tick
 }
 
-// KeyframeTick returns the tick of the keyframe that Keyframe would read.
+// ErrNoKeyframe means that play up to a tick begins from Init, so that only the game's code gives a state.
+var ErrNoKeyframe = errors.New("replays: the replay holds no state up to that tick; only a re-run from Init gives one")
+
+// KeyframeTick returns the tick of the keyframe that Keyframe would read, or ErrNoKeyframe.
 func (v *View) KeyframeTick(t kernel.Tick) (kernel.Tick, error) {
 	_, k, err := v.find(t)
+	if err == nil && v.source.IsInit(k) {
+		return 0, ErrNoKeyframe
+	}
 	return k.Tick, err
 }
 
-// Keyframe returns the last keyframe that is not after t, which lies from the replay's Start to its End.
+// NextKeyframeTick returns the tick of the first keyframe after t, which is not before the replay's Start, if there is one.
+func (v *View) NextKeyframeTick(t kernel.Tick) (next kernel.Tick, found bool, err error) {
+	if t >= v.source.Index.Last.Tick {
+		return 0, false, nil
+	}
+	file := v.source.NewReader()
+	k, err := v.source.Index.FindNext(file, t)
+	if err != nil {
+		return 0, false, failed(err, file, t)
+	}
+	return k.Tick, true, nil
+}
+
+// Keyframe returns the last keyframe that is not after t, or ErrNoKeyframe. t lies from the replay's Start to its End.
 func (v *View) Keyframe(t kernel.Tick) (Keyframe, error) {
 	file, k, err := v.find(t)
 	if err != nil {
 		return Keyframe{}, err
+	}
+	if v.source.IsInit(k) {
+		return Keyframe{}, ErrNoKeyframe
 	}
 	data, err := file.Snapshot(k, nil)
 	if err != nil {
@@ -84,10 +106,10 @@ func (v *View) Evidence(t kernel.Tick) (Keyframe, error) {
 	if data == nil {
 		return Keyframe{}, nil
 	}
-	return v.parse(data, replayfile.Keyframe{Tick: t, Offset: file.Offset()})
+	return v.parse(data, replayfile.Position{Tick: t, Offset: file.Offset()})
 }
 
-func (v *View) parse(data []byte, k replayfile.Keyframe) (Keyframe, error) {
+func (v *View) parse(data []byte, k replayfile.Position) (Keyframe, error) {
 	h, state, err := snapshot.Parse(data)
 	if err != nil {
 		return Keyframe{}, damaged(k.Offset, k.Tick, err.Error())
@@ -121,66 +143,35 @@ type Tick struct {
 // Ticks yields the ticks up to the replay's End. from lies from the replay's Start to its End. An error ends the sequence.
 func (v *View) Ticks(from kernel.Tick) iter.Seq2[*Tick, error] {
 	return func(yield func(*Tick, error) bool) {
-		file, k, err := v.find(from)
-		if err != nil {
+		if err := v.check(from); err != nil {
 			yield(nil, err)
 			return
 		}
-		c := cursor{header: v.Header, file: file, next: k.Offset}
-		c.tick.Inputs = make([][]byte, v.Header.Match.Seats)
-		for t := k.Tick; t < v.replay.End(); t++ {
-			if err := c.read(t); err != nil {
+		if from == v.replay.End() {
+			return
+		}
+		file := v.source.NewReader()
+		cursor := v.source.CursorAt(file, from)
+		tick := Tick{Inputs: make([][]byte, v.Header.Match.Seats)}
+		for t := from; t < v.replay.End(); t++ {
+			if err := cursor.Next(); err != nil {
 				yield(nil, failed(err, file, t))
 				return
 			}
-			if t >= from && !yield(&c.tick, nil) {
+			tick.set(t, cursor)
+			if !yield(&tick, nil) {
 				return
 			}
 		}
 	}
 }
 
-type cursor struct {
-	header  *replayfile.Header
-	file    *replayfile.Reader
-	next    int64 // the offset of the first unread chunk
-	decoder replayfile.TickDecoder
-	fresh   replayfile.FreshSeats
-	tick    Tick
-}
-
-func (c *cursor) read(tick kernel.Tick) error {
-	d, t := &c.decoder, &c.tick
-	for d.Left() == 0 {
-		chunk, err := c.file.Read(c.next)
-		if err != nil {
-			return err
-		}
-		c.next = chunk.Next
-		if chunk.Kind == replayfile.KindFresh {
-			if err := c.fresh.Read(c.header, c.file, chunk); err != nil {
-				return err
-			}
-		}
-		if chunk.Kind != replayfile.KindTicks && chunk.Kind != replayfile.KindRepair {
-			continue
-		}
-		payload, err := c.file.Payload(chunk)
-		if err != nil {
-			return err
-		}
-		if err := d.Reset(c.header, chunk.Count, payload); err != nil {
-			return err
-		}
-		*t = Tick{Inputs: t.Inputs, First: tick, Repaired: chunk.Kind == replayfile.KindRepair}
+func (t *Tick) set(tick kernel.Tick, c *replayfile.Cursor) {
+	d := &c.Decoder
+	*t = Tick{
+		Tick: tick, Present: d.Present, Fresh: c.Fresh, Inputs: t.Inputs, Repaired: c.Chunk.Kind == replayfile.KindRepair,
+		HashBits: d.HashBits, First: kernel.Tick(c.Chunk.Tick),
 	}
-	if err := d.Next(); err != nil {
-		return err
-	}
-	t.Tick = tick
-	t.Present = d.Present
-	t.Fresh = c.fresh.At(int64(tick), d.Present)
-	t.HashBits = d.HashBits
 	for seat, in := range d.Inputs {
 		if !d.Present.Has(seat) {
 			in = nil
@@ -192,14 +183,20 @@ func (c *cursor) read(tick kernel.Tick) error {
 		t.Hash = d.LastHash
 		t.Chain = d.Chain
 	}
+}
+
+func (v *View) check(t kernel.Tick) error {
+	if t < v.replay.Start() || t > v.replay.End() {
+		return fmt.Errorf("replays: there is no tick %d; use %d to %d", t, v.replay.Start(), v.replay.End())
+	}
 	return nil
 }
 
-func (v *View) find(t kernel.Tick) (*replayfile.Reader, replayfile.Keyframe, error) {
-	if t < v.replay.Start() || t > v.replay.End() {
-		return nil, replayfile.Keyframe{}, fmt.Errorf("replays: there is no tick %d; use %d to %d", t, v.replay.Start(), v.replay.End())
+func (v *View) find(t kernel.Tick) (*replayfile.Reader, replayfile.Position, error) {
+	if err := v.check(t); err != nil {
+		return nil, replayfile.Position{}, err
 	}
-	file := replayfile.NewReader(v.source.Src, v.source.Size)
+	file := v.source.NewReader()
 	k, err := v.source.Index.Find(file, t)
 	if err != nil {
 		return nil, k, failed(err, file, k.Tick)

@@ -43,14 +43,17 @@ func Open(path string) (*Recording, error) {
 	return &Recording{Replay: replay, file: file, reader: replayfile.NewReader(file.Src, file.Size)}, nil
 }
 
-// Keyframe returns the last snapshot that is not after a tick.
+// Keyframe returns the last snapshot that is not after a tick, or nil if play up to that tick begins from Init.
 func (r *Recording) Keyframe(tick kernel.Tick) ([]byte, error) {
 	keyframe, err := r.file.Index.Find(r.reader, tick)
-	if err != nil {
+	if err != nil || r.file.IsInit(keyframe) {
 		return nil, err
 	}
 	return r.reader.Snapshot(keyframe, nil)
 }
+
+// PresentAtInit returns, for a replay without a first keyframe, the seats that are present before its first tick.
+func (r *Recording) PresentAtInit() seats.Set { return r.file.Header.Present }
 
 // Ticks calls visit with each tick in order, the ticks on the way to a recorded panic included.
 func (r *Recording) Ticks(visit func(Tick) error) error {
