@@ -16,4 +16,5 @@ const (
 	BulkOffer                    // of a difference between two states
 	BulkWant                     // of a difference between two states
 	BulkParts                    // of a difference between two states
+	BulkPages                    // of a replica
 )

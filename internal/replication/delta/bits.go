@@ -88,6 +88,14 @@ func (w *Writer) Wide(value uint64) {
 	w.Bits(withoutTop(value, n), n-1)
 }
 
+// WideSize returns how many bits Writer.Wide writes.
+func WideSize(value uint64) int {
+	if value == 0 {
+		return 1
+	}
+	return lengthBits + bits.Len64(value)
+}
+
 func split(value int64) (magnitude, sign uint64) {
 	mask := value >> 63
 	return uint64((value ^ mask) - mask), uint64(mask) & 1

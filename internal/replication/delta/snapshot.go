@@ -24,6 +24,8 @@
 //	    Leave:    bit, whether the record was removed
 //	small     0
 //
+// The section of a Paged has a layout of its own, in pages.go. download.go has the messages that begin a link.
+//
 // A handle is a small number by which one link knows one record. It is not used again until its Leave is acknowledged.
 package delta
 

@@ -57,7 +57,10 @@ func (b *builder) checkBeneath(typ reflect.Type, blob place) error {
 }
 
 // unrolls reports whether an array is written out element by element.
-func unrolls(array reflect.Type) bool { return holdsTable(array) || countValues(array) <= maxUnrolled }
+func unrolls(array reflect.Type) bool { return hasOwnPath(array) || countValues(array) <= maxUnrolled }
+
+// hasOwnPath reports whether a value holds something that is named by its index, if the value is an array's element.
+func hasOwnPath(typ reflect.Type) bool { return holdsTable(typ) || holdsPaged(typ) }
 
 // countValues returns how many lanes and blobs a type is written out as, or some number past maxUnrolled.
 func countValues(typ reflect.Type) int {

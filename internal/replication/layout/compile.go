@@ -143,6 +143,8 @@ func (b *builder) walk(typ reflect.Type, at place) error {
 	case at.tags.Secret:
 		b.describe(at)
 		return nil
+	case plan.PagedElement(typ) != nil:
+		return b.addPaged(plan.PagedElement(typ), at)
 	case (isTable || at.tags.Seats) && !inRoot:
 		return b.errorf(at, "is a table, or is tagged seats, inside an entity, a row or an event; move it up into the state")
 	case at.tags.Seats:
@@ -165,7 +167,7 @@ func (b *builder) walk(typ reflect.Type, at place) error {
 	case typ.Kind() == reflect.Array && unrolls(typ):
 		for i := range typ.Len() {
 			element := at.element(uintptr(i) * typ.Elem().Size())
-			if holdsTable(typ.Elem()) {
+			if hasOwnPath(typ.Elem()) {
 				element.path = fmt.Sprintf("%s[%d]", at.path, i)
 			}
 			if err := b.walk(typ.Elem(), element); err != nil {

@@ -22,6 +22,14 @@ func (b *builder) describe(at place) {
 	if !at.tags.Secret {
 		l.manner = b.manner(at)
 	}
+	b.addLine(l)
+}
+
+func (b *builder) describePaged(at place) {
+	b.addLine(line{path: at.field, audience: b.audience(at), manner: "exact, by changed pages"})
+}
+
+func (b *builder) addLine(l line) {
 	if !slices.Contains(*b.lines, l) {
 		*b.lines = append(*b.lines, l)
 	}

@@ -3,6 +3,8 @@
 // It sees a state as tables of records. The fields outside all tables are the one record of the root table, each slice or array
 // tagged seats is a table of rows, and each kernel.Table is one of entities. A record is a list of lanes, each an integer, and
 // of blobs, each the encoding of a string, slice, map, pointer or long array. Secret fields are in neither.
+//
+// A kernel.Paged is in no record. It is an array of units, each some numbers of one element.
 package layout
 
 import (
@@ -14,6 +16,7 @@ import (
 // Layout is the tables of one state type.
 type Layout struct {
 	Tables []*Table // the root first
+	Paged  []*Paged
 	state  reflect.Type
 	lines  []line
 }

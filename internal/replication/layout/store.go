@@ -162,6 +162,8 @@ func (l *Layout) Clear(state plan.Address) { clearSaved(state, l.state) }
 func clearSaved(at plan.Address, typ reflect.Type) {
 	switch {
 	case schema.SavesItself(typ):
+	case plan.PagedElement(typ) != nil:
+		at.Value(typ).SetZero()
 	case typ.Kind() == reflect.Struct:
 		for f := range typ.Fields() {
 			if set, _ := tags.Of(f.Tag); !set.Const && !set.Scratch {

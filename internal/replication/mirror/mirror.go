@@ -14,6 +14,8 @@ import (
 type Mirror struct {
 	// Ack says what has been stored.
 	Ack delta.Ack
+	// Pages takes the sections of the Paged fields. With nil a packet may have none.
+	Pages *Pages
 
 	tables []table
 	events []eventType
@@ -106,6 +108,9 @@ func (m *Mirror) Read(data []byte, isDownload bool) (*Packet, error) {
 		return nil, nil
 	}
 	m.parse(&r)
+	if m.Pages != nil {
+		m.Pages.finish(&r)
+	}
 	if r.Err() != nil {
 		for _, e := range m.entries {
 			m.release(e.table, e.sample)

@@ -58,12 +58,24 @@ func (m *Mirror) parse(r *delta.Reader) {
 		m.parseCore(r)
 	}
 	for r.Err() == nil {
-		index := r.Count(len(m.tables))
-		if index == 0 {
+		switch index := r.Count(len(m.tables) + m.pagedFields()); {
+		case index == 0:
 			return
+		case index <= len(m.tables):
+			m.parseSection(r, &m.tables[index-1])
+		default:
+			m.Pages.parseSection(r, index-len(m.tables)-1)
 		}
-		m.parseSection(r, &m.tables[index-1])
 	}
+}
+
+// pagedFields returns how many Paged fields the present packet may change. A core in pieces changes none, since it may be older
+// than what the client has.
+func (m *Mirror) pagedFields() int {
+	if m.Pages == nil || !m.Pages.Complete() || m.packet.Sequence == 0 {
+		return 0
+	}
+	return len(m.Pages.Fields)
 }
 
 func (m *Mirror) parseCore(r *delta.Reader) {

@@ -12,7 +12,7 @@ import (
 func (s *Subscriber) choose(room int) []entry {
 	p := s.publisher
 	rest := p.batch.rest
-	room -= room / packetBits * (headerBits + sectionBits + 8*Overhead)
+	room -= room / packetBits * nextPacketBits
 	staged := p.batch.bits.Len() + len(s.books)*sectionBits
 	if staged <= min(room, largestEntry) || fitsWhole(rest, room) {
 		return rest

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/replication/delta"
+	"github.com/isotick/isotick/internal/replication/pagefeed"
 )
 
 // flight is a packet that has not been acknowledged, with the samples that become bases if it is.
@@ -23,6 +24,8 @@ type flight struct {
 	blocks  *block
 	blobs   []string
 	count   int // of entries
+	// pieces is what the packet pays of the Paged fields.
+	pieces []pagefeed.Debt
 }
 
 type block struct {
@@ -91,8 +94,10 @@ func (s *spares) keep(built *flight) *flight {
 	s.flights = s.flights[:len(s.flights)-1]
 	blobs := f.blobs[:0]
 	blobs = append(blobs, built.blobs...)
+	pieces := f.pieces[:0]
+	pieces = append(pieces, built.pieces...)
 	*f = *built
-	f.entries, f.blobs = nil, blobs
+	f.entries, f.blobs, f.pieces = nil, blobs, pieces
 	end := &f.blocks
 	for part := range slices.Chunk(built.entries, blockSize) {
 		if s.blocks == nil {
@@ -163,6 +168,9 @@ func (s *Subscriber) land(f *flight) {
 	if f.hasCore {
 		s.events.acknowledge(f.eventsEnd)
 	}
+	if s.pages != nil {
+		s.pages.Arrive(f.pieces)
+	}
 	s.publisher.spare.recycle(f)
 }
 
@@ -172,6 +180,9 @@ func (s *Subscriber) giveUpBefore(round uint32, lost bool) {
 	for count < len(s.flights) && s.flights[count].round < round {
 		if lost {
 			s.throttle.count(false)
+		}
+		if s.pages != nil {
+			s.pages.Lose(s.flights[count].pieces)
 		}
 		s.publisher.spare.recycle(s.flights[count])
 		count++

@@ -13,7 +13,10 @@ func (s *Subscriber) beginPacket(r *Round, sequence int64, hasCore bool) {
 	header.Write(&batch.packet)
 	f := &batch.flight
 	clear(f.blobs)
-	*f = flight{sequence: sequence, round: s.round, tick: r.Tick, sentAt: r.Now, hasCore: hasCore, entries: f.entries[:0], blobs: f.blobs[:0]}
+	*f = flight{
+		sequence: sequence, round: s.round, tick: r.Tick, sentAt: r.Now, hasCore: hasCore,
+		entries: f.entries[:0], blobs: f.blobs[:0], pieces: f.pieces[:0],
+	}
 }
 
 // writeCore begins a packet with the core. Events take what its entries leave of so many bits.

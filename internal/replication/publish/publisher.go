@@ -11,6 +11,7 @@
 //	packet.go     writing the entries into packets
 //	flight.go     the packets on their way, and the acks
 //	throttle.go   the cap, and congestion
+//	pages.go      the share of a round that the Paged fields get
 //	events.go     events and their audiences
 //	spawns.go     the numbers by which a client matches its predicted entities
 //
@@ -24,6 +25,7 @@ import (
 
 	"github.com/isotick/isotick/internal/bitset"
 	"github.com/isotick/isotick/internal/replication/layout"
+	"github.com/isotick/isotick/internal/replication/pagefeed"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/seats"
 )
@@ -45,6 +47,7 @@ type Publisher struct {
 
 	game        Game
 	shelves     []*shelf
+	pages       *pagefeed.Source
 	subscribers []*Subscriber
 	// readAt is the tick of the state that the shelves hold. Every change since horizon is among their recent ones.
 	readAt, horizon int64
@@ -67,7 +70,7 @@ type Stats struct {
 
 // New returns a publisher with no subscribers.
 func New(g Game) *Publisher {
-	p := &Publisher{game: g, readAt: -1}
+	p := &Publisher{game: g, readAt: -1, pages: pagefeed.New(g.Layout, g.State)}
 	for _, t := range g.Layout.Tables {
 		p.shelves = append(p.shelves, newShelf(t, g.State, g.Seats))
 	}
@@ -81,7 +84,8 @@ func (p *Publisher) Rate() int { return p.game.Rate }
 type Subscriber struct {
 	publisher *Publisher
 	seat      int
-	books     []book // by table
+	books     []book             // by table
+	pages     *pagefeed.Follower // nil if the state sends no Paged
 	events    outgoing
 	throttle  throttle
 	allies    seats.Bitmap // in the last round
@@ -181,6 +185,7 @@ func (p *Publisher) refresh(m *Moment) {
 		return
 	}
 	p.readAt = m.Tick
+	p.pages.Refresh(m.Tick)
 	p.horizon = max(p.horizon, m.Tick-2*int64(math.Ceil(p.ticksPerRound(m))))
 	for _, s := range p.shelves {
 		s.refresh(m.Tick, p.horizon, p.game.Seats)

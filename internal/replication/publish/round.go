@@ -27,6 +27,8 @@ const (
 	headerBits  = 168
 	sectionBits = 32
 	packetBits  = 8 * (peer.MaxDatagram - Overhead)
+	// nextPacketBits is more than it costs to go on in another packet.
+	nextPacketBits = headerBits + sectionBits + 8*Overhead
 	// largestEntry is the most bits that an entry outside the core may take.
 	largestEntry = packetBits - headerBits - 2*sectionBits
 	// largestPiece is for the first core, which is outside the cap.
@@ -51,6 +53,8 @@ type Round struct {
 	Preamble []byte
 	// Seated says that the client's seat has been played by it. Otherwise a client with a seat sees only what everyone does.
 	Seated bool
+	// Overdue says that the ending of the match can wait no longer for the Paged fields.
+	Overdue bool
 }
 
 // Serve sends a client what it may see, as far as that has changed and fits.
@@ -70,6 +74,7 @@ func (s *Subscriber) Serve(r Round) {
 		}
 	}
 	s.survey(r.Tick)
+	s.surveyPages(&r)
 	s.throttle.tend(r.Now)
 	if share := p.share(); s.throttle.room(r.Now, p.game.Bytes) >= share {
 		spent := s.send(&r, share)
@@ -111,7 +116,9 @@ func (s *Subscriber) send(r *Round, share int) (spent int) {
 	}
 	used := spent + Overhead + (batch.packet.Len()+7)/8
 	room := min(max(allowed-used, allowed/4), share-used)
-	entries := s.choose(8 * room)
+	spentOnPages, bitsLeft := s.sendPages(r, 8*room)
+	spent += spentOnPages
+	entries := s.choose(bitsLeft)
 	for {
 		entries = s.writeSections(entries, min(packetBits, 8*(share-spent-Overhead)))
 		spent += s.sendPacket(r)

@@ -6,6 +6,7 @@
 //	predict.go     running Step from the core to the present
 //	simulation.go  the part of that which knows the game's types
 //	draw.go        writing the drawn state, and what has come and gone
+//	pages.go       the Paged fields
 //	events.go      when an event shows
 package scene
 
@@ -54,6 +55,11 @@ type Scene struct {
 	seat   int
 	keys   uint64
 
+	pages *mirror.Pages
+	paged []paged
+	// downloaded says that some link has filled the Paged fields.
+	downloaded bool
+
 	// started says that a core has come, and linked that one has on the present link.
 	started, linked bool
 	coreTick        int64
@@ -82,6 +88,7 @@ func New(g Game) *Scene {
 		s.tables = append(s.tables, newTable(t, g.States))
 		s.Stats.Spending = append(s.Stats.Spending, mirror.Spending{Fields: make([]int64, len(t.Fields))})
 	}
+	s.addPages()
 	return s
 }
 
@@ -105,6 +112,7 @@ func (s *Scene) Link(seat int) {
 		eventLayouts = append(eventLayouts, c.layout())
 	}
 	s.mirror = mirror.New(s.game.Layout, eventLayouts, s.Stats.Spending)
+	s.mirror.Pages = s.pages
 	s.seat, s.linked = seat, false
 }
 
@@ -239,6 +247,7 @@ func (s *Scene) apply(p *mirror.Packet) {
 			t.leave(f, p.Tick, Left)
 		}
 	}
+	s.takePages(p.Tick)
 	s.prediction.stale = true
 	if !p.HasCore {
 		return
@@ -284,6 +293,7 @@ func (s *Scene) Draw(f *Frame) {
 	for _, t := range s.tables {
 		t.draw(&d)
 	}
+	s.drawPages(d.now)
 	for _, c := range s.game.Channels {
 		c.show(d.now)
 	}

@@ -40,6 +40,8 @@ type Replica struct {
 	speed int
 	// pieces is the core that is arriving reliably.
 	pieces []byte
+	// loaded says that the server has been told, on the present link, that this peer can play.
+	loaded bool
 	// owesAck says that a packet has been stored since the last datagram.
 	owesAck    bool
 	drawnToEnd bool
@@ -83,7 +85,12 @@ func (c *Replica) hasEnding() bool { return c.Match.Ended }
 
 func (c *Replica) inherit() bool { return false }
 
-func (c *Replica) loseLink() { c.pieces = nil }
+func (c *Replica) loseLink() {
+	c.pieces, c.loaded = nil, false
+	if c.Scene != nil {
+		c.Scene.Unlink()
+	}
+}
 
 func (c *Replica) seat() int {
 	for seat := range c.seats.All() {
@@ -138,7 +145,20 @@ func (c *Replica) onRoster(r *wire.Reader) {
 	c.Scene.Link(c.seat())
 	c.setTempo(roster.Tick, false, pause.Normal)
 	c.becomeSynced()
-	c.link.Records.Post([]byte{protocol.ControlSynced})
+	c.sayLoaded()
+}
+
+// sayLoaded lets the server seat this peer, once it has the roster and the Paged fields. A peer whose server has been replaced
+// goes on with the fields that it has, since its seat is present and cannot wait.
+func (c *Replica) sayLoaded() {
+	if c.loaded || c.stage != synced {
+		return
+	}
+	goesOn := c.Scene.Downloaded() && c.seats.Within(c.Ledger.Present)
+	if goesOn || !c.Scene.Downloading() {
+		c.loaded = true
+		c.link.Records.Post([]byte{protocol.ControlSynced})
+	}
 }
 
 func (c *Replica) onEntries(r *wire.Reader) (valid bool) {
@@ -203,6 +223,9 @@ func (c *Replica) take(piece protocol.Piece) (valid bool) {
 func (c *Replica) onBulk(message []byte) (valid bool) {
 	r := wire.NewReader(message)
 	kind := r.Byte()
+	if kind == packet.BulkPages {
+		return c.onPages(r.Rest())
+	}
 	if c.stage != synced || kind != packet.BulkCore && kind != packet.BulkCoreEnd {
 		return false
 	}
@@ -220,6 +243,19 @@ func (c *Replica) onBulk(message []byte) (valid bool) {
 		c.failLog("a core", err) // The server would wait for its ack for ever.
 	}
 	return c.onPacket(p) && err == nil
+}
+
+// onPages takes a message of the download, which may overtake the roster.
+func (c *Replica) onPages(message []byte) (valid bool) {
+	if !c.opened || c.Failed() {
+		return false
+	}
+	if err := c.Scene.Download(message); err != nil {
+		c.failLog("a download", err)
+		return false
+	}
+	c.sayLoaded()
+	return true
 }
 
 // onPacket follows a packet that the scene has applied, if there is one.
@@ -290,7 +326,7 @@ func (c *Replica) Simulate(chores bool) {
 }
 
 func (c *Replica) tendOutbox(chores bool) {
-	opens := !c.seats.Empty() && c.stage == synced && c.pace.follows() && !c.Ledger.Ended
+	opens := !c.seats.Empty() && c.stage == synced && c.loaded && c.pace.follows() && !c.Ledger.Ended
 	if opens && c.Outbox == nil {
 		c.Outbox = commands.NewOutbox(c.Player, c.seats, c.Ledger)
 	}
@@ -333,6 +369,9 @@ func (c *Replica) Done() bool { return c.drawnToEnd && c.uplink.Done() }
 func (c *Replica) Progress() status.Progress {
 	progress := status.Progress{Source: c.Server(), Phase: status.Playing}
 	switch {
+	case c.linked() && c.opened && c.Scene.Downloading():
+		progress.Phase = status.Loading
+		progress.Received, progress.Size = c.Scene.DownloadProgress()
 	case c.stage == seeking || c.Ledger != nil && !c.Ledger.Begun:
 		progress.Phase = status.Connecting
 	case c.stage == loading || c.awaitsCore() || !c.Match.Started:

@@ -13,6 +13,7 @@ import (
 	"github.com/isotick/isotick/internal/netcode/packet"
 	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/layout"
+	"github.com/isotick/isotick/internal/replication/pagefeed"
 	"github.com/isotick/isotick/internal/replication/publish"
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/kernel"
@@ -33,6 +34,10 @@ type replica struct {
 	*connection
 	// subscriber is nil until the client may see something.
 	subscriber *publish.Subscriber
+	// pages is nil before the roster, and if the state sends no Paged.
+	pages *pagefeed.Follower
+	// coreEnd is the bulk channel's offset after the last piece of a core.
+	coreEnd int64
 	// knownExpired is how many of its commands the client knows to have expired.
 	knownExpired int64
 	// What it has been told of the tempo.
@@ -98,6 +103,7 @@ func (s *Server) sendRoster(c *connection) {
 	message := binary.AppendUvarint([]byte{protocol.ControlRoster}, uint64(s.publisher().Rate()))
 	c.link.Records.Post(s.Ledger.Public(c.seats).Append(message))
 	c.replica.speed = pause.Normal
+	c.replica.pages = s.publisher().FollowPages(&pageLine{connection: c})
 }
 
 // noteForReplicas keeps an entry that says who plays or serves. Those of one Update go as one message, since at the start there
@@ -131,6 +137,10 @@ func (r *replica) close() {
 		r.subscriber.Close()
 		r.subscriber = nil
 	}
+	if r.pages != nil {
+		r.pages.Close()
+		r.pages = nil
+	}
 }
 
 // onUp reads a replica's part of a datagram.
@@ -147,7 +157,7 @@ func (r *replica) onUp(up *protocol.Up) (valid bool) {
 
 // believable takes out of an ack the claim to a core whose pieces have yet to be sent. Each such claim would queue another core.
 func (r *replica) believable(stored []byte) []byte {
-	if !r.link.Bulk.Backlogged() {
+	if bulk := &r.link.Bulk; !bulk.Backlogged() || bulk.Acked() >= r.coreEnd {
 		return stored
 	}
 	ack, err := delta.ParseAck(stored)
@@ -170,6 +180,7 @@ func (s *Server) serveReplicas() {
 		Running: s.running(),
 		Ended:   s.Ledger.Ended,
 	}
+	s.publisher().Upload(&s.moment)
 	for _, c := range s.connections {
 		if c.replica != nil && c.linked() {
 			c.replica.serve(&s.moment)
@@ -188,6 +199,7 @@ func (r *replica) serve(m *publish.Moment) {
 	maySee := r.stage == replicating && s.Ledger.Begun && (r.seated() || !r.plays() || m.Ended)
 	if maySee && r.subscriber == nil {
 		r.subscriber = s.publisher().Subscribe(r.seat(), r.watchedFrom(m), m.Now)
+		r.subscriber.Carry(r.pages)
 	}
 	switch sub := r.subscriber; {
 	case sub == nil:
@@ -201,12 +213,18 @@ func (r *replica) serve(m *publish.Moment) {
 		if r.plays() {
 			s.preamble = s.Ledger.Tallies[r.seat()].AppendNews(s.preamble, r.knownExpired)
 		}
-		sub.Serve(publish.Round{Moment: m, Outlet: r, Preamble: s.preamble, Seated: r.seated()})
+		sub.Serve(publish.Round{Moment: m, Outlet: r, Preamble: s.preamble, Seated: r.seated(), Overdue: r.overdue()})
 	case m.Now-r.sentAt > broadcast.Heartbeat:
 		if mayBeat := sub.TakeHeartbeat(m.Now); mayBeat {
 			r.Datagram(nil)
 		}
 	}
+}
+
+// overdue reports whether the client has used half of the time that it has to get the ending.
+func (r *replica) overdue() bool {
+	limit := r.server.progressLimit(r.connection)
+	return r.server.Ledger.Ended && limit >= 0 && r.progress.Passed(limit/2)
 }
 
 // watchedFrom returns the first tick whose events a new subscriber hears: a player's own first, if this Update has run it.
@@ -240,6 +258,7 @@ func (r *replica) Piece(data []byte, last bool) {
 		kind = packet.BulkCoreEnd
 	}
 	r.link.Bulk.Post(slices.Concat([]byte{kind}, data))
+	r.coreEnd = r.link.Bulk.Posted()
 	r.download.size += int64(len(data))
 }
 
