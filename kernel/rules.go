@@ -51,7 +51,7 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	r.stateSchema = r.stateType.Description().Hash()
 	r.inputSchema = r.input.typ.Description().Hash()
 	r.plain = r.stateType.Plain()
-	r.paged = r.stateType.PagedPath() != ""
+	r.paged = r.stateType.HasPages()
 	r.input.sanitize = g.Sanitize
 	r.input.plain = r.input.typ.Plain()
 	r.input.retained = schema.CanRetain[S, I]()

@@ -37,7 +37,7 @@ type Options struct {
 	MinDelay, MaxDelay int
 
 	// Sparse saves a snapshot on every 32nd tick only. That spares a copy of the state on the others, unless the
-	// game calls Previous.
+	// game calls Previous. A large state is saved so without this option, as long as nothing reads its snapshots.
 	Sparse bool
 	// RunAhead hides up to this many ticks of input delay, at most 8. State and Previous then show a copy of the state that
 	// has been run further, on the local inputs and predictions of the others. That costs a copy and as many steps on each
@@ -63,17 +63,18 @@ func New[S, I any](g kernel.Game[S, I], c session.Config[S, I], o Options) (*ses
 		return nil, fmt.Errorf("lockstep: Options.Turn is %d, and with Config.Ready each tick is a turn of its own; leave it 0", o.Turn)
 	}
 	return session.New(g, c, policy.Policy{
-		Name:      "lockstep",
-		MaxPeers:  MaxPeers,
-		Turn:      o.Turn,
-		CatchUp:   1,
-		Slow:      policy.Slow(o.Slow),
-		DropAfter: o.DropAfter,
-		Sparse:    o.Sparse,
-		RunAhead:  o.RunAhead,
-		Delay:     cmp.Or(o.Delay, o.MinDelay),
-		Auto:      o.Delay == 0 && c.Ready == nil,
-		Tuner:     &tuner{options: o},
+		Name:           "lockstep",
+		MaxPeers:       MaxPeers,
+		Turn:           o.Turn,
+		CatchUp:        1,
+		Slow:           policy.Slow(o.Slow),
+		DropAfter:      o.DropAfter,
+		Sparse:         o.Sparse,
+		SparseIfUnread: true,
+		RunAhead:       o.RunAhead,
+		Delay:          cmp.Or(o.Delay, o.MinDelay),
+		Auto:           o.Delay == 0 && c.Ready == nil,
+		Tuner:          &tuner{options: o},
 		// An offset under half a tick costs nothing here, and working it off could cross into a stall.
 		Stretch: timesync.Stretch{Far: 0.7 / float64(max(g.TickRate, 10)), Limit: 0.2},
 	})

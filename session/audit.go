@@ -32,6 +32,9 @@ func (a *audit[S, I]) Remember() {
 
 func (a *audit[S, I]) Check() error {
 	for i, s := range a.states() {
+		if stale := a.timeline.StateType().FindStaleWrite(s); stale != nil {
+			return status.Errorf(ErrWritten, "before tick %d, %v", a.timeline.Tick(), stale)
+		}
 		a.now = a.timeline.StateType().Append(a.now[:0], s)
 		if bytes.Equal(a.now, a.given[i]) {
 			continue

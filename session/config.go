@@ -78,6 +78,9 @@ type Config[S, I any] struct {
 	Resume []byte
 	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
 	Record io.Writer
+	// KeyframeInterval is the time between a replay's keyframes, and so the most play that a seek runs again. With 0 there is
+	// one every ten seconds as long as they take a bounded share of the file. A negative interval records inputs only.
+	KeyframeInterval time.Duration
 	// OnConfirm optionally sees each tick once, in order, when it is final. It may keep f, whose inputs are as their owners
 	// gave them, or as a server played them. after is read only, and valid during the call.
 	OnConfirm func(f *kernel.Frame[I], after *S)
@@ -96,8 +99,8 @@ type Config[S, I any] struct {
 	// lack a state. The window's snapshots and four more are always kept. 0 means DefaultMaxEvidence.
 	MaxEvidence int
 	// Audit makes Update fail with ErrWritten, naming the fields, if State or Previous has been written since the last
-	// one, or if anything has written to const data. It encodes both states twice a frame, and compares all const data with
-	// a copy, so it is for development.
+	// one, if anything has written to const data, or if the hash of a kernel.Paged has missed a write. It encodes both states
+	// twice a frame, and compares all const data with a copy, so it is for development.
 	Audit bool
 	// Clock, usually time.Now, optionally times the work for [Stats]. It steers nothing.
 	Clock func() time.Time

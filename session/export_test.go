@@ -7,8 +7,11 @@ import (
 	"github.com/isotick/isotick/internal/engine/meshpeer"
 	"github.com/isotick/isotick/internal/engine/spectate"
 	"github.com/isotick/isotick/internal/format/compress"
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/netcode/link"
 	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/sim/control"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -49,23 +52,23 @@ func (s *Session[S, I]) DropWithoutAsking() {
 
 type spoiledGame struct {
 	match.Game
-	spoil func(snapshot []byte) []byte
+	spoil func(frozen *snapshot.Frozen)
 }
 
-func (g spoiledGame) Encode(tick int64, hash uint64) ([]byte, bool, error) {
-	snapshot, exact, err := g.Game.Encode(tick, hash)
-	return g.spoil(snapshot), exact, err
+func (g spoiledGame) Freeze(tick int64, hash uint64) (*snapshot.Frozen, bool, error) {
+	frozen, exact, err := g.Game.Freeze(tick, hash)
+	g.spoil(frozen)
+	return frozen, exact, err
 }
 
 // SpoilSnapshots makes this session send snapshots that are well formed and wrong.
 func (s *Session[S, I]) SpoilSnapshots(g kernel.Game[S, I], change func(*S)) {
-	spoil := func(snapshot []byte) []byte {
-		sim, _ := kernel.Load(g, snapshot)
+	spoil := func(frozen *snapshot.Frozen) {
+		sim := testkit.Must(kernel.Load(g, frozen.Bytes()))
 		change(sim.State())
-		snapshot, _ = sim.MarshalBinary()
-		return snapshot
+		_ = control.Of(sim).Storage.Freeze(frozen) // What has just been loaded can be saved.
 	}
-	s.engine.Match.Game = spoiledGame{Game: s.engine.Match.Game, spoil: spoil}
+	s.engine.Match.Game = spoiledGame{s.engine.Match.Game, spoil}
 }
 
 type followedGame struct {

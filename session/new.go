@@ -40,7 +40,7 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 		return nil, err
 	}
 	s := new(Session[S, I])
-	if err := s.openTimeline(g, sim, &c, s.timelineConfig(&c, self, p)); err != nil {
+	if err := s.openTimeline(g, sim, &c, s.timelineConfig(&c, self, p, c.origin(g, sim))); err != nil {
 		return nil, err
 	}
 	config := s.engineConfig(&c, self, p, terms)
@@ -63,24 +63,54 @@ func (s *Session[S, I]) openTimeline(g kernel.Game[S, I], sim *kernel.Sim[S, I],
 	return nil
 }
 
-func (s *Session[S, I]) timelineConfig(c *Config[S, I], self peer.ID, p policy.Policy) timeline.Config[S, I] {
+// origin runs Init once more, so that the replay claims to begin from Init only if Init repeats itself. That is done here
+// and not when the recording begins, which is in the middle of a frame.
+func (c *Config[S, I]) origin(g kernel.Game[S, I], first *kernel.Sim[S, I]) *recorder.Origin {
+	if c.Record == nil || first.Tick() != 0 {
+		return nil
+	}
+	return recorder.OriginOf(g, first.Match())
+}
+
+// sparseAbove returns the size of a snapshot from which a session that never rolls back stops saving one on every tick, or 0.
+func (c *Config[S, I]) sparseAbove(p policy.Policy) int {
+	const (
+		// cheapCopy is a size that takes a few microseconds to copy.
+		cheapCopy = 64 << 10
+		// leastEvidence is how many snapshots must fit in MaxEvidence to be of use. With fewer, that of a bad tick is often let
+		// go before the peers have compared their hashes.
+		leastEvidence = 32
+	)
+	replayReadsThem := c.Record != nil && c.Repairs > 0
+	switch {
+	case !p.SparseIfUnread || p.Sparse || replayReadsThem:
+		return 0
+	case c.Transport == nil:
+		return cheapCopy
+	default:
+		return max(c.MaxEvidence/leastEvidence, cheapCopy)
+	}
+}
+
+func (s *Session[S, I]) timelineConfig(c *Config[S, I], self peer.ID, p policy.Policy, origin *recorder.Origin) timeline.Config[S, I] {
 	onOverBudget := c.OnOverBudget
 	return timeline.Config[S, I]{
-		Window:    p.Window,
-		Sparse:    p.Sparse,
-		RunAhead:  p.RunAhead,
-		Lagging:   c.Repairs > 0 && !p.Hosted,
-		Ordered:   p.Hosted,
-		MaxInput:  c.MaxInput,
-		MaxMemory: c.MaxEvidence,
-		Budget:    c.Budget,
-		HandsBack: onOverBudget != nil,
-		Input:     c.Input,
-		Ready:     c.Ready,
-		OnConfirm: c.OnConfirm,
-		Clock:     c.Clock,
-		Record:    c.Record,
-		Meta:      recorder.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name},
+		Window:      p.Window,
+		Sparse:      p.Sparse,
+		SparseAbove: c.sparseAbove(p),
+		RunAhead:    p.RunAhead,
+		Lagging:     c.Repairs > 0 && !p.Hosted,
+		Ordered:     p.Hosted,
+		MaxInput:    c.MaxInput,
+		MaxMemory:   c.MaxEvidence,
+		Budget:      c.Budget,
+		HandsBack:   onOverBudget != nil,
+		Input:       c.Input,
+		Ready:       c.Ready,
+		OnConfirm:   c.OnConfirm,
+		Clock:       c.Clock,
+		Record:      c.Record,
+		Meta:        recorder.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name, Keyframes: c.KeyframeInterval, Origin: origin, Paced: true},
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
 			s.engine.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: int64(t), Peer: self, Seats: seats.Of(seat)})
 			if onOverBudget != nil {

@@ -11,9 +11,11 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/client"
 	"github.com/isotick/isotick/internal/engine/star/commands"
 	"github.com/isotick/isotick/internal/engine/star/server"
+	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/events"
+	"github.com/isotick/isotick/internal/sim/timeline"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -48,7 +50,7 @@ func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 		return nil, err
 	}
 	s := new(Session[S, I])
-	if err := s.openHosted(g, sim, &c, self, p); err != nil {
+	if err := s.openHosted(g, sim, &c, s.timelineConfig(&c, self, p, c.origin(g, sim))); err != nil {
 		return nil, fmt.Errorf("session: %w", err)
 	}
 	o.MatchOptions = sim.Match().Options
@@ -65,11 +67,11 @@ func (c *Config[S, I]) checkHostedInput() error {
 	return nil
 }
 
-func (s *Session[S, I]) openHosted(g kernel.Game[S, I], sim *kernel.Sim[S, I], c *Config[S, I], self peer.ID, p policy.Policy) error {
+func (s *Session[S, I]) openHosted(g kernel.Game[S, I], sim *kernel.Sim[S, I], c *Config[S, I], config timeline.Config[S, I]) error {
 	if err := c.checkHostedInput(); err != nil {
 		return err
 	}
-	if err := s.openTimeline(g, sim, c, s.timelineConfig(c, self, p)); err != nil {
+	if err := s.openTimeline(g, sim, c, config); err != nil {
 		return err
 	}
 	if format, seatCount := s.timeline.Format(), sim.Match().Seats; !commands.Fits(format, seatCount) {
@@ -123,7 +125,12 @@ func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 		if err != nil {
 			return nil, 0, err
 		}
-		if err := s.openHosted(g, sim, &c, self, p); err != nil {
+		// The server's hash shows whether Init repeats itself, so Init need not run again in this frame.
+		var origin *recorder.Origin
+		if c.Record != nil && len(c.Resume) == 0 {
+			origin = recorder.OriginIn(sim)
+		}
+		if err := s.openHosted(g, sim, &c, s.timelineConfig(&c, self, p, origin)); err != nil {
 			return nil, 0, fmt.Errorf("has settings that this peer cannot use: %w", err)
 		}
 		s.engine.Config.Auditor = s.audit

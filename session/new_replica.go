@@ -37,7 +37,7 @@ func NewReplica[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, 
 		}
 		drawn := newScene(sim)
 		s.blank = sim.State()
-		return client.Stage{Scene: drawn, Player: newReplicaPlayer(g, s.timelineConfig(&c, start.self, p), drawn)}, nil
+		return client.Stage{Scene: drawn, Player: newReplicaPlayer(g, s.timelineConfig(&c, start.self, p, nil), drawn)}, nil
 	}
 	o.Persistent = c.Reunite
 	var replica *client.Replica

@@ -65,6 +65,9 @@ func (e *Engine) frame(now time.Time) {
 	if !e.Failed() {
 		e.Topology.Send(chores)
 	}
+	if e.Recording.active {
+		e.Match.Game.WorkOnRecording()
+	}
 	if chores && e.Match.Game != nil {
 		e.largeState = e.Match.Game.StateSize() > largeStateBytes
 		e.Topology.Trim()

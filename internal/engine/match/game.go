@@ -2,6 +2,7 @@ package match
 
 import (
 	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/sim/roster"
 	"github.com/isotick/isotick/internal/sim/ticklog"
 	"github.com/isotick/isotick/internal/sim/timeline"
@@ -49,8 +50,10 @@ type Ordered interface {
 
 // Snapshots keeps, encodes and loads states.
 type Snapshots interface {
-	Encode(tick int64, hash uint64) (snapshot []byte, exact bool, err error)
+	Holds(tick int64, hash uint64) (bool, error)
+	Freeze(tick int64, hash uint64) (frozen *snapshot.Frozen, exact bool, err error)
 	Load(snapshot []byte, tick int64, hash uint64) error
+	RestartAtConfirmed()
 	Reopen(tick int64)
 	Release(tick int64)
 	Oldest() int64
@@ -72,6 +75,7 @@ type Recorder interface {
 	ReleaseRecording()
 	Write(tick int64, hash uint64, repaired bool)
 	Flush()
+	WorkOnRecording()
 	RecordEvidence(snapshot []byte)
 	StopRecording(why error)
 	RecordErr() error

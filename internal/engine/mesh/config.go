@@ -56,7 +56,7 @@ type Resync interface {
 	// Awaits reports whether the resync waits for a member, and a number that grows with each stage.
 	Awaits(p topology.Peer) (awaited bool, stage int64)
 	// Allowance returns the most bytes that an honest member exchanges with this peer in one stage.
-	Allowance() int64
+	Allowance(p topology.Peer) int64
 }
 
 // Outcome says what became of a message.

@@ -199,7 +199,7 @@ func (m *Mesh) allowance(p *player, d debt) int64 {
 	case p.sentNonsense:
 		return 0
 	case d == owesEvidence:
-		return m.Resync.Allowance()
+		return m.Resync.Allowance(m.describe(p))
 	default:
 		return int64(m.recordsLimit()) + p.link.Chat.Queued()
 	}

@@ -33,8 +33,8 @@ func (p *Peer) Tend(chores bool) {
 	if p.role != playing && !p.Failed() {
 		p.connect(chores)
 	}
-	if p.resync.Reported() {
-		p.resync.OpenReported()
+	if p.resync.Busy() {
+		p.resync.Tend()
 	}
 	p.Mesh.ApplySuspicions()
 	if p.stranded && !p.Failed() {

@@ -1,9 +1,5 @@
 package meshpeer
 
-import (
-	"fmt"
-)
-
 // seekReunion gives way to another side of a split match, if this peer's side has lost.
 func (p *Peer) seekReunion() {
 	if p.role != playing || p.Match.Ended || p.resync.Active() {
@@ -38,26 +34,16 @@ func (p *Peer) recoverStranded() {
 		p.rejoin()
 		return
 	}
-	if err := p.restartAtConfirmed(); err != nil {
-		p.Status.Fail(fmt.Errorf("session: this peer has lost the other side, and cannot go on from its own state: %w", err))
-		return
-	}
+	p.restartAtConfirmed()
 	p.becomeLonePlayer()
 }
 
 // restartAtConfirmed forgets all but the confirmed state, as if a feed had just brought it.
-func (p *Peer) restartAtConfirmed() error {
+func (p *Peer) restartAtConfirmed() {
 	m := p.Match
 	tick, point := m.Confirmed(), m.History.Last()
-	snapshot, _, err := m.Game.Encode(tick, point.Hash)
-	if err != nil {
-		return err
-	}
-	if err := m.Game.Load(snapshot, tick, point.Hash); err != nil {
-		return err
-	}
+	m.Game.RestartAtConfirmed()
 	m.History.Reset(tick, point)
 	m.Fed = tick
 	callbacks{p}.Loaded()
-	return nil
 }

@@ -32,9 +32,11 @@ type Policy struct {
 	Turn       int // ticks whose inputs are pulled together
 	CatchUp    int // how many ticks one frame may run beyond its usual number
 
-	Sparse   bool // whether to save snapshots only now and then
-	RunAhead int  // ticks by which the view leads the simulation
-	Stress   int  // confirmed ticks to run again after each new one
+	Sparse bool // whether to save snapshots only now and then
+	// SparseIfUnread lets a policy that never predicts become sparse by itself, where nothing would read the snapshots.
+	SparseIfUnread bool
+	RunAhead       int // ticks by which the view leads the simulation
+	Stress         int // confirmed ticks to run again after each new one
 
 	Slow      Slow
 	DropAfter time.Duration

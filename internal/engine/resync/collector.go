@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/isotick/isotick/internal/engine/match"
+	"github.com/isotick/isotick/internal/engine/statediff"
 	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/netcode/link"
 	"github.com/isotick/isotick/peer"
 )
@@ -23,6 +25,15 @@ type Collector struct {
 
 	match *match.Match
 	self  peer.ID
+	// copies are the snapshots that have yet to be written into the capture. A large one takes several Updates.
+	copies []stateCopy
+}
+
+// stateCopy is a snapshot on its way into a field.
+type stateCopy struct {
+	from *snapshot.Frozen
+	done []byte
+	into *[]byte
 }
 
 // NewCollector begins the capture of a first bad tick that is from one tick to another.
@@ -51,7 +62,8 @@ func (c *Collector) AddOwnHashes() {
 	for tick := first; tick <= history.Confirmed() && len(own.Points) < capture.MaxTicks; tick++ {
 		own.Points = append(own.Points, history.At(tick))
 	}
-	c.Evidence.Sides = []capture.Side{own}
+	// There is room for the other sides, so that adding one does not move this one while its state is being written.
+	c.Evidence.Sides = append(make([]capture.Side, 0, 2+len(c.match.Members)), own)
 	c.Evidence.AddConstWrites(own.Peer, c.match.Game.ConstWrites())
 }
 
@@ -63,17 +75,19 @@ func (c *Collector) Gather() (canRerun bool) {
 }
 
 // GatherAnswer adds only what another peer's capture needs of this one, for a peer that must go on playing. It runs the bad
-// tick again once, away from the live simulation.
-func (c *Collector) GatherAnswer() {
+// tick again once, away from the live simulation. It returns the state after that tick, or nil, and keeps none in the capture.
+func (c *Collector) GatherAnswer() *snapshot.Frozen {
 	tick, own := c.Evidence.Tick, &c.Evidence.Sides[0]
 	own.Inputs = c.match.Game.Inputs(tick)
-	_, hasStateBefore := c.encode(tick)
-	if state, exact := c.encode(tick + 1); exact {
-		own.State = state
+	hasStateBefore, _ := c.match.Game.Holds(tick, c.match.History.At(tick).Hash) // If it cannot tell, there is no re-run.
+	after := c.freezeExactly(tick + 1)
+	if !hasStateBefore {
+		return after
 	}
-	if hasStateBefore {
-		c.rerun(false)
+	if run, ran := c.rerun(false); ran && after == nil && c.repeats(run) {
+		after = c.freezeExactly(tick + 1)
 	}
+	return after
 }
 
 func (c *Collector) gatherInputs() {
@@ -94,53 +108,112 @@ func (c *Collector) gatherStates() bool {
 	oldest := c.match.Game.Oldest()
 	agreed := min(max(e.Tick, oldest), own.End())
 	if agreed > oldest {
-		e.Earliest, _ = c.encode(oldest)
+		earliest, _ := c.freeze(oldest)
+		c.copy(&e.Earliest, earliest)
 	}
-	var agreedIsExact bool
-	e.Agreed, agreedIsExact = c.encode(agreed)
+	frozen, agreedIsExact := c.freeze(agreed)
+	c.copy(&e.Agreed, frozen)
 	if _, confirmed := own.Point(e.Tick + 1); confirmed && e.Tick+1 >= oldest {
-		if state, exact := c.encode(e.Tick + 1); exact {
-			own.State = state
-		}
+		c.copy(&own.State, c.freezeExactly(e.Tick+1))
 	}
 	return agreedIsExact && agreed == e.Tick
 }
 
-func (c *Collector) encode(tick int64) (snapshot []byte, exact bool) {
-	snapshot, exact, err := c.match.Game.Encode(tick, c.match.History.At(tick).Hash)
+// freeze returns the state before a tick, or an earlier one, or nil.
+func (c *Collector) freeze(tick int64) (frozen *snapshot.Frozen, exact bool) {
+	frozen, exact, err := c.match.Game.Freeze(tick, c.match.History.At(tick).Hash)
 	if err != nil {
 		c.Evidence.Lack("peer %d could not save its state before tick %d: %v", c.self, tick, err)
+		return nil, false
 	}
-	return snapshot, exact && err == nil
+	return frozen, exact
 }
 
-// Rerun runs the bad tick again on the machine where it went wrong, since it may not go wrong anywhere else. It reports
-// whether the capture wants another run.
-func (c *Collector) Rerun() (more bool) {
-	own := &c.Evidence.Sides[0]
-	ran := c.rerun(len(own.Reruns) < reruns/2)
-	return ran && len(own.Reruns) < reruns
+// freezeExactly returns the state before a tick, or nil.
+func (c *Collector) freezeExactly(tick int64) *snapshot.Frozen {
+	frozen, exact := c.freeze(tick)
+	if frozen != nil && !exact {
+		frozen.Release()
+		return nil
+	}
+	return frozen
 }
 
-func (c *Collector) rerun(warm bool) bool {
-	run, err := c.match.Game.Rerun(c.Evidence.Tick, warm)
-	if err != nil {
+// copy writes a snapshot into a field: a small one now, and a large one in the calls of Copy.
+func (c *Collector) copy(into *[]byte, frozen *snapshot.Frozen) {
+	if frozen == nil {
+		return
+	}
+	next := stateCopy{from: frozen, into: into}
+	if done := next.work(); !done {
+		c.copies = append(c.copies, next)
+	}
+}
+
+func (s *stateCopy) work() (done bool) {
+	size := s.from.Len()
+	if s.done == nil {
+		s.done = make([]byte, 0, size)
+	}
+	s.done = s.from.AppendRange(s.done, len(s.done), min(len(s.done)+statediff.Share(size), size))
+	if len(s.done) < size {
 		return false
 	}
-	own := &c.Evidence.Sides[0]
-	own.Reruns = append(own.Reruns, run)
-	c.recoverState(run)
+	*s.into = s.done
+	s.from.Release()
 	return true
 }
 
-// recoverState takes the state after the bad tick from a re-run, if that state was lost and the re-run gave it again.
-func (c *Collector) recoverState(run capture.Rerun) {
+// Copy does one Update's share of writing the snapshots into the capture, and reports whether there was anything to do.
+func (c *Collector) Copy() (worked bool) {
+	if len(c.copies) == 0 {
+		return false
+	}
+	if done := c.copies[0].work(); done {
+		c.copies = c.copies[1:]
+	}
+	return true
+}
+
+// CopyAll completes the snapshots at once, for a capture that cannot wait.
+func (c *Collector) CopyAll() {
+	for len(c.copies) > 0 {
+		c.Copy()
+	}
+}
+
+// Rerun runs the bad tick again on the machine where it went wrong, since it may not go wrong anywhere else. It reports
+// whether the capture wants another run. Copy must have nothing to do.
+func (c *Collector) Rerun() (more bool) {
 	own := &c.Evidence.Sides[0]
-	after, confirmed := own.Point(c.Evidence.Tick + 1)
-	if len(own.State) > 0 || !confirmed || run.Stages[len(run.Stages)-1].Hash != after.Hash {
-		return
+	run, ran := c.rerun(len(own.Reruns) < reruns/2)
+	// If the state after the tick was lost, this run may have given it again.
+	if ran && len(own.State) == 0 && c.repeats(run) {
+		c.copy(&own.State, c.freezeExactly(c.Evidence.Tick+1))
 	}
-	if state, exact := c.encode(c.Evidence.Tick + 1); exact {
-		own.State = state
+	return ran && len(own.Reruns) < reruns
+}
+
+func (c *Collector) rerun(warm bool) (run capture.Rerun, ran bool) {
+	run, err := c.match.Game.Rerun(c.Evidence.Tick, warm)
+	if err != nil {
+		return run, false
 	}
+	own := &c.Evidence.Sides[0]
+	own.Reruns = append(own.Reruns, run)
+	return run, true
+}
+
+// repeats reports whether a re-run came out as the tick did in play.
+func (c *Collector) repeats(run capture.Rerun) bool {
+	after, confirmed := c.Evidence.Sides[0].Point(c.Evidence.Tick + 1)
+	return confirmed && run.Stages[len(run.Stages)-1].Hash == after.Hash
+}
+
+// Base returns the snapshot of this peer's that is likeliest to be like another's after the bad tick. It may be empty.
+func (c *Collector) Base() []byte {
+	if own := c.Evidence.Sides[0].State; len(own) > 0 {
+		return own
+	}
+	return c.Evidence.Agreed
 }

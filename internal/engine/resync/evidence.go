@@ -3,6 +3,7 @@ package resync
 import (
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/internal/hashchain"
@@ -10,26 +11,24 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
-// send posts this peer's side to every trusted player.
-func (r *Resync) send(kind byte, side capture.Side) {
-	report := capture.Contents{Tick: r.evidence.Tick, Last: r.evidence.Last, Sides: []capture.Side{side}}
-	if kind == packet.BulkHashes {
-		report.ConstWrites = r.evidence.ConstWrites
-	} else if r.laterState != nil {
-		// With these, Bisect can run the other states on to the tick of this one.
-		report.Inputs = slices.DeleteFunc(slices.Clone(r.evidence.Inputs), func(in capture.Inputs) bool { return in.Tick <= report.Tick })
-	}
+// marshal returns a capture that holds one side of this peer's, for the others.
+func (r *Resync) marshal(report capture.Contents, side capture.Side) []byte {
+	report.Tick, report.Last, report.Sides = r.evidence.Tick, r.evidence.Last, []capture.Side{side}
 	data, err := report.Marshal()
 	if err != nil {
 		r.Status.Fail(err)
-		return
 	}
-	r.post(kind, data)
+	return data
 }
 
-func (r *Resync) post(kind byte, data []byte) {
-	message := binary.AppendUvarint([]byte{kind}, uint64(r.Match.Epoch))
-	message = append(message, data...)
+// frame returns a message of the resync that began in an epoch.
+func frame(kind byte, epoch int64, body []byte) []byte {
+	return append(binary.AppendUvarint([]byte{kind}, uint64(epoch)), body...)
+}
+
+// broadcast posts a message to every trusted player.
+func (r *Resync) broadcast(kind byte, body []byte) {
+	message := frame(kind, r.Match.Epoch, body)
 	r.sent = len(message)
 	for _, p := range r.Network.Peers() {
 		if p.Member.Trusted() {
@@ -40,7 +39,7 @@ func (r *Resync) post(kind byte, data []byte) {
 
 // sendFinished says that this peer has all that it needs. It does so at once, since the session may end in this Update.
 func (r *Resync) sendFinished() {
-	r.post(packet.BulkFinished, nil)
+	r.broadcast(packet.BulkFinished, nil)
 	for _, p := range r.Network.Peers() {
 		if p.Member.Trusted() {
 			p.Link.SendChannels(r.Pacer.Now)
@@ -51,19 +50,75 @@ func (r *Resync) sendFinished() {
 
 func (r *Resync) sendHashes() {
 	r.collector.AddOwnHashes()
-	r.send(packet.BulkHashes, r.evidence.Sides[0])
+	r.broadcast(packet.BulkHashes, r.marshal(capture.Contents{ConstWrites: r.evidence.ConstWrites}, r.evidence.Sides[0]))
 	r.stage = awaitingHashes
 }
 
-func (r *Resync) sendState() {
-	own := r.evidence.Sides[0]
-	if len(own.State) == 0 && own.End() > r.evidence.Tick+1 && r.evidence.Tick+1 >= r.Match.Game.Oldest() {
-		r.laterState, _ = r.collector.encode(own.End())
-		own.State = r.laterState
+// gather does one Update's work on this peer's own side, and when that is complete offers its state.
+func (r *Resync) gather() {
+	if worked := r.collector.Copy(); worked {
+		return
 	}
-	own.Points = nil
-	r.send(packet.BulkState, own)
+	switch r.stage {
+	case rerunning:
+		if more := r.collector.Rerun(); !more {
+			r.stage = choosingState
+		}
+	case choosingState:
+		r.chooseState()
+		r.stage = indexing
+	default:
+		r.indexState()
+	}
+}
+
+// chooseState falls back on this peer's newest state, if it has lost the one after the bad tick.
+func (r *Resync) chooseState() {
+	own := &r.evidence.Sides[0]
+	if len(own.State) == 0 && own.End() > r.evidence.Tick+1 && r.evidence.Tick+1 >= r.Match.Game.Oldest() {
+		later, _ := r.collector.freeze(own.End())
+		r.collector.copy(&r.laterState, later)
+	}
+}
+
+func (r *Resync) indexState() {
+	if r.swap == nil {
+		if r.laterState != nil {
+			r.evidence.Sides[0].State = r.laterState
+		}
+		r.swap = newSwap(r.evidence.Sides[0].State, r.collector.Base(), r.Match.Epoch, r.MessageLimit())
+	}
+	if complete := r.swap.index.Work(); complete {
+		r.sendState()
+	}
+}
+
+func (r *Resync) sendState() {
+	var report capture.Contents
+	if r.laterState != nil {
+		// With these, Bisect can run the other states on to the tick of this one.
+		report.Inputs = slices.DeleteFunc(slices.Clone(r.evidence.Inputs), func(in capture.Inputs) bool { return in.Tick <= r.evidence.Tick })
+	}
+	own := r.evidence.Sides[0]
+	own.Points, own.State = nil, nil
+	side := r.marshal(report, own)
+	r.sent = len(side)
+	for _, p := range r.Network.Peers() {
+		if p.Member.Trusted() {
+			r.swap.offer(p, !r.agrees(p.Member.Key.Peer), side)
+		}
+	}
 	r.stage = awaitingStates
+}
+
+// agrees reports whether a player is known to have this peer's hash after the bad tick.
+func (r *Resync) agrees(id peer.ID) bool {
+	c := r.evidence
+	own, confirmed := c.Sides[0].Point(c.Tick + 1)
+	return confirmed && slices.ContainsFunc(c.Sides, func(s capture.Side) bool {
+		point, known := s.Point(c.Tick + 1)
+		return s.Peer == id && known && point.Hash == own.Hash
+	})
 }
 
 // locate finds the first bad tick, and gathers what this peer has on it.
@@ -86,7 +141,7 @@ func (r *Resync) locate() {
 	if canRerun {
 		r.stage = rerunning
 	} else {
-		r.sendState()
+		r.stage = choosingState
 	}
 }
 
@@ -117,24 +172,15 @@ func chainsAfter(s *capture.Side, tick int64) hashchain.Chains {
 	return point.Chains
 }
 
-func (r *Resync) rerun() {
-	more := r.collector.Rerun()
-	if !more {
-		r.sendState()
-	}
-}
-
 // finish completes the capture with the other players' states.
 func (r *Resync) finish() *capture.Contents {
-	c := r.evidence
-	if r.laterState != nil {
-		c.Sides[0].State = r.laterState
-	}
-	r.evidence, r.collector, r.laterState, r.stage = nil, nil, nil, idle
+	c, swap := r.evidence, r.swap
+	r.evidence, r.collector, r.laterState, r.swap, r.stage = nil, nil, nil, nil, idle
+	defer r.linger(swap)
 	for i := range c.Sides {
 		side := &c.Sides[i]
 		if i > 0 {
-			sent := r.stateFrom(side.Peer)
+			sent := swap.sideOf(side.Peer)
 			if sent == nil || sent.Tick != c.Tick {
 				c.Lack("peer %d did not send its state on tick %d", side.Peer, c.Tick)
 				continue
@@ -154,11 +200,8 @@ func (r *Resync) finish() *capture.Contents {
 	return c
 }
 
-func (r *Resync) stateFrom(id peer.ID) *capture.Contents {
-	for _, p := range r.Network.Peers() {
-		if p.Member.Key.Peer == id {
-			return unpack(r.inbox.of(p.Member).state, r.MessageLimit(), id)
-		}
-	}
-	return nil
+// linger goes on serving the bystanders, which the resync has not waited for. One may never answer, so that lasts a minute at most.
+func (r *Resync) linger(s *swap) {
+	s.stopFetching()
+	r.lingering, r.lingerEnd = s, r.Pacer.Awake+time.Minute
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/isotick/isotick/internal/engine/topology"
 	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/internal/netcode/packet"
-	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -40,11 +39,9 @@ func (in *inbox) takeNews() bool {
 	return news
 }
 
-func (in *inbox) receive(from *match.Member, message []byte, epoch int64) bool {
-	r := wire.NewReader(message)
-	kind := r.Byte()
-	ahead := r.Tick() - epoch
-	if r.Err() != nil || ahead > 1 {
+// receive takes a message of a resync that is so many ahead of this peer's.
+func (in *inbox) receive(from *match.Member, kind byte, ahead int64, body []byte) bool {
+	if ahead > 1 {
 		return false
 	}
 	if ahead < 0 {
@@ -58,7 +55,7 @@ func (in *inbox) receive(from *match.Member, message []byte, epoch int64) bool {
 		*reports = map[*match.Member]report{}
 	}
 	entry := (*reports)[from]
-	valid := entry.take(kind, r.Rest(), from.Key.Peer)
+	valid := entry.take(kind, body, from.Key.Peer)
 	(*reports)[from] = entry
 	if valid && kind == packet.BulkHashes {
 		in.news = true

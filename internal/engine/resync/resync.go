@@ -1,13 +1,16 @@
 // Package resync is what the players do when their hashes differ. The match stands still while they collect a capture of
 // the first bad tick, from which each then decides alike whether there is a repair, and from whose state.
 //
-// Each player sends every other two messages on the bulk channel, each a capture with one side. The first holds its hashes.
-// Once those have shown the first bad tick, the second holds its state after that tick.
-// A third says that the player has all that it needs, so that a player through which it talks to the others can go too.
+// Each player sends every other these messages on the bulk channel. Each begins with its kind, and the epoch as a uvarint,
+// which counts the earlier resyncs.
 //
-//	byte      packet.BulkHashes, packet.BulkState or packet.BulkFinished
-//	uvarint   the epoch, which counts the earlier resyncs
-//	...       in the first two, the capture
+//	BulkHashes     a capture with one side, which holds the player's hashes
+//	BulkState      once those have shown the first bad tick:
+//	                 u64     the checksum of its state after that tick, or 0
+//	                 bytes   the first offer of that state, after its length
+//	                 ...     a capture with the rest of its side
+//	BulkWant, BulkOffer, BulkParts    package statediff's, which move only what differs
+//	BulkFinished   the player has all that it needs, so a player through which it talks to the others can go too
 package resync
 
 import (
@@ -20,6 +23,8 @@ import (
 	"github.com/isotick/isotick/internal/engine/topology"
 	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/internal/netcode/link"
+	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/wire"
 )
 
 // Network is what a resync asks of the topology. The topology also gives the members that a resync awaits a deadline.
@@ -50,6 +55,8 @@ const (
 	catchingUp       // to the tick of the mismatch, so that this peer has a say on it
 	awaitingHashes
 	rerunning
+	choosingState
+	indexing
 	awaitingStates
 	relaying // until the players that talk through this peer have finished
 )
@@ -65,6 +72,9 @@ type Resync struct {
 	evidence  *capture.Contents // the collector's
 	// laterState is this peer's newest confirmed state, which it sends if it has lost the one after the bad tick.
 	laterState []byte
+	swap       *swap         // nil until this peer has chosen its state
+	lingering  *swap         // of the last resync, while a bystander may still fetch from it
+	lingerEnd  time.Duration // on the clock of Pacer.Awake
 }
 
 // New returns a Resync that is idle.
@@ -77,18 +87,24 @@ func (r *Resync) Active() bool { return r.stage != idle }
 func (r *Resync) Open(from, last int64) {
 	r.collector = NewCollector(r.Match, r.Port, r.MatchID, from, last)
 	r.evidence = r.collector.Evidence
-	r.laterState = nil
+	r.laterState, r.swap = nil, nil
 	r.stage = catchingUp
 	r.openedAt = r.Pacer.Awake
 	r.Pacer.Stalled = false
 	r.Match.Game.Flush()
 }
 
-// Reported reports whether hashes have come that OpenReported has not looked at.
-func (r *Resync) Reported() bool { return r.inbox.news }
+// Busy reports whether Tend has anything to do.
+func (r *Resync) Busy() bool { return r.inbox.news || r.lingering != nil }
 
-// OpenReported begins a resync if another player has reported a desync and none is under way.
-func (r *Resync) OpenReported() {
+// Tend serves the bystanders of the last resync. It begins another if a player has reported a desync and none is under way.
+func (r *Resync) Tend() {
+	if r.lingering != nil {
+		r.lingering.work()
+		if !r.lingering.serving() || r.Pacer.Awake >= r.lingerEnd {
+			r.lingering = nil
+		}
+	}
 	if !r.inbox.takeNews() || r.Active() {
 		return
 	}
@@ -101,7 +117,7 @@ func (r *Resync) OpenReported() {
 }
 
 // Reset forgets the players' reports, when this peer stops playing with them.
-func (r *Resync) Reset() { r.inbox = inbox{} }
+func (r *Resync) Reset() { r.inbox, r.lingering = inbox{}, nil }
 
 // Lack notes in the capture that a part of it is missing.
 func (r *Resync) Lack(format string, args ...any) { r.evidence.Lack(format, args...) }
@@ -109,6 +125,10 @@ func (r *Resync) Lack(format string, args ...any) { r.evidence.Lack(format, args
 // OwnState returns this peer's state after the first bad tick, if a resync is under way and has found it.
 func (r *Resync) OwnState() []byte {
 	if !r.Active() || len(r.evidence.Sides) == 0 {
+		return nil
+	}
+	r.collector.CopyAll()
+	if r.laterState != nil {
 		return nil
 	}
 	return r.evidence.Sides[0].State
@@ -127,18 +147,29 @@ func (r *Resync) Step() *capture.Contents {
 		if len(r.awaited()) == 0 {
 			r.locate()
 		}
-	case rerunning:
-		r.rerun()
+	case rerunning, choosingState, indexing:
+		r.gather()
 	case awaitingStates:
-		if len(r.awaited()) == 0 {
-			r.sendFinished()
-		}
+		r.swapStates()
 	case idle, relaying:
 	}
 	if r.stage == relaying && len(r.awaited()) == 0 {
 		return r.finish()
 	}
 	return nil
+}
+
+func (r *Resync) swapStates() {
+	for _, e := range r.swap.exchanges {
+		report := r.inbox.of(e.member)
+		if report.state != nil && !e.reported {
+			r.swap.takeReport(e, report.state)
+		}
+	}
+	r.swap.work()
+	if len(r.awaited()) == 0 && !r.swap.assembling() {
+		r.sendFinished()
+	}
 }
 
 // catchUpLimit returns how long this peer waits for the records up to the mismatch. A player that has stopped before them
@@ -169,24 +200,30 @@ func (r *Resync) Awaits(p topology.Peer) (awaited bool, stage int64) {
 	case awaitingHashes:
 		awaited = report.hashes == nil
 	case awaitingStates:
-		// This peer stays until the player has its state too, since the session may end with the resync.
-		awaited = report.state == nil || p.Link.Bulk.Busy()
+		if e := r.swap.with(p.Member); e != nil {
+			return e.awaits(report.finished), int64(r.stage) + int64(e.rounds())<<8
+		}
 	case relaying:
 		awaited = !report.finished && r.Network.Needed()
-	case idle, catchingUp, rerunning:
+	default:
 	}
 	return awaited, int64(r.stage)
 }
 
-// Allowance returns the most bytes that an honest player exchanges with this peer in the present stage: this peer's message,
-// and one of up to twice that size. A peer that lacks its own state goes by the size of the live one.
-func (r *Resync) Allowance() int64 {
+// Allowance returns the most bytes that an honest player exchanges with this peer in the present stage: what this peer sends
+// it, a report of up to twice the size of this peer's, and the parts that this peer lacks, up to twice its own state.
+func (r *Resync) Allowance(p topology.Peer) int64 {
 	const slack = 16 << 10
-	size := r.sent
-	if r.stage == awaitingStates && len(r.evidence.Sides[0].State) == 0 {
-		size += r.Match.Game.StateSize()
+	allowance := 3*int64(r.sent) + slack
+	e := r.swap.with(p.Member)
+	if e == nil {
+		return allowance
 	}
-	return 3*int64(size) + slack
+	allowance += e.link.Bulk.Posted() - e.posted
+	if e.receiver != nil {
+		allowance += int64(min(e.receiver.Lacks(), 2*r.Match.Game.StateSize()))
+	}
+	return allowance
 }
 
 // Progress returns how many bytes of evidence have moved in the present stage, in both directions, and how many are known of.
@@ -196,18 +233,11 @@ func (r *Resync) Progress() status.Progress {
 		return progress
 	}
 	for _, p := range r.Network.Peers() {
-		if !p.Member.Trusted() || p.Bystander {
-			continue
+		if e := r.swap.with(p.Member); e != nil && p.Member.Trusted() && !p.Bystander {
+			moved, size := e.progress()
+			progress.Received += moved
+			progress.Size += size
 		}
-		got, size := p.Link.Bulk.Arriving()
-		if state := r.inbox.of(p.Member).state; state != nil {
-			got, size = len(state), len(state)
-		} else if size == 0 {
-			size = r.sent // The player's state is probably as large as this peer's.
-		}
-		unacknowledged := int(min(p.Link.Bulk.Posted()-p.Link.Bulk.Acked(), int64(r.sent)))
-		progress.Received += got + r.sent - unacknowledged
-		progress.Size += size + r.sent
 	}
 	return progress
 }
@@ -217,5 +247,33 @@ func (r *Resync) MessageLimit() int { return 4*r.Match.Game.StateSize() + 32<<20
 
 // Receive takes a member's message, and reports whether it was valid.
 func (r *Resync) Receive(from *match.Member, message []byte) bool {
-	return r.inbox.receive(from, message, r.Match.Epoch)
+	in := wire.NewReader(message)
+	kind, epoch := in.Byte(), in.Tick()
+	if in.Err() != nil {
+		return false
+	}
+	swap := r.swapOf(epoch)
+	e := swap.with(from)
+	switch kind {
+	case packet.BulkWant, packet.BulkOffer, packet.BulkParts:
+		if e == nil {
+			return epoch <= r.Match.Epoch // It may be of a swap that this peer has finished.
+		}
+		return swap.receive(e, kind, in.Rest())
+	case packet.BulkFinished:
+		if e != nil {
+			e.sender.Stop()
+		}
+	}
+	return r.inbox.receive(from, kind, epoch-r.Match.Epoch, in.Rest())
+}
+
+// swapOf returns the swap of an epoch, or nil.
+func (r *Resync) swapOf(epoch int64) *swap {
+	for _, s := range [...]*swap{r.swap, r.lingering} {
+		if s != nil && s.epoch == epoch {
+			return s
+		}
+	}
+	return nil
 }

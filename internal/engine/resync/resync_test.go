@@ -40,7 +40,7 @@ func (p *player) frame(now time.Time) {
 	for m, ok := p.Port.Transport.Receive(); ok; m, ok = p.Port.Transport.Receive() {
 		p.receive(m)
 	}
-	p.resync.OpenReported()
+	p.resync.Tend()
 	if p.resync.Active() {
 		p.capture = p.resync.Step()
 	}
@@ -210,7 +210,7 @@ func TestReportForTheNextResyncWaitsForIt(t *testing.T) {
 		tb.three.receive(m)
 	}
 	tb.three.resync.DecideRepair(first)
-	tb.three.resync.OpenReported()
+	tb.three.resync.Tend()
 	if !tb.three.resync.Active() {
 		t.Error("peer 3 has lost the report")
 	}
@@ -224,7 +224,7 @@ func TestNonsenseIsRefused(t *testing.T) {
 			t.Errorf("%v was taken", message)
 		}
 	}
-	tb.one.resync.OpenReported()
+	tb.one.resync.Tend()
 	if tb.one.resync.Active() {
 		t.Error("nonsense has opened a resync")
 	}

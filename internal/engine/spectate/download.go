@@ -60,11 +60,7 @@ func (f *Follower) load(d *download) error {
 	if err != nil {
 		return err
 	}
-	snapshot, err := d.Snapshot()
-	if err != nil {
-		return err
-	}
-	if err := m.Game.Load(snapshot, start.Tick, start.Point.Hash); err != nil {
+	if err := m.Game.Load(d.Value(), start.Tick, start.Point.Hash); err != nil {
 		return err
 	}
 	m.History.Reset(start.Tick, start.Point)

@@ -77,16 +77,16 @@ func (s *Subscriber) queueSnapshot(snapshot *pendingSnapshot) {
 	}
 }
 
-// takeSnapshot encodes the confirmed state. If the game cannot, the subscribers' deadlines send them to another source.
+// takeSnapshot freezes the confirmed state. If the game cannot, the subscribers' deadlines send them to another source.
 func (p *Publisher) takeSnapshot() {
 	p.snapshotAt = p.Pacer.Now + snapshotInterval
 	start := p.start()
-	data, _, err := p.Match.Game.Encode(start.Tick, start.Point.Hash)
+	frozen, _, err := p.Match.Game.Freeze(start.Tick, start.Point.Hash)
 	if err != nil {
 		return
 	}
 	header := start.Append([]byte{packet.BulkStart})
-	p.snapshot = &pendingSnapshot{Upload: transfer.NewUpload(header, data), tick: start.Tick}
+	p.snapshot = &pendingSnapshot{Upload: transfer.NewUpload(header, frozen), tick: start.Tick}
 }
 
 // start describes the match before its first unconfirmed tick.

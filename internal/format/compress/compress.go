@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/klauspost/compress/zstd"
 
@@ -28,32 +29,29 @@ func NewEncoder() *zstd.Encoder {
 	return e
 }
 
-// Packer compresses one value.
+// Packer compresses blocks. The zero value is ready for use.
 type Packer struct {
-	rest, out, frame []byte
-	zstd             *zstd.Encoder
+	frame []byte
+	zstd  *zstd.Encoder
 }
 
-// NewPacker begins to append the compressed data to dst. data must not change until it is done.
-func NewPacker(dst, data []byte) *Packer {
-	return &Packer{rest: data, out: binary.AppendUvarint(dst, uint64(len(data))), zstd: NewEncoder()}
-}
-
-// Work compresses up to so many blocks, and returns the result once there is one.
-func (p *Packer) Work(blocks int) (packed []byte, done bool) {
-	for ; blocks > 0 && len(p.rest) > 0; blocks-- {
-		n := min(len(p.rest), BlockSize)
-		p.frame = p.zstd.EncodeAll(p.rest[:n], p.frame[:0])
-		p.rest = p.rest[n:]
-		p.out = wire.AppendBytes(p.out, p.frame)
+// AppendBlock appends one block of a value.
+func (p *Packer) AppendBlock(dst, block []byte) []byte {
+	if p.zstd == nil {
+		p.zstd = NewEncoder()
 	}
-	return p.out, len(p.rest) == 0
+	p.frame = p.zstd.EncodeAll(block, p.frame[:0])
+	return wire.AppendBytes(dst, p.frame)
 }
 
 // Append compresses data at once.
 func Append(dst, data []byte) []byte {
-	packed, _ := NewPacker(dst, data).Work(len(data)/BlockSize + 1)
-	return packed
+	var p Packer
+	dst = binary.AppendUvarint(dst, uint64(len(data)))
+	for block := range slices.Chunk(data, BlockSize) {
+		dst = p.AppendBlock(dst, block)
+	}
+	return dst
 }
 
 // ErrMalformed means that the data is not what a Packer writes. Like every error here, it reads as the rest of a sentence
@@ -129,20 +127,12 @@ func (p *Packed) Expand(limit int) ([]byte, error) {
 	if err := checkSize(uint64(p.size), limit); err != nil {
 		return nil, err
 	}
-	d, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(BlockSize), zstd.WithDecodeAllCapLimit(true))
-	if err != nil {
-		return nil, err
-	}
-	defer d.Close()
+	var u Unpacker
 	out := make([]byte, 0, p.size)
-	block := make([]byte, 0, BlockSize)
 	for _, frame := range p.frames {
-		block, err = d.DecodeAll(frame, block[:0])
+		block, err := u.Block(frame, p.size-len(out))
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
-		}
-		if len(block) != min(p.size-len(out), BlockSize) {
-			return nil, fmt.Errorf("%w: a block has the wrong length", ErrMalformed)
+			return nil, err
 		}
 		out = append(out, block...)
 	}
@@ -160,4 +150,30 @@ func Expand(packed []byte, limit int) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %d bytes follow it", ErrMalformed, r.Len())
 	}
 	return p.Expand(limit)
+}
+
+// Unpacker expands blocks. The zero value is ready for use.
+type Unpacker struct {
+	block []byte
+	zstd  *zstd.Decoder
+}
+
+// Block expands the next frame of a value that has so many bytes left. The result is valid until the next call.
+func (u *Unpacker) Block(frame []byte, left int) (block []byte, err error) {
+	if u.zstd == nil {
+		// With no stream to read, a decoder starts no goroutine and needs no Close.
+		u.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(BlockSize), zstd.WithDecodeAllCapLimit(true))
+		if err != nil {
+			return nil, err
+		}
+		u.block = make([]byte, 0, BlockSize)
+	}
+	block, err = u.zstd.DecodeAll(frame, u.block)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	if len(block) != min(left, BlockSize) {
+		return nil, fmt.Errorf("%w: a block has the wrong length", ErrMalformed)
+	}
+	return block, nil
 }

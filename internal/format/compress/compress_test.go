@@ -21,16 +21,6 @@ func TestValueComesBackWithinItsLimit(t *testing.T) {
 	}
 }
 
-func TestWorkGoesBlockByBlock(t *testing.T) {
-	data := make([]byte, 2*BlockSize+1)
-	p := NewPacker(nil, data)
-	for call := 1; call <= 3; call++ {
-		if packed, done := p.Work(1); done != (call == 3) || done && !bytes.Equal(packed, Append(nil, data)) {
-			t.Errorf("call %d: done is %v", call, done)
-		}
-	}
-}
-
 func TestMalformedIsRefused(t *testing.T) {
 	packed := Append(nil, make([]byte, 100))
 	for name, b := range map[string][]byte{

@@ -1,8 +1,6 @@
 package snapshot
 
 import (
-	"slices"
-
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -17,7 +15,11 @@ type Buffer struct {
 func (b *Buffer) Reset() { b.data, b.summed = b.data[:0], 0 }
 
 // Grow makes room for a snapshot of some size, since growing step by step would copy it again and again.
-func (b *Buffer) Grow(size int) { b.data = slices.Grow(b.data, max(size-len(b.data), 0)) }
+func (b *Buffer) Grow(size int) {
+	if size > cap(b.data) {
+		b.data = append(make([]byte, 0, size), b.data...) // Unlike slices.Grow, make does not touch memory that is fresh.
+	}
+}
 
 // Add appends a piece.
 func (b *Buffer) Add(piece []byte) {

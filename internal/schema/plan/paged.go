@@ -34,6 +34,9 @@ func (n *node) appendPagedFields(found []pagedField, path string, offset uintptr
 
 func (f pagedField) in(value unsafe.Pointer) *Pages { return (*Pages)(unsafe.Add(value, f.offset)) }
 
+// HasPages reports whether T has a Paged field.
+func (t *Plan[T]) HasPages() bool { return len(t.paged) > 0 }
+
 // PagedPath returns the path of one of T's Paged fields, or "" if it has none.
 func (t *Plan[T]) PagedPath() string {
 	if len(t.paged) == 0 {

@@ -4,6 +4,7 @@ package snapshots
 import (
 	"slices"
 
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -82,6 +83,19 @@ func (s *Store[S, I]) Adopt(tick int64, sim *kernel.Sim[S, I]) {
 	s.count++
 }
 
+// Borrow returns a copy of sim that is in no slot. The caller gives it back.
+func (s *Store[S, I]) Borrow(sim *kernel.Sim[S, I]) *kernel.Sim[S, I] { return s.copyOf(sim) }
+
+// GiveBack takes what Borrow returned, whatever it now holds.
+func (s *Store[S, I]) GiveBack(sim *kernel.Sim[S, I]) { s.recycle(&sim) }
+
+// Reserve makes spare copies of sim until the store has so many snapshots, or is at its limit.
+func (s *Store[S, I]) Reserve(sim *kernel.Sim[S, I], count int) {
+	for ; s.count < min(count, s.limit); s.count++ {
+		s.spare = append(s.spare, sim.Clone())
+	}
+}
+
 // Truncate removes the slots after a tick.
 func (s *Store[S, I]) Truncate(tick int64) {
 	keep := int(tick-s.oldest) + 1
@@ -112,7 +126,7 @@ func (s *Store[S, I]) SetLimit(limit int) {
 		if len(s.spare) == 0 && !s.evict() {
 			return
 		}
-		s.popSpare()
+		control.Of(s.popSpare()).Storage.ReleasePages()
 		clear(s.spare[len(s.spare):cap(s.spare)]) // or the stack's old entries would keep the snapshot alive
 		s.count--
 	}

@@ -3,8 +3,8 @@ package timeline
 import (
 	"math"
 
-	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/schema"
+	"github.com/isotick/isotick/internal/sim/control"
 )
 
 // constCopyLimit is about how many bytes of const data a session copies, so that a capture can name a field that was
@@ -55,7 +55,5 @@ func (w *ConstWatch[S, I]) ConstWrites() []ConstWrite {
 
 // constHashChanged compares the const data with the hash that it had after Init, which every snapshot holds.
 func (w *ConstWatch[S, I]) constHashChanged() bool {
-	saved, _ := w.sim.live.MarshalBinary() // a state that cannot be saved leaves nothing to parse
-	header, _, err := snapshot.Parse(saved)
-	return err == nil && header.ConstHash != w.sim.stateType.ConstHash(w.sim.live.State())
+	return control.Of(w.sim.live).Storage.Header().ConstHash != w.sim.stateType.ConstHash(w.sim.live.State())
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
@@ -33,17 +35,26 @@ func (e *Evidence[S, I]) Inputs(tick int64) capture.Inputs {
 	return in
 }
 
-// Encode returns a snapshot of the moment before a confirmed tick, whose hash is known. If that moment cannot be
-// rebuilt, Encode returns the newest snapshot before it, and exact is false.
-func (e *Evidence[S, I]) Encode(tick int64, hash uint64) (snapshot []byte, exact bool, err error) {
+// Holds reports whether the moment before a confirmed tick, whose hash is known, is kept or could be rebuilt.
+func (e *Evidence[S, I]) Holds(tick int64, hash uint64) (holds bool, err error) {
+	defer catch(&err)
+	return e.before(tick, hash) != nil, nil
+}
+
+// Freeze returns a snapshot of the moment before a confirmed tick, whose hash is known. If that moment cannot be
+// rebuilt, Freeze returns the newest snapshot before it, and exact is false.
+func (e *Evidence[S, I]) Freeze(tick int64, hash uint64) (frozen *snapshot.Frozen, exact bool, err error) {
 	defer catch(&err)
 	state := e.before(tick, hash)
 	exact = state != nil
 	if !exact {
 		state = e.sim.snapshots.Before(e.sim.snapshots.Nearest(tick))
 	}
-	snapshot, err = state.MarshalBinary()
-	return snapshot, exact, err
+	frozen = new(snapshot.Frozen)
+	if err := control.Of(state).Storage.Freeze(frozen); err != nil {
+		return nil, false, err
+	}
+	return frozen, exact, nil
 }
 
 // before returns the moment before a confirmed tick, or nil if that moment is lost.
@@ -83,10 +94,11 @@ func (e *Evidence[S, I]) rebuild(tick int64, hash uint64) *kernel.Sim[S, I] {
 			return state
 		}
 	}
+	discard(state)
 	return nil
 }
 
-// Rerun runs a confirmed tick again, from a snapshot that Encode has found. A warm run uses the simulation whose results
+// Rerun runs a confirmed tick again, from a snapshot that Freeze or Holds has found. A warm run uses the simulation whose results
 // were hashed, with the scratch fields as play has left them, and then puts its state back.
 func (e *Evidence[S, I]) Rerun(tick int64, warm bool) (run capture.Rerun, err error) {
 	defer catch(&err)
@@ -98,10 +110,12 @@ func (e *Evidence[S, I]) Rerun(tick int64, warm bool) (run capture.Rerun, err er
 			state = e.sim.sparse.final
 		}
 		saved := state.Clone()
+		defer discard(saved)
 		defer state.CopyFrom(saved)
 		state.CopyFrom(from)
 	} else {
 		state = from.Clone()
+		defer discard(state)
 	}
 	inputs := e.sim.loader.Prepare(state)
 	run = capture.Rerun{Warm: warm, Stages: capture.Stages(state, inputs)}
@@ -110,6 +124,9 @@ func (e *Evidence[S, I]) Rerun(tick int64, warm bool) (run capture.Rerun, err er
 	}
 	return run, nil
 }
+
+// discard lets the other simulations reuse the pages that a copy has shared with them.
+func discard[S, I any](sim *kernel.Sim[S, I]) { control.Of(sim).Storage.ReleasePages() }
 
 // catch is deferred around a run that is no part of play, and turns a panic into an error. A session that is collecting
 // evidence must report the desync, and not a panic that the collection provoked.

@@ -11,27 +11,27 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-func TestEncodeRebuildsEveryTickThatHasNoSnapshot(t *testing.T) {
+func TestFreezeRebuildsEveryTickThatHasNoSnapshot(t *testing.T) {
 	eachWayOfSaving(t, func(t *testing.T, c config) {
 		c.MaxMemory = 4 * stateSize
 		m := newMatch(spell, c)
 		m.play(slices.Repeat([]uint8{1, 2, 3, 4}, 10)...)
 		for tick := int64(40); tick >= 0; tick-- {
-			snapshot, exact, err := m.Encode(tick, m.hash(tick))
+			snapshot, exact, err := m.Freeze(tick, m.hash(tick))
 			testkit.OK(t, err)
-			if !exact || testkit.Must(kernel.Load(spell, snapshot)).Hash() != m.hash(tick) {
+			if !exact || testkit.Must(kernel.Load(spell, snapshot.Bytes())).Hash() != m.hash(tick) {
 				t.Fatalf("tick %d was not rebuilt", tick)
 			}
 		}
 	})
 }
 
-func TestEncodeFallsBackWhenATickCannotBeRebuilt(t *testing.T) {
+func TestFreezeFallsBackWhenATickCannotBeRebuilt(t *testing.T) {
 	m := newMatch(leaky(), config{Window: 8, Sparse: true})
 	m.play(make([]uint8, 40)...)
-	snapshot, exact, err := m.Encode(35, m.hash(35))
+	snapshot, exact, err := m.Freeze(35, m.hash(35))
 	testkit.OK(t, err)
-	if tick := testkit.Must(kernel.Load(leaky(), snapshot)).Tick(); exact || tick != 32 {
+	if tick := testkit.Must(kernel.Load(leaky(), snapshot.Bytes())).Tick(); exact || tick != 32 {
 		t.Errorf("got tick %d with exact %t, want the checkpoint of tick 32", tick, exact)
 	}
 }

@@ -88,6 +88,13 @@ func (r *Recording[S, I]) Flush() {
 	}
 }
 
+// WorkOnRecording does one frame's share of writing a keyframe.
+func (r *Recording[S, I]) WorkOnRecording() {
+	if r.recorder != nil {
+		r.stopOn(r.recorder.Work())
+	}
+}
+
 // RecordEvidence adds to the replay the snapshot from after a desync's first bad tick, unless that snapshot is empty.
 func (r *Recording[S, I]) RecordEvidence(snapshot []byte) {
 	if r.recorder != nil && len(snapshot) > 0 {

@@ -14,9 +14,6 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// measureEvery is how many ticks pass between two measurements of the state's size.
-const measureEvery = 512
-
 // Simulation runs the game on its roster's inputs, and keeps the snapshots to go back to.
 //
 // The snapshots reach from the oldest tick that has not been released up to the present. Those of confirmed ticks serve
@@ -36,9 +33,7 @@ type Simulation[S, I any] struct {
 
 	snapshots  *snapshots.Store[S, I]
 	unrecorded int64 // a recording needs the snapshots from this tick on; noRecording if there is none
-	maxMemory  int
-	stateSize  int
-	measureAt  int64
+	footprint
 }
 
 const noRecording = math.MaxInt64
@@ -69,14 +64,15 @@ func newSimulation[S, I any](g kernel.Game[S, I], live *kernel.Sim[S, I], c Conf
 		head:       Head{Tick: int64(live.Tick())},
 		confirmed:  int64(live.Tick()),
 		unrecorded: noRecording,
-		maxMemory:  c.MaxMemory,
+		footprint:  footprint{maxMemory: c.MaxMemory, sparseAbove: c.SparseAbove},
 	}
 	s.journal.Manual = true
 	s.snapshots = snapshots.New(live, s.neededFrom)
-	s.measure()
 	if c.Sparse {
 		s.sparse = newSparse(live, c.Window > 0)
 	}
+	s.measureAfresh()
+	s.reserve(c.Window)
 	return s, nil
 }
 
@@ -126,12 +122,12 @@ func (s *Simulation[S, I]) Advance() {
 	if s.watch.on {
 		s.watch.lap(&s.watch.timers.Step)
 	}
+	if s.head.Tick >= s.measureAt {
+		s.measure()
+	}
 	if s.sparse != nil {
 		s.snapshots.PushHole()
 	} else {
-		if s.head.Tick >= s.measureAt {
-			s.measure()
-		}
 		s.snapshots.Push(s.live)
 		if s.watch.on {
 			s.watch.lap(&s.watch.timers.Save)
@@ -200,34 +196,6 @@ func (s *Simulation[S, I]) Release(tick int64) { s.snapshots.Release(min(tick, s
 
 // Reopen makes the events from a tick on open again, after a [Timeline.Load].
 func (s *Simulation[S, I]) Reopen(tick int64) { s.journal.Reopen(tick) }
-
-func (s *Simulation[S, I]) load(snapshot []byte, tick int64, hash uint64) error {
-	loaded, err := kernel.Load(s.game, snapshot)
-	if err != nil {
-		return err
-	}
-	// The seed and the options may be other than ours: a match that began from a saved game has those of the save.
-	agreed := int64(loaded.Tick()) == tick && loaded.Hash() == hash && loaded.Match().Seats == s.live.Match().Seats
-	if !agreed {
-		return errors.New("the snapshot is not the one that was agreed on")
-	}
-	s.live.CopyFrom(loaded)
-	s.head = Head{Tick: tick, Ended: loaded.Ended()}
-	s.confirmed = tick
-	s.snapshots.Restart(s.live)
-	s.measure()
-	if s.sparse != nil {
-		s.sparse = newSparse(s.live, s.sparse.predicts)
-	}
-	return nil
-}
-
-// measure turns the memory cap into a number of snapshots.
-func (s *Simulation[S, I]) measure() {
-	s.measureAt = s.head.Tick + measureEvery
-	s.stateSize = s.stateType.Size(s.live.State())
-	s.snapshots.SetLimit(s.maxMemory / max(s.stateSize, 1))
-}
 
 // neededFrom returns the first tick whose snapshot a rollback, the view or the recording may need.
 func (s *Simulation[S, I]) neededFrom() int64 {

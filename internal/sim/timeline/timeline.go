@@ -21,6 +21,9 @@ type Config[S, I any] struct {
 	Sparse    bool // do not save a snapshot on every tick
 	Ordered   bool // one peer orders all the inputs, in Log
 	MaxMemory int  // bytes for snapshots
+	// SparseAbove makes a simulation that never predicts sparse once a snapshot copies more bytes than this, until the game
+	// calls Previous. 0 means never.
+	SparseAbove int
 
 	MaxInput   int // bytes in one encoded input
 	Budget     int // bytes a second for each seat, or 0 for no limit
@@ -86,22 +89,13 @@ func (t *Timeline[S, I]) Guess(seat int, last []byte, age int) []byte {
 	return guess
 }
 
-// Load replaces the whole timeline with another peer's snapshot, if the snapshot is of that tick and has that hash.
-func (t *Timeline[S, I]) Load(snapshot []byte, tick int64, hash uint64) error {
-	if err := t.load(snapshot, tick, hash); err != nil {
-		return err
-	}
-	t.copyConst()
-	t.followLoad()
-	t.Keep()
-	return nil
-}
-
 // Fault notes that the game panicked. It writes the ticks from confirmed up to the panic into the replay, and returns
 // the tick that panicked, with its inputs as text.
 func (t *Timeline[S, I]) Fault(confirmed int64, message string) (tick int64, inputs string) {
 	t.head.Running = false
 	tick = t.loader.LastTick()
 	t.writeFault(confirmed, tick, message)
-	return tick, t.loader.Text(tick)
+	inputs = t.loader.Text(tick)
+	t.endAutomaticSparse(false) // so that the game can still save the confirmed state
+	return tick, inputs
 }

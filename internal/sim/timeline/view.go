@@ -51,6 +51,9 @@ func (v *View[S, I]) State() *S {
 // Previous returns the state one tick before State. A sparse simulation keeps that state only once it has been asked
 // for, so there the first call returns a copy of State.
 func (v *View[S, I]) Previous() *S {
+	if v.sim.sparseAbove > 0 {
+		v.sim.endAutomaticSparse(true)
+	}
 	switch {
 	case v.depth > 1:
 		return v.beforeAhead.State()

@@ -89,7 +89,12 @@ func (c *Client) offer(request *protocol.Request) {
 
 func (c *Client) hasEnding() bool { return c.Match.Ended && c.desync == nil }
 
-func (c *Client) loseLink() { c.download = nil }
+func (c *Client) loseLink() {
+	c.download = nil
+	if c.desync != nil {
+		c.desync.abandonFetch()
+	}
+}
 
 // Trim frees the past that neither a capture nor a takeover can need.
 func (c *Client) Trim() {

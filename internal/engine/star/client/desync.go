@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 
@@ -9,15 +10,19 @@ import (
 	"github.com/isotick/isotick/internal/engine/resync"
 	"github.com/isotick/isotick/internal/engine/star/ledger"
 	"github.com/isotick/isotick/internal/engine/star/protocol"
+	"github.com/isotick/isotick/internal/engine/statediff"
 	"github.com/isotick/isotick/internal/engine/status"
+	"github.com/isotick/isotick/internal/engine/transfer"
 	"github.com/isotick/isotick/internal/format/capture"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/netcode/packet"
 	"github.com/isotick/isotick/internal/wire"
 )
 
 // desync is a client's work from the tick on which its hash differs from the server's, until it has the server's state. Its
 // view stands still meanwhile, and its inputs are still played.
 //
-// It loads the server's state after that very tick, which the capture needs anyway, and runs the ticks since then from its own
+// It fetches what it lacks of the server's state after that very tick, which the capture needs anyway, and runs the ticks since then from its own
 // log. So it skips nothing. Only if the server no longer has that state does it get a Start.
 type desync struct {
 	tick      int64
@@ -27,7 +32,10 @@ type desync struct {
 
 	// What the server has sent.
 	answered bool
-	state    []byte
+	offer    []byte // the first, until this peer has indexed its own state
+
+	index    *statediff.Index
+	receiver *statediff.Receiver // nil unless the server's state is being fetched
 }
 
 // onDesync stops at a tick that has just been confirmed, before the game or the replay sees it.
@@ -62,21 +70,68 @@ func (c *Client) collect() *capture.Contents {
 func (c *Client) tendDesync() {
 	d := c.desync
 	c.collect()
+	if worked := d.collector.Copy(); worked {
+		return
+	}
 	switch {
 	case d.reruns:
 		d.reruns = d.collector.Rerun()
-	case d.state != nil:
-		c.repair()
+	case d.index == nil || !d.index.Complete():
+		d.workOnIndex()
+	case d.offer != nil:
+		offer := d.offer
+		d.offer, d.receiver = nil, statediff.NewReceiver(d.index, transfer.MaxSize)
+		c.onDifference(packet.BulkOffer, offer)
+	case d.receiver != nil && !d.receiver.Awaits():
+		if whole := d.receiver.Work(); whole {
+			c.repair()
+		}
 	case c.stage == orphaned:
 		d.collector.Evidence.Lack("the server had gone before it sent its state")
 		c.report(true)
 	}
 }
 
+func (d *desync) workOnIndex() {
+	if d.index == nil {
+		d.index = statediff.NewIndex(snapshot.Whole(d.collector.Base()))
+	}
+	d.index.Work()
+}
+
+// onDifference takes an offer or some parts of the server's state.
+func (c *Client) onDifference(kind byte, body []byte) (valid bool) {
+	if c.desync == nil || c.desync.receiver == nil {
+		return false
+	}
+	var want []byte
+	if kind == packet.BulkOffer {
+		want, valid = c.desync.receiver.Offer(body)
+	} else {
+		valid = c.desync.receiver.Parts(body)
+	}
+	if !valid {
+		c.failLog("a repair", errors.New("its parts do not fit together"))
+	} else if want != nil {
+		c.link.Records.Post(append([]byte{protocol.ControlWant}, want...))
+	}
+	return valid
+}
+
+// abandonFetch gives up a state that has not all come, when the link that it was coming on is lost.
+func (d *desync) abandonFetch() {
+	if statediff.AwaitsWant(d.offer) {
+		d.offer = nil
+	}
+	if d.receiver != nil && d.receiver.Awaits() {
+		d.receiver = nil
+	}
+}
+
 // onRepair takes the server's side of the capture.
 func (c *Client) onRepair(body []byte) (valid bool) {
 	r := wire.NewReader(body)
-	hasState := r.Count(1) == 1
+	offer := r.Bytes(r.Len())
 	if c.desync == nil || c.desync.answered || r.Err() != nil {
 		return false
 	}
@@ -89,8 +144,8 @@ func (c *Client) onRepair(body []byte) (valid bool) {
 		side.Peer = c.link.Peer
 		evidence.Sides = append(evidence.Sides, side)
 	}
-	if hasState {
-		c.download = new(download)
+	if len(offer) > 0 {
+		c.desync.offer = bytes.Clone(offer)
 	}
 	return true
 }
@@ -124,11 +179,16 @@ func (c *Client) repair() {
 		c.failLog("a repair", errors.New("its hashes are missing"))
 		return
 	}
-	server.State = d.state
+	state, err := d.receiver.Snapshot()
+	if err != nil {
+		c.failLog("a repair", err)
+		return
+	}
+	server.State = state
 	if survives := c.report(false); !survives {
 		return
 	}
-	if err := m.Game.Load(d.state, d.tick+1, point.Hash); err != nil {
+	if err := m.Game.Load(state, d.tick+1, point.Hash); err != nil {
 		c.failLog("a snapshot", err)
 		return
 	}
@@ -149,8 +209,10 @@ func (c *Client) repair() {
 func (c *Client) abandonRepair() {
 	d := c.desync
 	evidence := c.collect()
+	d.collector.CopyAll()
 	for d.reruns {
 		d.reruns = d.collector.Rerun()
+		d.collector.CopyAll()
 	}
 	evidence.Lack("the server no longer had its state on tick %d, or a re-run there came out differently", d.tick)
 	if survives := c.report(false); !survives {

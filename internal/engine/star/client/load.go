@@ -17,7 +17,7 @@ const longestLead = 2 * time.Second
 // download is a snapshot that is arriving.
 type download struct {
 	transfer.Download
-	start *protocol.Start // nil for the state of a repair
+	start *protocol.Start
 }
 
 func (c *Client) takePlace(welcome protocol.Welcome) {
@@ -80,19 +80,14 @@ func (c *Client) onChunk(body []byte) (valid bool) {
 		return false
 	}
 	valid = d.Add(body)
+	if !valid {
+		c.failLog("a snapshot", errors.New("a chunk of it does not unpack"))
+	}
 	if !valid || !d.Complete() {
 		return valid
 	}
 	c.download = nil
-	snapshot, err := d.Snapshot()
-	switch {
-	case err != nil:
-		c.failLog("a snapshot", err)
-	case d.start != nil:
-		c.load(d.start, snapshot)
-	case c.desync != nil:
-		c.desync.state = snapshot
-	}
+	c.load(d.start, d.Value())
 	return true
 }
 

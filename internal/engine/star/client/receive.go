@@ -144,6 +144,8 @@ func (c *Client) onBulk(message []byte) (valid bool) {
 		return c.onRepair(r.Rest())
 	case packet.BulkSnapshot:
 		return c.onChunk(r.Rest())
+	case packet.BulkOffer, packet.BulkParts:
+		return c.onDifference(message[0], r.Rest())
 	default:
 		return false
 	}

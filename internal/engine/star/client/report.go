@@ -19,6 +19,8 @@ func (c *Client) Progress() status.Progress {
 	progress := status.Progress{Source: c.Server()}
 	if c.download != nil {
 		progress.Received, progress.Size = c.download.Progress(c.link.Bulk.Partial())
+	} else if c.desync != nil && c.desync.receiver != nil {
+		progress.Received, progress.Size = c.desync.receiver.Progress(c.link.Bulk.Partial())
 	}
 	behind := max(min(c.target(), c.fed)-c.Match.Head.Tick, 0)
 	switch {

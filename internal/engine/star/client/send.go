@@ -123,6 +123,7 @@ func (c *uplink) Leave() (evidence []byte) {
 func (c *Client) Leave() (evidence []byte) {
 	c.uplink.Leave()
 	if c.desync != nil && c.desync.collector != nil {
+		c.desync.collector.CopyAll()
 		return c.desync.collector.Evidence.Sides[0].State
 	}
 	return nil

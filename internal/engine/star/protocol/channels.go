@@ -22,6 +22,7 @@ const (
 	ControlRoster                  // for a replica: uvarint, the rounds in a second; and then the ledger, as far as it may know it
 	ControlEntries                 // for a replica: entries about who plays or serves, each after its tick and its length as uvarints
 	ControlTempo                   // for a replica: uvarint, the tick; byte, 1 in a pause; uvarint, the speed
+	ControlWant                    // a want of package statediff, during a repair
 )
 
 // Start is the match as it stands at one offset of the log. The chunks of a snapshot follow it on the bulk channel.
@@ -69,10 +70,10 @@ func ParseStart(body []byte, inputs ledger.Inputs, seatCount int) (Start, error)
 // AppendRepair appends the server's answer to a desync:
 //
 //	byte      packet.BulkRepair
-//	byte      1 if the chunks of its state after the bad tick follow, or 0 if a Start does
+//	bytes     after its length, package statediff's first offer of the state after the bad tick; empty if a Start follows
 //	...       a capture with its side, or nothing if it no longer has that tick
-func AppendRepair(b []byte, hasState bool, capture []byte) []byte {
-	b = append(b, packet.BulkRepair, wire.Flag(hasState, 1))
+func AppendRepair(b []byte, offer, capture []byte) []byte {
+	b = wire.AppendBytes(append(b, packet.BulkRepair), offer)
 	return append(b, capture...)
 }
 

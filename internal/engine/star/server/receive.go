@@ -118,7 +118,7 @@ func (s *Server) onFragment(c *connection, body []byte) (valid bool) {
 }
 
 func (s *Server) controlLimit(c *connection) int {
-	return commands.MaxMessage(s.Match.Game.Format(), c.seats.Len())
+	return max(commands.MaxMessage(s.Match.Game.Format(), c.seats.Len()), c.download.largestWant)
 }
 
 // resumeControl reads the control messages that an earlier Update had no time for.
@@ -161,6 +161,8 @@ func (s *Server) onControl(c *connection, message []byte) (valid bool) {
 			return false
 		}
 		s.onDesync(c, tick)
+	case protocol.ControlWant:
+		return s.onWant(c, r.Rest())
 	default:
 		return false
 	}

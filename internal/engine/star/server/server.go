@@ -4,7 +4,8 @@
 //	admit.go      who may come in, and in which seats
 //	receive.go    what a client sends
 //	send.go       the log, to all clients and to one that has a gap
-//	transfer.go   snapshots, for joiners and for a client that has desynced
+//	transfer.go   snapshots for joiners, and the budget for all that is large
+//	repair.go     the parts of a state that a client which has desynced lacks
 //	replicas.go   clients that get a filtered state in place of the log
 //	relay.go      the game's messages
 //	deadlines.go  what a client owes, and for how long
