@@ -15,7 +15,7 @@ const (
 
 // Paged is the state with a kernel.Paged.
 type Paged struct {
-	Rand  kernel.Rand
+	Rand  kernel.Rand `isotick:"secret"`
 	Cells kernel.Paged[uint32]
 }
 
