@@ -20,8 +20,9 @@ type Paged[T any] struct {
 	pages plan.Pages
 }
 
-// noCopy makes go vet report a copy of the struct that holds it, and the compiler refuse a comparison.
-type noCopy [0]func()
+// noCopy makes go vet report a copy of the struct that holds it, and the compiler refuse a comparison. Go vet looks for
+// the two methods only on a struct.
+type noCopy struct{ _ [0]func() }
 
 func (*noCopy) Lock()   {}
 func (*noCopy) Unlock() {}
