@@ -45,6 +45,9 @@ const (
 	ruleWrite       rule = "outside-state"
 	ruleRead        rule = "outside-read"
 	ruleConst       rule = "const-write"
+	rulePeek        rule = "peek-write"
+	ruleKept        rule = "kept-edit"
+	ruleStale       rule = "stale-pointer"
 	ruleAddress     rule = "address"
 	ruleFloat       rule = "float"
 	ruleSort        rule = "unstable-sort"
@@ -68,6 +71,9 @@ var remedies = map[rule]string{
 	ruleWrite:       "move it into the state, where it is saved and rolled back",
 	ruleRead:        "pass it in Match.Options or an input, or use it only in the view",
 	ruleConst:       "copy the data before changing it, or keep what changes in a field without the const tag",
+	rulePeek:        "write through Edit",
+	ruleKept:        "keep the index, and call Edit when it is time to write",
+	ruleStale:       "take the pointer again after that line",
 	ruleAddress:     "use an ID or an index",
 	ruleFloat:       "use fixed.Q32",
 	ruleSort:        "compare a unique ID last, or use a stable sort if the order before it is the same on every peer",
@@ -92,6 +98,7 @@ type checker struct {
 	aliases    map[*types.Var][]lender  // see always
 	refers     map[types.Type]bool      // see canRefer
 	unread     map[*types.Var]bool      // see onlyWritesThrough
+	marking    map[*types.Func]bool     // see marks
 	writes     writeIndex
 	nodes      map[key]*node
 	order      []*node
@@ -118,6 +125,7 @@ func run(pass *analysis.Pass) (any, error) {
 		aliases:    map[*types.Var][]lender{},
 		refers:     map[types.Type]bool{},
 		unread:     map[*types.Var]bool{},
+		marking:    map[*types.Func]bool{},
 		nodes:      map[key]*node{},
 	}
 	c.index()

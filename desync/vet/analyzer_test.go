@@ -26,11 +26,23 @@ func TestAnalyzerReportsExactlyTheMarkedLines(t *testing.T) {
 		t.Skip("loading packages needs the go command")
 	}
 	var patterns []string
-	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret", "served"} {
+	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret", "served", "paged"} {
 		patterns = append(patterns, "./desync/vet/testdata/"+name)
 	}
 	results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...)
 	if len(results) != len(patterns) {
 		t.Errorf("checked %d packages, want %d", len(results), len(patterns))
+	}
+}
+
+func TestGoVetReportsAnAssignedPaged(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("it needs the go command")
+	}
+	out, err := exec.CommandContext(t.Context(), "go", "vet", "./testdata/assigned").CombinedOutput()
+	for _, want := range []string{"assigned.go:12:", "assigned.go:13:", "assigned.go:16:", "kernel.Paged["} {
+		if err == nil || !strings.Contains(string(out), want) {
+			t.Errorf("go vet gives %v, and lacks %q in\n%s", err, want, out)
+		}
 	}
 }

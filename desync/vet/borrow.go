@@ -11,7 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/source/saved"
 )
 
-// borrower follows references back to const data and to parameters.
+// borrower follows references back to const data, to the elements of a Paged and to parameters.
 type borrower struct {
 	*checker
 	seen map[slot]bool
@@ -99,7 +99,7 @@ func (b borrower) nth(e ast.Expr, index int) []lender {
 			}
 			return b.target(e.Args[0])
 		}
-		return b.lent(e, b.loansOf(b.callee(e)).Results, index)
+		return append(b.lent(e, b.loansOf(b.callee(e)).Results, index), b.elementLender(e)...)
 	}
 	return nil
 }

@@ -11,10 +11,11 @@ import (
 	"github.com/isotick/isotick/internal/source/saved"
 )
 
-// lender is memory that a function did not make: const data, or else what one of its parameters refers to.
+// lender is memory that a function did not make: const data, an element of a Paged, or else what one of its parameters refers to.
 type lender struct {
-	Field string // the const field, such as "State.Rules"
-	Param int    // numbered as in [param]
+	Field  string            // the const field, such as "State.Rules", or the Paged
+	Method saved.PagedMethod // that gave the element; empty for any other memory
+	Param  int               // numbered as in [param]
 }
 
 // loan says that one result of a function, or one argument of the functions that it calls back, refers to such memory.
@@ -106,43 +107,49 @@ func (c *checker) updateLoans(fn *types.Func) (changed bool) {
 // checkConst reports a write to const data. Only a tick's findings of this rule are kept, since Init fills the data in.
 func (w walker) checkConst(cur inspector.Cursor) {
 	for _, from := range w.borrower().written(cur.Node()) {
-		if from.Field == "" {
-			continue
+		if from.Field != "" && from.Method == "" {
+			w.flag(ruleConst, cur.Node().Pos(), "%swrites to const data %s, which is shared and never rolled back", w.writerAt(cur), from.Field)
 		}
-		writer := ""
-		if call, ok := cur.Node().(*ast.CallExpr); ok && w.callee(call) != nil && w.callee(call).Pkg() != nil {
-			writer = w.name(w.callee(call)) + " "
-		}
-		w.flag(ruleConst, cur.Node().Pos(), "%swrites to const data %s, which is shared and never rolled back", writer, from.Field)
 	}
 }
 
+// writerAt returns the name of the function that is called at cur and a space, or "" if there is none.
+func (c *checker) writerAt(cur inspector.Cursor) string {
+	if call, ok := cur.Node().(*ast.CallExpr); ok && c.callee(call) != nil && c.callee(call).Pkg() != nil {
+		return c.name(c.callee(call)) + " "
+	}
+	return ""
+}
+
 // written returns the lenders of what a statement or a call writes.
-func (b borrower) written(n ast.Node) (lenders []lender) {
+func (b borrower) written(n ast.Node) []lender { return slices.Concat(b.writtenPlaces(n)...) }
+
+// writtenPlaces is written with a list for each place.
+func (b borrower) writtenPlaces(n ast.Node) (places [][]lender) {
 	switch n := n.(type) {
 	case *ast.AssignStmt:
 		for i, left := range n.Lhs {
 			if !b.attaches(left, n.Rhs[min(i, len(n.Rhs)-1)]) {
-				lenders = append(lenders, b.place(left)...)
+				places = append(places, b.place(left))
 			}
 		}
 	case *ast.IncDecStmt:
-		return b.place(n.X)
+		return [][]lender{b.place(n.X)}
 	case *ast.RangeStmt:
 		if n.Tok == token.ASSIGN {
-			return append(b.place(n.Key), b.place(n.Value)...)
+			return [][]lender{b.place(n.Key), b.place(n.Value)}
 		}
 	case *ast.CallExpr:
 		if b.builtin(n) != "" {
-			return b.target(overwritten(b.builtin(n), n))
+			return [][]lender{b.target(overwritten(b.builtin(n), n))}
 		}
 		for _, fn := range b.callees(n) {
 			for _, i := range b.loansOf(fn).Writes {
-				lenders = append(lenders, b.argument(n, i)...)
+				places = append(places, b.argument(n, i))
 			}
 		}
 	}
-	return lenders
+	return places
 }
 
 // callees returns the function that a call names, or else those that the package keeps in the variable, the field or

@@ -19,6 +19,7 @@ type summary struct {
 	Roots    [scopes][]int // the parameters that become part of a game, in each scope
 	Unread   []int         // the pointer parameters through which it reads nothing
 	Products []int         // the type parameters whose values it multiplies or divides by each other
+	Marks    bool          // it may call Frame.Mark
 	Writer   string        // who assigns the variable, and where
 }
 
@@ -28,7 +29,7 @@ func (s *summary) isEmpty() bool {
 	noHazards := len(slices.Concat(s.Hazards[:]...)) == 0
 	noEffects := len(s.Memory.Writes) == 0 && len(s.Memory.Returns) == 0 && s.Memory.Global == "" && s.Loans.size() == 0
 	noParameters := len(s.Roots[wholeGame]) == 0 && len(s.Unread) == 0 && len(s.Products) == 0
-	return noHazards && noEffects && noParameters && s.Writer == ""
+	return noHazards && noEffects && noParameters && !s.Marks && s.Writer == ""
 }
 
 // scopeOf returns the narrowest scope in which a game runs a parameter, and whether there is any.
@@ -71,6 +72,7 @@ func (c *checker) summarize() {
 				changed = c.updateMemory(fn) || changed
 				changed = c.updateLoans(fn) || changed
 				changed = c.updateProducts(fn) || changed
+				changed = c.updateMarks(fn) || changed
 			}
 		}
 	}
@@ -106,6 +108,7 @@ func (c *checker) export() {
 			s.Memory = *c.effects[fn]
 			s.Loans = *c.loans[fn]
 			s.Products = c.products(fn)
+			s.Marks = c.marking[fn]
 			s.Unread = c.unreadParameters(fn)
 		}
 		if v, ok := obj.(*types.Var); ok && isGlobal(v) && len(c.writes.of[v]) > 0 {

@@ -30,6 +30,15 @@ func pagedLoans(m saved.PagedMethod) loans {
 	return l
 }
 
+// elementLender returns the lender of what a call of Peek or Edit gives. Any other call has none.
+func (c *checker) elementLender(call *ast.CallExpr) []lender {
+	found := c.pagedCall(call)
+	if found.method != saved.Peek && found.method != saved.Edit {
+		return nil
+	}
+	return []lender{{Field: c.targetText(found.paged), Method: found.method}}
+}
+
 // pagedCall is a call of a method of kernel.Paged. The zero value stands for any other expression.
 type pagedCall struct {
 	method saved.PagedMethod
@@ -50,6 +59,10 @@ func (c *checker) pagedCall(e ast.Expr) pagedCall {
 	return found
 }
 
+func (c *checker) elementText(call pagedCall) string {
+	return c.placeText(call.paged) + "[" + types.ExprString(call.index) + "]"
+}
+
 // placeText spells a place. An element of a Paged has one spelling, whether it is reached by At, Peek or Edit.
 func (c *checker) placeText(e ast.Expr) string {
 	switch e := ast.Unparen(e).(type) {
@@ -63,7 +76,7 @@ func (c *checker) placeText(e ast.Expr) string {
 		}
 	case *ast.CallExpr:
 		if call := c.pagedCall(e); call.index != nil {
-			return c.placeText(call.paged) + "[" + types.ExprString(call.index) + "]"
+			return c.elementText(call)
 		}
 	}
 	return types.ExprString(e)

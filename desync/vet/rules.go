@@ -14,6 +14,7 @@ const inexact = types.IsFloat | types.IsComplex
 func (w walker) check(cur inspector.Cursor) {
 	w.checkWrites(cur)
 	w.checkConst(cur)
+	w.checkElements(cur)
 	w.checkSecret(cur)
 	w.checkFixed(cur)
 	w.checkMachine(cur)
