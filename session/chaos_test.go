@@ -94,6 +94,8 @@ func newChaos(t *testing.T, seed uint64) *chaos {
 	c.Config.Reunite = c.oneIn(5)
 	if c.oneIn(10) {
 		c.planThinLinks()
+	} else if c.oneIn(10) {
+		c.Game = arena.WithBallast(c.Game, 6000+c.random.IntN(50_000)) // A repair of such a state takes several rounds.
 	}
 	c.Net.SetAll(c.randomLink())
 	return c

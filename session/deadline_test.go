@@ -417,9 +417,17 @@ func TestEvidenceThatHasArrivedDoesNotExcuseAThirdPlayer(t *testing.T) {
 	a.Game = arena.WithBallast(a.Game, ballast)
 	a.Config.Timeout, a.Config.Repairs = time.Second, 1
 	one := a.Join(1)
-	a.Join(2, plant(50))
-	joinEditing(a, 3, func(p *player, to peer.ID, data []byte) []byte {
-		if packet.KindOf(data) == packet.KindFragment && p.LinkTo(to).Bulk.Posted() > ballast/2 {
+	a.Join(2, func(s *setup) {
+		s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
+			a.Game.Step(s, f)
+			if f.Tick == 50 {
+				slices.Reverse(s.Recent) // All of the state differs, and has to cross.
+			}
+		}
+	})
+	a.Config.Timeout = time.Minute // Peer 3 waits for answers that cannot come, and must not be the first to give up.
+	joinEditing(a, 3, func(p *player, _ peer.ID, data []byte) []byte {
+		if packet.KindOf(data) == packet.KindFragment && p.Progress().Size > 0 {
 			return nil // It has sent its hashes, and withholds its state.
 		}
 		return data

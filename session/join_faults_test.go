@@ -224,7 +224,7 @@ func TestSlowResyncDoesNotWaitForAJoinerThatCameInAfterIt(t *testing.T) {
 		a.Config.Timeout = -1
 		bad := kernel.Tick(-1)
 		one := a.Join(1)
-		a.Join(2, func(s *setup) {
+		two := a.Join(2, func(s *setup) {
 			s.Game.Step = func(s *tally, f *kernel.Frame[uint16]) {
 				a.Game.Step(s, f)
 				if f.Tick == bad {
@@ -240,9 +240,14 @@ func TestSlowResyncDoesNotWaitForAJoinerThatCameInAfterIt(t *testing.T) {
 		admission := awaitNotice(a, one, session.PeerJoined)
 		reconnect := []func(){cut(a, 1, 4), cut(a, 2, 4), cut(a, 3, 4)}
 
-		// Peer 2 goes wrong before the joiner's first tick. Peer 3 cannot finish the resync, for want of peer 2's acks.
+		// Peer 2 goes wrong before the joiner's first tick. Peer 3 cannot finish the resync, for want of peer 2's state.
 		bad = admission.Tick - 2
-		lose(a, packet.KindAck, 2, 3)
+		a.Net.Filter(func(from, to peer.ID, _ peer.Lane, data []byte) netsim.Verdict {
+			if from == 2 && to == 3 && packet.KindOf(data) == packet.KindFragment && two.Progress().Size > 0 {
+				return netsim.Drop
+			}
+			return netsim.Deliver
+		})
 		awaitNotice(a, one, session.Repaired)
 		a.Run(3 * time.Second)
 

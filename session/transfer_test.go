@@ -46,14 +46,14 @@ func ballastedMatch(tb testing.TB, size, tickRate int, l netsim.Link, owners ...
 	return a
 }
 
-// goesWrongOn makes one peer's step of a ballasted match go wrong on a tick.
+// goesWrongOn makes one peer's step of a ballasted match go wrong on a tick, in every byte of the map.
 func goesWrongOn(tick kernel.Tick) func(*ballastedSetup) {
 	return func(s *ballastedSetup) {
 		step := s.Game.Step
 		s.Game.Step = func(s *heavy, f *kernel.Frame[uint16]) {
 			step(s, f)
 			if f.Tick == tick {
-				s.Tally.Ticks += 1000
+				_, _ = rand.NewChaCha8([32]byte{1}).Read(s.Map)
 			}
 		}
 	}
@@ -224,11 +224,11 @@ func TestResyncShowsAPhaseProgressAndWhoIsAwaited(t *testing.T) {
 	one := a.Join(1)
 	a.Join(2, goesWrongOn(20))
 	a.Join(3)
-	a.Run(3 * time.Second)
+	a.Run(5 * time.Second)
 	var shares []float64
 	for one.Progress().Phase == session.Resyncing && len(shares) < 100 {
 		progress, waits := one.Progress(), one.Waiting()
-		if len(waits) == 0 || waits[0].Cause != session.CauseResync || progress.Size < 4*size {
+		if len(waits) == 0 || waits[0].Cause != session.CauseResync || progress.Size < 2*size {
 			t.Fatalf("after %d s the progress is %+v, and it waits for %v", len(shares), progress, waits)
 		}
 		shares = append(shares, float64(progress.Received)/float64(progress.Size))

@@ -234,7 +234,7 @@ func (r *Resync) Progress() status.Progress {
 	}
 	for _, p := range r.Network.Peers() {
 		if e := r.swap.with(p.Member); e != nil && p.Member.Trusted() && !p.Bystander {
-			moved, size := e.progress()
+			moved, size := r.swap.progress(e)
 			progress.Received += moved
 			progress.Size += size
 		}

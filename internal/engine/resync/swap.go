@@ -36,7 +36,7 @@ type exchange struct {
 
 	// What the player has sent.
 	reported bool
-	size     int // of its messages so far
+	size     int // of its messages so far, but for the chunks of parts that receiver counts
 	checksum uint64
 	side     []byte
 	receiver *statediff.Receiver // nil unless its state is being fetched
@@ -106,6 +106,12 @@ func (s *swap) cancel(e *exchange) {
 	if e.receiver.Awaits() {
 		s.post(e, packet.BulkWant, nil)
 	}
+	e.endFetch()
+}
+
+func (e *exchange) endFetch() {
+	received, _ := e.receiver.Progress(nil, 1)
+	e.size += received
 	e.receiver = nil
 }
 
@@ -164,7 +170,7 @@ func (s *swap) assemble(e *exchange) (busy bool) {
 	if state, err := e.receiver.Snapshot(); err == nil && snapshot.Checksum(state) == e.checksum {
 		s.states[e.checksum] = state
 	}
-	e.receiver = nil
+	e.endFetch()
 	return false
 }
 
@@ -189,17 +195,16 @@ func (e *exchange) rounds() int {
 	return e.sender.Rounds() + e.receiver.Rounds()
 }
 
-// progress returns how many bytes have moved, in both directions, and how many are known of.
-func (e *exchange) progress() (moved, size int) {
+// progress returns how many bytes have moved in an exchange, in both directions, and how many are known of.
+func (s *swap) progress(e *exchange) (moved, size int) {
 	bulk := &e.link.Bulk
-	moved = e.size + int(max(bulk.Acked()-e.posted, 0))
-	size = e.size + int(bulk.Posted()-e.posted) + e.sender.Left()
-	got, whole := bulk.Arriving()
 	if e.receiver != nil {
-		parts, all := e.receiver.Progress(nil)
-		got, whole = got+parts, max(all, parts+whole)
+		bodyAt := len(frame(packet.BulkParts, s.epoch, nil))
+		moved, size = e.receiver.Progress(bulk.Partial(), bodyAt)
 	}
-	return moved + got, size + whole
+	moved += e.size + int(max(bulk.Acked()-e.posted, 0))
+	size += e.size + int(bulk.Posted()-e.posted) + e.sender.Left()
+	return moved, size
 }
 
 // sideOf returns a capture that holds a player's side, with its state if that has come, or nil.

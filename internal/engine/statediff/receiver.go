@@ -53,12 +53,13 @@ func (r *Receiver) Rounds() int { return r.rounds }
 // Lacks returns how many bytes, before they are compressed, the sender may still have to send.
 func (r *Receiver) Lacks() int { return r.lacks }
 
-// Progress returns how much of the parts has come, and their size, given what has come of the channel's next message.
-func (r *Receiver) Progress(partial []byte) (received, size int) {
-	if len(partial) == 0 || partial[0] != packet.BulkParts {
-		partial = nil
+// Progress returns how much of the parts has come, and their size. partial is what has come of the channel's next message,
+// whose body begins at an offset.
+func (r *Receiver) Progress(partial []byte, bodyAt int) (received, size int) {
+	if len(partial) < bodyAt || partial[0] != packet.BulkParts {
+		return r.parts.Progress(nil)
 	}
-	return r.parts.Progress(partial)
+	return r.parts.Progress(partial[bodyAt-1:])
 }
 
 // Awaits reports whether the sender has more to send.

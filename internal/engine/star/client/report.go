@@ -20,7 +20,7 @@ func (c *Client) Progress() status.Progress {
 	if c.download != nil {
 		progress.Received, progress.Size = c.download.Progress(c.link.Bulk.Partial())
 	} else if c.desync != nil && c.desync.receiver != nil {
-		progress.Received, progress.Size = c.desync.receiver.Progress(c.link.Bulk.Partial())
+		progress.Received, progress.Size = c.desync.receiver.Progress(c.link.Bulk.Partial(), 1)
 	}
 	behind := max(min(c.target(), c.fed)-c.Match.Head.Tick, 0)
 	switch {
