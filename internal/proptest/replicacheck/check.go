@@ -6,6 +6,7 @@
 //	record.go      keeping the server's ticks, events and rounds
 //	rounds.go      what the server had, and let a client see, in each round; all else is compared with that
 //	values.go      the values that a client holds, and whether they converge
+//	pages.go       the same for the Paged fields
 //	changes.go     entries and exits
 //	events.go      the events that a client shows
 //	meter.go       the cap
@@ -118,7 +119,8 @@ type subject struct {
 	eventLayouts []*layout.Event
 	seats        int
 	tickRate     int
-	rate, bytes  int // as in replica.Rules, with the defaults filled in
+	histories    []*pagedHistory // by the index of the Paged
+	rate, bytes  int             // as in replica.Rules, with the defaults filled in
 }
 
 // game is a Setup that has been found to work.

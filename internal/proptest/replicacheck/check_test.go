@@ -33,6 +33,7 @@ func TestAwkwardFairsPass(t *testing.T) {
 		rules := fairRules()
 		rules.Rate = []int{5, 15, 20, 30}[r.IntN(4)]
 		rules.Bytes = (rules.Rate + 1) * publish.LeastRound << r.IntN(4)
+		p.ground = []int{1500, 0, 20, 20_000}[seed%4]
 		t.Run(fmt.Sprintf("seed %d", seed), func(t *testing.T) {
 			t.Logf("%+v at %d snapshots and %d bytes a second", p, rules.Rate, rules.Bytes)
 			s := newSuite(t, p.game(), rules)

@@ -58,11 +58,19 @@ type purse struct {
 	Wish  uint8 `isotick:"owner"`
 }
 
+type turf struct {
+	Mud      uint8
+	Treasure uint16 `isotick:"secret"`
+	Trodden  bool
+}
+
 type fair struct {
 	Rand     kernel.SecretRand
 	Clock    kernel.Tick
 	Wind     int8 `isotick:"secret"`
 	Poster   []byte
+	Ground   kernel.Paged[turf]
+	Scent    kernel.Paged[uint8]   `isotick:"secret"`
 	Allies   [fairSeats]int8       `isotick:"seats"`
 	Purses   []purse               `isotick:"seats"`
 	Bodies   []kernel.Entity       `isotick:"seats,owner"`
@@ -92,8 +100,8 @@ const (
 
 // fairPlan says how large a fair is, and when it ends.
 type fairPlan struct {
-	stalls, poster int
-	closesAt       kernel.Tick // 0 for never
+	stalls, poster, ground int
+	closesAt               kernel.Tick // 0 for never
 }
 
 func (p fairPlan) game() kernel.Game[fair, fairInput] {
@@ -102,6 +110,10 @@ func (p fairPlan) game() kernel.Game[fair, fairInput] {
 		Init: func(s *fair, m kernel.Match) error {
 			s.Rand = kernel.NewSecretRand(m.Seed)
 			s.Poster = make([]byte, p.poster)
+			s.Ground.Resize(p.ground)
+			for i := range p.ground {
+				*s.Ground.Edit(i) = turf{Mud: uint8(s.roll(4)), Treasure: uint16(s.roll(1000))}
+			}
 			s.Purses = make([]purse, m.Seats)
 			s.Bodies = make([]kernel.Entity, m.Seats)
 			for range p.stalls {
@@ -114,6 +126,9 @@ func (p fairPlan) game() kernel.Game[fair, fairInput] {
 			s.Clock, s.Wind = f.Tick, int8(s.roll(3)-1)
 			s.tendVisitors(f)
 			s.tendStalls(f)
+			if p.ground > 0 {
+				s.tendGround(p.ground)
+			}
 			if p.poster > 0 && s.roll(40) == 0 {
 				for i := range s.Poster {
 					s.Poster[i] = byte(s.roll(256))
@@ -147,6 +162,7 @@ func stepFair(s *fair, f *kernel.Frame[fairInput]) {
 	for _, v := range s.Visitors.All() {
 		in := f.Inputs[v.Seat]
 		v.Pos = v.Pos.Add(fixed.Vec2{X: fixed.Q32(in.X%4) * fixed.One / 7, Y: fixed.Q32(in.Y%4) * fixed.One / 7})
+		s.wade(v)
 		if !in.Throw || v.Darts == 0 {
 			continue
 		}
@@ -156,6 +172,26 @@ func stepFair(s *fair, f *kernel.Frame[fairInput]) {
 		s.Purses[v.Seat].Coins--
 		kernel.Emit(f, threw{Seat: v.Seat, Left: v.Darts, From: v.Pos})
 	}
+}
+
+// wade makes the prediction both read and edit the ground.
+func (s *fair) wade(v *visitor) {
+	if s.Ground.Len() == 0 {
+		return
+	}
+	under := s.Ground.Edit(int(uint32(v.Pos.X>>28) % uint32(s.Ground.Len())))
+	under.Trodden = !under.Trodden
+	v.Pos.Y += fixed.Q32(under.Mud) * fixed.One / 50
+}
+
+func (s *fair) tendGround(size int) {
+	if s.roll(40) == 0 {
+		s.Ground.Resize(size/2 + 1 + s.roll(size/2))
+	}
+	s.Ground.Edit(s.roll(s.Ground.Len())).Mud = uint8(s.roll(4))
+	s.Ground.Edit(s.roll(s.Ground.Len())).Treasure++
+	s.Scent.Resize(1 + s.roll(9))
+	*s.Scent.Edit(0)++
 }
 
 // tendVisitors corrects the predicted records all the time, as respawns and pickups do.

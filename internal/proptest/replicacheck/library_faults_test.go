@@ -1,6 +1,7 @@
 package replicacheck_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/isotick/isotick/fixed"
@@ -56,6 +57,26 @@ func seesAnOddCost(s *fair, v *replica.View) bool {
 	return false
 }
 
+func hasOddTreasure(s *fair, _ *replica.View) bool {
+	var sum uint16
+	for i := range s.Ground.Len() {
+		sum += s.Ground.At(i).Treasure
+	}
+	return sum%2 == 1
+}
+
+func hasScent(s *fair, _ *replica.View) bool { return s.Scent.Len() > 0 }
+
+func blank(ground *kernel.Paged[turf]) {
+	length := ground.Len()
+	ground.Resize(0)
+	ground.Resize(length)
+}
+
+func onGround(doctor func(ground *kernel.Paged[turf])) sabotage {
+	return sabotage{Client: func(s *fair, _ *scene.Scene, _ kernel.EventSource) { doctor(&s.Ground) }}
+}
+
 func onStalls(doctor func(st *stall)) sabotage {
 	return sabotage{Client: func(s *fair, _ *scene.Scene, _ kernel.EventSource) {
 		for _, st := range s.Stalls.All() {
@@ -97,6 +118,8 @@ var libraryFaults = []struct {
 }{
 	{"a secret steers the bytes", steeredBy(isWindy), replicacheck.NoLeak, "^Wind$", "other bytes"},
 	{"a secret beneath a map steers them", steeredBy(seesAnOddCost), replicacheck.NoLeak, `^Stalls\[\]\.Prices\[\]\.Cost$`, "other bytes"},
+	{"a secret in a Paged steers them", steeredBy(hasOddTreasure), replicacheck.NoLeak, `^Ground\[\]\.Treasure$`, "other bytes"},
+	{"a secret Paged steers them", steeredBy(hasScent), replicacheck.NoLeak, "^Scent$", "other bytes"},
 	{"a hidden entity is sent", sabotage{Twins: alsoSee(showEveryStall)}, replicacheck.NoLeak, `^Stalls\[\]`, "other bytes"},
 	{"an event that is not heard is sent", sabotage{Twins: alsoSee(showEveryStall)}, replicacheck.NoLeak, "^$", "does not hear"},
 	{"another seat's row is sent", sabotage{Twins: alsoSee(shareEverySeat)}, replicacheck.NoLeak, `^Bodies\[\]$`, "other bytes"},
@@ -119,6 +142,11 @@ var libraryFaults = []struct {
 		replicacheck.TrueValues, "^Clock$", "the client has it as",
 	},
 	{"a value is drawn wrongly", onStalls(func(st *stall) { st.Moves += 100 }), replicacheck.TrueValues, `\.Moves$`, "draws"},
+	{"an element is made up", onGround(func(g *kernel.Paged[turf]) { g.Edit(7).Mud = 9 }), replicacheck.TrueValues, `^Ground\[7\]$`, "never had"},
+	{
+		"a Paged stays blank", onGround(blank),
+		replicacheck.Convergence, `^Ground\[`, "draws",
+	},
 	{"a mover overshoots", onStalls(func(st *stall) { st.Pos.X += fixed.One / 64 }), replicacheck.TrueValues, `\.Pos$`, "draws"},
 	{
 		"a prediction never comes back",
@@ -165,6 +193,9 @@ func TestALibrarysFaultIsFoundAndNamed(t *testing.T) {
 	for _, fault := range libraryFaults {
 		t.Run(fault.name, func(t *testing.T) {
 			p, rules := fairPlan{stalls: 12}, fairRules()
+			if strings.Contains(fault.field, "Ground") || strings.Contains(fault.field, "Scent") {
+				p.ground = 400
+			}
 			if fault.property == replicacheck.ByteCap {
 				p.stalls, rules.Bytes = 100, 2560
 			}

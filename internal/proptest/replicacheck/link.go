@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/publish"
 )
@@ -14,6 +16,8 @@ type link struct {
 	subscriber *publish.Subscriber
 	rand       *rand.Rand
 	sent       [][]byte // by round
+	// download is the hash of each message of the download. It counts as a part of the first round.
+	download []byte
 
 	sequence int64
 	ack      delta.Ack
@@ -33,7 +37,7 @@ func (l *link) serve(m *publish.Moment) {
 		l.subscriber.Acknowledge(l.acks[0].Append(nil), m.Now)
 		l.acks = l.acks[1:]
 	}
-	l.sent = append(l.sent, nil)
+	l.sent, l.download = append(l.sent, l.download), nil
 	l.subscriber.Serve(publish.Round{Moment: m, Outlet: l, Seated: true})
 	l.ack.ArrivedAt = uint16(m.Now.Milliseconds())
 	l.acks = append(l.acks, l.ack)
@@ -44,6 +48,26 @@ func (l *link) keep(data []byte) {
 	*round = binary.AppendUvarint(*round, uint64(len(data)))
 	*round = append(*round, data...)
 }
+
+// downloadPages takes the whole download of the Paged fields at once.
+func (l *link) downloadPages(p *publish.Publisher, m *publish.Moment) {
+	follower := p.FollowPages(l)
+	l.subscriber.Carry(follower)
+	for follower != nil && !follower.Settled() {
+		p.Upload(m)
+	}
+}
+
+// Ready implements pagefeed.Line.
+func (l *link) Ready() bool { return true }
+
+// Post implements pagefeed.Line.
+func (l *link) Post(message []byte) {
+	l.download = binary.LittleEndian.AppendUint64(l.download, xxhash.Sum64(message))
+}
+
+// Delivered implements pagefeed.Line.
+func (l *link) Delivered() bool { return true }
 
 // Datagram implements publish.Outlet.
 func (l *link) Datagram(packet []byte) (size int) {

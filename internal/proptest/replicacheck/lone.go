@@ -76,7 +76,7 @@ func PlayAlone[S, I any](s *Setup[S, I]) (*Result[I], error) {
 }
 
 func (l *lone[S, I]) play() *Fault {
-	end := l.net.Now().Add(patience + time.Duration(l.Ticks)*time.Second/time.Duration(l.tickRate))
+	end := l.net.Now().Add(patience + l.downloadTime() + time.Duration(l.Ticks)*time.Second/time.Duration(l.tickRate))
 	for l.Fault == nil && !l.Ended && len(l.Log) < l.Ticks && l.net.Now().Before(end) {
 		l.frame(l.frameTime())
 		if held := l.clients[0].held; held != nil && held.Stats.Panics > 0 {
@@ -102,9 +102,12 @@ func (l *lone[S, I]) note(state *S, tick kernel.Tick) {
 	l.guesses[core] = append(run[:ahead], g)
 }
 
-// hasNewsAfter reports whether the client has a sample that is newer than a tick.
+// hasNewsAfter reports whether the client has a sample, or a change to a Paged, that is newer than a tick.
 func (l *lone[S, I]) hasNewsAfter(tick int64) bool {
 	held := probe.SceneOf(l.clients[0].Client)
+	if held.PagesTick() > tick {
+		return true
+	}
 	for _, t := range l.layout.Tables {
 		for h := range held.Table(t.Index).Holdings() {
 			if slices.ContainsFunc(h.Samples, func(s scene.Sample) bool { return s.Tick > tick }) {

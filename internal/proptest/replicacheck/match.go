@@ -115,6 +115,7 @@ func (m *match[S, I]) open(owners []peer.ID, rules replica.Rules[S]) (err error)
 		return err
 	}
 	m.readRules()
+	m.notePages(m.server.State())
 	for seat, id := range owners {
 		if id >= firstClientID {
 			err = errors.Join(err, m.join(id, seat))

@@ -37,7 +37,7 @@ func (m *match[S, I]) playThrough(w *weather) *Fault {
 			m.frame(w.between(m.frameTime()/2, m.frameTime()*3/2))
 		}
 	}
-	frameUntil(patience, func() bool { return len(m.Log) > 0 })
+	frameUntil(patience+m.downloadTime(), func() bool { return len(m.Log) > 0 })
 	frameUntil(patience+time.Duration(m.Ticks)*time.Second/time.Duration(m.tickRate), func() bool {
 		m.direct(w)
 		return m.Ended || len(m.Log) >= m.Ticks
@@ -45,7 +45,7 @@ func (m *match[S, I]) playThrough(w *weather) *Fault {
 
 	// A seat that came in after the freeze would never have its fresh tick.
 	m.net.SetAll(calmLink)
-	frameUntil(patience, func() bool { return m.Ended || m.unserved() == nil })
+	frameUntil(patience+m.downloadTime(), func() bool { return m.Ended || m.unserved() == nil })
 	if c := m.unserved(); c != nil && !m.Ended {
 		return faultf(Convergence, c.seat, m.tick(), "", "the client has had no snapshot after %v on a good network", patience)
 	}

@@ -14,6 +14,7 @@ func (m *match[S, I]) log(f *kernel.Frame[I], after *S) {
 	if m.frozen {
 		return
 	}
+	m.notePages(after)
 	var present, fresh seats.Bitmap
 	for seat := range f.Inputs {
 		if f.Present(kernel.Seat(seat)) {

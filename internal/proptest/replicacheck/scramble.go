@@ -28,6 +28,8 @@ type scrambler struct {
 	// noise is what the numbers of the present record are changed by. With 0 they are made zero, so that in turns the hidden
 	// values change on every tick and stand still. All get the same, since a map is walked in no set order.
 	noise uint64
+	// sample chooses which elements of a Paged are changed.
+	sample uint64
 	// inEvent says that what pointers refer to is shared with the true event.
 	inEvent bool
 }
@@ -70,7 +72,7 @@ func (s *scrambler) draw(tick int64, salt uint64) uint64 {
 }
 
 func (s *scrambler) setNoise(tick int64, salt uint64) {
-	s.noise = 0
+	s.noise, s.sample = 0, s.draw(tick, ^salt)
 	if tick/spellTicks%2 == 0 {
 		s.noise = s.draw(tick, salt)
 	}
@@ -130,7 +132,7 @@ func (s *scrambler) events(r *round, tick int64) [][]probe.Event {
 
 // record scrambles an entity, a row, an event or the root. Each field of one that is hidden has a path of its own.
 func (s *scrambler) record(at plan.Address, typ reflect.Type, path string, may access) {
-	if typ.Kind() == reflect.Struct {
+	if typ.Kind() == reflect.Struct && plan.PagedElement(typ) == nil {
 		s.fields(at, typ, path, may, true)
 	} else if may != nothing || s.mayChange(path) {
 		s.walk(at, typ, path, may)
@@ -194,6 +196,8 @@ func (s *scrambler) walk(at plan.Address, typ reflect.Type, path string, may acc
 	case integer != 0 && may == nothing:
 		s.changeInteger(at, integer)
 	case integer != 0, may != nothing && isTable(typ):
+	case plan.PagedElement(typ) != nil:
+		s.walkPaged(plan.As[plan.Pages](at), plan.PagedElement(typ), path+"[]", may)
 	case typ.Kind() == reflect.Struct:
 		s.fields(at, typ, path, may, may != nothing)
 	case typ.Kind() == reflect.Pointer && !value.IsNil() && !s.inEvent:
@@ -234,6 +238,25 @@ func (s *scrambler) walkList(list reflect.Value, path string, may access) {
 	}
 	for i := range list.Len() {
 		s.walk(pointee(list.Index(i).Addr()), element, path, may)
+	}
+}
+
+// sampledElements is how many elements of a Paged are scrambled on one tick.
+const sampledElements = 256
+
+// walkPaged changes elements that are spread evenly over a Paged, and others on each tick. It edits them even if they hide
+// nothing, since which pages have been edited must not show either.
+func (s *scrambler) walkPaged(pages *plan.Pages, element reflect.Type, path string, may access) {
+	if may == nothing {
+		length := 0
+		if s.noise != 0 {
+			length = min(pages.Len()+1, plan.MaxPagedLength(element))
+		}
+		pages.Resize(element, length)
+	}
+	stride := pages.Len()/sampledElements + 1
+	for i := int(s.sample % uint64(stride)); i < pages.Len(); i += stride {
+		s.walk(pages.Edit(i), element, path, may)
 	}
 }
 

@@ -203,6 +203,7 @@ func (t *twin[S, I]) serve(rounds []*round) {
 		l := t.links[r.viewer]
 		if l == nil {
 			l = newLink(t.publisher.Subscribe(r.viewer.seat, r.tick, moment.Now), hashchain.Link(t.Seed, uint64(len(t.links))))
+			l.downloadPages(t.publisher, moment)
 			t.links[r.viewer] = l
 		}
 		t.serving, t.looking = r, r.viewer.seat

@@ -24,6 +24,8 @@ type audit struct {
 	stages  []map[uint64]bool // by rule, the events that are shown, and whether they are open
 	owed    [][]owedEvent     // by rule
 	owedTo  int               // how many rounds owed covers
+	// checkedPages holds each Paged as it was drawn in the frame before.
+	checkedPages []*plan.Pages
 }
 
 // longestGuess is the seconds for which the manual lets a mover be extrapolated.
@@ -38,6 +40,9 @@ func (a *audit) checkFrame() *Fault {
 		if f := a.checkChanges(t); f != nil {
 			return f
 		}
+	}
+	if f := a.checkPages(); f != nil {
+		return f
 	}
 	return a.checkEvents()
 }
@@ -184,6 +189,9 @@ func (a *audit) unconverged() *Fault {
 			return f
 		}
 	}
+	if f := a.unconvergedPages(last.tick); f != nil {
+		return f
+	}
 	return a.unshown()
 }
 
@@ -220,5 +228,5 @@ func (a *audit) backlog() (size int) {
 			add(e.Values)
 		}
 	}
-	return size
+	return size + a.pagesBacklog()
 }

@@ -105,21 +105,30 @@ func (d *draft) indexOf(from, end int) int {
 	return sort.Search(len(d.runs), func(i int) bool { return d.runs[i].end > from })
 }
 
-// extend adds the runs of the next block that has changed, if there is one before a unit.
+// extend adds the runs of the next few blocks that have changed, if there are any before a unit.
 func (d *draft) extend(end int) {
 	f, endBlock := d.field, (end+blockUnits-1)/blockUnits
-	if d.endBlock >= endBlock {
-		return
+	var found [fetchedBlocks]int
+	blocks := found[:0]
+	for len(blocks) < len(found) && d.endBlock < endBlock {
+		block := f.nextChanged(d.endBlock, endBlock, d.since)
+		if block < endBlock {
+			blocks = append(blocks, block)
+		}
+		d.endBlock = min(block+1, endBlock)
 	}
-	block := f.nextChanged(d.endBlock, endBlock, d.since)
-	d.endBlock = min(block+1, endBlock)
-	if block == endBlock {
-		return
+	f.fetch(blocks)
+	for _, block := range blocks {
+		d.addBlock(block)
 	}
+}
+
+func (d *draft) addBlock(block int) {
+	f := d.field
 	changed, steps := f.journal.between(f.blocks[block], d.since, d.upto)
 	start, runsBefore := block*blockUnits, len(d.runs)
 	inBlock := min(f.units()-start, blockUnits)
-	var values [blockUnits]uint64
+	values := &f.values
 	for first, end := changed.runAfter(0); first < min(end, inBlock); first, end = changed.runAfter(end) {
 		span := values[first:min(end, inBlock)]
 		f.Read(&f.held, start+first, span)

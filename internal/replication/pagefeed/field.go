@@ -24,6 +24,10 @@ type field struct {
 	// noted holds the changes of the present refresh to one block, which are not yet in the journal.
 	noted      mask
 	notedBlock int
+
+	// Scratch.
+	values  [blockUnits]uint64
+	fetched int64 // keeps the reads of fetch from being optimised away
 }
 
 func (f *field) units() int { return f.Units(f.held.Len()) }
@@ -115,6 +119,26 @@ func (f *field) flush() {
 	f.blocks[f.notedBlock] = f.version
 	f.groups[f.notedBlock/groupBlocks] = f.version
 	f.noted = mask{}
+}
+
+// fetchedBlocks is the most blocks that fetch takes.
+const fetchedBlocks = 12
+
+// fetch reads the newest change of some blocks, and its element. Those lie all over the memory. In loops that do nothing else
+// the processor waits for many at once, and a draft then finds them in the cache.
+func (f *field) fetch(blocks []int) {
+	var units [fetchedBlocks]int
+	var elements [fetchedBlocks]plan.Address
+	for i, block := range blocks {
+		units[i] = block*blockUnits + int(f.journal.changes[f.blocks[block]%journalSize].first)
+	}
+	perElement, last := f.Units(1), f.held.Len()-1
+	for i := range blocks {
+		elements[i], _ = f.held.Run(min(units[i]/perElement, last))
+	}
+	for _, element := range elements[:len(blocks)] {
+		f.fetched ^= element.Load(plan.Uint8)
+	}
 }
 
 // nextChanged returns the first block from one on that has changed after a version, or end if none before end has.

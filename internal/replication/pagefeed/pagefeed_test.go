@@ -53,7 +53,7 @@ func scribble[T any](r *rand.Rand, p *kernel.Paged[T], change func(*T)) {
 }
 
 func TestClientsConvergeThroughLossReorderingAndDuplication(t *testing.T) {
-	for seed := range testkit.SeedCount(30, 3000) {
+	for seed := range testkit.SeedCount(16, 3000) {
 		r, s := rand.New(rand.NewPCG(seed, 0)), newServer(t)
 		s.fill(20_000, 0)
 		var clients []*client

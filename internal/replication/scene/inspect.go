@@ -28,6 +28,9 @@ type Sample struct {
 // Table returns a table by its index in the layout.
 func (s *Scene) Table(index int) *Table { return s.tables[index] }
 
+// PagesTick returns the tick of the newest packet that has changed a Paged.
+func (s *Scene) PagesTick() int64 { return s.pagesTick }
+
 // Holdings yields every record that the table knows of. Each is valid until the next is yielded.
 func (t *Table) Holdings() iter.Seq[*Holding] {
 	return func(yield func(*Holding) bool) {

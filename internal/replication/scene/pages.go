@@ -68,7 +68,7 @@ func (s *Scene) takePages(tick int64) {
 	}
 	for i := range s.paged {
 		if p := &s.paged[i]; p.newest.Changed {
-			p.newest.Changed = false
+			p.newest.Changed, s.pagesTick = false, tick
 			p.base.CopyFrom(&p.newest.Contents)
 			p.frameFor(tick).CopyFrom(&p.newest.Contents)
 		}

@@ -59,6 +59,7 @@ type Scene struct {
 	paged []paged
 	// downloaded says that some link has filled the Paged fields.
 	downloaded bool
+	pagesTick  int64 // of their newest change
 
 	// started says that a core has come, and linked that one has on the present link.
 	started, linked bool

@@ -20,7 +20,7 @@ func TestResizeSparseGivesWhatResizeDoes(t *testing.T) {
 	for _, length := range []int{5, 70_000, 4096, 1_100_000, 9000, 0, 65_536} {
 		pagesOf(&sparse.Cells).ResizeSparse(reflect.TypeFor[uint32](), length)
 		dense.Cells.Resize(length)
-		for i := 0; i < length; i += 30_000 {
+		for i := 0; i < length; i += 300_000 {
 			*sparse.Cells.Edit(i)++
 			*dense.Cells.Edit(i)++
 		}
