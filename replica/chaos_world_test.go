@@ -28,6 +28,22 @@ func (s turmoil) run(w *world, f *kernel.Frame[input]) {
 	for range w.Rand.IntN(4) {
 		s.change(w, f)
 	}
+	s.changeGround(w)
+}
+
+func (s turmoil) changeGround(w *world) {
+	r := kernel.NewSecretRand(w.Key + uint64(w.Clock))
+	switch kind := r.IntN(40); {
+	case kind == 0 || w.Ground.Len() == 0:
+		w.Ground.Resize(s.blobSize(&r) + r.IntN(100))
+	case kind == 1:
+		w.Ground.Swap(&w.Quarry)
+	case kind == 2:
+		w.Quarry.CopyFrom(&w.Ground)
+	case kind < 20:
+		first := r.IntN(w.Ground.Len())
+		w.landscape(first, min(first+r.IntN(8), w.Ground.Len()))
+	}
 }
 
 func (s turmoil) change(w *world, f *kernel.Frame[input]) {
@@ -154,7 +170,7 @@ func compareFiltered(got, w *world, seat kernel.Seat) error {
 		return fmt.Errorf("it has %d things, %d players and %d bullets, want %d, %d and %d",
 			got.Things.Len(), got.Players.Len(), got.Bullets.Len(), count, w.Players.Len(), w.Bullets.Len())
 	}
-	return nil
+	return compareGround(got, w)
 }
 
 func isFiltered(got, want thing, how manner, private bool) bool {

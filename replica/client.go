@@ -117,7 +117,7 @@ func (c *Client[S, I]) Update(now time.Time) error {
 // [Client.Started].
 func (c *Client[S, I]) State() *S { return c.session.State() }
 
-// Started reports whether the first snapshot has come. Config.Input is not called before that.
+// Started reports whether the first snapshot has come, and with it every [kernel.Paged]. Config.Input is not called before that.
 func (c *Client[S, I]) Started() bool { return c.session.Started() }
 
 // Done reports whether the match has ended and State shows its end.
@@ -179,7 +179,8 @@ func (c *Client[S, I]) Send(to peer.ID, data []byte) error { return c.session.Se
 // Messages is [session.Session.Messages].
 func (c *Client[S, I]) Messages() []session.Message { return c.session.Messages() }
 
-// Progress is [session.Session.Progress]. The size of the first snapshot is not known while it comes.
+// Progress is [session.Session.Progress]. While the state's [kernel.Paged] fields are downloaded the phase is Loading, and
+// Received and Size are their bytes before compression. The size of the first snapshot is not known while it comes.
 func (c *Client[S, I]) Progress() session.Progress { return c.session.Progress() }
 
 // Waiting is [session.Session.Waiting].

@@ -70,7 +70,7 @@ func (f *forger) edit(data []byte) {
 // forgedMatch plays a short match that has every kind of message, and returns the client whose link was tampered with. The harness
 // checks that its changes alternate.
 func forgedMatch(t *testing.T, script []byte) (victim *client, err error) {
-	m := newMatch(t, 3, oneWay(10*time.Millisecond, 0))
+	m := newMatch(t, 3, oneWay(10*time.Millisecond, 0)).withGround(40)
 	m.config.Timeout, m.config.Owners = time.Second, []peer.ID{1, victimID, peer.None}
 	m.config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
 	m.script, m.see = turmoil{calmAt: 1000, mostThings: 10, largeBlob: 3000}.run, seeByManner

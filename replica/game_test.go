@@ -50,6 +50,12 @@ type row struct {
 	Plan  uint8 `isotick:"owner"`
 }
 
+type cell struct {
+	Height uint32
+	Gold   uint16 `isotick:"secret"`
+	Wall   bool
+}
+
 type world struct {
 	Rand    kernel.SecretRand
 	Clock   kernel.Tick
@@ -57,6 +63,8 @@ type world struct {
 	Trap    bool   // makes Step panic where the secret is missing
 	Key     uint64 `isotick:"secret"`
 	Board   []byte
+	Ground  kernel.Paged[cell]
+	Quarry  kernel.Paged[cell]   `isotick:"secret"`
 	Bodies  []kernel.Entity      `isotick:"seats,owner"`
 	Rows    []row                `isotick:"seats"`
 	Players kernel.Table[player] `isotick:"predict"`

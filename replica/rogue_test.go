@@ -45,7 +45,7 @@ type rogue struct {
 
 // newRogue starts a match with an honest client and a free seat, for which the rogue asks.
 func newRogue(t testing.TB, change func(m *match)) *rogue {
-	m := newMatch(t, 2, oneWay(10*time.Millisecond, 0))
+	m := newMatch(t, 2, oneWay(10*time.Millisecond, 0)).withGround(300)
 	m.config.Owners[1] = peer.None
 	m.config.Admit = func(peer.ID, []kernel.Seat) bool { return true }
 	change(m)
@@ -146,7 +146,7 @@ func (r *rogue) onMessage(channel link.ChannelID, m []byte) {
 	case channel == link.BulkChannel && m[0] == packet.BulkCoreEnd:
 		r.cores++
 	case channel == link.BulkChannel:
-		allowed = m[0] == packet.BulkCore
+		allowed = m[0] == packet.BulkCore || m[0] == packet.BulkPages
 	case channel == link.RecordsChannel && m[0] == protocol.ControlEntries:
 		_, size := binary.Uvarint(m[1:])
 		allowed = !ledger.KindOf(m[1+size:]).IsTick()
@@ -251,6 +251,7 @@ func FuzzWhatAReplicaSends(f *testing.F) {
 				if lag := f.Inputs[1].Lag; lag > mostLag {
 					t.Errorf("the rogue's view is rewound by %d", lag)
 				}
+				dig(w, f)
 				if f.Tick%40 == 0 {
 					w.Board = bytes.Repeat([]byte{byte(f.Tick)}, len(script)%2*2000)
 				}
