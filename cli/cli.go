@@ -83,7 +83,8 @@ type tool struct {
 func (t *tool) rootCommand() *cobra.Command {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	replay := group("replay", "Work with recorded matches",
-		t.infoCommand(), t.verifyCommand(), t.compareCommand(), t.stateCommand(), t.exportCommand(), t.importCommand())
+		t.infoCommand(), t.verifyCommand(), t.compareCommand(), t.stateCommand(), t.exportCommand(), t.importCommand(),
+		t.stripCommand(), t.keyframesCommand())
 	root := group(name, "Play and check deterministic multiplayer matches",
 		t.demoCommand(), t.playCommand(), replay, t.bisectCommand(), t.vetCommand(), t.serveCommand(), t.hostCommand(), t.keyCommand())
 	build := capture.ThisBuild()

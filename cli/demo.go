@@ -28,6 +28,7 @@ type demoFlags struct {
 	mode            modeFlag
 	network         networkKind
 	players, units  countFlag
+	keyframes       keyframesFlag
 	desync          bool
 }
 
@@ -59,6 +60,7 @@ and the exit code is 0 only if the report names that bug.`,
 	flags.SortFlags = false
 	flags.Var(&f.seconds, "seconds", "length of the match")
 	flags.StringVar(&f.out, "out", ".", "`folder` for the replays and any capture, made if need be")
+	f.keyframes.declare(cmd)
 	flags.Var(&f.latency, "latency", "added to each packet, one way: the ping is twice this")
 	flags.Var(&f.jitter, "jitter", "most that a packet's latency varies, up or down")
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
@@ -138,7 +140,8 @@ type demoPlan struct {
 	network networkKind
 	bug     *plantedBug // nil without --desync
 	// predicts is for the clients of a hosted match, which are otherwise in lockstep.
-	predicts bool
+	predicts  bool
+	keyframes time.Duration
 }
 
 // ask returns what the flags ask of a game's [Demo.Match]. playersFlag is the name under which the user gave the players.
@@ -164,9 +167,10 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 		return demoPlan{}, err
 	}
 	p := demoPlan{
-		identity: game.identity(),
-		game:     game.demo(),
-		link:     lossy.Config{Latency: time.Duration(f.latency), Jitter: time.Duration(f.jitter), Loss: float64(f.loss), Seed: f.seed},
+		identity:  game.identity(),
+		game:      game.demo(),
+		keyframes: time.Duration(f.keyframes),
+		link:      lossy.Config{Latency: time.Duration(f.latency), Jitter: time.Duration(f.jitter), Loss: float64(f.loss), Seed: f.seed},
 	}
 	mode, _, _ := p.game.choices()
 	p.mode = cmp.Or(Mode(f.mode), mode, Rollback)

@@ -40,11 +40,14 @@ func (p demoPlan) recorders() []peer.ID {
 func (g GameOf[S, I]) joinHostedDemo(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error) {
 	self := transport.Self()
 	if self != plan.server() {
-		config := session.Config[S, I]{Transport: transport, Record: record}
+		config := session.Config[S, I]{Transport: transport, Record: record, KeyframeInterval: plan.keyframes}
 		options := hosted.Options{Server: plan.server(), Lockstep: !plan.predicts}
 		return g.joinServer(config, options, true, plan.bug)
 	}
-	config := session.Config[S, I]{Match: plan.match, Owners: plan.owners, Transport: transport, Record: record, Clock: time.Now}
+	config := session.Config[S, I]{
+		Match: plan.match, Owners: plan.owners, Transport: transport, Clock: time.Now,
+		Record: record, KeyframeInterval: plan.keyframes,
+	}
 	s, err := hosted.Serve(g.rules, config, hosted.ServerOptions{})
 	if err != nil {
 		return nil, err

@@ -112,14 +112,15 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	bot := g.setup.Bot(kernel.Seat(seat), plan.match.Seed)
 	var s *session.Session[S, I]
 	config := session.Config[S, I]{
-		Match:     plan.match,
-		MatchID:   plan.matchID,
-		Late:      plan.late,
-		Owners:    plan.owners,
-		Transport: transport,
-		Input:     func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
-		Record:    record,
-		Clock:     time.Now,
+		Match:            plan.match,
+		MatchID:          plan.matchID,
+		Late:             plan.late,
+		Owners:           plan.owners,
+		Transport:        transport,
+		Input:            func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
+		Record:           record,
+		KeyframeInterval: plan.keyframes,
+		Clock:            time.Now,
 	}
 	rules := g.rulesOf(transport.Self(), plan.bug)
 	var err error

@@ -15,7 +15,10 @@ func (g GameOf[S, I]) joinReplicaDemo(plan demoPlan, transport peer.Transport, r
 	if transport.Self() != plan.server() {
 		return g.joinReplica(session.Config[S, I]{Transport: transport}, replica.Options{Server: plan.server()}, true, plan.ask.Seed)
 	}
-	config := session.Config[S, I]{Match: plan.match, Owners: plan.owners, Transport: transport, Record: record, Clock: time.Now}
+	config := session.Config[S, I]{
+		Match: plan.match, Owners: plan.owners, Transport: transport, Clock: time.Now,
+		Record: record, KeyframeInterval: plan.keyframes,
+	}
 	// A demo has nobody to keep its seed from. A server refuses only 0, which is the seed that the clients have.
 	s, err := replica.Serve(g.rules, *g.replication, config, replica.ServerOptions{Seed: cmp.Or(plan.match.Seed, 1)})
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/internal/format/script"
@@ -21,6 +22,8 @@ type Game interface {
 	bisect(c *desync.Capture) (*desync.Report, error)
 	// snapshotAt re-runs r up to a tick.
 	snapshotAt(r *replays.Replay, tick kernel.Tick) ([]byte, error)
+	// addKeyframes writes r with keyframes at an interval, calling onTick before each step.
+	addKeyframes(w io.Writer, r *replays.Replay, every time.Duration, onTick func(kernel.Tick)) error
 	// playScript runs a script of inputs and writes its replay.
 	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
 	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
@@ -110,7 +113,8 @@ func (g GameOf[S, I]) identity() identity {
 	return identity{g.rules.Name, g.rules.Version, g.rules.TickRate}
 }
 
-func (g GameOf[S, I]) verify(r *replays.Replay, strict bool, onTick func(kernel.Tick)) error {
+// watched returns the rules with a call of onTick before each step.
+func (g GameOf[S, I]) watched(onTick func(kernel.Tick)) kernel.Game[S, I] {
 	watched := g.rules
 	if watched.Step != nil { // otherwise let the kernel say that it is missing
 		watched.Step = func(state *S, f *kernel.Frame[I]) {
@@ -118,10 +122,14 @@ func (g GameOf[S, I]) verify(r *replays.Replay, strict bool, onTick func(kernel.
 			g.rules.Step(state, f)
 		}
 	}
+	return watched
+}
+
+func (g GameOf[S, I]) verify(r *replays.Replay, strict bool, onTick func(kernel.Tick)) error {
 	if strict {
-		return replays.VerifyStrict(watched, r)
+		return replays.VerifyStrict(g.watched(onTick), r)
 	}
-	return replays.Verify(watched, r)
+	return replays.Verify(g.watched(onTick), r)
 }
 
 func (g GameOf[S, I]) replicated() bool { return g.replication != nil }

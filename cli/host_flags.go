@@ -26,7 +26,7 @@ const (
 )
 
 type hostFlags struct {
-	// The match. Of demoFlags, it uses game, seed, seconds, players, units and out.
+	// The match. Of demoFlags, it uses game, seed, seconds, players, units, out and keyframes.
 	demoFlags
 	options, optionsFile string
 	resume, save         string
@@ -80,6 +80,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.DurationVar(&f.maxLag, "max-lag", 0, "for a replicated game: furthest that a shot is rewound (default 31 ticks)")
 
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
+	f.keyframes.declare(cmd)
 	flags.StringVar(&f.resume, "resume", "", "go on from this saved `file`")
 	flags.StringVar(&f.save, "save", "", "`file` to save the match in when the server stops")
 	flags.DurationVar(&f.saveEvery, "save-every", 0, "also save this often")

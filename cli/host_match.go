@@ -49,12 +49,13 @@ type hostSetup struct {
 
 func (g GameOf[S, I]) host(s hostSetup) (hostSession, error) {
 	config := session.Config[S, I]{
-		Transport:     s.transport,
-		Record:        s.record,
-		Timeout:       s.flags.timeout,
-		StartTimeout:  loadingTimeout(s.flags.timeout),
-		MaxSpectators: cmp.Or(s.flags.spectators, -1), // to the library, 0 means the default
-		Clock:         time.Now,
+		Transport:        s.transport,
+		Record:           s.record,
+		KeyframeInterval: time.Duration(s.flags.keyframes),
+		Timeout:          s.flags.timeout,
+		StartTimeout:     loadingTimeout(s.flags.timeout),
+		MaxSpectators:    cmp.Or(s.flags.spectators, -1), // to the library, 0 means the default
+		Clock:            time.Now,
 	}
 	if s.sources != nil {
 		config.Sources = s.sources

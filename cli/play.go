@@ -59,6 +59,7 @@ With --server, the bot takes a free seat in the match of a host command.`,
 	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one a restarted player gets its seat back")
 	flags.BoolVar(&f.spectate, "spectate", false, "watch a match instead")
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
+	f.keyframes.declare(cmd)
 	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout, "with --server: time after which a silent server is given up")
 	return cmd
 }

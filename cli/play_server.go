@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/kernel"
@@ -61,7 +62,7 @@ type clientSetup struct {
 
 func (g GameOf[S, I]) joinHost(s clientSetup) (botPeer, error) {
 	config := session.Config[S, I]{
-		Transport: s.transport, Sources: s.sources, Record: s.record,
+		Transport: s.transport, Sources: s.sources, Record: s.record, KeyframeInterval: time.Duration(s.flags.keyframes),
 		Timeout: s.flags.timeout, StartTimeout: loadingTimeout(s.flags.timeout),
 	}
 	if g.replicated() {

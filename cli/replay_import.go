@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,7 @@ type importJob struct {
 	path, out, from string
 	force, trim     bool
 	decimal         rune
+	keyframes       keyframesFlag
 	flags           script.Settings
 }
 
@@ -84,6 +86,7 @@ func (t *tool) importCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.StringVarP(&job.out, "out", "o", "", "the `file` to write (default the script's name with .replay)")
 	f.BoolVar(&job.force, "force", false, "replace the file if it exists")
+	job.keyframes.declare(cmd)
 	f.StringVar(&job.from, "from", "", "start from this `replay`'s state at the script's first tick")
 	f.BoolVar(&job.trim, "trim", false, "ignore the rows after the match ends")
 	f.StringVar(&decimal, "decimal", "", "the script's decimal `mark`, point or comma")
@@ -153,6 +156,7 @@ func (t *tool) recordScript(ctx context.Context, job importJob, file *io.Section
 		bar.update(done, func() string { return fmt.Sprintf("tick %d", tick) })
 		return ctx.Err()
 	}}
+	run.Keyframes = time.Duration(job.keyframes)
 	var out script.Outcome
 	err = t.writeOutput(ctx, job.out, job.force, func(w io.Writer) (err error) {
 		out, err = game.playScript(w, r, run)

@@ -93,3 +93,37 @@ func TestReplaysOfADesyncedMatch(t *testing.T) {
 		t.Error(r)
 	}
 }
+
+func TestReplaysWithoutKeyframesAreRunFromInit(t *testing.T) {
+	inputsOnly := func(s *setup) { s.KeyframeInterval = -1 }
+	g := battle(nil)
+	good := record(t, g, 1500, inputsOnly)
+	lateInput := record(t, g, 1500, func(s *setup) {
+		inputsOnly(s)
+		held := s.Input
+		s.Input = func(seat kernel.Seat, t kernel.Tick) uint16 { return held(seat, t) + uint16(t/1400) }
+	})
+	steps := 0
+	counted := g
+	counted.Step = func(s *world, f *kernel.Frame[uint16]) {
+		steps++
+		g.Step(s, f)
+	}
+	c := testkit.Must(desync.FromReplays(counted, good, lateInput))
+	wantVerdict(t, bisect(g, readBack(c)), "1400 inputs differed[Units[0].X] [move] true []")
+	if steps > 3*1400 {
+		t.Errorf("the re-runs took %d steps", steps)
+	}
+
+	// A keyframe on the side that cannot be run again is enough, however late it comes.
+	wounded := record(t, battle(wound), 1500, func(s *setup) { s.KeyframeInterval = 20 * time.Second })
+	wantText(t, bisectReplays(g, good, wounded), "next keyframe", "after tick 1,199")
+
+	otherInit := g
+	otherInit.Init = func(s *world, m kernel.Match) error {
+		err := g.Init(s, m)
+		s.Units[0].X++
+		return err
+	}
+	wantText(t, bisectReplays(g, good, record(t, otherInit, 100, inputsOnly)), "already differ before tick 0")
+}

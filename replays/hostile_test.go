@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/internal/format/replayview"
@@ -38,12 +39,29 @@ func readEveryWay(t *testing.T, g kernel.Game[state, uint16], data []byte) {
 			t.Error("a verified replay ends on another hash than it states")
 		}
 		check(p.Seek(r.Start() + (r.End()-r.Start())/2))
+		check(seekInUnits(p, r.Start()))
+		if check(seekInUnits(p, r.End())) && verifyErr == nil && p.Hash() != r.Info().Hash {
+			t.Error("a seek in units ends on another hash than the replay states")
+		}
+	}
+	for _, err := range replays.Frames[uint16](r, r.Start()+(r.End()-r.Start())/2) {
+		check(err)
+	}
+	var stripped, keyed bytes.Buffer
+	copies := map[*bytes.Buffer]error{&stripped: replays.StripKeyframes(&stripped, r), &keyed: replays.AddKeyframes(&keyed, g, r, time.Second)}
+	for file, err := range copies {
+		if !check(err) {
+			continue
+		}
+		if again, err := open(file.Bytes()); check(err) {
+			check(replays.Verify(g, again))
+		}
 	}
 	if v, err := replayview.Of(r); check(err) {
 		for _, err := range v.Ticks(r.Start()) {
 			check(err)
 		}
-		if k, err := v.Keyframe(r.End()); check(err) {
+		if k, err := v.Keyframe(r.End()); !errors.Is(err, replayview.ErrNoKeyframe) && check(err) {
 			check(v.State.Walk(k.State, func(schema.Leaf) bool { return true }))
 		}
 	}
@@ -53,6 +71,8 @@ func FuzzOpen(f *testing.F) {
 	g := newGame(4, 40, nil)
 	f.Add(play(g, 0, 45, buttons).finish())
 	f.Add(repaired(g, 12, true, 3, 11).finish())
+	f.Add(playKeeping(inputsOnly, g, 0, 45, buttons).finish())
+	f.Add(strip(repaired(g, 12, true, 3, 11).finish()))
 	f.Fuzz(func(t *testing.T, data []byte) { readEveryWay(t, g, data) })
 }
 
@@ -61,12 +81,13 @@ func FuzzChunks(f *testing.F) {
 	g := newGame(4, 2, nil)
 	faulty := repaired(g, 45, false, 2, 43)
 	testkit.Must(0, faulty.Fault(45, seats.First(2), [][]byte{{0, 0}, {1, 2}}, "boom"))
-	files := map[bool][]byte{false: play(g, 0, 45, buttons).finish(), true: faulty.finish()}
-	for i := range 240 {
-		f.Add(i%2 == 0, uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
+	files := [][]byte{play(g, 0, 45, buttons).finish(), faulty.finish()}
+	files = append(files, strip(files[0]), strip(files[1]))
+	for i := range 480 {
+		f.Add(uint8(i), uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
 	}
-	f.Fuzz(func(t *testing.T, file bool, chunk, at uint8, tick, count int8, kind byte, cut uint8, patch []byte) {
-		readEveryWay(t, g, rewrite(files[file], func(n int, l *replayfile.Label, payload []byte) []byte {
+	f.Fuzz(func(t *testing.T, file, chunk, at uint8, tick, count int8, kind byte, cut uint8, patch []byte) {
+		readEveryWay(t, g, rewrite(files[int(file)%len(files)], func(n int, l *replayfile.Label, payload []byte) []byte {
 			if n != int(chunk) {
 				return payload
 			}

@@ -162,16 +162,8 @@ func (p *playback[S, I]) repair(tick kernel.Tick) error {
 
 // run decodes the inputs that changed and steps.
 func (p *playback[S, I]) run(present, changed seats.Set, encoded [][]byte) error {
-	for seat := range p.inputs {
-		switch {
-		case !present.Has(seat):
-			var zero I
-			p.inputs[seat] = zero
-		case changed.Has(seat):
-			if err := p.inputType.DecodeInto(encoded[seat], &p.inputs[seat]); err != nil {
-				return replayfile.Damage(fmt.Sprintf("the input of seat %d is malformed: %v", seat, err))
-			}
-		}
+	if err := decodeInputs(p.inputType, p.inputs, present, changed, encoded); err != nil {
+		return err
 	}
 	p.fresh = p.marks.At(int64(p.sim.Tick()), present)
 	if p.sim.Tick() == 0 {

@@ -179,10 +179,18 @@ func TestInputsOfAnySizeVerify(t *testing.T) {
 	}
 }
 
-func TestFileCutAtAnyByteKeepsItsWholeChunks(t *testing.T) {
+// inBothFormats runs a test with an interval between keyframes that gives each format.
+func inBothFormats(t *testing.T, test func(t *testing.T, interval time.Duration)) {
+	t.Run("format 1", func(t *testing.T) { test(t, 0) })
+	t.Run("format 2", func(t *testing.T) { test(t, inputsOnly) })
+}
+
+func TestFileCutAtAnyByteKeepsItsWholeChunks(t *testing.T) { inBothFormats(t, cutAtEveryByte) }
+
+func cutAtEveryByte(t *testing.T, interval time.Duration) {
 	g := newGame(4, 40, nil)
-	first := play(g, 0, 0, buttons).file.Len()
-	data, end := play(g, 0, 50, buttons).finish(), kernel.Tick(0)
+	first := playKeeping(interval, g, 0, 0, buttons).file.Len()
+	data, end := playKeeping(interval, g, 0, 50, buttons).finish(), kernel.Tick(0)
 	for size := range len(data) {
 		r, err := open(data[:size])
 		if size < first {
@@ -215,8 +223,10 @@ func TestFileCutInsideAKeyframeStillSeeks(t *testing.T) {
 	}
 }
 
-func TestEveryDamagedByteIsLocated(t *testing.T) {
-	data := play(newGame(4, 40, nil), 0, 50, buttons).finish()
+func TestEveryDamagedByteIsLocated(t *testing.T) { inBothFormats(t, damageEveryByte) }
+
+func damageEveryByte(t *testing.T, interval time.Duration) {
+	data := playKeeping(interval, newGame(4, 40, nil), 0, 50, buttons).finish()
 	for i := range data {
 		data[i] ^= 1 << (i % 8)
 		_, err := open(data)
@@ -300,6 +310,7 @@ func rewrite(data []byte, edit func(n int, l *replayfile.Label, payload []byte) 
 		testkit.Must(0, w.Write(c.Label, payload))
 		offset = c.Next
 	}
+	copy(out.Bytes(), data[:replayfile.FirstChunk]) // the format
 	return out.Bytes()
 }
 

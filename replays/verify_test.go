@@ -26,7 +26,7 @@ func editChunks(data []byte, kind replayfile.Kind, edit func(payload []byte) []b
 
 func editHeader(data []byte, edit func(*replayfile.Header)) []byte {
 	return editChunks(data, replayfile.KindHeader, func(payload []byte) []byte {
-		h := testkit.Must(replayfile.ParseHeader(replayfile.FormatKeyed, payload))
+		h := testkit.Must(replayfile.ParseHeader(testkit.Must(open(data)).Info().Format, payload))
 		edit(&h)
 		return h.Append(nil)
 	})

@@ -10,8 +10,10 @@ import (
 const (
 	defaultInterval = 10 * time.Second
 
-	// By default, keyframes may take the allowance, and beyond it as many bytes as the ticks do.
-	allowance = 1 << 20
+	// By default, keyframes may take the allowance, and beyond it one byte for every four of ticks. So an hour of a strategy
+	// game with 23 MB of commands stays within 30 MB.
+	allowance                = 1 << 20
+	tickBytesPerKeyframeByte = 4
 
 	// After a keyframe was too large, so many are passed over unless the room grows to its size. The state may have shrunk by then.
 	passesAfterRefusal = 5
@@ -90,7 +92,7 @@ func (s *schedule) allows(state *snapshot.Frozen, out *output) bool {
 }
 
 // room returns how many more bytes keyframes may take by default.
-func (s spending) room() int64 { return allowance + s.ticks - s.keyframes }
+func (s spending) room() int64 { return allowance + s.ticks/tickBytesPerKeyframeByte - s.keyframes }
 
 // estimate returns about how many bytes a keyframe would take in the file.
 func (s *schedule) estimate(state *snapshot.Frozen, file *replayfile.Writer) int64 {

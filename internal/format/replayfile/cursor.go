@@ -19,7 +19,7 @@ type Cursor struct {
 	decoded int64 // the tick that Decoder reads next
 }
 
-// CursorAt returns a cursor whose first tick is t, which the file must hold. Nothing else may use r meanwhile.
+// CursorAt returns a cursor whose first tick is t, which is not before the file's first. Nothing else may use r meanwhile.
 func (f *File) CursorAt(r *Reader, t kernel.Tick) *Cursor {
 	return &Cursor{header: &f.Header, file: r, next: f.Ticks.near(t).Offset, wanted: int64(t)}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/schema"
@@ -19,6 +20,8 @@ type Run struct {
 	From   *replays.Replay         // if not nil, it gives the match, and the state at the script's first tick
 	Trim   bool                    // rows after the end of the match are no error
 	OnTick func(kernel.Tick) error // optional; an error stops the run
+
+	Keyframes time.Duration // as in recorder.Meta
 }
 
 // Outcome describes the replay that Play wrote.
@@ -64,7 +67,7 @@ func Play[S, I any](w io.Writer, g kernel.Game[S, I], r *Reader, run Run) (out O
 	if err != nil {
 		return out, err
 	}
-	rec, err := recorder.New(w, g, sim, recorder.Meta{Mode: "script"})
+	rec, err := recorder.New(w, g, sim, recorder.Meta{Mode: "script", Keyframes: run.Keyframes})
 	if err != nil {
 		return out, err
 	}
