@@ -78,21 +78,6 @@ func (s *Session[S, I]) Confirmed() kernel.Tick { return kernel.Tick(s.engine.Ma
 // Hash returns the hash of the confirmed state, as [kernel.Sim.Hash] gives it.
 func (s *Session[S, I]) Hash() uint64 { return s.engine.Match.History.Last().Hash }
 
-// Snapshot returns the confirmed state: a saved game, for Config.Resume. It fails if a panic has spoiled that state, of
-// which a sparse session has only one copy.
-func (s *Session[S, I]) Snapshot() ([]byte, error) {
-	if s.timeline == nil {
-		return nil, errors.New("session: there is no state to save before the server has answered")
-	}
-	final := s.timeline.Final()
-	snapshot, err := final.MarshalBinary()
-	_, panicked := errors.AsType[*PanicError](s.failure())
-	if panicked && err == nil && final.Hash() != s.Hash() {
-		return nil, errors.New("session: the game panicked while it was changing the only copy of the confirmed state; without Options.Sparse, another is kept")
-	}
-	return snapshot, err
-}
-
 // Delay returns the local input delay, in ticks.
 func (s *Session[S, I]) Delay() int { return s.engine.Topology.Delay() }
 

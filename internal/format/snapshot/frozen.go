@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"encoding/binary"
+	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -58,6 +60,33 @@ func (f *Frozen) appendUnsealed(b []byte, from, end int) []byte {
 
 // Bytes returns the whole snapshot.
 func (f *Frozen) Bytes() []byte { return f.AppendRange(make([]byte, 0, f.Len()), 0, f.Len()) }
+
+// Reader reads a frozen snapshot from front to back.
+type Reader struct {
+	Frozen Frozen
+	offset int
+	closed bool
+}
+
+func (r *Reader) Read(p []byte) (int, error) {
+	if r.closed {
+		return 0, fs.ErrClosed
+	}
+	if r.offset == r.Frozen.Len() {
+		return 0, io.EOF
+	}
+	n := min(len(p), r.Frozen.Len()-r.offset)
+	r.Frozen.AppendRange(p[:0], r.offset, r.offset+n)
+	r.offset += n
+	return n, nil
+}
+
+// Close releases the snapshot.
+func (r *Reader) Close() error {
+	r.Frozen.Release()
+	r.closed = true
+	return nil
+}
 
 // Source is a snapshot that can be read in pieces.
 type Source interface {

@@ -4,7 +4,11 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"sync"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/isotick/isotick/desync"
@@ -132,6 +136,27 @@ func TestPagedMatchIsJoinedAndRecordedWithoutInitInAFrame(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOpenSnapshotIsReadOnAnotherGoroutineWhileTheMatchGoesOn(t *testing.T) {
+	a := newField(t, modes["rollback"], 256<<10, 2)
+	one := a.JoinAll()[0]
+	a.Reach(20, 5*time.Second)
+	want, r := testkit.Must(one.Snapshot()), testkit.Must(one.OpenSnapshot())
+	var got bytes.Buffer
+	var saving sync.WaitGroup
+	testkit.Must(io.CopyN(&got, r, 100_001))
+	a.Reach(40, 5*time.Second)
+	saving.Go(func() {
+		testkit.Must(io.Copy(&got, iotest.HalfReader(r)))
+		testkit.OK(t, r.Close())
+	})
+	a.Reach(60, 5*time.Second)
+	saving.Wait()
+	if _, err := r.Read(make([]byte, 1)); !bytes.Equal(got.Bytes(), want) || !errors.Is(err, fs.ErrClosed) {
+		t.Errorf("%d bytes differ from the snapshot's %d, or a read after Close gives %v", got.Len(), len(want), err)
+	}
+	a.CheckWhole()
 }
 
 func TestPreviousShowsThePagesOfTheTickBefore(t *testing.T) {
