@@ -101,7 +101,7 @@ func (p PropertyCoverage) status() string {
 // properties is the order of a report.
 var properties = []Property{
 	Repeat, SecondMatch, FreshProcess, Rollback, Restore, Scratch, Const, Sharing, OwnMemory, PlainData,
-	ReadOnly, Network, NoPanic, Invariant,
+	PageWrites, ReadOnly, Network, NoPanic, Invariant,
 }
 
 // tally gathers the coverage of a run.
@@ -194,6 +194,8 @@ func (c *checker[S, I]) whyMoot(p Property) string {
 		return "no part of the state saves itself"
 	case p == PlainData && !c.stateType.HasExports():
 		return "no part of the state has a kernel.SavedAs"
+	case p == PageWrites && c.stateType.PagedPath() == "":
+		return "the state has no kernel.Paged"
 	case p == ReadOnly && c.game.Predict == nil && c.Bot == nil && c.Invariant == nil:
 		return "there is no Predict, bot or invariant"
 	case p == Invariant && c.Invariant == nil:

@@ -16,12 +16,19 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
+// shownDifferences is how many fields a failure lists.
+const shownDifferences = 4
+
 // difference names the first field that differs between two encoded states.
 func (t *testCase[S, I]) difference(want, got []byte) (field, detail string) {
-	diffs, err := schema.Diff(t.stateType.Description(), want, got, 4)
+	diffs, err := schema.Diff(t.stateType.Description(), want, got, shownDifferences)
 	if err != nil || len(diffs) == 0 {
 		return "", "the states differ"
 	}
+	return describeDifferences(diffs)
+}
+
+func describeDifferences(diffs []schema.Difference) (field, detail string) {
 	lines := make([]string, len(diffs))
 	for i, d := range diffs {
 		lines[i] = strings.TrimSpace(fmt.Sprintf("%s was %s, then %s", d.Path, d.A, d.B))
@@ -80,6 +87,18 @@ func divergence(a, b []capture.Stage) string {
 
 // load returns a new simulation with the forward run's state before a tick.
 func (t *testCase[S, I]) load(tick int) *kernel.Sim[S, I] {
+	if t.loaded.sim != nil && t.loaded.tick == tick {
+		return t.loaded.clone()
+	}
+	sim := t.loadAfresh(tick)
+	if !t.hasManyPages(sim.State()) {
+		return sim
+	}
+	t.loaded = loadedTick[S, I]{tick, sim}
+	return t.loaded.clone()
+}
+
+func (t *testCase[S, I]) loadAfresh(tick int) *kernel.Sim[S, I] {
 	sim, err := kernel.New(t.game, t.match)
 	if err != nil {
 		panic(stop{err})

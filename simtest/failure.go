@@ -23,6 +23,7 @@ const (
 	Sharing      Property = "no two parts of the state share memory"
 	OwnMemory    Property = "a value that saves itself owns its memory"
 	PlainData    Property = "ExportState and ImportState keep their rules"
+	PageWrites   Property = "every write to a Paged is hashed"
 	ReadOnly     Property = "only Step writes to the state"
 	Network      Property = "peers agree over a bad network"
 	NoPanic      Property = "no input causes a panic"
@@ -45,6 +46,8 @@ var remedies = map[Property]string{
 	Sharing: "give each its own copy, or store an index",
 	OwnMemory: "do not copy this value by assignment, from another, from const data or from a package variable; construct " +
 		"each one, and remove by swapping",
+	PageWrites: "write only through Edit, and call it again in each callback and after each Mark or Resize; " +
+		"to remember an element, keep its index",
 	ReadOnly: "read the state without changing it, and draw random numbers from a generator outside it",
 	Network:  "look for anything that tells Step which peer runs it, or that two matches in one process share",
 	NoPanic:  "any peer can send any value of the input type; reject or correct it in Sanitize or Step",

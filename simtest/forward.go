@@ -19,6 +19,8 @@ func (t *testCase[S, I]) forward() {
 	// Against the clock, a slow Step can afford no more than a large state.
 	t.sampled = (t.long || len(t.ticks) > lateTicks) && !t.stopAt.IsZero()
 	t.remember(state, true)
+	t.checkInitPages(state)
+	t.watchPages(sim)
 	var scouted scout
 	t.scoutState(&scouted, state, -1)
 	t.checkInvariant(state, inInit)
@@ -47,6 +49,7 @@ func (t *testCase[S, I]) forward() {
 		t.remember(state, t.nearFault(n+1))
 		t.scoutState(&scouted, state, n)
 		t.checkInvariant(state, broke)
+		t.sweepPagesIfDue()
 		if !t.watchesConst() && t.constants.Size > 0 && n%t.constInterval() == 0 {
 			t.system = ""
 			t.checkConst(state)
@@ -63,6 +66,9 @@ func (t *testCase[S, I]) forward() {
 	t.tally.checked(NoPanic, t.first+n-1, n)
 	if t.constants.Size > 0 {
 		t.tally.checked(Const, t.first+n-1, n)
+	}
+	if t.hasPaged() {
+		t.tally.checked(PageWrites, t.first+n-1, n)
 	}
 }
 
@@ -87,6 +93,7 @@ func (t *testCase[S, I]) begin() *kernel.Sim[S, I] {
 // remember adds the present outcome to the history, whole if there is room or it is needed.
 func (t *testCase[S, I]) remember(state *S, needed bool) {
 	entry := len(t.want.digests)
+	t.sampled = t.sampled || t.hasManyPages(state)
 	kept := needed || t.want.hasRoom()
 	if kept || !t.sampled {
 		t.encode(state)
@@ -139,7 +146,7 @@ func (t *testCase[S, I]) timeStep(sim *kernel.Sim[S, I], n int) {
 // outOfTime reports whether the clock ends the match before tick n. The time that hashing takes, however busy the machine
 // is, does not keep a cheap Step from the late game, unless the state is huge.
 func (t *testCase[S, I]) outOfTime(n int) bool {
-	cheap := t.stepTime < overtime/forwardShare && t.size <= 2*closeSize
+	cheap := t.stepTime < overtime/forwardShare && t.copySize() <= 2*closeSize
 	if t.stopAt.IsZero() || n < minTicks || cheap && t.long && n < lateTicks {
 		return false
 	}
@@ -148,7 +155,10 @@ func (t *testCase[S, I]) outOfTime(n int) bool {
 
 // measure brings the size of the state up to date, and with it the encoding that made-up inputs take their hints from.
 func (t *testCase[S, I]) measure(state *S) {
-	if t.sampled {
+	switch {
+	case t.hasManyPages(state):
+		t.encodeExcerpt(state)
+	case t.sampled:
 		t.encode(state)
 	}
 	layout := inspect.Survey(state, false)
@@ -171,6 +181,7 @@ func (t *testCase[S, I]) extend(state *S) bool {
 		t.ticks = append(t.ticks, k)
 	}
 	if t.Bot != nil && t.bots {
+		t.checkFocus(state)
 		t.unchanged(state, n)
 	}
 	return ok
@@ -180,13 +191,14 @@ func (t *testCase[S, I]) checkInvariant(state *S, system string) {
 	if t.Invariant == nil {
 		return
 	}
-	t.system = "Invariant"
+	t.system = inInvariant
 	if err := t.Invariant(state); err != nil {
 		f := t.failure(Invariant, "", err.Error())
 		f.System = system
 		f.Err = err
 		panic(stop{f})
 	}
+	t.checkFocus(state)
 	entry := len(t.want.digests) - 1
 	if t.hashesEachTick() || t.want.at(entry) != nil {
 		t.unchanged(state, entry)

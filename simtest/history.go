@@ -51,7 +51,7 @@ func (h *history) forget() { *h = history{digests: h.digests, early: []outcome{h
 // sameState reports whether a state is that of an entry of the forward run.
 func (t *testCase[S, I]) sameState(state *S, entry int) bool {
 	t.chargeLook()
-	if kept := t.want.at(entry); kept != nil {
+	if kept := t.want.at(entry); kept != nil && !t.hasManyPages(state) {
 		return bytes.Equal(t.encode(state), kept.state)
 	}
 	return t.stateType.Hash(state) == t.want.digests[entry].State

@@ -224,7 +224,7 @@ func (t *testCase[S, I]) unlessInit(f *Failure) *Failure {
 		return f
 	}
 	t.property = SecondMatch
-	err := t.guard(func() { t.restart(2 * manyRepeats) })
+	err := t.guard(func() { t.restart(t.rebuilds(2 * manyRepeats)) })
 	if ofInit, ok := errors.AsType[*Failure](err); ok {
 		return ofInit
 	}

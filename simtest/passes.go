@@ -1,9 +1,9 @@
 package simtest
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/isotick/isotick/internal/proptest/inspect"
@@ -32,7 +32,7 @@ func (t *testCase[S, I]) localPasses() []pass {
 func (t *testCase[S, I]) secondMatch() {
 	inits := 1
 	if t.index < 2 || t.shrinking && len(t.ticks) == 0 {
-		inits = 48 // for a range over a map in Init
+		inits = t.rebuilds(48) // for a range over a map in Init
 	}
 	sim := t.restart(inits)
 	var twin *kernel.Sim[S, I]
@@ -130,8 +130,14 @@ const loads = 12
 
 func (t *testCase[S, I]) restore() {
 	sim := t.start()
+	suspectLoads := t.rebuilds(math.MaxInt)
 	for i := range t.ticks {
-		if t.draws(loads) || t.singledOut(i) || i == len(t.ticks)-1 {
+		drawn := t.draws(t.rebuilds(loads))
+		suspect := t.singledOut(i) && (suspectLoads > 0 || t.shrinking)
+		if suspect {
+			suspectLoads--
+		}
+		if drawn || suspect || i == len(t.ticks)-1 {
 			sim = t.reload(sim)
 			t.disturbed(i)
 			t.checked(Restore)
@@ -145,13 +151,14 @@ func (t *testCase[S, I]) reload(sim *kernel.Sim[S, I]) *kernel.Sim[S, I] {
 	t.tick = t.next(sim)
 	t.system = "LoadState"
 	t.charge(initWork)
-	before := bytes.Clone(t.encode(sim.State()))
+	t.chargeRebuild()
+	var before stateBefore
+	t.keepBefore(&before, sim.State())
 	loaded, err := kernel.Load(t.game, t.snapshotOf(sim))
 	if err != nil {
 		t.fail(Restore, "", err.Error())
 	}
-	if after := t.encode(loaded.State()); !bytes.Equal(after, before) {
-		field, detail := t.difference(before, after)
+	if field, detail := t.changeSince(&before, loaded.State()); detail != "" {
 		t.fail(Restore, field, detail)
 	}
 	return loaded
@@ -170,6 +177,7 @@ const maxDepth = 12
 // rollBack runs ahead on guesses, as a session does, and then goes back.
 func (t *testCase[S, I]) rollBack() {
 	sim := t.start()
+	t.watchPages(sim)
 	n := len(t.ticks)
 	ring := kernel.NewRing(sim, maxDepth+1)
 	if t.sampled {
@@ -209,6 +217,7 @@ func (t *testCase[S, I]) rollBack() {
 			t.tally.checked(Rollback, t.first+i, 1)
 		}
 		t.follow(sim)
+		t.sweepPagesIfDue()
 	}
 	t.system = ""
 	t.checkConst(sim.State())
@@ -231,9 +240,10 @@ func (t *testCase[S, I]) guess(sim *kernel.Sim[S, I], late seats.Set, from, age 
 	k := t.ticks[from+age]
 	k.inputs = slices.Clone(k.inputs)
 	watched := t.game.Predict != nil && (age == 0 || !t.sampled)
-	var before []byte
+	var before stateBefore
+	defer before.frozen.Release()
 	if watched {
-		before = bytes.Clone(t.encode(sim.State()))
+		t.keepBefore(&before, sim.State())
 	}
 	guesses := 0
 	for seat := range k.inputs {
@@ -248,22 +258,22 @@ func (t *testCase[S, I]) guess(sim *kernel.Sim[S, I], late seats.Set, from, age 
 			t.tick = from + age
 			t.system = inPredict
 			last = t.game.Predict(sim.State(), kernel.Seat(seat), t.received(last), age+1)
+			t.checkFocus(sim.State())
 		}
 		guesses++
 		if watched && guesses <= watchedGuesses {
-			t.checkPredict(sim.State(), before)
+			t.checkPredict(sim.State(), &before)
 		}
 		k.inputs[seat] = last
 	}
 	if watched && guesses > watchedGuesses {
-		t.checkPredict(sim.State(), before)
+		t.checkPredict(sim.State(), &before)
 	}
 	return k
 }
 
-func (t *testCase[S, I]) checkPredict(state *S, before []byte) {
-	if after := t.encode(state); !bytes.Equal(after, before) {
-		field, detail := t.difference(before, after)
+func (t *testCase[S, I]) checkPredict(state *S, before *stateBefore) {
+	if field, detail := t.changeSince(before, state); detail != "" {
 		t.fail(ReadOnly, field, detail)
 	}
 	t.checked(ReadOnly)

@@ -76,7 +76,7 @@ func (t *testCase[S, I]) looksAt(tick int) bool {
 
 // lookClosely has the rest of the pass compare every tick, unless the state is too large even for that.
 func (t *testCase[S, I]) lookClosely() {
-	if t.size <= closeSize {
+	if t.copySize() <= closeSize {
 		t.close = span{0, len(t.ticks)}
 	}
 }
@@ -106,11 +106,12 @@ func (t *testCase[S, I]) differs(sim *kernel.Sim[S, I]) {
 // runPass runs a pass, and traces a difference that it notices late to its first tick.
 func (t *testCase[S, I]) runPass(p pass) error {
 	chance := *t.chance
-	play := func(run func()) error {
+	var play func(run func()) error
+	play = func(run func()) error {
 		t.property = p.property
 		t.close = span{}
 		*t.chance = chance
-		return t.guard(run)
+		return t.guardPages(run, func() error { return play(run) })
 	}
 	err := play(p.run)
 	late, isLate := errors.AsType[*noticed](err)

@@ -52,7 +52,7 @@ func (t *testCase[S, I]) report(f *Failure) *Failure {
 	f.Start = kernel.Tick(t.first)
 	f.from = t.from
 	f.soak = t.soak
-	f.Replay, f.saveErr = t.save(s.best)
+	t.keepingTemplates(s.best, func() { f.Replay, f.saveErr = t.save(s.best) })
 	return f
 }
 

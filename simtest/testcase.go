@@ -11,6 +11,7 @@ import (
 
 	"github.com/isotick/isotick/internal/format/capture"
 	"github.com/isotick/isotick/internal/proptest/inspect"
+	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
@@ -22,6 +23,7 @@ type testCase[S, I any] struct {
 	plan
 	sampling
 	position
+	pageCost
 	source         source[S, I] // nil when the script is given
 	hosting        *hosting     // its hosted match, once that is planned
 	tenure         tenure       // of the ticks that source has given
@@ -43,11 +45,15 @@ type testCase[S, I any] struct {
 	overhead int64 // work in a step besides the bytes of the state
 	steps    int
 
-	resumed  savedTick // where the last network match began, so that the next need not play up to it again
+	resumed  savedTick        // where the last network match began, so that the next need not play up to it again
+	loaded   loadedTick[S, I] // the last load of a state with many pages
 	stepping *kernel.Sim[S, I]
 	got      outcome
 	onMark   func(system string) // t.mark, bound once so that a step does not allocate
 	watch    func()              // optional: runs at the end of each system
+
+	pages pageWatching[S, I]
+	focus *schema.PageID // set while a write to this page is traced
 }
 
 // position is where a test case is, for a failure or a panic.
@@ -66,10 +72,11 @@ var errLate = errors.New("simtest: out of time")
 
 // The names of code that has no mark.
 const (
-	inInit    = "Init"
-	inStep    = "Step"
-	inPredict = "Predict"
-	inBot     = "Bot"
+	inInit      = "Init"
+	inStep      = "Step"
+	inPredict   = "Predict"
+	inBot       = "Bot"
+	inInvariant = "Invariant"
 )
 
 func (c *checker[S, I]) newTestCase(s script[I], p plan) *testCase[S, I] {
@@ -94,7 +101,7 @@ type pass struct {
 // run returns nil, a *Failure, errLate or a fault in the suite's settings. While shrinking it may return a *noticed.
 func (t *testCase[S, I]) run(passes ...pass) error {
 	t.property = NoPanic
-	if err := t.guard(t.forward); err != nil {
+	if err := t.guardPages(t.forward, t.forwardInFocus); err != nil {
 		return err
 	}
 	for _, p := range passes {
@@ -111,6 +118,7 @@ func (t *testCase[S, I]) release() {
 	t.got = outcome{}
 	t.stepping = nil
 	t.resumed = savedTick{}
+	t.loaded = loadedTick[S, I]{}
 	t.source = nil
 }
 
@@ -179,7 +187,7 @@ func (t *testCase[S, I]) chargeLook() {
 
 // stepCost is the work of a step whose state is copied and compared.
 func (t *testCase[S, I]) stepCost() int64 {
-	size := int64(t.size)
+	size := int64(t.copySize())
 	return t.overhead + size + 2*max(size-smallSize, 0) + t.crowdWork(seatWork)
 }
 
@@ -199,12 +207,13 @@ func (t *testCase[S, I]) start() *kernel.Sim[S, I] {
 	t.tick = 0
 	t.system = inInit
 	t.charge(initWork)
+	t.chargeRebuild()
 	sim, err := t.open(&t.script)
 	if err != nil {
 		t.fail(SecondMatch, "", fmt.Sprintf("it accepted this match before: %v", err))
 	}
 	if !t.sameState(sim.State(), 0) {
-		field, detail := t.differenceFrom(0, t.got.state)
+		field, detail := t.differenceFrom(0, t.encode(sim.State()))
 		t.fail(SecondMatch, field, detail)
 	}
 	return sim
@@ -215,7 +224,7 @@ func (t *testCase[S, I]) encode(state *S) []byte {
 		t.checkExports(state)
 	}
 	t.got.state = t.stateType.Append(t.got.state[:0], state)
-	t.size = len(t.got.state)
+	t.size, t.pagedBytes = len(t.got.state), t.stateType.PageUse(state).Encoded
 	return t.got.state
 }
 
@@ -239,6 +248,7 @@ func (t *testCase[S, I]) step(sim *kernel.Sim[S, I], k tick[I]) {
 	c.OnMark = t.onMark
 	sim.Step(k.inputs)
 	c.OnMark(t.system) // ends the last system
+	t.followPages(sim)
 
 	t.got.ended = c.Ended
 	t.got.events = inspect.Events(t.got.events[:0], c.Journal)
@@ -247,6 +257,7 @@ func (t *testCase[S, I]) step(sim *kernel.Sim[S, I], k tick[I]) {
 // mark ends the current system of the running step, and begins the next.
 func (t *testCase[S, I]) mark(next string) {
 	control.Of(t.stepping).AtMark()
+	t.checkFocus(t.stepping.State())
 	if t.stepping.Ended() && t.got.endedBy == "" {
 		t.got.endedBy = t.system
 	}

@@ -29,6 +29,15 @@ func Survey[S any](state *S, named bool) *Layout {
 	return l
 }
 
+// Starts returns the address of each block.
+func (l *Layout) Starts() []uintptr {
+	starts := make([]uintptr, len(l.Blocks))
+	for i, b := range l.Blocks {
+		starts[i] = b.Start
+	}
+	return starts
+}
+
 func blockOf(v reflect.Value, path string) Block {
 	at := v.Pointer()
 	switch v.Kind() {

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"github.com/isotick/isotick/internal/hashchain"
+	"github.com/isotick/isotick/internal/schema/plan"
 )
 
 // The limits of an outline.
@@ -13,7 +14,8 @@ const (
 )
 
 // Outline calls visit with the numbers, flags and lengths that sum up a state: every field, but only the first elements
-// of an array or slice. Its cost does not depend on the size of the state. A key stands for the same place in each call.
+// of an array or slice, and the hash of a kernel.Paged. Its cost does not depend on the size of the state. A key stands for
+// the same place in each call.
 func Outline[S any](state *S, visit func(key, value uint64)) {
 	outliner(visit).walk(reflect.ValueOf(state).Elem(), 0, outlineElements, outlineDepth)
 }
@@ -23,6 +25,11 @@ type outliner func(key, value uint64)
 func (visit outliner) walk(v reflect.Value, key uint64, elements, depth int) {
 	switch v.Kind() {
 	case reflect.Struct:
+		if about(v.Type()).paged && v.CanAddr() {
+			length, hash := plan.PagedDigest(v)
+			visit(key, uint64(length))
+			visit(hashchain.Link(key, 0), hash)
+		}
 		for _, f := range Fields(v.Type()) {
 			if f.Saved {
 				visit.walk(v.Field(f.Index), hashchain.Link(key, uint64(f.Index)), elements, depth)

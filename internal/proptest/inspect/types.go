@@ -21,6 +21,7 @@ type Field struct {
 type facts struct {
 	fields      []Field
 	savesItself bool
+	paged       bool // it is a kernel.Paged
 	refers      bool // its saved part holds a slice, map or pointer
 }
 
@@ -30,7 +31,7 @@ func about(t reflect.Type) *facts {
 	if f, ok := known.Load(t); ok {
 		return f.(*facts)
 	}
-	f := &facts{savesItself: schema.SavesItself(t)}
+	f := &facts{savesItself: schema.SavesItself(t), paged: plan.PagedElement(t) != nil}
 	switch t.Kind() {
 	case reflect.Slice, reflect.Map, reflect.Pointer:
 		f.refers = true
