@@ -25,6 +25,8 @@ type analysis struct {
 	leftover                 string      // names what a played state can hold that its snapshot does not
 	outsideStep              bool        // the cause is not in the step, so no system is a candidate
 	blamesConst              bool        // the finding is a write to const data
+	blamesStale              bool        // the finding is a stale write to a kernel.Paged
+	anyStart                 bool        // the tick may be run from a state that does not have the recorded hash
 	report                   *Report
 }
 

@@ -34,6 +34,9 @@ func (t *analysis) blame(order []string) {
 	if t.blamesConst {
 		t.blameConstWriters()
 	}
+	if t.blamesStale {
+		t.blameStaleWriter()
+	}
 }
 
 // badInputs returns the inputs of the first bad tick, as far as the capture has them.

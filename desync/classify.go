@@ -23,7 +23,7 @@ func (t *analysis) classify() error {
 	agree, disagree := t.againstClean()
 	own := t.readReruns()
 	t.classifyStep(disagree, own)
-	if t.blamesConst {
+	if t.blamesConst || t.blamesStale {
 		return nil
 	}
 	if len(slices.Concat(chains...)) > 1 {
@@ -68,11 +68,16 @@ func (t *analysis) classifyStep(disagree []peer.ID, own ownReruns) {
 	onlyDisagree := len(disagree) > 0 && len(own.astray) == 0
 	repeatable := t.here.clean != nil || t.elsewhere.clean != nil
 	few := minority(t.split(t.Tick+1, byState))
+	unhashed := t.findUnhashed()
 	switch {
+	case t.here.stale != nil:
+		t.classifyStale()
 	case t.here.kind == NotRepeatable:
 		t.verdict(NotRepeatable, nil, "%s", t.here.finding)
 	case t.here.kind == OutsideSnapshot:
 		t.verdict(OutsideSnapshot, disagree, "%s", t.here.finding)
+	case unhashed.explains(t.report.Fields):
+		t.classifyUnhashed(unhashed)
 	case len(own.warmOnly) > 0:
 		t.verdict(OutsideSnapshot, own.warmOnly, "%s: on %s, re-runs give the recorded result only on the state that play left, as with %s",
 			outside, peers(own.warmOnly), t.leftover)

@@ -45,6 +45,7 @@ type probeResult struct {
 	diverged []string // the systems in which the runs that show that kind first differ
 
 	constWrites []ConstWrite
+	stale       *staleWrite
 }
 
 func (f *probeResult) found(k Kind, in capture.Inputs, a, b run, format string, args ...any) {

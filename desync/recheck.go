@@ -9,7 +9,8 @@ import (
 )
 
 // Recheck makes a capture a regression case. It runs the bad tick as Bisect does, and returns nil if every run gives
-// the same result, from fresh loads and with filled scratch fields, none panics and none writes to const data.
+// the same result, from fresh loads and with filled scratch fields, none panics and none writes to const data or to a
+// closed page of a kernel.Paged.
 //
 // A fix changes the rules, so the game may have another version and its result need match no peer's. Its types and
 // const data must be the capture's.
@@ -30,11 +31,15 @@ func Recheck[S, I any](g kernel.Game[S, I], c *Capture) error {
 	if err != nil {
 		return err
 	}
+	// After a stale write no snapshot leads to the recorded hashes, least of all with the fix.
+	t.anyStart = len(t.findUnhashed().peers) > 0
 	err = l.investigate()
 	f := &t.here
 	switch {
 	case len(f.constWrites) > 0:
 		return fmt.Errorf("desync: %s", describeConstWrites(f.constWrites, nil))
+	case f.stale != nil:
+		return fmt.Errorf("desync: %s", f.stale)
 	case errors.As(err, new(lackError)):
 		return fmt.Errorf("desync: tick %d cannot be run again: %w; use another peer's capture", t.Tick, err)
 	case err != nil:

@@ -90,7 +90,7 @@ const (
 	// NotRepeatable means that the same snapshot and inputs give different results on one machine.
 	NotRepeatable
 	// OutsideSnapshot means that the result depends on something else, such as a scratch field, a cache, memory that
-	// two fields share, a write between ticks or a write to const data.
+	// two fields share, a write between ticks, a write to const data or a stale write to a kernel.Paged.
 	OutsideSnapshot
 	// PeerDiffers means that a re-run is repeatable, and matches some peers and not the suspects.
 	PeerDiffers

@@ -142,7 +142,8 @@ func newRerunner[S, I any](g kernel.Game[S, I], t *analysis) (*rerunner[S, I], e
 	return &rerunner[S, I]{runner: r, analysis: t}, nil
 }
 
-// investigate makes all the re-runs, and keeps what they show. After a lackError it has looked only at the const data.
+// investigate makes all the re-runs, and keeps what they show. After a lackError it has looked only for writes to const data
+// and to closed pages.
 func (l *rerunner[S, I]) investigate() error {
 	err := l.prepare()
 	if err == nil {
@@ -150,6 +151,7 @@ func (l *rerunner[S, I]) investigate() error {
 	}
 	// This comes last, because the first run of the tick must be that of probe, which looks for a cache.
 	otherData := l.probeConst()
+	l.probeStale()
 	if otherData && len(l.constWrites()) > 0 {
 		return lackError("the const data here is not what the match began with, as in a process that has played the game")
 	}
@@ -186,7 +188,7 @@ func (l *rerunner[S, I]) findStart() error {
 				p, ok := s.Point(l.Tick)
 				return ok && p.Hash == hash
 			})
-			if int64(sim.Tick()) == l.Tick && recorded {
+			if int64(sim.Tick()) == l.Tick && (recorded || l.anyStart) {
 				l.before, _ = sim.MarshalBinary() // a state that cannot be saved counts as missing
 			}
 		})
