@@ -82,12 +82,10 @@ func (m *Machine) apply(e event, via *referent, fn *ssa.Function, args []value) 
 		m.record(e, m.ended)
 		return nil
 	case saved.IsKernel(declared, "Copy"):
-		for _, to := range args[0].places() {
-			for _, from := range args[1].places() {
-				m.copyDeep(e, to, from, map[[2]*place]bool{})
-			}
-		}
+		m.copyEach(e, args[0], args[1])
 		return nil
+	case saved.PagedMethodOf(declared) != "":
+		return m.applyPaged(e, saved.PagedMethodOf(declared), args)
 	case saved.IsKernel(declared, "Emit"), fn.Synthetic == "package initializer":
 		return nil
 	}

@@ -38,7 +38,8 @@ func (t *tracer) addHazard(e event, h Hazard) {
 // findSharing finds the lines, in any system or in Init, that give one of the targets a second name in the state.
 func (t *tracer) findSharing(targets []*place) {
 	for _, holder := range t.reachable([]*place{t.state}) {
-		if !holder.is(saved.Saved) || targetType(holder.typ) == nil || insideSelfSaving(holder) {
+		canShare := targetType(holder.typ) != nil && holder.step != pages
+		if !holder.is(saved.Saved) || !canShare || insideSelfSaving(holder) {
 			continue
 		}
 		for w, steps := range holder.covering() {

@@ -14,6 +14,9 @@ const Ended = "(ended)"
 // locate returns the places that hold a field, given its steps from some outer places of type t. A step is the name of
 // a field, or "[]". It reports false if t has no such field.
 func (m *Machine) locate(ctx context.Context, outer []*place, t types.Type, steps []string) ([]*place, bool) {
+	if isPaged(t) {
+		steps = append([]string{pages}, steps...)
+	}
 	switch form := saved.PlainForm(t); {
 	case len(steps) == 0 && (form != nil || saved.SavesItself(t)):
 		return m.reachable(outer), true

@@ -60,6 +60,9 @@ func (p *place) part(step string) *place {
 }
 
 func partType(t types.Type, step string) (types.Type, saved.Role) {
+	if elem := saved.PagedElement(t); elem != nil && step == pages {
+		return types.NewSlice(elem), saved.Saved
+	}
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
 		for i := range t.NumFields() {
@@ -129,7 +132,7 @@ func (p *place) path() string {
 	switch {
 	case p.parent == nil:
 		return ""
-	case p.step == deref && is[*types.Pointer](p.parent.typ):
+	case p.step == pages, p.step == deref && is[*types.Pointer](p.parent.typ):
 		return p.parent.path()
 	case p.step == deref || p.step == element:
 		return p.parent.path() + "[]"
@@ -166,6 +169,9 @@ func targetType(t types.Type) types.Type {
 
 // stepsOf returns the steps to the parts of a struct or array.
 func stepsOf(t types.Type) (steps []string) {
+	if isPaged(t) {
+		return []string{pages}
+	}
 	switch t := t.Underlying().(type) {
 	case *types.Struct:
 		for field := range t.Fields() {

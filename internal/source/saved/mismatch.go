@@ -35,7 +35,11 @@ func (m matcher) compare(t types.Type, s *shape.Shape) (path string, differs boo
 	if form := PlainForm(t); form != nil {
 		return m.compare(form, s)
 	}
-	if kindOf(t) != s.Kind {
+	elem := PagedElement(t)
+	if elem != nil {
+		t = types.NewSlice(elem)
+	}
+	if kindOf(t) != s.Kind || s.Paged != (elem != nil) {
 		return "", true
 	}
 	if s.Kind.IsScalar() {

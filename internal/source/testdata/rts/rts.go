@@ -24,6 +24,8 @@ func (u *Unit) hurt(n int32) {
 
 type Player struct{ Gold, Wood int32 }
 
+type Tile struct{ Ore, Trees int32 }
+
 type Route struct{ Stops []int32 }
 
 type Tree struct {
@@ -63,6 +65,8 @@ type State struct {
 	Blob          Blob
 	Rand          kernel.Rand
 	World         ecs.World
+	Map, Before   kernel.Paged[Tile]
+	Fog           kernel.Paged[uint8]
 	Turn, Score   int32
 	Noise         int32
 	Round, Winner int32   `isotick:"secret"`
@@ -88,6 +92,9 @@ func register(name string, run func(*State)) { table = append(table, system{name
 func init() {
 	register("whole", whole)
 	register("lists", lists)
+	register("tiles", tiles)
+	register("peek", peek)
+	register("maps", wholeMaps)
 }
 
 var (
@@ -269,6 +276,28 @@ func lists(s *State) {
 	sort.SliceStable(s.Order, func(i, j int) bool { return i < j }) // lists: Order[0]
 	sort.Stable(sort.IntSlice(nil))
 	clear(s.Order[1:]) // lists: Order[0]
+}
+
+func (s *State) tile(i int) *Tile { return s.Map.Edit(i) }
+
+func tiles(s *State) {
+	s.Map.Edit(1).Ore++                      // tiles: Map[7].Ore
+	s.tile(2).Trees--                        // tiles: Map[7].Trees
+	s.Before.Edit(1).Ore = s.Map.Peek(1).Ore // tiles: Before[0].Ore
+	*s.Fog.Edit(0) = s.Fog.At(1)             // tiles: Fog[3]
+	felled := s.Map.At(3)
+	felled.Trees = 0        // tiles: Map[7].Trees
+	*s.Map.Edit(3) = felled // tiles: Map[7].Ore; tiles: Map[7].Trees
+}
+
+func peek(s *State) {
+	s.Before.Peek(1).Trees = 0 // peek: Before[0].Trees
+}
+
+func wholeMaps(s *State) {
+	s.Fog.Resize(s.Map.Len()) // maps: Fog; maps: Fog[3]
+	s.Before.CopyFrom(&s.Map) // maps: Before[0].Ore
+	s.Map.Swap(&s.Before)     // maps: Before[0].Ore; maps: Map[7].Ore
 }
 
 func routes(s *State) {
