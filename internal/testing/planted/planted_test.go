@@ -113,6 +113,20 @@ var rows = []row{
 		machines: withView(func(s *games.State) { s.Target = 0 }),
 		want:     verdicts{audit: `before tick 31: Target from \d+ to 0`, bisect: `^\[Last\] \[\] outside the snapshot`},
 	},
+	{
+		name: "map order through Edit", game: games.Edit, fault: "edit.go",
+		want: verdicts{
+			vet:     "^map-order: range over s.Loot",
+			simtest: `^\[Cells\[300\].Gold\] \[combat\] repeated runs`, bisect: `^\[Cells\[300\].Gold\] \[combat\] not repeatable`,
+		},
+	},
+	{
+		name: "write through Peek", game: games.Peek, fault: "peek.go",
+		want: verdicts{
+			vet: "^peek-write: writes to s.Cells", simtest: `^\[Cells\[300\].Heat\] \[combat\] every write to a Paged`,
+			audit: `one of Cells\[256\] to Cells\[383\] was written`, bisect: `^\[Cells\[300\].Heat\] \[combat\] outside the snapshot`,
+		},
+	},
 	{name: "other game data", game: games.Clean, machines: withOtherData, want: verdicts{handshake: "peer 2 loaded other const data"}},
 	{name: "clock", game: games.Clock, fault: "clock.go", want: verdicts{vet: "^clock: time.Now", simtest: inScore, bisect: inScore}},
 	{

@@ -6,6 +6,8 @@ import "github.com/isotick/isotick/kernel"
 
 type Unit struct{ ID, X, HP int32 }
 
+type Cell struct{ Heat, Gold int32 }
+
 type Rules struct{ Damage int32 }
 
 type State struct {
@@ -15,6 +17,7 @@ type State struct {
 	Units  []Unit
 	Leader *Unit
 	Loot   map[int32]int32
+	Cells  kernel.Paged[Cell]
 	Target int32 // chosen anew on each tick
 	Last   int32 // the Target before
 	Score  int32
@@ -38,6 +41,11 @@ func begin(s *State, m kernel.Match) error {
 		s.Units = append(s.Units, Unit{ID: id, HP: 100})
 	}
 	return nil
+}
+
+func beginWithMap(s *State, m kernel.Match) error {
+	s.Cells.Resize(400)
+	return begin(s, m)
 }
 
 // play runs the sound part of a tick, and reports whether anyone fired. The bugs come after it, under "combat".
