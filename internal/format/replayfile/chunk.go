@@ -25,8 +25,10 @@ import (
 
 const (
 	magic = "ISOTREPL"
-	// FormatKeyed is the layout that begins with a keyframe, and FormatBare the one that begins from Init.
-	FormatKeyed, FormatBare = 1, 2
+	// FormatKeyed is the layout that begins with a keyframe.
+	FormatKeyed = 1
+	// FormatBare is the layout that begins from Init.
+	FormatBare = 2
 	// FirstChunk is the offset of the header chunk.
 	FirstChunk = int64(len(magic) + 2)
 

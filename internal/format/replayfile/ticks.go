@@ -156,7 +156,8 @@ func (d *TickDecoder) Reset(h *Header, count int, payload []byte) error {
 
 // CopyFrom makes d go on from where o stands. Both then read the same payload.
 func (d *TickDecoder) CopyFrom(o *TickDecoder) {
-	inputs := append(d.Inputs[:0], o.Inputs...)
+	inputs := d.Inputs[:0]
+	inputs = append(inputs, o.Inputs...)
 	*d = *o
 	d.Inputs = inputs
 }
