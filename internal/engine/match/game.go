@@ -52,6 +52,7 @@ type Ordered interface {
 type Snapshots interface {
 	Holds(tick int64, hash uint64) (bool, error)
 	Freeze(tick int64, hash uint64) (frozen *snapshot.Frozen, exact bool, err error)
+	Preload(snapshot []byte) (ready bool)
 	Load(snapshot []byte, tick int64, hash uint64) error
 	RestartAtConfirmed()
 	Reopen(tick int64)

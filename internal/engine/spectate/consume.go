@@ -60,11 +60,20 @@ func (f *Follower) onFragment(body []byte) bool {
 		return false
 	}
 	source := f.source
-	return source.ReceiveFragment(body, transfer.MaxSize, func(message []byte) bool {
-		// The fragment may hold more after the message that ends the subscription.
-		over := f.source != source || f.admitted != nil
-		return over || f.onMessage(message)
-	})
+	return source.ReceiveFragment(body, transfer.MaxSize, func(message []byte) bool { return f.onMessageOf(source, message) })
+}
+
+func (f *Follower) onMessageOf(source *link.Link, message []byte) (valid bool) {
+	switch {
+	case f.source != source || f.admitted != nil:
+		return true // More may follow the message that ends the subscription.
+	case !f.loading():
+		return f.onMessage(message)
+	}
+	if hasRoom := f.download.later.Add(message); !hasRoom {
+		f.finishLoad()
+	}
+	return true
 }
 
 func (f *Follower) onMessage(message []byte) (valid bool) {
@@ -77,6 +86,12 @@ func (f *Follower) onMessage(message []byte) (valid bool) {
 	case packet.BulkBatch:
 		valid = f.onBatch(r.Rest())
 	}
+	f.judge(valid)
+	return valid
+}
+
+// judge leaves a source that has sent something senseless, or that this peer feeds in turn.
+func (f *Follower) judge(valid bool) {
 	if !valid {
 		f.hasState = false
 	}
@@ -85,7 +100,6 @@ func (f *Follower) onMessage(message []byte) (valid bool) {
 		f.upstream = nil
 		f.Leave()
 	}
-	return valid
 }
 
 // full reports whether the follower holds as much as it may of ticks that it has yet to run.

@@ -15,6 +15,7 @@ type download struct {
 	transfer.Download
 	start Start
 	since time.Duration // on the clock of Pacer.Awake
+	later transfer.Backlog
 }
 
 // onStart begins a download. A subscription has at most one, so that a source cannot make this peer load states for ever.
@@ -29,7 +30,7 @@ func (f *Follower) onStart(body []byte) bool {
 	return true
 }
 
-// onChunk takes a chunk of the snapshot, and loads the snapshot after the last.
+// onChunk takes a chunk of the snapshot, and begins to load the snapshot after the last.
 func (f *Follower) onChunk(body []byte) bool {
 	d := f.download
 	if d == nil {
@@ -39,8 +40,24 @@ func (f *Follower) onChunk(body []byte) bool {
 	if !valid || !d.Complete() {
 		return valid
 	}
+	if ready := f.Match.Game.Preload(d.Value()); !ready {
+		return true
+	}
 	f.download = nil
 	return f.load(d) == nil
+}
+
+// loading reports whether a snapshot has all come, and is being decoded.
+func (f *Follower) loading() bool { return f.download != nil && f.download.Complete() }
+
+// finishLoad loads the snapshot, and takes the messages that have waited for that.
+func (f *Follower) finishLoad() {
+	d, source := f.download, f.source
+	f.download = nil
+	f.judge(f.load(d) == nil)
+	for _, message := range d.later.Messages {
+		f.onMessageOf(source, message)
+	}
 }
 
 // downloadProgress returns how much of the snapshot has come, and its size. Both are 0 until the first bytes have come.

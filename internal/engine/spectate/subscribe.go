@@ -78,6 +78,9 @@ func (f *Follower) depth() uint8 {
 // Seek keeps in touch with the source, or looks for one.
 func (f *Follower) Seek() {
 	now := f.Pacer.Now
+	if f.loading() && f.Match.Game.Preload(f.download.Value()) {
+		f.finishLoad()
+	}
 	f.checkDeadlines()
 	if f.source != nil {
 		f.source.SendChannels(now)

@@ -4,46 +4,80 @@ import (
 	"errors"
 
 	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 )
 
+// preload is a snapshot that is being decoded beside the live simulation.
+type preload[S, I any] struct {
+	saved   []byte
+	trial   *kernel.Sim[S, I] // borrowed from the snapshots
+	filling *schema.Filling
+	err     error
+}
+
+// Preload does one frame's share of decoding a snapshot, and reports whether all that is left is to call Load with it.
+func (t *Timeline[S, I]) Preload(saved []byte) (ready bool) {
+	return t.decode(saved, max(2<<20, len(saved)/64))
+}
+
+// decode works on so many bytes of a snapshot of this match. It leaves any other to kernel.Load.
+func (t *Timeline[S, I]) decode(saved []byte, size int) (done bool) {
+	p := &t.preload
+	if !p.isOf(saved) {
+		t.dropPreload()
+		// The hash stands in for the checksum.
+		header, state, err := snapshot.Peek(saved)
+		own := control.Of(t.live).Storage.Header()
+		if err != nil || !own.SameMatch(&header) || own.ConstHash != header.ConstHash {
+			return true
+		}
+		p.saved, p.trial = saved, t.snapshots.Borrow(t.live)
+		p.filling, p.err = control.Of(p.trial).Storage.BeginLoad(&header, state)
+	}
+	if p.err == nil {
+		done, p.err = p.filling.Work(size)
+	}
+	return done || p.err != nil
+}
+
+func (p *preload[S, I]) isOf(saved []byte) bool {
+	return p.trial != nil && len(saved) == len(p.saved) && &saved[0] == &p.saved[0]
+}
+
+func (t *Timeline[S, I]) dropPreload() {
+	if t.preload.trial != nil {
+		t.snapshots.GiveBack(t.preload.trial)
+	}
+	t.preload = preload[S, I]{}
+}
+
 // Load replaces the whole timeline with another peer's snapshot, if the snapshot is of that tick and has that hash.
 func (t *Timeline[S, I]) Load(saved []byte, tick int64, hash uint64) error {
-	// The hash stands in for the checksum. A snapshot that does not parse is left to kernel.Load, which says why.
-	header, state, err := snapshot.Peek(saved)
-	own := control.Of(t.live).Storage.Header()
+	t.decode(saved, len(saved))
+	var err error
+	switch p := &t.preload; {
 	// The seed and the options may be other than ours: a match that began from a saved game has those of the save. Only then
 	// does Init run, or to attach const data afresh if the game has written to it.
-	sameMatch := err == nil && own.SameMatch(&header)
-	if sameMatch && own.ConstHash == header.ConstHash && len(t.ConstWrites()) == 0 {
-		err = t.loadOwnMatch(&header, state, tick, hash)
-	} else {
+	case p.trial == nil || len(t.ConstWrites()) > 0:
 		err = t.loadWithInit(saved, tick, hash)
+	case p.err != nil:
+		err = p.err
+	default:
+		err = t.takeOver(p.trial, tick, hash)
 	}
-	if err != nil {
-		return err
+	t.dropPreload()
+	if err == nil {
+		t.restart()
 	}
-	if !sameMatch {
-		t.meta.Origin = nil
-	}
-	t.restart()
-	return nil
+	return err
 }
 
 // RestartAtConfirmed is Load with this timeline's own confirmed state.
 func (t *Timeline[S, I]) RestartAtConfirmed() {
 	t.live.CopyFrom(t.Final())
 	t.restart()
-}
-
-func (s *Simulation[S, I]) loadOwnMatch(header *snapshot.Header, state []byte, tick int64, hash uint64) error {
-	trial := s.snapshots.Borrow(s.live)
-	defer s.snapshots.GiveBack(trial)
-	if err := control.Load(control.Of(trial).Storage, header, state); err != nil {
-		return err
-	}
-	return s.takeOver(trial, tick, hash)
 }
 
 func (t *Timeline[S, I]) loadWithInit(saved []byte, tick int64, hash uint64) error {
@@ -56,6 +90,7 @@ func (t *Timeline[S, I]) loadWithInit(saved []byte, tick int64, hash uint64) err
 		return err
 	}
 	t.copyConst()
+	t.meta.Origin = nil
 	return nil
 }
 

@@ -51,6 +51,7 @@ type Timeline[S, I any] struct {
 	*StressTest[S, I]
 	*ConstWatch[S, I]
 
+	preload   preload[S, I]
 	frames    *inputs.Frames[I]
 	onConfirm func(f *kernel.Frame[I], after *S)
 }

@@ -105,7 +105,7 @@ func checkAgreement(tb testing.TB, a *field) {
 func TestPagedMatchIsJoinedAndRecordedWithoutInitInAFrame(t *testing.T) {
 	for name, m := range modes {
 		t.Run(name, func(t *testing.T) {
-			a := newField(t, m, 2<<20, 3)
+			a := newField(t, m, 5<<20, 3) // enough to take several frames to send and to load
 			game, inits := a.Game, 0
 			a.Game.Init = func(s *state, m kernel.Match) error {
 				inits++

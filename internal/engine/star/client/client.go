@@ -77,6 +77,9 @@ func New(e *engine.Engine, o Options) *Client {
 
 // Tend checks the link, or goes on with the search.
 func (c *Client) Tend(chores bool) {
+	if c.decoding() && !c.Failed() {
+		c.preload()
+	}
 	c.uplink.Tend(chores)
 	c.countVotes()
 }

@@ -18,6 +18,7 @@ const longestLead = 2 * time.Second
 type download struct {
 	transfer.Download
 	start *protocol.Start
+	later transfer.Backlog
 }
 
 func (c *Client) takePlace(welcome protocol.Welcome) {
@@ -86,9 +87,28 @@ func (c *Client) onChunk(body []byte) (valid bool) {
 	if !valid || !d.Complete() {
 		return valid
 	}
+	c.preload()
+	return true
+}
+
+// decoding reports whether a snapshot has all come, and is not loaded yet.
+func (c *Client) decoding() bool { return c.download != nil && c.download.Complete() }
+
+// preload does one frame's share of loading the snapshot.
+func (c *Client) preload() {
+	if ready := c.Match.Game.Preload(c.download.Value()); ready {
+		c.finishLoad()
+	}
+}
+
+// finishLoad loads the snapshot, and takes the messages that have waited for that.
+func (c *Client) finishLoad() {
+	d := c.download
 	c.download = nil
 	c.load(d.start, d.Value())
-	return true
+	for _, message := range d.later.Messages {
+		c.onBulk(message)
+	}
 }
 
 var errFirstState = errors.New("it is not of this peer's first state")

@@ -134,6 +134,12 @@ func (c *Client) onBulk(message []byte) (valid bool) {
 	if c.Match.Game == nil || c.Failed() || c.stage != loading && c.stage != synced {
 		return false
 	}
+	if c.decoding() {
+		if hasRoom := c.download.later.Add(message); !hasRoom {
+			c.finishLoad()
+		}
+		return true
+	}
 	r := wire.NewReader(message)
 	switch r.Byte() {
 	case packet.BulkPiece:
