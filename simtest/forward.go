@@ -93,7 +93,9 @@ func (t *testCase[S, I]) begin() *kernel.Sim[S, I] {
 // remember adds the present outcome to the history, whole if there is room or it is needed.
 func (t *testCase[S, I]) remember(state *S, needed bool) {
 	entry := len(t.want.digests)
-	t.sampled = t.sampled || t.hasManyPages(state)
+	if !t.sampled && t.hasManyPages(state) {
+		t.sampled, t.sampledForPages = true, true
+	}
 	kept := needed || t.want.hasRoom()
 	if kept || !t.sampled {
 		t.encode(state)
@@ -112,8 +114,11 @@ func (t *testCase[S, I]) remember(state *S, needed bool) {
 	t.want.digests = append(t.want.digests, d)
 }
 
-// hashesEachTick is false while a sampled match is shrunk, since only its last ticks are compared then.
-func (t *testCase[S, I]) hashesEachTick() bool { return !t.sampled || !t.shrinking }
+// hashesEachTick is false while a sampled match is shrunk, since only its last ticks are compared then. Many pages do not
+// make a hash dear, and a fresh process needs every one.
+func (t *testCase[S, I]) hashesEachTick() bool {
+	return !t.sampled || !t.shrinking || t.sampledForPages
+}
 
 // hasTick reports whether the match goes on to tick n, and adds that tick to the script if need be.
 func (t *testCase[S, I]) hasTick(n int, state *S, work int64) bool {

@@ -24,6 +24,8 @@ const (
 type pageCost struct {
 	pagedBytes int // in the latest encoding
 	edited     int // bytes of pages that a tick replaces, as a moving average
+
+	sampledForPages bool // the match would not be sampled yet, but for the number of its pages
 }
 
 func (t *testCase[S, I]) hasManyPages(state *S) bool {
