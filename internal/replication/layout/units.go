@@ -49,12 +49,15 @@ func unitsOf(numbers []number) (units []unit) {
 
 func (n *number) mask() uint64 { return 1<<n.bits - 1 }
 
-func (u *unit) load(element plan.Address) (value uint64) {
-	for i := range u.numbers {
-		n := &u.numbers[i]
-		value |= (uint64(element.Add(n.offset).Load(n.kind)) & n.mask()) << n.shift
+// loadEach reads the unit of neighbouring elements of some size. It takes one number at a time, which keeps the inner loop short.
+func (u *unit) loadEach(first plan.Address, size uintptr, values []uint64) {
+	clear(values)
+	for _, n := range u.numbers {
+		at, mask, shift := first.Add(n.offset), n.mask(), n.shift%64
+		for i := range values {
+			values[i] |= (uint64(at.Add(uintptr(i)*size).Load(n.kind)) & mask) << shift
+		}
 	}
-	return value
 }
 
 func (u *unit) store(element plan.Address, value uint64) {
@@ -93,12 +96,21 @@ func (p *Paged) Read(pages *plan.Pages, first int, values []uint64) {
 	for len(values) > 0 {
 		at, count := pages.Run(element)
 		run := values[:min(p.Units(count)-part, len(values))]
-		var offset uintptr
-		for i := range run {
-			run[i] = p.units[part].load(at.Add(offset))
-			part, offset = p.next(part, offset)
+		if len(p.units) == 1 {
+			p.units[0].loadEach(at, p.size, run)
+		} else {
+			p.readParts(at, part, run)
 		}
-		element, values = element+count, values[len(run):]
+		element, part, values = element+count, 0, values[len(run):]
+	}
+}
+
+// readParts is Read within one page, from a unit of the element at an address.
+func (p *Paged) readParts(first plan.Address, part int, values []uint64) {
+	var offset uintptr
+	for i := range values {
+		p.units[part].loadEach(first.Add(offset), p.size, values[i:i+1])
+		part, offset = p.next(part, offset)
 	}
 }
 

@@ -135,6 +135,21 @@ func BenchmarkLargeMap(b *testing.B) {
 	}
 }
 
+// BenchmarkLargeMapSwap is the worst refresh: every cell of the map differs.
+func BenchmarkLargeMapSwap(b *testing.B) {
+	s := newServer(b)
+	spare := new(kernel.Paged[uint32])
+	s.fill(largemap.Size/4, 0)
+	s.cells.Swap(spare)
+	s.fill(largemap.Size/4, 1)
+	s.follow(0)
+	s.step()
+	for b.Loop() {
+		s.cells.Swap(spare)
+		s.step()
+	}
+}
+
 func BenchmarkLargeMapMemory(b *testing.B) {
 	const clients = 200
 	for b.Loop() {
