@@ -78,6 +78,8 @@ type Config[S, I any] struct {
 	Resume []byte
 	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
 	Record io.Writer
+	// RecordMessages makes the replay keep the messages that this peer sends and receives, private ones too.
+	RecordMessages bool
 	// KeyframeInterval is the time between a replay's keyframes, and so the most play that a seek runs again. With 0 there is
 	// one every ten seconds as long as they take a bounded share of the file. A negative interval records inputs only.
 	KeyframeInterval time.Duration

@@ -110,7 +110,10 @@ func (s *Session[S, I]) timelineConfig(c *Config[S, I], self peer.ID, p policy.P
 		OnConfirm:   c.OnConfirm,
 		Clock:       c.Clock,
 		Record:      c.Record,
-		Meta:        recorder.Meta{MatchID: c.MatchID, Self: self, Mode: p.Name, Keyframes: c.KeyframeInterval, Origin: origin, Paced: true},
+		Meta: recorder.Meta{
+			MatchID: c.MatchID, Self: self, Mode: p.Name,
+			Messages: c.RecordMessages, Keyframes: c.KeyframeInterval, Origin: origin, Paced: true,
+		},
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
 			s.engine.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: int64(t), Peer: self, Seats: seats.Of(seat)})
 			if onOverBudget != nil {

@@ -17,6 +17,8 @@ type Meta struct {
 	Self    peer.ID
 	Owners  []peer.ID
 	Mode    string
+	// Messages says that the replay also keeps the game's messages.
+	Messages bool
 
 	// Keyframes is the play between two keyframes. With 0 they take a bounded share of the file, and if it is negative the
 	// file has only those that play depends on.
