@@ -5,10 +5,10 @@ import "github.com/isotick/isotick/kernel"
 
 // The workload's figures.
 const (
-	Size   = 32 << 20 // bytes in the map
-	Writes = 100      // on each tick
-	// RingSize is how many snapshots a rollback keeps, and RestoreEvery how many ticks pass between two restores.
-	RingSize, RestoreEvery = 9, 6
+	Size         = 32 << 20 // bytes in the map
+	Writes       = 100      // on each tick
+	RingSize     = 9        // snapshots that a rollback keeps
+	RestoreEvery = 6        // ticks between two restores
 
 	cellSize = 4
 )
@@ -43,6 +43,7 @@ func PagedGame(size int) kernel.Game[Paged, Input] {
 		Step: func(s *Paged, f *kernel.Frame[Input]) {
 			paint := paintOf(f)
 			for range Writes {
+				//isotick:ignore no client predicts the map, which only a server's writes change
 				*s.Cells.Edit(s.Rand.IntN(s.Cells.Len())) += paint
 			}
 		},
