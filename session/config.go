@@ -26,7 +26,7 @@ const (
 )
 
 // Config describes one peer's part in a match. Match, MatchID, Owners, MaxInput, Budget, Repairs, Reunite and
-// Resume must be the same on all peers, except that a peer which comes into a running match needs no Resume.
+// Rules must be the same on all peers.
 //
 // In a hosted match the server's config decides the match, and a client needs only Transport and Input. Package hosted says what
 // else differs.
@@ -74,8 +74,16 @@ type Config[S, I any] struct {
 	// OnOverBudget optionally gets such an input back, so that the game can give it again on a later tick. If it is set, an
 	// input past MaxInput is handed back too, and does not end the session.
 	OnOverBudget func(seat kernel.Seat, t kernel.Tick, input I)
+	// Rules optionally forbid or ration pauses, changes of speed and removals.
+	Rules Rules
 	// Resume is an optional [Session.Snapshot] to go on from. It holds its own Match, which is used in place of the one above.
+	// One player is enough to bring it, and the others download it. Each player that the snapshot knows gets the seats that
+	// it had, wherever Owners puts it.
 	Resume []byte
+	// Identify optionally says who is behind a peer's ID, such as by an account. A snapshot notes that for each seat, and so
+	// knows the players when it is resumed. By default a transport that is a [peer.Identifier] is asked. To seat the players
+	// just as Owners has them, return the zero identity.
+	Identify func(id peer.ID) peer.Identity
 	// Record optionally receives the replay. A failed write stops the recording, with a notice, and not the match.
 	Record io.Writer
 	// RecordMessages makes the replay keep the messages that this peer sends and receives, private ones too.
@@ -140,7 +148,11 @@ func (c *Config[S, I]) fillDefaults(seatCount int) peer.ID {
 	c.MaxSpectators = cmp.Or(c.MaxSpectators, DefaultMaxSpectators)
 	if c.Transport == nil {
 		c.Owners = slices.Repeat([]peer.ID{local}, seatCount)
+		c.Rules, c.Identify = Rules{}, nil
 		return local
+	}
+	if identifier, knows := c.Transport.(peer.Identifier); knows && c.Identify == nil {
+		c.Identify = identifier.Identify
 	}
 	c.Owners = slices.Clone(c.Owners)
 	return c.Transport.Self()
@@ -184,7 +196,7 @@ func (c *Config[S, I]) checkOwn(self peer.ID, p policy.Policy) error {
 	case c.Ready != nil && p.Hosted:
 		return errors.New("session: Config.Ready is set, and a server waits for nobody; keep whose turn it is in the state")
 	}
-	return nil
+	return c.checkRules(p)
 }
 
 // largestInput returns the largest Config.MaxInput with which the inputs of so many seats fit in one message.

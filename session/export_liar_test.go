@@ -3,6 +3,9 @@ package session
 import (
 	"time"
 
+	"github.com/isotick/isotick/internal/engine/membership"
+	"github.com/isotick/isotick/internal/engine/pause"
+	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -40,4 +43,27 @@ func (s *Session[S, I]) Knows(other *Session[S, I]) bool {
 		}
 	}
 	return false
+}
+
+// ForceOrders asks for a pause, and for the top speed, whatever the rules say.
+func (s *Session[S, I]) ForceOrders() {
+	s.engine.Match.Tempo.AskPause()
+	s.engine.Match.Tempo.AskSpeed(pause.MaxSpeed)
+}
+
+// DisregardRules makes a session that has shaken hands behave as if the match had no rules.
+func (s *Session[S, I]) DisregardRules() { s.engine.Port.Terms.Rules = handshake.Rules{} }
+
+// ClaimRules makes this session name rules in the handshake that its settings would be refused under.
+func (s *Session[S, I]) ClaimRules(rules Rules) { s.engine.Port.Terms.Rules = handshake.Rules(rules) }
+
+// Accuse votes against another player for any reason.
+func (s *Session[S, I]) Accuse(id peer.ID, why DropReason) {
+	s.meshPeer().Mesh.Suspect(s.engine.Match.Other(id), membership.Reason(why))
+}
+
+// OrderBan orders every player to ban a peer.
+func (s *Session[S, I]) OrderBan(id peer.ID) {
+	const orderBan = 3
+	s.Order([]byte{orderBan, byte(id), byte(id >> 8)})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/meshpeer"
 	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/engine/seating"
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/netcode/handshake"
@@ -32,18 +33,23 @@ func New[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy) (*Sessi
 	if err := c.check(self, sim.Match().Seats, p); err != nil {
 		return nil, err
 	}
-	for seat, owner := range c.Owners {
+	seated, substituted := seating.Arrange(c.Owners, holdersOf(sim), c.Identify)
+	for seat, owner := range seated {
 		sim.SetPresent(kernel.Seat(seat), owner != peer.None)
 	}
 	terms, err := termsOf(g, &c, sim, p)
 	if err != nil {
 		return nil, err
 	}
+	if !slices.Equal(seated, c.Owners) {
+		terms.Seating = seating.Digest(seated)
+	}
 	s := new(Session[S, I])
 	if err := s.openTimeline(g, sim, &c, s.timelineConfig(&c, self, p, c.origin(g, sim))); err != nil {
 		return nil, err
 	}
 	config := s.engineConfig(&c, self, p, terms)
+	config.Owners, config.Substituted = seated, substituted
 	config.Topology = meshpeer.New
 	s.engine = engine.New(config)
 	return s, nil
@@ -144,6 +150,7 @@ func (s *Session[S, I]) engineConfig(c *Config[S, I], self peer.ID, p policy.Pol
 		Announces:     c.OnConfirm != nil,
 		TurnBased:     c.Ready != nil,
 		OnDesync:      c.OnDesync,
+		Identify:      c.Identify,
 	}
 	if admit := c.Admit; admit != nil {
 		config.Admit = func(id peer.ID, wanted seats.Set) bool { return admit(id, seats.List[kernel.Seat](wanted)) }

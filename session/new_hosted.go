@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/engine/seating"
 	"github.com/isotick/isotick/internal/engine/star/client"
 	"github.com/isotick/isotick/internal/engine/star/commands"
 	"github.com/isotick/isotick/internal/engine/star/server"
@@ -45,6 +46,7 @@ func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	} else if err != nil {
 		return nil, fmt.Errorf("hosted: ServerOptions.Successors: %w", err)
 	}
+	c.Owners, _ = seating.Arrange(c.Owners, holdersOf(sim), c.Identify)
 	terms, err := termsOf(g, &c, sim, p)
 	if err != nil {
 		return nil, err
@@ -55,6 +57,7 @@ func NewServer[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	}
 	o.MatchOptions = sim.Match().Options
 	config := s.engineConfig(&c, self, p, terms)
+	config.Holders = holdersOf(sim)
 	config.Topology = func(e *engine.Engine) engine.Topology { return server.New(e, o) }
 	s.engine = engine.New(config)
 	return s, nil

@@ -21,7 +21,7 @@ const (
 	PeerDropped     = NoticeKind(status.PeerDropped)     // Peer's Seats are absent from Tick on, for Reason
 	RecordFailed    = NoticeKind(status.RecordFailed)    // the recording has stopped with Err; the match goes on
 	Paused          = NoticeKind(status.Paused)          // Peer has paused the match before Tick
-	Unpaused        = NoticeKind(status.Unpaused)        // Peer has ended the pause; peer.None if a rollback has ended the match
+	Unpaused        = NoticeKind(status.Unpaused)        // Peer has ended the pause; peer.None if its time has run out, or a rollback has ended the match
 	SpeedChanged    = NoticeKind(status.SpeedChanged)    // Peer has set Speed, from Tick on
 	OverBudget      = NoticeKind(status.OverBudget)      // the input of Seats on Tick was not played: it was past Config.Budget, or expired on a server
 	PeerJoined      = NoticeKind(status.PeerJoined)      // Peer, which may be this one, plays Seats from Tick on
@@ -29,6 +29,8 @@ const (
 	Desynced        = NoticeKind(status.Desynced)        // a peer that has gone differed on Tick; on a server, the client Peer did, and is reloaded
 	ServerChanged   = NoticeKind(status.ServerChanged)   // Peer, which may be this one, is the server from Tick on
 	SeatsReleased   = NoticeKind(status.SeatsReleased)   // the server has freed Peer's Seats for others to take
+	RuleBroken      = NoticeKind(status.RuleBroken)      // Peer has tried what Config.Rules forbids, as only a modified program does
+	Substituted     = NoticeKind(status.Substituted)     // Peer begins in Seats of a saved game that are not known to have been its own
 
 	// Drops and admissions take ticks. These kinds come at once while no ticks run: in a pause, a resync or a player's move.
 	// A player that has TimedOut in a pause is not dropped if it answers again in time, which gives PeerReady.
@@ -97,7 +99,7 @@ func (n Notice) String() string {
 		return fmt.Sprintf("peer %d has paused the match before tick %d", n.Peer, n.Tick)
 	case Unpaused:
 		if n.Peer == peer.None {
-			return "the match has ended before the pause"
+			return "the pause is over"
 		}
 		return fmt.Sprintf("peer %d has unpaused the match", n.Peer)
 	case SpeedChanged:
@@ -112,6 +114,10 @@ func (n Notice) String() string {
 		return fmt.Sprintf("peer %d is the server from tick %d", n.Peer, n.Tick)
 	case SeatsReleased:
 		return fmt.Sprintf("the seats %v of peer %d are free", n.Seats, n.Peer)
+	case RuleBroken:
+		return fmt.Sprintf("peer %d has tried what the rules of the match forbid", n.Peer)
+	case Substituted:
+		return fmt.Sprintf("peer %d takes seats %v, which were another player's in the saved game", n.Peer, n.Seats)
 	case Desynced:
 		if n.Peer != peer.None {
 			return fmt.Sprintf("peer %d differed on tick %d, and is reloaded", n.Peer, n.Tick)

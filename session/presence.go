@@ -22,6 +22,7 @@ func (s *Session[S, I]) LocalSeats() []kernel.Seat {
 func (s *Session[S, I]) Spectators() []peer.ID { return s.engine.Topology.Spectators() }
 
 // Remove keeps a peer out of the match for good: another player, who is dropped on an agreed tick, an owner who has left,
-// or a spectator that watches through this peer. Any player may remove any other, so put it to a vote in the game first.
-// On a spectator, Remove only stops feeding that peer. In a hosted match only the server may remove, which frees the seats.
+// or a spectator that watches through this peer. Any player may remove any other, so put it to a vote in the game first,
+// or forbid it in Config.Rules. On a spectator, Remove only stops feeding that peer. In a hosted match only the server may
+// remove, which frees the seats.
 func (s *Session[S, I]) Remove(id peer.ID) error { return s.engine.Topology.Remove(id) }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/isotick/isotick/internal/engine/pause"
+	"github.com/isotick/isotick/peer"
 )
 
 // The limits of [Session.SetSpeed]: a tenth of the tick rate, and 16 times it.
@@ -14,7 +15,8 @@ const (
 )
 
 // Pause stops the match for everyone, before one agreed tick: the input delay from now, and in rollback the window too.
-// Nobody is dropped during a pause for being silent; the game gets [PeerLeaving] instead.
+// Nobody is dropped during a pause for being silent; the game gets [PeerLeaving] instead. With no transport the pause begins
+// at once. If Config.Rules leaves this peer no pause, nothing happens; see [Session.PausesLeft].
 //
 // In a hosted match only the server may pause, unpause and set the speed. Its pause begins before its next tick, and timeouts
 // run on, so all must keep calling Update.
@@ -24,10 +26,18 @@ func (s *Session[S, I]) Pause() { s.engine.Topology.Pause() }
 func (s *Session[S, I]) Unpause() { s.engine.Topology.Unpause() }
 
 // Paused reports whether the match stands at a pause.
-func (s *Session[S, I]) Paused() bool { return s.engine.Pacer.Paused }
+func (s *Session[S, I]) Paused() bool { return s.engine.Paused() }
+
+// PausedBy returns the peer that began the present pause, or peer.None if there is none.
+func (s *Session[S, I]) PausedBy() peer.ID {
+	if !s.Paused() {
+		return peer.None
+	}
+	return s.engine.Match.Tempo.LastPause().By
+}
 
 // SetSpeed makes the match run at a multiple of the game's tick rate, for everyone and from one agreed tick. It is
-// rounded to thousandths. The simulation cannot tell.
+// rounded to thousandths. The simulation cannot tell. Config.Rules may forbid it.
 func (s *Session[S, I]) SetSpeed(speed float64) error {
 	if !(speed >= MinSpeed && speed <= MaxSpeed) {
 		return fmt.Errorf("session: a speed of %v; it must be from %v to %v", speed, MinSpeed, MaxSpeed)

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/engine/seating"
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/kernel"
@@ -18,10 +18,6 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 	if err != nil {
 		return terms, err
 	}
-	var owners []byte
-	for _, id := range c.Owners {
-		owners = binary.LittleEndian.AppendUint16(owners, uint16(id))
-	}
 	if c.Reunite {
 		terms.Reunite = 1
 	}
@@ -29,9 +25,10 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 	m := sim.Match()
 	terms.Seats, terms.Seed = uint64(m.Seats), m.Seed
 	terms.Options = xxhash.Sum64(m.Options)
-	terms.Owners = xxhash.Sum64(owners)
+	terms.Owners = seating.Digest(c.Owners)
 	terms.MaxInput, terms.Budget = uint64(c.MaxInput), uint64(c.Budget)
 	terms.Repairs = uint64(c.Repairs)
+	terms.Rules = handshake.Rules(c.Rules)
 	terms.Start, terms.First = uint64(sim.Tick()), sim.Hash()
 	terms.Const = stateType.ConstHash(sim.State())
 	return terms, nil

@@ -3,7 +3,7 @@ package engine
 // Run is a series of ticks for Advance: why they are run, and how many.
 type Run struct {
 	Reason Reason
-	// Due is how many ticks the clock still allows a live run.
+	// Due is how many ticks are still allowed to a live run by the clock, or to a stepped one by the game.
 	Due int
 	// End is the tick before which any other run stops.
 	End int64
@@ -15,6 +15,8 @@ type Reason uint8
 const (
 	// Live ticks are new, and are run when the clock says.
 	Live Reason = iota
+	// Stepped ticks are new too, and are run in a pause because the game has asked for them.
+	Stepped
 	// rollback ticks were run on a wrong guess. They are run again at once, and the caller confirms them.
 	rollback
 	// CatchUp ticks are run and confirmed at once, as far as their inputs have come.
@@ -40,13 +42,18 @@ func (e *Engine) Advance(r Run) {
 				return
 			}
 			r.Due--
+		case r.Reason == Stepped:
+			if r.Due <= 0 || e.Failed() || !e.Topology.BeginTick() {
+				return
+			}
+			r.Due--
 		case m.Head.Tick >= r.End:
 			return
 		case r.Reason == CatchUp && m.Head.Tick >= e.Topology.Known():
 			return
 		}
 		// A sparse timeline has no snapshot from before the newest tick, so it keeps one for the view.
-		if e.Config.Policy.Sparse && (r.Reason == Live || m.Head.Tick == r.End-1) {
+		if e.Config.Policy.Sparse && (r.Reason <= Stepped || m.Head.Tick == r.End-1) {
 			m.Game.Keep()
 		}
 		m.Game.Advance()

@@ -11,6 +11,7 @@
 //	policy     how far to predict
 //	chat       the game's own messages
 //	pause      pauses and speed
+//	seating    who gets which seat of a saved game
 //	verify     the chains of hashes
 //	status     what the game is told
 //
@@ -24,6 +25,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/pacing"
 	"github.com/isotick/isotick/internal/engine/policy"
+	"github.com/isotick/isotick/internal/engine/seating"
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/netcode/link"
@@ -45,6 +47,9 @@ type Config struct {
 	Claim     seats.Set
 	Late      bool
 	Resumed   bool // the match begins from a saved game
+	// Holders is who held each seat in that game, or nil. Substituted is as in [match.Match].
+	Holders     []string
+	Substituted seats.Set
 
 	Timeout, StartTimeout time.Duration
 	Sources               []peer.ID
@@ -59,6 +64,7 @@ type Config struct {
 
 	// These are optional.
 	Admit    func(id peer.ID, wanted seats.Set) bool
+	Identify seating.Identify
 	OnDesync func(*desync.Capture)
 	Auditor  Auditor
 }
@@ -107,6 +113,7 @@ func New(c Config) *Engine {
 	e.Recording = Recording{match: e.Match}
 	e.Status.OnFail = e.Recording.salvage
 	e.Port.Resumed = c.Resumed
+	e.Match.Substituted = c.Substituted
 	e.Topology = c.Topology(e)
 	return e
 }

@@ -61,6 +61,11 @@ func (r *Recording) End() {
 		return
 	}
 	r.Write(r.match.Confirmed())
+	r.Stop()
+}
+
+// Stop completes the replay with the ticks that have been written.
+func (r *Recording) Stop() {
 	r.match.Game.StopRecording(nil)
 	r.active = false
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/isotick/isotick/internal/engine/pause"
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/peer"
@@ -11,6 +13,24 @@ func (e *Engine) Speed() float64 { return float64(e.Match.Tempo.Speed()) / pause
 
 // ApplySpeed sets the clock to the agreed speed.
 func (e *Engine) ApplySpeed() { e.Pacer.Clock.SetRate(float64(e.Port.Terms.TickRate) * e.Speed()) }
+
+// Paused reports whether the match stands at a pause. A peer that has nobody to agree with need not wait for the next Update
+// to know.
+func (e *Engine) Paused() bool {
+	if e.Port.Transport == nil && !e.Config.Policy.Hosted {
+		return e.Match.Tempo.Holds(e.Match.Head.Tick) && !e.Match.Head.Ended
+	}
+	return e.Pacer.Paused
+}
+
+// PauseLeft returns how much longer the present pause may last, or false if there is none or the rules set no limit.
+func (e *Engine) PauseLeft() (left time.Duration, limited bool) {
+	longest := e.Port.Terms.Rules.PauseLength
+	if !e.Pacer.Paused || longest == 0 {
+		return 0, false
+	}
+	return max(longest-(e.Pacer.Now-e.Pacer.PausedAt), 0), true
+}
 
 // ApplyTempo applies the changes of speed before the next tick, and begins or ends a pause there.
 func (e *Engine) ApplyTempo() {
@@ -43,10 +63,10 @@ func (e *Engine) reachSpeeds() {
 }
 
 func (e *Engine) beginPause() {
-	e.Pacer.Paused = true
+	e.Pacer.Paused, e.Pacer.PausedAt = true, e.Pacer.Now
 	e.Topology.Flush() // A game may stop calling Update once it is paused.
 	last := e.Match.Tempo.LastPause()
-	e.Status.Notify(status.Notice{Kind: status.Paused, Tick: last.Tick, Peer: last.By})
+	e.Status.Notify(status.Notice{Kind: status.Paused, Tick: max(last.Tick, e.Match.Head.Tick), Peer: last.By})
 }
 
 func (e *Engine) endPause() {
@@ -56,5 +76,5 @@ func (e *Engine) endPause() {
 	if e.Match.Head.Ended {
 		by = peer.None
 	}
-	e.Status.Notify(status.Notice{Kind: status.Unpaused, Tick: e.Match.Tempo.LastPause().Tick, Peer: by})
+	e.Status.Notify(status.Notice{Kind: status.Unpaused, Tick: max(e.Match.Tempo.LastPause().Tick, e.Match.Head.Tick), Peer: by})
 }

@@ -36,6 +36,7 @@ var layers = []layer{
 		[]string{"kernel", "formats", "simulation", "netcode", "replication", "engine parts", "engine"}},
 	{"sessions", []string{"session", "rollback", "lockstep", "hosted", "replica"},
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
+	{"view", []string{"view"}, []string{"kernel"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
 	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "transports"}},
 	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
@@ -114,7 +115,7 @@ func TestOnlyThePlanUsesUnsafe(t *testing.T) {
 
 func TestCoreLinksNoNetworkOrTestLibrary(t *testing.T) {
 	args := []string{"-deps"}
-	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica"} {
+	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica", "view"} {
 		args = append(args, path.Join(module, pkg))
 	}
 	heavy := regexp.MustCompile(`(?m)^(net|testing|.*(quic|pion|gopter|cobra|html).*)$`)

@@ -3,6 +3,7 @@ package lobby
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/isotick/isotick/internal/lobby/ice"
 	"github.com/isotick/isotick/internal/lobby/protocol"
@@ -17,6 +18,9 @@ type links struct {
 	owners    []peer.ID
 	spectator bool
 	known     map[peer.ID]protocol.Member // under the room's lock
+
+	mu         sync.Mutex
+	identities map[peer.ID]peer.Identity // of all who have been members since the start
 }
 
 func newLinks(r *Room) (*links, error) {
@@ -31,13 +35,28 @@ func newLinks(r *Room) (*links, error) {
 		return nil, fmt.Errorf("lobby: starting the match's transport: %w", err)
 	}
 	spectator := !slices.Contains(r.start.Owners, r.welcome.Self)
-	return &links{mesh: mesh, endpoint: endpoint, owners: r.start.Owners, spectator: spectator, known: map[peer.ID]protocol.Member{}}, nil
+	return &links{
+		mesh: mesh, endpoint: endpoint, owners: r.start.Owners, spectator: spectator,
+		known: map[peer.ID]protocol.Member{}, identities: map[peer.ID]peer.Identity{},
+	}, nil
 }
 
 // update follows a change in the room's members. generation and online are this member's own.
 func (l *links) update(members []protocol.Member, generation uint32, online bool) {
 	l.dropDeparted(members, generation)
 	l.addCurrent(members, generation, online)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, m := range members {
+		l.identities[m.Peer] = peer.Identity{Key: quicnet.Fingerprint(m.Fingerprint).String(), Name: m.Name}
+	}
+}
+
+// Identify gives a member's key and name, so that a saved game knows its players.
+func (l *links) Identify(id peer.ID) peer.Identity {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.identities[id]
 }
 
 func (l *links) dropDeparted(members []protocol.Member, generation uint32) {

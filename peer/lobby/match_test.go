@@ -36,17 +36,21 @@ type player struct {
 	inputs    int
 }
 
-func play(t *testing.T, c *lobby.Connection) *player {
+func play(t *testing.T, c *lobby.Connection, changes ...func(*session.Config[total, uint8])) *player {
 	p := &player{confirmed: map[kernel.Tick]total{}}
-	var err error
-	p.Session, err = rollback.New(sum, session.Config[total, uint8]{
+	config := session.Config[total, uint8]{
 		Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners, Late: c.Late,
 		Input: func(seat kernel.Seat, tick kernel.Tick) uint8 {
 			p.inputs++
 			return uint8(tick/3) + uint8(seat)
 		},
 		OnConfirm: func(f *kernel.Frame[uint8], after *total) { p.confirmed[f.Tick], p.last = *after, f.Tick },
-	}, rollback.Options{})
+	}
+	for _, change := range changes {
+		change(&config)
+	}
+	var err error
+	p.Session, err = rollback.New(sum, config, rollback.Options{})
 	testkit.OK(t, err)
 	return p
 }

@@ -154,6 +154,22 @@ func (e *Endpoint) Peer() Peer {
 	return Peer{ID: e.config.Self, Fingerprint: e.config.Identity.Fingerprint(), Addr: e.Addr()}
 }
 
+// Identify gives the fingerprint of a peer's key, or of this endpoint's own. It makes the endpoint a [peer.Identifier].
+func (e *Endpoint) Identify(id peer.ID) peer.Identity {
+	if id == e.config.Self {
+		return peer.Identity{Key: e.config.Identity.Fingerprint().String()}
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if l := e.byID[id]; l != nil {
+		return peer.Identity{Key: l.fingerprint.String()}
+	}
+	if key, known := e.strangers.keys[id]; known {
+		return peer.Identity{Key: key.String()}
+	}
+	return peer.Identity{}
+}
+
 // Send queues one message for a peer that was added or admitted. Reliable messages wait for the link to come up. A
 // datagram that cannot leave within 100 ms is dropped.
 func (e *Endpoint) Send(to peer.ID, lane peer.Lane, data []byte) error {

@@ -32,6 +32,8 @@ type Match struct {
 	Owners []peer.ID
 	// Unplayed holds the seats whose owner was dropped before its first tick in them, and so is still new to them.
 	Unplayed seats.Set
+	// Substituted holds the seats of a saved game that began with another player than the one that had held them.
+	Substituted seats.Set
 	// Banned holds the peers that may not return, in rising order.
 	Banned []peer.ID
 

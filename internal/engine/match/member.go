@@ -26,6 +26,8 @@ type Member struct {
 	Thinking bool
 	// Reported says that the game has been told that the member is leaving.
 	Reported bool
+	// BrokeRules says that the game has been told that the member has tried what the match's rules forbid.
+	BrokeRules bool
 	// FalseAlarms counts the resyncs that its hashes have begun, and in which it then agreed with everyone.
 	FalseAlarms int
 	// Setbacks counts what the member's late inputs have cost this peer.

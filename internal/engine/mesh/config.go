@@ -26,6 +26,8 @@ type Config struct {
 
 	// Timeout and StartTimeout are those of the session, and negative for never.
 	Timeout, StartTimeout time.Duration
+	// TurnBased says that the game has a Ready, so that a player may have a reason to think.
+	TurnBased bool
 	// Sources are further peers that may know whether the match is running.
 	Sources []peer.ID
 }
@@ -34,6 +36,10 @@ type Config struct {
 type Host interface {
 	// Connected says that the handshake is over.
 	Connected()
+	// OtherOrigin passes on the hello of a player that has a saved game which this peer lacks, or the other way round.
+	OtherOrigin(from peer.ID, h *handshake.Hello)
+	// LacksSave reports whether this peer has yet to get the saved game that the match begins from.
+	LacksSave() bool
 	// FoundLate passes on a player's word that the match is running without this session.
 	FoundLate(from peer.ID, h *handshake.Hello)
 	// Verified returns the first tick that is not verified, by the players or by the feed that a new player came in on.
@@ -42,6 +48,8 @@ type Host interface {
 	AwaitsFirstTick() bool
 	// Stranded says that such a peer has lost the players, and why.
 	Stranded(err error)
+	// BrokeRules says that a member has tried what the match's rules forbid.
+	BrokeRules(member *match.Member)
 	// Arriving passes on another member's word of a joiner.
 	Arriving(a arrival.Announcement)
 }

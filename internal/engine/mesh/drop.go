@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"slices"
 	"time"
 
 	"github.com/isotick/isotick/internal/engine/match"
@@ -91,6 +92,12 @@ func (m *Mesh) onVote(voter *player, body []byte) bool {
 	if err != nil {
 		return false
 	}
+	if m.forbids(vote) {
+		// The voter will not play with those that it has named, so it is the one to go.
+		m.Host.BrokeRules(voter.member)
+		m.suspect(voter, membership.Parted)
+		return true
+	}
 	if own := vote.Find(m.Match.Local.Key); own != nil {
 		m.onVotedOut(voter, own.Reason)
 		return true
@@ -117,11 +124,17 @@ func (m *Mesh) onVote(voter *player, body []byte) bool {
 	return true
 }
 
+// forbids reports whether a vote removes a player where the rules do not allow that.
+func (m *Mesh) forbids(vote membership.Vote) bool {
+	removes := func(s membership.Suspect) bool { return s.Reason == membership.Removed }
+	return m.Port.Terms.Rules.NoRemove && slices.ContainsFunc(vote, removes)
+}
+
 // onVotedOut handles a vote against this peer. A player that was only timed out plays on without the voter.
 func (m *Mesh) onVotedOut(voter *player, why membership.Reason) {
 	err := status.Errorf(status.ErrRemoved, "this peer %v, says peer %d, and the match goes on without it", why, voter.id())
 	switch {
-	case why == membership.Removed || why == membership.Slow:
+	case why == membership.Removed || why == membership.Slow && !m.Port.Terms.Rules.NoRemove:
 		m.Status.Fail(err)
 	case m.Host.AwaitsFirstTick():
 		m.Host.Stranded(err)

@@ -3,6 +3,7 @@ package mesh
 import (
 	"slices"
 
+	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/membership"
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/netcode/handshake"
@@ -37,6 +38,9 @@ func (m *Mesh) Greet(chores bool) {
 
 // startIfConnected begins the match once every player has accepted this session or been given up on.
 func (m *Mesh) startIfConnected() {
+	if m.Host.LacksSave() {
+		return
+	}
 	for p := range m.trusted() {
 		if !p.handshake.Bound() {
 			return
@@ -50,6 +54,9 @@ func (m *Mesh) startIfConnected() {
 
 func (m *Mesh) sendHello(l *link.Link, lane peer.Lane, h handshake.Hello) {
 	h.Oldest = m.Match.History.Oldest()
+	if m.Port.Resumed {
+		h.Seats = match.SeatsOf(m.Match.Owners, l.Peer)
+	}
 	l.SendHello(lane, h, m.Pacer.Now)
 }
 
@@ -127,12 +134,8 @@ func (m *Mesh) answerStranger(from peer.ID, p *player, h *handshake.Hello) {
 }
 
 func (m *Mesh) shakeHands(p *player, h *handshake.Hello) bool {
-	if difference := m.Port.Terms.Differ(&h.Terms); difference != "" {
-		if m.Match.Started {
-			return false
-		}
-		m.failMismatch(p, difference)
-		return true
+	if h.Terms != m.Port.Terms {
+		return !m.Match.Started && m.onOtherTerms(p, h)
 	}
 	switch p.handshake.Receive(h, m.Port.Nonce) {
 	case handshake.Stale:
@@ -156,11 +159,32 @@ func (m *Mesh) shakeHands(p *player, h *handshake.Hello) bool {
 	return true
 }
 
-// failMismatch ends the session. A failed session cannot repeat its hello, so the terms go out once more on the reliable
+// onOtherTerms ends the session, unless all that differs is a saved game which one side can give to the other.
+func (m *Mesh) onOtherTerms(p *player, h *handshake.Hello) (valid bool) {
+	own := m.Port.Terms
+	if onlyOneResumes := h.Resumed != m.Port.Resumed; onlyOneResumes && !h.Late && !own.Rules.NoResume {
+		own = own.WithOrigin(&h.Terms)
+	}
+	if difference := own.Differ(&h.Terms); difference != "" {
+		m.FailMismatch(p.id(), difference)
+	} else {
+		m.Host.OtherOrigin(p.id(), h)
+	}
+	return true
+}
+
+// Excuse keeps a player that is busy with a saved game from timing out before the handshake.
+func (m *Mesh) Excuse(id peer.ID) {
+	if p := m.trustedPlayer(id); p != nil {
+		p.link.Watch.Progress()
+	}
+}
+
+// FailMismatch ends the session. A failed session cannot repeat its hello, so the terms go out once more on the reliable
 // lane. Every other player then reports the difference, and not a timeout.
-func (m *Mesh) failMismatch(p *player, difference string) {
+func (m *Mesh) FailMismatch(id peer.ID, difference string) {
 	for other := range m.trusted() {
 		m.sendHello(other.link, peer.Reliable, handshake.Hello{Satisfied: true})
 	}
-	m.Status.Fail(status.Errorf(status.ErrMismatch, "peer %d %s", p.id(), difference))
+	m.Status.Fail(status.Errorf(status.ErrMismatch, "peer %d %s", id, difference))
 }

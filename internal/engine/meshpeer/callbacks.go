@@ -2,6 +2,7 @@ package meshpeer
 
 import (
 	"github.com/isotick/isotick/internal/engine/arrival"
+	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/membership"
 	"github.com/isotick/isotick/internal/engine/pacing"
 	"github.com/isotick/isotick/internal/engine/spectate"
@@ -14,6 +15,16 @@ import (
 type callbacks struct{ p *Peer }
 
 func (c callbacks) Connected() { c.p.becomePlayer() }
+
+func (c callbacks) OtherOrigin(from peer.ID, h *handshake.Hello) {
+	if h.Resumed {
+		c.p.taker.Hello(from, h)
+	} else {
+		c.p.giver.Hello(from, h)
+	}
+}
+
+func (c callbacks) LacksSave() bool { return c.p.taker.Waits() }
 
 func (c callbacks) FoundLate(from peer.ID, h *handshake.Hello) {
 	// Some players may have accepted this session as one from the start, so it joins under a new nonce.
@@ -37,6 +48,8 @@ func (c callbacks) Stranded(err error) {
 		c.p.Status.Fail(err)
 	}
 }
+
+func (c callbacks) BrokeRules(member *match.Member) { c.p.reportBreach(member) }
 
 func (c callbacks) Resyncing() bool { return c.p.resync.Active() }
 

@@ -90,7 +90,7 @@ func (p *Peer) enforceBudget(tick int64) {
 	}
 	for _, member := range p.Match.Members {
 		if member != p.Match.Local && member.Plays(tick) && !member.Afford(tick) {
-			p.Mesh.Suspect(member, membership.Removed)
+			p.evict(member)
 		}
 	}
 }

@@ -66,6 +66,9 @@ func (p *Peer) dispatchOutsider(message *peer.Message) bool {
 	if packet.KindOf(message.Data) == packet.KindSide {
 		return p.reunion != nil && p.reunion.Receive(message)
 	}
+	if handled, valid := p.receiveHandover(message); handled {
+		return valid
+	}
 	if handled, valid := p.contacts.Receive(message); handled {
 		return valid
 	}
@@ -86,7 +89,10 @@ func (p *Peer) adapt() {
 func (p *Peer) connect(chores bool) {
 	switch p.role {
 	case connecting:
-		p.Mesh.Greet(chores)
+		p.tendHandover()
+		if !p.Failed() {
+			p.Mesh.Greet(chores)
+		}
 	case spectating, joining:
 		p.follower.Seek()
 	case playing, entering:

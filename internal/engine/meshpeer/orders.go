@@ -60,7 +60,7 @@ func (p *Peer) obeyOrder(r *wire.Reader, by *match.Member, tick int64) {
 	case orderTempo:
 		order := pause.ReadOrder(r)
 		if r.Err() == nil {
-			p.Match.Tempo.Apply(tick, by.Key.Peer, p.Port.Self, order)
+			p.obeyTempo(order, by, tick)
 		}
 	case orderAdmit:
 		order := join.ReadOrder(r)
@@ -70,10 +70,40 @@ func (p *Peer) obeyOrder(r *wire.Reader, by *match.Member, tick int64) {
 	case orderBan:
 		id := peer.ID(r.Uint16())
 		if r.Err() == nil {
-			p.expel(id)
+			p.obeyBan(id)
 		}
 	default:
 		r.Fail(wire.ErrRange)
+	}
+}
+
+func (p *Peer) obeyTempo(order pause.Order, by *match.Member, tick int64) {
+	tempo := &p.Match.Tempo
+	allowed, whole := tempo.Vet(&p.Port.Terms.Rules, by.Key.Peer, order)
+	if !whole {
+		p.reportBreach(by)
+	}
+	tempo.Apply(tick, by.Key.Peer, p.Port.Self, allowed)
+}
+
+// obeyBan carries out a ban, unless the rules protect its object. That is no breach: the sender may have banned a spectator
+// that has since been given a seat.
+func (p *Peer) obeyBan(id peer.ID) {
+	if !p.protected(id) {
+		p.expel(id)
+	}
+}
+
+// protected reports whether the rules forbid the removal of a peer.
+func (p *Peer) protected(id peer.ID) bool {
+	return p.Port.Terms.Rules.NoRemove && slices.Contains(p.Match.Owners, id)
+}
+
+// reportBreach tells the game, once for each stay, of a player that tries what the rules forbid.
+func (p *Peer) reportBreach(member *match.Member) {
+	if !member.BrokeRules {
+		member.BrokeRules = true
+		p.Status.Notify(status.Notice{Kind: status.RuleBroken, Peer: member.Key.Peer, Seats: member.Seats})
 	}
 }
 
@@ -102,6 +132,9 @@ func (p *Peer) Remove(id peer.ID) error {
 	if !known {
 		return fmt.Errorf("session: cannot remove peer %d, which is neither another player nor a spectator of this peer", id)
 	}
+	if p.protected(id) {
+		return fmt.Errorf("session: cannot remove peer %d, since Config.Rules.NoRemove forbids the removal of a player", id)
+	}
 	// The other players learn of a player's removal from the vote against it, and of anyone else's from an order.
 	if plays && !isPlayer {
 		p.gate.OrderBan(id)
@@ -114,7 +147,17 @@ func (p *Peer) Remove(id peer.ID) error {
 func (p *Peer) expel(id peer.ID) {
 	p.Match.Ban(id)
 	if member := p.Match.Other(id); member != nil {
-		p.Mesh.Suspect(member, membership.Removed)
+		p.evict(member)
 	}
 	p.Publisher.Dismiss(id)
+}
+
+// evict parts from a member at once. Where the rules forbid a removal, the others would take the vote for a breach, so it is
+// dropped as one that holds up the match is.
+func (p *Peer) evict(member *match.Member) {
+	reason := membership.Removed
+	if p.Port.Terms.Rules.NoRemove {
+		reason = membership.Silent
+	}
+	p.Mesh.Suspect(member, reason)
 }

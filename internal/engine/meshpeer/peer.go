@@ -2,6 +2,7 @@
 // together the packages that decide everything else:
 //
 //	mesh       the links between the players; it decides a drop with membership
+//	handover   brings a saved game to the players who lack it
 //	spectate   feeds for spectators and joiners
 //	join       decides a join
 //	resync     collects the capture of a desync, and decides a repair
@@ -14,6 +15,7 @@ import (
 
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/arrival"
+	"github.com/isotick/isotick/internal/engine/handover"
 	"github.com/isotick/isotick/internal/engine/join"
 	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/mesh"
@@ -33,6 +35,8 @@ type Peer struct {
 	role role
 	// follower is the feed of a spectator or a joiner. A new player keeps it until the ticks that it was fed are checked.
 	follower *spectate.Follower
+	giver    *handover.Giver
+	taker    *handover.Taker
 	gate     *join.Gate
 	resync   *resync.Resync
 	contacts *arrival.Contacts
@@ -48,6 +52,8 @@ type Peer struct {
 	// runLimit is a tick up to which this peer may run without more hashes from the others.
 	runLimit int64
 	trimAt   time.Duration
+	// steps counts the ticks that a local session is to run although it is paused.
+	steps int
 
 	// Scratch.
 	record []byte
@@ -91,6 +97,7 @@ func (p *Peer) wire() {
 		Policy:       c.Policy,
 		Timeout:      c.Timeout,
 		StartTimeout: c.StartTimeout,
+		TurnBased:    c.TurnBased,
 		Sources:      c.Sources,
 	})
 	p.resync.Network = p.Mesh

@@ -14,7 +14,13 @@ func (p *Peer) play(chores bool) {
 	p.correct()
 	p.Confirm()
 	p.Pacer.ClearStall()
+	if p.Pacer.Paused {
+		p.expirePause()
+	}
 	p.Advance(engine.Run{Reason: engine.Live, Due: p.ticksDue()})
+	if p.steps > 0 {
+		p.runSteps()
+	}
 	if p.Failed() {
 		return
 	}

@@ -12,6 +12,8 @@ import (
 func (p *Peer) Progress() status.Progress {
 	m := p.Match
 	switch {
+	case p.taker.Waits():
+		return p.taker.Progress()
 	case p.role == connecting:
 		return status.Progress{Phase: status.Connecting}
 	case p.resync.Active():

@@ -36,6 +36,7 @@ func (r role) follows() bool { return r == spectating || r == joining }
 
 func (p *Peer) setRole(r role) {
 	p.role = r
+	p.resetHandover()
 	// A tick that a repair could replace is recorded only once it is verified.
 	p.Recording.Lags = p.Port.Terms.Repairs > 0 && !r.follows()
 }
@@ -43,7 +44,16 @@ func (p *Peer) setRole(r role) {
 // becomeConnecting makes every owner a member from the first tick.
 func (p *Peer) becomeConnecting() {
 	p.setRole(connecting)
+	p.seatOwners()
+	for member := range p.Match.Others() {
+		p.Mesh.Connect(member, member.Start)
+	}
+}
+
+// seatOwners makes the owners the only members, from the next tick.
+func (p *Peer) seatOwners() {
 	m := p.Match
+	m.ClearMembers()
 	start := m.Head.Tick
 	for _, id := range match.Players(m.Owners) {
 		admission := match.Admission{Since: start, Seats: match.SeatsOf(m.Owners, id)}
@@ -56,9 +66,6 @@ func (p *Peer) becomeConnecting() {
 			m.Local = member
 		}
 	}
-	for member := range m.Others() {
-		p.Mesh.Connect(member, start)
-	}
 }
 
 // becomePlayer ends the handshake, or the catching up of a player that has been admitted.
@@ -67,6 +74,7 @@ func (p *Peer) becomePlayer() {
 	if !p.Match.Started {
 		p.Match.Local.Admission.Nonce = p.Port.Nonce
 		p.begin()
+		p.reportSubstitutes()
 	}
 }
 

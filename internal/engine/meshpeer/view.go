@@ -31,7 +31,7 @@ func (p *Peer) runAhead() {
 
 // Alpha returns how far the view stands between the previous state and the newest.
 func (p *Peer) Alpha() float64 {
-	if p.view.waits {
+	if p.view.waits || p.isLocal() && p.Paused() {
 		return 1
 	}
 	return p.Pacer.Clock.Alpha()

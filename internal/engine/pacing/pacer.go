@@ -45,6 +45,8 @@ type Pacer struct {
 	// Stalled says that the next tick waits for an input, and Thinking that Config.Ready says no to a local one.
 	Stalled, Thinking bool
 	Paused            bool
+	// PausedAt is when the last pause began here.
+	PausedAt time.Duration
 	// PulledAt is when a local input was last read, and RanAt when a tick was last run.
 	PulledAt, RanAt time.Duration
 	// Ran counts the ticks that a player has run in the present frame.

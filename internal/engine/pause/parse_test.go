@@ -9,6 +9,8 @@ func TestParseReadsWhatAppendWrote(t *testing.T) {
 	s := Schedule{speed: 1500}
 	s.Apply(10, 2, 1, Order{Lead: 8, Pause: 1, Speed: 500})
 	s.Apply(12, 3, 1, Order{Lead: 8, Speed: MaxSpeed})
+	s.charge(2, 1)
+	s.charge(700, 3)
 	data := s.Append(nil)
 	if got, err := Parse(data); err != nil || !reflect.DeepEqual(got, s) {
 		t.Errorf("got %+v, %v", got, err)

@@ -7,7 +7,9 @@ package pause
 
 import (
 	"encoding/binary"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/isotick/isotick/internal/wire"
 	"github.com/isotick/isotick/peer"
@@ -61,6 +63,8 @@ type Schedule struct {
 	unpausedBy       peer.ID
 	speed            int
 	speeds           []Change // those still to come, by tick
+	// begun counts each peer's pauses, if the rules ration them. A peer that rejoins has no more than it had.
+	begun map[peer.ID]int
 
 	request   Order // not yet in a record
 	awaited   int64 // the pause that this peer has ordered
@@ -73,6 +77,27 @@ func (s *Schedule) AskPause() {
 	if s.unpaused >= s.pauses && s.awaited <= s.pauses {
 		s.request.Pause = s.unpaused + 1
 	}
+}
+
+// PauseBefore begins a pause without an order, unless there is one. It is for a peer that has nobody to agree with.
+func (s *Schedule) PauseBefore(tick int64, by peer.ID) {
+	if s.pauses == s.unpaused {
+		s.pauses++
+	}
+	s.pause = Change{Tick: tick, By: by}
+}
+
+// Jump is for such a peer when it goes to another tick. A pause and a change of speed that were due stay due.
+func (s *Schedule) Jump(tick int64) {
+	s.pause.Tick = tick
+	for i := range s.speeds {
+		s.speeds[i].Tick = tick
+	}
+}
+
+// SetSpeedBefore changes the speed without an order, for such a peer.
+func (s *Schedule) SetSpeedBefore(tick int64, by peer.ID, speed int) {
+	s.speeds = append(s.speeds[:0], Change{Tick: tick, By: by, Speed: speed})
 }
 
 // AskSpeed requests a speed.
@@ -131,6 +156,9 @@ func (s *Schedule) Unpause(pauses int64, by peer.ID) {
 	}
 }
 
+// Expire ends the pause in nobody's name.
+func (s *Schedule) Expire() { s.Unpause(s.pauses, peer.None) }
+
 // EndPause ends the pause for a peer whose feed shows that the match went on.
 func (s *Schedule) EndPause() { s.unpaused = max(s.unpaused, s.pauses) }
 
@@ -175,10 +203,13 @@ func (s *Schedule) Speed() int {
 	return s.speed
 }
 
-// Append appends what a peer that joins must know, as uvarints: the pauses and how many have ended, the speed, and then
-// the tick, peer and speed of the last pause and of each change to come.
+// Append appends what a peer that joins must know, as uvarints: the pauses and how many have ended, the speed, the list of
+// peers and their rationed pauses, and then the tick, peer and speed of the last pause and of each change to come.
 func (s *Schedule) Append(b []byte) []byte {
-	numbers := []int64{s.pauses, s.unpaused, int64(s.Speed())}
+	numbers := []int64{s.pauses, s.unpaused, int64(s.Speed()), int64(len(s.begun))}
+	for _, id := range slices.Sorted(maps.Keys(s.begun)) {
+		numbers = append(numbers, int64(id), int64(s.begun[id]))
+	}
 	for _, c := range append([]Change{s.pause}, s.speeds...) {
 		numbers = append(numbers, c.Tick, int64(c.By), int64(c.Speed))
 	}
@@ -192,7 +223,11 @@ func (s *Schedule) Append(b []byte) []byte {
 func Parse(data []byte) (Schedule, error) {
 	const maxChanges = 1024
 	r := wire.NewReader(data)
-	s := Schedule{pauses: r.Tick(), unpaused: r.Tick(), speed: r.Count(MaxSpeed), pause: readChange(&r)}
+	s := Schedule{pauses: r.Tick(), unpaused: r.Tick(), speed: r.Count(MaxSpeed)}
+	for count := r.Count(math.MaxUint16); count > 0 && r.Err() == nil; count-- {
+		s.charge(peer.ID(r.Count(math.MaxUint16)), r.Count(math.MaxInt32))
+	}
+	s.pause = readChange(&r)
 	if s.speed < MinSpeed {
 		r.Fail(wire.ErrRange)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/netcode/link"
 	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -45,6 +46,7 @@ type offer struct {
 	age   uint32
 	depth uint8
 	terms handshake.Terms // under which to follow it
+	seats seats.Set       // the follower's own, if the source began from a saved game
 	gap   bool            // the spectator would have to skip ticks
 	since time.Duration   // when it came
 }
@@ -164,12 +166,16 @@ func (f *Follower) considerOffer(from peer.ID, h *handshake.Hello, answersUs boo
 		return
 	}
 	terms := f.Port.TermsToFollow(h)
+	if awaitsSave := f.Port.Resumed && !h.Resumed && !h.Late; awaitsSave && terms.WithOrigin(&h.Terms) == h.Terms {
+		return // That peer has yet to be given the saved game.
+	}
 	if difference := terms.Differ(&h.Terms); difference != "" {
 		f.Status.Fail(status.Errorf(status.ErrMismatch, "peer %d %s", from, difference))
 	}
 	next, _ := f.buffer.End()
 	watching := !f.Joins() && f.Match.Started && f.hasState
-	o := offer{from: from, nonce: h.Nonce, age: h.Age, depth: h.Depth, terms: terms, gap: watching && h.Oldest > next, since: now}
+	o := offer{from: from, nonce: h.Nonce, age: h.Age, depth: h.Depth, terms: terms, seats: h.Seats, since: now}
+	o.gap = watching && h.Oldest > next
 	if !answersUs || !o.beats(f.offer) {
 		return
 	}
@@ -186,10 +192,13 @@ func (f *Follower) takeOffer() {
 		f.Port.Nonce += uint64(f.offer.age) << 16
 	}
 	if f.offer.terms != f.Port.Terms {
-		// The match began from a saved game that this peer lacks, so its own first state is of no use.
+		// The match began from a saved game that this peer lacks or would seat otherwise, so its own first state is of no use.
 		f.Port.SetTerms(f.offer.terms)
 		f.Port.Resumed = true
 		f.hasState = false
+		if f.Joins() && f.Match.ValidSeats(f.offer.seats) {
+			f.Seats = f.offer.seats
+		}
 	}
 	f.request = Request{
 		Nonce:        f.Port.Nonce,

@@ -32,6 +32,8 @@ const (
 	Desynced
 	ServerChanged
 	SeatsReleased
+	RuleBroken
+	Substituted
 )
 
 // Notice is something that happened to the session.

@@ -9,18 +9,21 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/wire"
 )
 
 // Hello is the one message.
 //
 //	uvarint   protocol
-//	byte      1: Satisfied, 2: Late, 4: Resumed. Every protocol begins so, which keeps two of them from refusing each other for ever.
+//	byte      1: Satisfied, 2: Late, 4: Resumed, 8: Fetching. Every protocol begins so, which keeps two of them from refusing each
+//	          other for ever.
 //	uint64    Nonce
 //	uint64    Echo
 //	uint32    Age
 //	2 byte    Window, Depth
 //	uvarint   Oldest
+//	LEB128    Seats
 //	...       the terms
 type Hello struct {
 	Nonce     uint64
@@ -29,27 +32,34 @@ type Hello struct {
 	Satisfied bool   // the sender needs no answer
 	Late      bool   // the match began without the session that Echo names
 	Resumed   bool   // the match began from a saved game
+	Fetching  bool   // the sender asks the receiver for that saved game
 	Depth     uint8  // 0 for a player; otherwise how far the sender is from one
 	Window    uint8  // the most ticks that the sender predicts
 	Oldest    int64  // the first tick that the sender could feed without a snapshot
-	Terms     Terms
+	// Seats are the receiver's in a match from a saved game, where they may not be those that its settings give it.
+	Seats seats.Set
+	Terms Terms
 }
 
 const (
 	flagSatisfied = 1 << iota
 	flagLate
 	flagResumed
+	flagFetching
 )
 
 // Append appends the encoding.
 func (h *Hello) Append(b []byte) []byte {
 	b = binary.AppendUvarint(b, h.Terms.Protocol)
-	b = append(b, wire.Flag(h.Satisfied, flagSatisfied)|wire.Flag(h.Late, flagLate)|wire.Flag(h.Resumed, flagResumed))
+	flags := wire.Flag(h.Satisfied, flagSatisfied) | wire.Flag(h.Late, flagLate)
+	flags |= wire.Flag(h.Resumed, flagResumed) | wire.Flag(h.Fetching, flagFetching)
+	b = append(b, flags)
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
 	b = binary.LittleEndian.AppendUint64(b, h.Echo)
 	b = binary.LittleEndian.AppendUint32(b, h.Age)
 	b = append(b, h.Window, h.Depth)
 	b = binary.AppendUvarint(b, uint64(h.Oldest))
+	b = h.Seats.Append(b)
 	return h.Terms.append(b)
 }
 
@@ -61,6 +71,7 @@ func Parse(body []byte) (Hello, error) {
 	h.Satisfied = flags&flagSatisfied != 0
 	h.Late = flags&flagLate != 0
 	h.Resumed = flags&flagResumed != 0
+	h.Fetching = flags&flagFetching != 0
 	if h.Terms.Protocol != Protocol {
 		return h, r.Err()
 	}
@@ -70,6 +81,7 @@ func Parse(body []byte) (Hello, error) {
 	h.Window = r.Byte()
 	h.Depth = r.Byte()
 	h.Oldest = r.Tick()
+	h.Seats = seats.Read(&r)
 	h.Terms.parse(&r)
 	if h.Nonce == 0 {
 		r.Fail(wire.ErrRange)

@@ -2,6 +2,7 @@ package handshake_test
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,17 +58,37 @@ func TestHellosAreSpaced(t *testing.T) {
 	}
 }
 
+// termFields returns the index of each term by its name, with each of the rules as a term of its own.
+func termFields() map[string][]int {
+	fields := map[string][]int{}
+	for term := range reflect.TypeFor[handshake.Terms]().Fields() {
+		if term.Type.Kind() != reflect.Struct {
+			fields[term.Name] = term.Index
+			continue
+		}
+		for rule := range term.Type.Fields() {
+			fields[rule.Name] = slices.Concat(term.Index, rule.Index)
+		}
+	}
+	return fields
+}
+
 func TestEveryTermTravelsAndHasItsOwnText(t *testing.T) {
 	ours, texts := hello().Terms, map[string]string{}
 	if text := ours.Differ(&ours); text != "" {
 		t.Errorf("equal terms differ: %s", text)
 	}
-	for i := range reflect.TypeOf(ours).NumField() {
-		h, name := hello(), reflect.TypeOf(ours).Field(i).Name
-		if field := reflect.ValueOf(&h.Terms).Elem().Field(i); field.Kind() == reflect.String {
+	for name, index := range termFields() {
+		h := hello()
+		switch field := reflect.ValueOf(&h.Terms).Elem().FieldByIndex(index); field.Kind() {
+		case reflect.String:
 			field.SetString("\x1b[2J")
-		} else {
+		case reflect.Bool:
+			field.SetBool(true)
+		case reflect.Uint64:
 			field.SetUint(1 << 63)
+		default:
+			field.SetInt(1 << 30)
 		}
 		got, err := handshake.Parse(h.Append(nil))
 		if err != nil || got != h && name != "Protocol" {

@@ -31,17 +31,19 @@ type Terms struct {
 	Budget        uint64
 	Repairs       uint64
 	Reunite       uint64 // 0 or 1
+	Rules         Rules
 	Start         uint64 // the first tick
 	Const         Digest
 	First         Digest // the state before it
+	Seating       Digest // the owners once each has the seats that it held in a saved game; 0 if that moves nobody
 }
 
 // Digest is a hash.
 type Digest = uint64
 
-func (t *Terms) numbers() [15]*uint64 {
+func (t *Terms) numbers() [16]*uint64 {
 	return [...]*uint64{&t.TickRate, &t.State, &t.Input, &t.Tags, &t.Seats, &t.Seed, &t.Options, &t.Owners, &t.MaxInput, &t.Budget, &t.Repairs,
-		&t.Reunite, &t.Start, &t.Const, &t.First}
+		&t.Reunite, &t.Start, &t.Const, &t.First, &t.Seating}
 }
 
 func (t *Terms) append(b []byte) []byte {
@@ -51,7 +53,7 @@ func (t *Terms) append(b []byte) []byte {
 	for _, n := range t.numbers() {
 		b = binary.AppendUvarint(b, *n)
 	}
-	return b
+	return t.Rules.append(b)
 }
 
 // WithOrigin returns the terms with all that a saved game decides taken from other terms.
@@ -60,6 +62,7 @@ func (t *Terms) WithOrigin(o *Terms) Terms {
 	terms.Seed, terms.Options = o.Seed, o.Options
 	terms.Const = o.Const
 	terms.Start, terms.First = o.Start, o.First
+	terms.Seating = o.Seating
 	return terms
 }
 
@@ -85,6 +88,7 @@ func (t *Terms) parse(r *wire.Reader) {
 	for _, n := range t.numbers() {
 		*n = r.Uvarint()
 	}
+	t.Rules = readRules(r)
 }
 
 // Differ says how the other peer's terms differ, as the rest of a sentence that begins with that peer, or returns "".
@@ -109,6 +113,8 @@ func (t *Terms) Differ(o *Terms) string {
 		return fmt.Sprintf("plays in %s and this plays in %s", plain(o.Mode), t.Mode)
 	case o.Tags != t.Tags:
 		return "has other isotick tags on its types, or other Rules.Events, under one Game.Version; run the same build on both"
+	case o.Rules != t.Rules:
+		return t.Rules.differ(&o.Rules)
 	case o.Seats != t.Seats:
 		return fmt.Sprintf("has other match settings: Match.Seats is %d there and %d here", o.Seats, t.Seats)
 	case o.Seed != t.Seed:
@@ -126,9 +132,11 @@ func (t *Terms) Differ(o *Terms) string {
 	case o.Reunite != t.Reunite:
 		return fmt.Sprintf("has other match settings: Config.Reunite is %v there and %v here", o.Reunite != 0, t.Reunite != 0)
 	case o.Start != t.Start:
-		return fmt.Sprintf("has another first state: it starts on tick %d and this on tick %d; give both the same Config.Resume", o.Start, t.Start)
+		return fmt.Sprintf("has another first state: it starts on tick %d and this on tick %d; give Config.Resume to one peer, or the same to both", o.Start, t.Start)
 	case o.Const != t.Const:
 		return "loaded other const data; give both the same game data"
+	case o.Seating != t.Seating:
+		return "gives the players other seats of the saved game; give Config.Resume to one peer, or let Config.Identify say the same on both"
 	case o.First != t.First:
 		return "has another first state from the same settings: Init is not deterministic, or Config.Resume differs"
 	}

@@ -44,12 +44,17 @@ func (p *Port) SetTerms(terms handshake.Terms) {
 }
 
 // TermsToFollow returns the terms under which this session could follow the sender of a hello. They are its own, unless
-// the match began from a saved game that this session lacks. A snapshot then brings all that the saved game decided.
+// the match began from a saved game. A snapshot then brings all that the saved game decided, and who got which seat.
 func (p *Port) TermsToFollow(h *handshake.Hello) handshake.Terms {
-	if h.Resumed && !p.Resumed {
-		return p.Terms.WithOrigin(&h.Terms)
+	terms := p.Terms
+	switch {
+	case !h.Resumed || terms.Rules.NoResume:
+	case p.Resumed:
+		terms.Seating = h.Terms.Seating
+	default:
+		terms = terms.WithOrigin(&h.Terms)
 	}
-	return p.Terms
+	return terms
 }
 
 // InitNonce makes the nonce from the time of the first Update. The core has no source of chance and needs none, since a restarted

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/isotick/isotick/internal/engine/membership"
+	"github.com/isotick/isotick/internal/engine/seating"
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/netcode/broadcast"
 	"github.com/isotick/isotick/internal/seats"
@@ -133,7 +134,8 @@ func (s *Server) judgeSpectator(id peer.ID, isSuccessor bool) protocol.Verdict {
 	return protocol.Accepted
 }
 
-// chooseSeats returns the claimed seats if they are free, or else the lowest free seat if any will do.
+// chooseSeats returns the claimed seats if they are free, or else the lowest free seat if any will do. In a match from a saved
+// game, the seat that the peer held comes first, and one that another held last.
 func (s *Server) chooseSeats(id peer.ID, request *protocol.Request) seats.Set {
 	var taken seats.Bitmap
 	for seat, owner := range s.Ledger.Owners {
@@ -154,7 +156,7 @@ func (s *Server) chooseSeats(id peer.ID, request *protocol.Request) seats.Set {
 		return request.Claim
 	}
 	if request.AnySeat {
-		for seat := range free.All() {
+		for seat := range seating.Prefer(free, id, s.Config.Holders, s.Config.Identify).All() {
 			return seats.Of(seat)
 		}
 	}
