@@ -19,6 +19,8 @@ type Meta struct {
 	Mode    string
 	// Messages says that the replay also keeps the game's messages.
 	Messages bool
+	// Listing is written directly after the header, unless it is empty. See Recorder.SetListing.
+	Listing replayfile.Listing
 
 	// Keyframes is the play between two keyframes. With 0 they take a bounded share of the file, and if it is negative the
 	// file has only those that play depends on.

@@ -31,6 +31,8 @@ type Recorder[S, I any] struct {
 	marked   seats.Set             // for the next tick, by SetFresh
 	next     int64                 // the first tick that is not confirmed
 	faults   int64                 // ticks written past that
+	listing  listing
+	messages messages
 	err      error
 }
 
@@ -44,6 +46,7 @@ func New[S, I any](w io.Writer, g kernel.Game[S, I], start *kernel.Sim[S, I], me
 		out: newOutput(w), schedule: newSchedule(meta.Keyframes, &h), paced: meta.Paced,
 		header: h, ticks: replayfile.NewTickEncoder(&h), next: int64(start.Tick()),
 	}
+	r.listing.set(meta.Listing)
 	r.begin(control.Of(start).Storage)
 	if err := r.Flush(); err != nil {
 		return nil, err
@@ -67,6 +70,7 @@ func (r *Recorder[S, I]) begin(start control.Storage) {
 		r.header.MakeBare(new(start.Header()))
 	}
 	r.fail(r.out.file.WriteHeader(&r.header, r.next))
+	r.writeOwedListing()
 	r.writeWhole(first)
 }
 
@@ -124,8 +128,8 @@ func (r *Recorder[S, I]) Work() error {
 		return r.err
 	}
 	r.fail(r.out.work(piecesPerFrame))
-	if r.err == nil && r.out.idle() {
-		r.fail(flush(r.out.dst))
+	if r.out.idle() {
+		r.flushWriter()
 	}
 	return r.err
 }
@@ -200,13 +204,20 @@ func (r *Recorder[S, I]) Evidence(state []byte) error {
 	return r.Flush()
 }
 
-// Flush writes the pending ticks, unless they must wait for a keyframe. It flushes the writer if that has a Flush method.
+// Flush writes the pending ticks, messages and listing, unless they must wait for a keyframe. It flushes the writer if that has
+// a Flush method.
 func (r *Recorder[S, I]) Flush() error {
 	r.writeTicks()
+	r.writeOwedListing()
+	r.listing.written = 0
+	r.flushWriter()
+	return r.err
+}
+
+func (r *Recorder[S, I]) flushWriter() {
 	if r.err == nil {
 		r.fail(flush(r.out.dst))
 	}
-	return r.err
 }
 
 // Close finishes the replay and leaves the writer open. A second call does nothing.
@@ -216,7 +227,7 @@ func (r *Recorder[S, I]) Close() error {
 	}
 	r.writeTicks()
 	r.out.endSpread()
-	r.write(replayfile.Label{Kind: replayfile.KindClose, Tick: r.next}, nil)
+	r.writeClose()
 	r.catchUp()
 	if err := r.Flush(); err != nil {
 		return err
@@ -237,7 +248,9 @@ func (r *Recorder[S, I]) checkInputs(present seats.Set, inputs [][]byte) seats.S
 	return present.Intersection(seats.First(h.Match.Seats))
 }
 
+// writeTicks writes the pending ticks, and before them the messages that came meanwhile.
 func (r *Recorder[S, I]) writeTicks() {
+	r.writeMessages()
 	if n := r.ticks.Count(); n > 0 {
 		r.writeFresh(r.next-int64(n), n)
 		r.payload = r.ticks.Finish(r.payload[:0])

@@ -67,7 +67,13 @@ const (
 	// KindEvidence is piece Part of Count of a snapshot from just before Tick, which follows the first bad tick of a
 	// desync. The pieces come together, after the ticks before Tick. Play does not need them.
 	KindEvidence Kind = 'e'
-	// KindClose says that the recording was not cut.
+	// KindListing is the names, date, result and notes for a list of replays. It replaces any earlier one.
+	KindListing Kind = 'l'
+	// KindMessages is Count messages of the game, from Tick on. Part counts those that the recorder left out meanwhile. A
+	// message comes before every chunk of ticks that begins after its own tick.
+	KindMessages Kind = 'm'
+	// KindClose says that the recording was not cut. Its Tick is one past the last. Its Count is 1 if the file has a
+	// listing, and the chunk before it then repeats the last one, so that a reader need not look through the file.
 	KindClose Kind = 'Z'
 )
 

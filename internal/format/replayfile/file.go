@@ -16,6 +16,8 @@ type File struct {
 	Index Index
 	// Ticks has the chunks of confirmed ticks, each from the chunk of its fresh seats if it has one.
 	Ticks Index
+	// Messages has the chunks of the game's messages.
+	Messages Index
 
 	Keyframes, KeyframeBytes int64 // of the whole keyframes
 }

@@ -87,30 +87,66 @@ func (r *Reader) Offset() int64 { return r.last }
 
 // Read returns the chunk at offset. It is valid until the next Read.
 func (r *Reader) Read(offset int64) (Chunk, error) {
-	r.last = offset
-	head, err := r.bytes(offset, headSize)
+	kind, size, _, err := r.readHead(offset)
 	if err != nil {
 		return Chunk{}, err
 	}
-	if headCheck(&r.scratch, offset, head) != binary.LittleEndian.Uint32(head[5:]) {
-		return Chunk{}, Damage("its head fails its checksum")
-	}
-	kind, size := Kind(head[0]), binary.LittleEndian.Uint32(head[1:])
-	if size > MaxPayload+maxPrefix {
-		return Chunk{}, Damage("it is over the size limit")
-	}
-	b, err := r.bytes(offset+headSize, int(size)+checksumSize)
+	b, err := r.bytes(offset+headSize, size+checksumSize)
 	if err != nil {
 		return Chunk{}, err
 	}
 	if crc32.Checksum(b[:size], castagnoli) != binary.LittleEndian.Uint32(b[size:]) {
 		return Chunk{}, Damage(fmt.Sprintf("its %d bytes fail their checksum", headSize+len(b)))
 	}
-	body := wire.NewReader(b[:size])
+	return parseChunk(kind, offset, size, b[:size])
+}
+
+// Skim is Read for a caller that needs no payload. It makes one short read, and checks only the head.
+func (r *Reader) Skim(offset int64) (Chunk, error) {
+	kind, size, start, err := r.readHead(offset)
+	if err != nil {
+		return Chunk{}, err
+	}
+	c, err := parseChunk(kind, offset, size, start)
+	c.stored = nil
+	return c, err
+}
+
+// readHead returns the kind of a chunk that the file holds whole, the size of its body, and the numbers that begin the body.
+func (r *Reader) readHead(offset int64) (kind Kind, size int, start []byte, err error) {
+	r.last = offset
+	if r.size-offset < headSize {
+		return 0, 0, nil, ErrCut
+	}
+	head, err := r.bytes(offset, int(min(headSize+maxPrefix, r.size-offset)))
+	if err != nil {
+		return 0, 0, nil, err
+	}
+	stated := binary.LittleEndian.Uint32(head[1:])
+	switch {
+	case !r.headHolds(offset, head):
+		return 0, 0, nil, Damage("its head fails its checksum")
+	case stated > MaxPayload+maxPrefix:
+		return 0, 0, nil, Damage("it is over the size limit")
+	case int64(stated) > r.size-offset-headSize-checksumSize:
+		return 0, 0, nil, ErrCut
+	}
+	size = int(stated)
+	return Kind(head[0]), size, head[headSize : headSize+min(size, maxPrefix)], nil
+}
+
+// headHolds reports whether some bytes begin with a head that was written for an offset.
+func (r *Reader) headHolds(offset int64, head []byte) bool {
+	return headCheck(&r.scratch, offset, head) == binary.LittleEndian.Uint32(head[5:])
+}
+
+// parseChunk reads a body of some size, or as much of it as b has.
+func parseChunk(kind Kind, offset int64, size int, b []byte) (Chunk, error) {
+	body := wire.NewReader(b)
 	c := Chunk{
 		Label:  Label{Kind: kind, Tick: body.Tick(), Part: body.Count(math.MaxInt32), Count: body.Count(math.MaxInt32)},
 		Offset: offset,
-		Next:   offset + headSize + int64(len(b)),
+		Next:   offset + headSize + int64(size) + checksumSize,
 		Length: body.Count(MaxPayload),
 		stored: body.Rest(),
 	}
