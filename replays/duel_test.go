@@ -21,6 +21,10 @@ const hour = 60 * 60 * 60
 func hourOfDuel() (file []byte, match kernel.Match, inputs []duel.Input) { return duelOf(hour) }
 
 func duelOf(ticks kernel.Tick) (file []byte, match kernel.Match, inputs []duel.Input) {
+	return listedDuelOf(ticks, replays.Listing{})
+}
+
+func listedDuelOf(ticks kernel.Tick, listing replays.Listing) (file []byte, match kernel.Match, inputs []duel.Input) {
 	match = duel.Options{TickLimit: ticks, Rematch: true}.Match(1)
 	bots := []*duel.Bot{duel.NewBot(0, 1), duel.NewBot(1, 1)}
 	var out bytes.Buffer
@@ -32,6 +36,7 @@ func duelOf(ticks kernel.Tick) (file []byte, match kernel.Match, inputs []duel.I
 			return inputs[len(inputs)-1]
 		},
 	}, rollback.Options{}))
+	testkit.Must(0, s.SetListing(listing))
 	for now := time.Unix(1, 0); !s.Done(); now = now.Add(time.Second / 60) {
 		testkit.Must(0, s.Update(now))
 	}

@@ -65,12 +65,9 @@ type frameReader[I any] struct {
 
 // newFrameReader returns a reader that begins one tick early if it can, since drops and returns depend on the tick before.
 func newFrameReader[I any](r *Replay, from kernel.Tick) (*frameReader[I], error) {
-	source, err := r.file()
+	source, err := r.fileFrom(from)
 	if err != nil {
 		return nil, err
-	}
-	if from < r.Start() || from > r.End() {
-		return nil, fmt.Errorf("replays: there is no tick %d; use %d to %d", from, r.Start(), r.End())
 	}
 	inputType, err := sameType[I]("input", source.Header.InputSchema)
 	if err != nil {

@@ -20,9 +20,14 @@ import (
 
 // readEveryWay gives a file to each reader. Any may refuse it, but what Verify accepts all must show alike.
 func readEveryWay(t *testing.T, g kernel.Game[state, uint16], data []byte) {
+	_, peekErr := peek(data)
 	r, err := open(data)
 	if err != nil {
 		return
+	}
+	testkit.OK(t, peekErr)
+	if count := int64(len(messagesOf(r, r.Start()))); count != r.Info().MessageCount {
+		t.Errorf("the file states %d messages and yields %d", r.Info().MessageCount, count)
 	}
 	verifyErr := replays.Verify(g, r)
 	if _, panicked := errors.AsType[*replays.PanicError](verifyErr); panicked {
@@ -40,6 +45,9 @@ func readEveryWay(t *testing.T, g kernel.Game[state, uint16], data []byte) {
 		}
 		check(p.Seek(r.Start() + (r.End()-r.Start())/2))
 		check(seekInUnits(p, r.Start()))
+		for now := time.Unix(1, 0); !p.Done() && check(p.Update(now)); now = now.Add(time.Second) {
+			p.Previous()
+		}
 		if check(seekInUnits(p, r.End())) && verifyErr == nil && p.Hash() != r.Info().Hash {
 			t.Error("a seek in units ends on another hash than the replay states")
 		}
@@ -71,6 +79,7 @@ func FuzzOpen(f *testing.F) {
 	g := newGame(4, 40, nil)
 	f.Add(play(g, 0, 45, buttons).finish())
 	f.Add(repaired(g, 12, true, 3, 11).finish())
+	f.Add(talkative(g, 0))
 	f.Add(playKeeping(inputsOnly, g, 0, 45, buttons).finish())
 	f.Add(strip(repaired(g, 12, true, 3, 11).finish()))
 	f.Fuzz(func(t *testing.T, data []byte) { readEveryWay(t, g, data) })
@@ -82,8 +91,8 @@ func FuzzChunks(f *testing.F) {
 	faulty := repaired(g, 45, false, 2, 43)
 	testkit.Must(0, faulty.Fault(45, seats.First(2), [][]byte{{0, 0}, {1, 2}}, "boom"))
 	files := [][]byte{play(g, 0, 45, buttons).finish(), faulty.finish()}
-	files = append(files, strip(files[0]), strip(files[1]))
-	for i := range 480 {
+	files = append(files, strip(files[0]), strip(files[1]), talkative(g, 0))
+	for i := range 600 {
 		f.Add(uint8(i), uint8(i%19), uint8(i), int8(i%7/6), int8(i%11/10), byte(i%13/12*i), uint8(1), []byte{byte(i * 37)})
 	}
 	f.Fuzz(func(t *testing.T, file, chunk, at uint8, tick, count int8, kind byte, cut uint8, patch []byte) {
@@ -105,8 +114,8 @@ func FuzzChunks(f *testing.F) {
 }
 
 func TestBombsAreRefusedUnopened(t *testing.T) {
-	data, zeros := play(newGame(4, 0, nil), 0, 9, buttons).finish(), make([]byte, 8<<20)
-	for _, kind := range []replayfile.Kind{replayfile.KindKeyframe, replayfile.KindTicks} {
+	data, zeros := talkative(newGame(4, 0, nil), 0), make([]byte, 8<<20)
+	for _, kind := range []replayfile.Kind{replayfile.KindKeyframe, replayfile.KindTicks, replayfile.KindListing, replayfile.KindMessages} {
 		bomb := rewrite(data, func(_ int, l *replayfile.Label, payload []byte) []byte {
 			if l.Kind == kind {
 				return zeros

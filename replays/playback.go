@@ -134,7 +134,7 @@ func (p *playback[S, I]) advance() error {
 	if err := p.run(d.Present, d.Changed.Union(returned), d.Inputs); err != nil {
 		return locate(err, p.chunk.Offset, tick)
 	}
-	if p.chunk.Kind == replayfile.KindRepair {
+	if p.wasRepaired() {
 		return p.repair(tick)
 	}
 	tickAgrees, chunkAgrees := d.Agrees(p.sim.Hash())
@@ -147,6 +147,9 @@ func (p *playback[S, I]) advance() error {
 	}
 	return nil
 }
+
+// wasRepaired reports whether the recording replaces the result of the tick just run.
+func (p *playback[S, I]) wasRepaired() bool { return p.chunk.Kind == replayfile.KindRepair }
 
 // repair replaces the result of the tick just run with the keyframe that follows it. The tick's events stand.
 func (p *playback[S, I]) repair(tick kernel.Tick) error {

@@ -11,12 +11,22 @@ import (
 
 type handle = control.Handle
 
-// Player re-runs a replay, and checks each tick against the recording. After Step, [kernel.Events] reads its events.
+// Player re-runs a replay, and checks each tick against the recording. [Player.Update] plays it in time, as a session plays a live
+// match, and [Player.Step] a tick at a time. After either, [kernel.Events] reads the events.
 type Player[S, I any] struct {
 	handle
 	replay *Replay
 	play   *playback[S, I]
 	origin *kernel.Sim[S, I] // what Init gave, if the file has no first keyframe
+
+	clock    clock
+	paused   bool
+	steps    kernel.Tick // that StepOnce has asked for
+	previous previousState[S, I]
+
+	mail     messageReader
+	messages []Message       // of the last Update or Step
+	frames   *frameReader[I] // for InputAt; nil until that needs it
 
 	seeking *Seeking[S, I]  // the last that was begun
 	spare   *playback[S, I] // on which a Seeking works; nil until the first needs it
@@ -30,12 +40,14 @@ func NewPlayer[S, I any](g kernel.Game[S, I], r *Replay) (*Player[S, I], error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Player[S, I]{replay: r, play: play}
+	p := &Player[S, I]{replay: r, play: play, clock: newClock(g.TickRate)}
 	if play.source.Header.Bare {
 		if err := p.keepOrigin(); err != nil {
 			return nil, err
 		}
 	}
+	p.mail = messageReader{replay: r, file: play.source.NewReader()}
+	p.mail.moveTo(r.Start())
 	control.In(&p.handle).Journal = control.Of(play.sim).Journal
 	return p, nil
 }
@@ -50,7 +62,7 @@ func (p *Player[S, I]) keepOrigin() (err error) {
 	return nil
 }
 
-// State returns the state before tick [Player.Tick]. It is read only, and changes with each Step or Seek.
+// State returns the state before tick [Player.Tick]. It is read only, and changes whenever the player moves.
 func (p *Player[S, I]) State() *S { return p.play.sim.State() }
 
 // Tick returns the next tick to run.
@@ -62,26 +74,31 @@ func (p *Player[S, I]) Hash() uint64 { return p.play.sim.Hash() }
 // Present reports whether a player held seat on the last tick.
 func (p *Player[S, I]) Present(seat kernel.Seat) bool { return p.play.sim.Present(seat) }
 
-// Fresh reports what [kernel.Frame.Fresh] said of seat on the tick that Step last ran.
+// Fresh reports what [kernel.Frame.Fresh] said of seat on the last tick that was run.
 func (p *Player[S, I]) Fresh(seat kernel.Seat) bool { return p.play.fresh.Has(int(seat)) }
 
-// Inputs returns, by seat, what the players gave for the tick that Step last ran, before Sanitize. It is read only.
+// Inputs returns, by seat, what the players gave for the last tick that was run, before Sanitize. It is read only.
 func (p *Player[S, I]) Inputs() []I { return p.play.inputs }
 
 // Info describes the replay.
 func (p *Player[S, I]) Info() Info { return p.replay.Info() }
 
-// Snapshot saves this point, for a session to resume from as a live match.
-func (p *Player[S, I]) Snapshot() ([]byte, error) { return p.play.sim.MarshalBinary() }
-
-// Step runs one tick. At the end of the replay it returns [io.EOF]. After any other error, such as a [MismatchError] or
-// a [PanicError], the state shows what the re-run came to, and Step returns the same error until a Seek succeeds.
+// Step runs one tick, in a pause too. Its events replace those of the last Update, and the next Update replaces them in turn.
+//
+// At the end of the replay it returns [io.EOF]. After any other error, such as a [MismatchError] or a [PanicError], the state
+// shows what the re-run came to, and Step returns the same error until a Seek succeeds.
 func (p *Player[S, I]) Step() error {
-	control.In(&p.handle).Journal.Clear()
-	if p.play.err == nil && p.Tick() >= p.replay.End() {
+	p.beginBatch()
+	atEnd := p.Done()
+	if !atEnd {
+		p.playTo(p.Tick() + 1)
+	}
+	p.collectMessages()
+	p.clock.hold()
+	if atEnd && p.play.err == nil {
 		return io.EOF
 	}
-	return p.play.runTo(p.Tick() + 1)
+	return p.play.err
 }
 
 // Seek moves, either way, to just before tick t, from Start to End. It re-runs the play since the last keyframe, whose events
@@ -96,7 +113,7 @@ func (p *Player[S, I]) Seek(t kernel.Tick) (err error) {
 	if err != nil {
 		return locate(err, play.file.Offset(), k.Tick)
 	}
-	defer control.In(&p.handle).Journal.Clear()
+	defer p.land()
 	defer play.catch(&err)
 	switch {
 	case play.leadsTo(t, k):
@@ -117,6 +134,15 @@ func (p *Player[S, I]) prepareSeek(t kernel.Tick) error {
 		p.seeking.Cancel()
 	}
 	return nil
+}
+
+// land ends a seek. The view shows the new state, and is told nothing of the ticks on the way.
+func (p *Player[S, I]) land() {
+	p.beginBatch()
+	p.steps = 0
+	p.previous.forget()
+	p.mail.moveTo(p.Tick())
+	p.clock.hold()
 }
 
 // rewind moves a playback to the state that Init gave, whose position in the file is first.

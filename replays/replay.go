@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -39,6 +40,12 @@ type Info struct {
 	// Repairs are the ticks whose result was replaced by another state, up to the first 1,000. RepairCount counts all.
 	Repairs     []kernel.Tick
 	RepairCount int64
+
+	// Listing is the last that the game gave. Like the messages, it is a claim that nothing verifies.
+	Listing Listing
+	// MessageCount is how many messages of the game the replay holds. MessagesLeftOut counts those that it does not, because
+	// their sender had passed 16 MiB.
+	MessageCount, MessagesLeftOut int64
 }
 
 // Fault is a recorded panic. [Verify] runs up to it, with the inputs that led there, predicted ones included.
@@ -51,9 +58,17 @@ type Fault struct {
 func (i Info) Ticks() int64 { return int64(i.End - i.Start) }
 
 // Duration returns the time that the ticks take to play.
-func (i Info) Duration() time.Duration {
-	rate := int64(max(i.TickRate, 1))
-	return time.Duration(i.Ticks()/rate)*time.Second + time.Duration(i.Ticks()%rate*int64(time.Second)/rate)
+func (i Info) Duration() time.Duration { return durationOf(i.End-i.Start, i.TickRate) }
+
+// durationOf returns the time that some ticks take, or the longest duration if that is less.
+func durationOf(ticks kernel.Tick, tickRate int) time.Duration {
+	const second = int64(time.Second)
+	rate := int64(max(tickRate, 1))
+	seconds, rest := int64(ticks)/rate, int64(ticks)%rate
+	if seconds >= math.MaxInt64/second {
+		return math.MaxInt64
+	}
+	return time.Duration(seconds*second + rest*second/rate)
 }
 
 type fileHandle = replayfile.Handle
@@ -68,6 +83,7 @@ type Replay struct {
 // Open reads a replay once through and checks every checksum. r must stay open and unchanged while the replay is used.
 //
 // A file that was cut short opens with its whole chunks, and [Info.Cut] says so. A damaged one gives a [DamageError].
+// For a list of replays, [Peek] is faster.
 func Open(r io.ReaderAt, size int64) (*Replay, error) {
 	if r == nil || size < 0 {
 		return nil, fmt.Errorf("replays: Open needs a reader and its size, and got %T and %d", r, size)
@@ -84,14 +100,18 @@ func Open(r io.ReaderAt, size int64) (*Replay, error) {
 		return nil, locate(err, s.offset, s.info.End)
 	}
 	if s.Index.Count == 0 && s.format == replayfile.FormatBare {
-		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its header, so it holds nothing to play", size)
+		return nil, cutBefore(size, "header")
 	}
 	if s.Index.Count == 0 {
-		return nil, fmt.Errorf("replays: the file was cut at byte %d, before the end of its first keyframe, so it holds nothing to play", size)
+		return nil, cutBefore(size, "first keyframe")
 	}
 	s.info.Cut = !s.closed || err != nil
 	replay.faultTicks = s.faults
 	return replay, nil
+}
+
+func cutBefore(size int64, part string) error {
+	return fmt.Errorf("replays: the file was cut at byte %d, before the end of its %s, so it holds nothing to play", size, part)
 }
 
 // file returns what Open has learned, or an error for a Replay that did not come from Open.
@@ -100,6 +120,15 @@ func (r *Replay) file() (*replayfile.File, error) {
 		return nil, errors.New("replays: there is no replay; get one from Open")
 	}
 	return replayfile.Of(r), nil
+}
+
+// fileFrom is file for a reader that begins on a tick.
+func (r *Replay) fileFrom(t kernel.Tick) (*replayfile.File, error) {
+	source, err := r.file()
+	if err == nil && (t < r.Start() || t > r.End()) {
+		return nil, fmt.Errorf("replays: there is no tick %d; use %d to %d", t, r.Start(), r.End())
+	}
+	return source, err
 }
 
 // Start returns the first tick.
@@ -113,6 +142,7 @@ func (r *Replay) Info() Info {
 	i := r.info
 	i.Match.Options, i.Owners = slices.Clone(i.Match.Options), slices.Clone(i.Owners)
 	i.Repairs = slices.Clone(i.Repairs)
+	i.Listing = Listing(replayfile.Listing(i.Listing).Clone())
 	if i.Fault != nil {
 		i.Fault = new(*i.Fault)
 	}

@@ -27,6 +27,8 @@ type scanner struct {
 	faults   int64
 	repair   bool // ticks holds a repaired tick, whose keyframe is not yet whole
 	closed   bool
+
+	lastMessage kernel.Tick
 }
 
 func (s *scanner) next() error {
@@ -58,6 +60,10 @@ func (s *scanner) next() error {
 	case replayfile.KindFresh:
 		s.awaited = c.Label
 		err = s.fresh.Read(&s.Header, s.file, c)
+	case replayfile.KindListing:
+		err = s.readListing(c)
+	case replayfile.KindMessages:
+		err = s.readMessages(c)
 	case replayfile.KindClose:
 		s.closed = true
 	default:
@@ -182,6 +188,24 @@ func (s *scanner) acceptTicks() {
 	s.Ticks.Add(replayfile.Position{Tick: s.info.End, Offset: s.group})
 	s.info.End += kernel.Tick(s.ticks.Left())
 	s.info.Hash, s.info.Ended = s.ticks.LastHash, s.ticks.Ended
+}
+
+func (s *scanner) readListing(c replayfile.Chunk) error {
+	listing, err := replayfile.ReadListing(&s.Header, s.file, c)
+	s.info.Listing = Listing(listing)
+	return err
+}
+
+func (s *scanner) readMessages(c replayfile.Chunk) (err error) {
+	first := kernel.Tick(c.Tick)
+	if first < max(s.lastMessage, s.info.End) {
+		return replayfile.ErrOrder
+	}
+	s.lastMessage, err = replayfile.CheckMessages(&s.Header, s.file, c)
+	s.Messages.Add(replayfile.Position{Tick: first, Offset: c.Offset})
+	s.info.MessageCount += int64(c.Count)
+	s.info.MessagesLeftOut += int64(c.Part)
+	return err
 }
 
 func (s *scanner) readFault(c replayfile.Chunk) error {

@@ -29,7 +29,7 @@ const (
 )
 
 // Seeking is a seek that is spread over frames. It works on a copy of the simulation, so its [Player] stays where it was, and
-// can be drawn and stepped, until the seek is done.
+// can be drawn, stepped and updated, until the seek is done.
 type Seeking[S, I any] struct {
 	player *Player[S, I]
 	target kernel.Tick
@@ -214,7 +214,7 @@ func (s *Seeking[S, I]) run() error {
 	p := s.player
 	if s.next == s.target {
 		p.play.copyFrom(p.spare)
-		control.In(&p.handle).Journal.Clear()
+		p.land()
 		s.end()
 		return nil
 	}

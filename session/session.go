@@ -22,6 +22,10 @@ type Session[S, I any] struct {
 	blank    *S
 	audit    engine.Auditor // nil without Config.Audit
 	err      error          // the public form of the engine's error
+	closed   bool
+
+	listing listing
+	early   earlyMessages
 }
 
 // Update receives, rolls back, steps, keeps pace with the other peers and sends. Call it once a frame, at any frame rate.
@@ -35,6 +39,8 @@ func (s *Session[S, I]) Update(now time.Time) error {
 	}
 	control.In(&s.handle).Journal.Clear()
 	s.engine.Update(now)
+	s.recordListing()
+	s.recordReceived()
 	return s.failure()
 }
 
@@ -111,6 +117,8 @@ func (s *Session[S, I]) Done() bool { return s.engine.Topology.Done() }
 // Close says goodbye, so that the others drop this peer at once, and completes Config.Record. It leaves the transport
 // open. Its error is that of the recording, if that failed at any time.
 func (s *Session[S, I]) Close() error {
+	s.recordListing()
+	s.closed = true
 	s.engine.Close()
 	if s.timeline == nil {
 		return nil

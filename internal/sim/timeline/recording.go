@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/isotick/isotick/internal/format/recorder"
+	"github.com/isotick/isotick/internal/format/replayfile"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 )
@@ -78,6 +79,24 @@ func (r *Recording[S, I]) Write(tick int64, hash uint64, repaired bool) {
 		r.stopOn(r.recorder.Repair(inputs, after, hash))
 	} else {
 		r.stopOn(r.recorder.Tick(inputs, after, hash))
+	}
+}
+
+// SetListing gives the replay a listing, whether or not it has begun. The caller must not change the listing afterwards.
+func (r *Recording[S, I]) SetListing(l replayfile.Listing) {
+	r.meta.Listing = l
+	if r.recorder != nil {
+		r.stopOn(r.recorder.SetListing(l))
+	}
+}
+
+// RecordsMessages reports whether a replay that keeps the game's messages is being written.
+func (r *Recording[S, I]) RecordsMessages() bool { return r.recorder != nil && r.meta.Messages }
+
+// RecordMessage adds a message of the game to the replay, if that keeps them.
+func (r *Recording[S, I]) RecordMessage(m replayfile.Message) {
+	if r.RecordsMessages() {
+		r.stopOn(r.recorder.Message(m))
 	}
 }
 
