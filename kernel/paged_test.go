@@ -176,7 +176,7 @@ func TestPagedActsAsASliceThroughEditsCopiesAndLoads(t *testing.T) {
 					return fmt.Errorf("turn %d: a frozen snapshot has changed", turn)
 				}
 				saved, savedModel = testkit.Must(sim.MarshalBinary()), models[at].clone()
-				testkit.OK(t, control.Of(sim).Storage.Freeze(&frozen))
+				testkit.OK(t, control.Of(sim).Storage.Save(&frozen, nil))
 			case 5:
 				if saved != nil {
 					testkit.OK(t, sim.UnmarshalBinary(saved))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/schema"
 )
 
@@ -17,9 +18,11 @@ type rules[S, I any] struct {
 	input     inputRules[I]
 
 	stateSchema, inputSchema uint64 // hashes of the two descriptions
+	types                    *snapshot.Types
 
 	match     Match
 	constHash uint64
+	holders   []string // of the snapshot that was loaded, so that saving it again keeps each player's seat
 }
 
 func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
@@ -50,6 +53,7 @@ func compile[S, I any](g Game[S, I]) (rules[S, I], error) {
 	}
 	r.stateSchema = r.stateType.Description().Hash()
 	r.inputSchema = r.input.typ.Description().Hash()
+	r.types = snapshot.TypesOf(r.stateType.Description(), r.input.typ.Description())
 	r.plain = r.stateType.Plain()
 	r.paged = r.stateType.HasPages()
 	r.input.sanitize = g.Sanitize

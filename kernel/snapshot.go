@@ -3,19 +3,20 @@ package kernel
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/isotick/isotick/internal/format/snapshot"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/events"
 )
 
-// MarshalBinary returns a snapshot: the state, tick, presence, end and match, with the game's identity and a checksum.
-// It loads on any platform.
+// MarshalBinary returns a snapshot: the state, tick, presence, end and match, with the game's identity, a description of its
+// types and a checksum. It loads on any platform. If the simulation came from a snapshot that says who held each seat, so does this one.
 func (s *Sim[S, I]) MarshalBinary() ([]byte, error) { return s.AppendBinary(nil) }
 
 // AppendBinary appends what [Sim.MarshalBinary] returns to b.
 func (s *Sim[S, I]) AppendBinary(b []byte) ([]byte, error) {
-	h := s.storage().Header()
+	h := s.storage().savedHeader(s.rules.holders)
 	out, err := s.rules.encode(h.Append(b), s.State())
 	if err != nil {
 		return b, err
@@ -63,10 +64,22 @@ func (s *Sim[S, I]) loadOwnMatch(h *snapshot.Header, state []byte) (err error) {
 	if s.rules.stateType.SelfSaving() {
 		s.trial = trial
 	}
+	s.setHolders(h.Holders)
 	return nil
 }
 
-// Load returns the simulation that a snapshot holds, whatever its match.
+// setHolders gives s rules of its own if they must change, since its clones share them.
+func (s *Sim[S, I]) setHolders(holders []string) {
+	if slices.Equal(s.rules.holders, holders) {
+		return
+	}
+	own := *s.rules
+	own.holders = holders
+	s.rules = &own
+}
+
+// Load returns the simulation that a snapshot holds, whatever its match. It refuses another version, other types and other
+// const data, all of which [Migrate] accepts.
 func Load[S, I any](g Game[S, I], data []byte) (*Sim[S, I], error) {
 	base, err := compile(g)
 	if err != nil {
@@ -90,15 +103,24 @@ func (r *rules[S, I]) load(h *snapshot.Header, encoded []byte) (s *Sim[S, I], er
 		return nil, err
 	}
 	defer r.catchLoadPanic(&err)
-	next, state, err := r.begin(Match{Seats: h.Seats, Seed: h.Seed, Options: h.Options})
+	loaded, err := r.simFor(h)
 	if err != nil {
-		return nil, fmt.Errorf("%w (in the snapshot's match)", err)
+		return nil, err
 	}
-	loaded := next.sim(state)
 	if err := control.Load(loaded.storage(), h, encoded); err != nil {
 		return nil, err
 	}
 	return loaded, nil
+}
+
+// simFor runs Init for a snapshot's match.
+func (r *rules[S, I]) simFor(h *snapshot.Header) (*Sim[S, I], error) {
+	next, state, err := r.begin(Match{Seats: h.Seats, Seed: h.Seed, Options: h.Options})
+	if err != nil {
+		return nil, fmt.Errorf("%w (in the snapshot's match)", err)
+	}
+	next.holders = h.Holders
+	return next.sim(state), nil
 }
 
 // catchLoadPanic is deferred around Init and LoadState when they are to see bytes from a file or a peer.
@@ -111,8 +133,10 @@ func (r *rules[S, I]) catchLoadPanic(err *error) {
 // checkSnapshot refuses a snapshot of another game, or with other types.
 func (r *rules[S, I]) checkSnapshot(h *snapshot.Header, encoded []byte) error {
 	switch g := &r.game; {
-	case h.Name != g.Name || h.Version != g.Version:
-		return fmt.Errorf("kernel: the snapshot is of %.255q version %.255q and this is %q version %q; load it with the version that saved it",
+	case h.Name != g.Name:
+		return r.otherGame(h)
+	case h.Version != g.Version:
+		return fmt.Errorf("kernel: the snapshot is of %.255q version %.255q and this is %q version %q; load it with the version that saved it, or with kernel.Migrate",
 			h.Name, h.Version, g.Name, g.Version)
 	case h.StateSchema != r.stateSchema:
 		return otherSchema("state", h.StateSchema, r.stateSchema)
@@ -124,16 +148,21 @@ func (r *rules[S, I]) checkSnapshot(h *snapshot.Header, encoded []byte) error {
 	return nil
 }
 
+func (r *rules[S, I]) otherGame(h *snapshot.Header) error {
+	return fmt.Errorf("kernel: the snapshot is of %.255q version %.255q and this is %q version %q; load it with the game that saved it",
+		h.Name, h.Version, r.game.Name, r.game.Version)
+}
+
 // checkConst refuses a snapshot of r's match that has other const data.
 func (r *rules[S, I]) checkConst(h *snapshot.Header) error {
 	if h.ConstHash == r.constHash {
 		return nil
 	}
-	return fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data, and never write to it",
+	return fmt.Errorf("kernel: the snapshot was saved with const data %016x and this build has %016x; load the same game data and never write to it, or take the save to the new data with kernel.Migrate",
 		h.ConstHash, r.constHash)
 }
 
 func otherSchema(what string, saved, own uint64) error {
-	return fmt.Errorf("kernel: the snapshot's %s type has schema %016x and this build's has %016x; load it with the build that saved it, and change Game.Version when a type changes",
+	return fmt.Errorf("kernel: the snapshot's %s type has schema %016x and this build's has %016x; load it with the build that saved it or with kernel.Migrate, and change Game.Version when a type changes",
 		what, saved, own)
 }

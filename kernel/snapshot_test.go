@@ -1,6 +1,7 @@
 package kernel_test
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/leanovate/gopter/gen"
 
 	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
@@ -61,12 +63,12 @@ func TestSnapshotOfAnotherBuildIsRefused(t *testing.T) {
 	g := worldGame
 	g.Version = "2"
 	_, err := kernel.Load(g, data)
-	testkit.WantError(t, err, `version "1"`, `version "2"`)
+	testkit.WantError(t, err, `version "1"`, `version "2"`, "kernel.Migrate")
 
 	g = worldGame
 	g.Init = func(w *world, _ kernel.Match) error { w.Stage = []byte("modded"); return nil }
 	_, err = kernel.Load(g, data)
-	testkit.WantError(t, err, "const data")
+	testkit.WantError(t, err, "const data", "kernel.Migrate")
 
 	g.Init = func(*world, kernel.Match) error { panic("bad options") }
 	_, err = kernel.Load(g, data)
@@ -75,9 +77,47 @@ func TestSnapshotOfAnotherBuildIsRefused(t *testing.T) {
 	other := game(func(*int, *kernel.Frame[uint8]) {})
 	other.Name, other.Version = g.Name, g.Version
 	_, err = kernel.Load(other, data)
-	testkit.WantError(t, err, "state type")
+	testkit.WantError(t, err, "state type", "kernel.Migrate")
 
 	testkit.WantError(t, new(kernel.Sim[int, int]).UnmarshalBinary(data), "Load")
+}
+
+// savedWith returns a snapshot that says who held each seat.
+func savedWith[S, I any](sim *kernel.Sim[S, I], holders ...string) []byte {
+	var frozen snapshot.Frozen
+	testkit.Must(0, control.Of(sim).Storage.Save(&frozen, holders))
+	return frozen.Bytes()
+}
+
+// bare returns a snapshot of format 1.
+func bare[S, I any](sim *kernel.Sim[S, I]) []byte {
+	var frozen snapshot.Frozen
+	testkit.Must(0, control.Of(sim).Storage.Freeze(&frozen))
+	return frozen.Bytes()
+}
+
+func TestHoldersSurviveALoadAndStayOutOfHashesAndKeyframes(t *testing.T) {
+	sim, anonymous := played(t, 1, []uint8{1, 2})
+	held := savedWith(sim, "ann", "", "cy")
+	sameMatch, otherMatch := sim.Clone(), start(t, worldGame, kernel.Match{Seats: 1})
+	testkit.OK(t, sameMatch.UnmarshalBinary(held))
+	testkit.OK(t, otherMatch.UnmarshalBinary(held))
+	loaded := testkit.Must(kernel.Load(worldGame, held))
+	for name, s := range map[string]*kernel.Sim[world, uint8]{"Load": loaded, "Clone": loaded.Clone(), "same match": sameMatch, "other match": otherMatch} {
+		if !bytes.Equal(testkit.Must(s.MarshalBinary()), held) {
+			t.Errorf("%s: the holders are lost", name)
+		}
+		if s.Hash() != sim.Hash() || !bytes.Equal(bare(s), bare(sim)) {
+			t.Errorf("%s: the holders change the hash or the keyframe", name)
+		}
+	}
+	testkit.OK(t, loaded.UnmarshalBinary(anonymous))
+	for _, s := range []*kernel.Sim[world, uint8]{sim, loaded} {
+		if !bytes.Equal(testkit.Must(s.MarshalBinary()), anonymous) {
+			t.Error("a simulation has the holders of another snapshot")
+		}
+	}
+	testkit.WantError(t, control.Of(sim).Storage.Save(new(snapshot.Frozen), []string{"ann"}), "1 holders for 3 seats")
 }
 
 // cells saves itself, and can load only into what Init built.

@@ -20,12 +20,32 @@ func (s *storage[S, I]) Header() snapshot.Header {
 		StateSchema: r.stateSchema, InputSchema: r.inputSchema, ConstHash: r.constHash,
 		Seats: r.match.Seats, Seed: r.match.Seed, Options: r.match.Options,
 		Tick: int64(s.tick), Present: c.Present.Intersection(seats.First(r.match.Seats)), Ended: c.Ended,
+		Holders: r.holders,
 	}
 }
 
-func (s *storage[S, I]) Freeze(into *snapshot.Frozen) (err error) {
-	defer catchUnsaved(&err)
+// savedHeader returns the header of a saved game.
+func (s *storage[S, I]) savedHeader(holders []string) snapshot.Header {
 	h := s.Header()
+	h.Types, h.Holders = s.rules.types, holders
+	return h
+}
+
+func (s *storage[S, I]) Freeze(into *snapshot.Frozen) error {
+	h := s.Header()
+	return s.freeze(into, &h)
+}
+
+func (s *storage[S, I]) Save(into *snapshot.Frozen, holders []string) error {
+	if err := snapshot.CheckHolders(holders, s.rules.match.Seats); err != nil {
+		return fmt.Errorf("kernel: the state cannot be saved: %w", err)
+	}
+	h := s.savedHeader(holders)
+	return s.freeze(into, &h)
+}
+
+func (s *storage[S, I]) freeze(into *snapshot.Frozen, h *snapshot.Header) (err error) {
+	defer catchUnsaved(&err)
 	s.place.Seal()
 	s.rules.stateType.Freeze(&into.Unsealed, h.Append(nil), &s.state[0])
 	into.Restart()

@@ -12,10 +12,13 @@
 //	tick          uvarint
 //	present       LEB128, one bit for each seat; up to 64 seats that is a uvarint
 //	ended         byte, 0 or 1
+//	holders       format 2 only: a uvarint count, which is 0 or the seats, then each as a uvarint length and bytes
+//	state, input  format 2 only: the description of each type, as a uvarint length and bytes
 //	state         the canonical encoding, up to the checksum
 //	checksum      u64   xxhash64 of all that is before it
 //
-// Fixed-width numbers are little endian.
+// Fixed-width numbers are little endian. A saved game has format 2, so that a later version of the game can migrate it. Keyframes,
+// captures and the wire have format 1, since whoever reads those knows the types already.
 package snapshot
 
 import (
@@ -32,7 +35,8 @@ import (
 
 const (
 	magic        = "ISOTSNAP"
-	format       = 1
+	bareFormat   = 1
+	savedFormat  = 2
 	checksumSize = 8
 )
 
@@ -46,6 +50,11 @@ type Header struct {
 	Tick                                int64
 	Present                             seats.Set
 	Ended                               bool
+
+	// Types is nil in format 1.
+	Types *Types
+	// Holders is nil, or says by seat who held it. Each is opaque, and empty for nobody. Only format 2 stores them.
+	Holders []string
 }
 
 // Equal reports whether two headers have the same values. Whatever only some formats store must stay out of it, or the
@@ -62,9 +71,9 @@ func (h *Header) SameMatch(o *Header) bool {
 	return h.Seats == o.Seats && h.Seed == o.Seed && bytes.Equal(h.Options, o.Options)
 }
 
-// Append begins a snapshot. The caller appends the state and then calls Seal.
+// Append begins a snapshot, which has format 2 if the header has Types. The caller appends the state and then calls Seal.
 func (h *Header) Append(b []byte) []byte {
-	b = binary.AppendUvarint(append(b, magic...), format)
+	b = binary.AppendUvarint(append(b, magic...), uint64(h.Format()))
 	b = wire.AppendBytes(b, h.Name)
 	b = wire.AppendBytes(b, h.Version)
 	b = binary.LittleEndian.AppendUint64(b, h.StateSchema)
@@ -75,7 +84,11 @@ func (h *Header) Append(b []byte) []byte {
 	b = wire.AppendBytes(b, h.Options)
 	b = binary.AppendUvarint(b, uint64(h.Tick))
 	b = h.Present.Append(b)
-	return append(b, wire.Flag(h.Ended, 1))
+	b = append(b, wire.Flag(h.Ended, 1))
+	if h.Types != nil {
+		b = h.appendExtras(b)
+	}
+	return b
 }
 
 // Seal ends the snapshot that begins at b[start].
@@ -83,7 +96,7 @@ func Seal(b []byte, start int) []byte {
 	return binary.LittleEndian.AppendUint64(b, xxhash.Sum64(b[start:]))
 }
 
-// Parse checks a snapshot and splits it. The options and the state point into data.
+// Parse checks a snapshot and splits it. The options, the types and the state point into data.
 func Parse(data []byte) (h Header, state []byte, err error) {
 	return parse(data, xxhash.Sum64(data[:max(len(data)-checksumSize, 0)]))
 }
@@ -105,8 +118,9 @@ func parse(data []byte, checksum uint64) (h Header, state []byte, err error) {
 	}
 	end := max(len(data)-checksumSize, len(magic))
 	r := wire.NewReader(data[len(magic):end])
-	if v := r.Uvarint(); r.Err() == nil && v != format {
-		return h, nil, fmt.Errorf("the snapshot has format %d and this build reads format %d; load it with the build that saved it", v, format)
+	format := r.Uvarint()
+	if r.Err() == nil && format != bareFormat && format != savedFormat {
+		return h, nil, fmt.Errorf("the snapshot has format %d and this build reads up to format %d; load it with the build that saved it", format, savedFormat)
 	}
 	if r.Err() != nil || checksum != Checksum(data) {
 		return h, nil, errors.New("the snapshot fails its checksum, so it was damaged or cut short; use another copy")
@@ -126,6 +140,9 @@ func parse(data []byte, checksum uint64) (h Header, state []byte, err error) {
 	}
 	if !h.Present.Within(seats.First(h.Seats)) {
 		r.Fail(errors.New("a seat that does not exist is present"))
+	}
+	if format == savedFormat {
+		h.readExtras(&r)
 	}
 	state = r.Rest()
 	if r.Err() != nil {

@@ -24,12 +24,16 @@ type Control struct {
 
 // Storage saves and loads a simulation in pieces, so that the work can be spread over frames.
 type Storage interface {
-	// Header returns that of a snapshot taken now. Its options are read only.
+	// Header returns that of a snapshot of format 1 taken now, with the holders of the snapshot that the simulation was loaded
+	// or migrated from. Its options and holders are read only.
 	Header() snapshot.Header
-	// Freeze makes a snapshot, in the memory of an earlier one. It costs only what lies outside the state's pages.
+	// Freeze makes a snapshot of format 1, in the memory of an earlier one. It costs only what lies outside the state's pages.
 	Freeze(into *snapshot.Frozen) error
+	// Save is Freeze for a saved game. It writes format 2 with the given holders, which are by seat, or nil.
+	Save(into *snapshot.Frozen, holders []string) error
 	// BeginLoad overwrites the simulation with a snapshot of its own match, and does not run Init. Until the filling is done,
-	// state must not change. Until then, and after any error, the simulation is good only for being overwritten.
+	// state must not change. Until then, and after any error, the simulation is good only for being overwritten. The
+	// simulation keeps the holders that it had.
 	BeginLoad(h *snapshot.Header, state []byte) (*schema.Filling, error)
 	// ReleasePages is for a simulation that is about to be dropped. It lets the copies reuse the pages that it shared.
 	ReleasePages()

@@ -59,7 +59,7 @@ func TestTwoHundredSeatsPlayAlikeEverywhere(t *testing.T) {
 	if want := golden(t, "crowd.hashes", func() []byte { return []byte(hash) }); hash != string(want) {
 		t.Errorf("the tick and hash are\n%sand on amd64\n%s", hash, want)
 	}
-	snapshot := testkit.Must(sim.MarshalBinary())
+	snapshot := keyframeOf(sim)
 	stored := golden(t, "crowd.snapshot", func() []byte { return snapshot })
 	if testkit.Must(kernel.Load(crowdGame, stored)).Hash() != sim.Hash() {
 		t.Error("the snapshot from amd64 loads to another state")

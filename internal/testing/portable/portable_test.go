@@ -10,6 +10,8 @@ import (
 	"github.com/isotick/isotick/desync"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/internal/format/snapshot"
+	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
@@ -54,8 +56,9 @@ func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match,
 
 	player := testkit.Must(replays.NewPlayer(g, replay))
 	testkit.Must(0, player.Seek(ticks/2+7))
-	snapshot := golden(t, g.Name+".snapshot", func() []byte { return testkit.Must(player.Snapshot()) })
-	if !bytes.Equal(testkit.Must(player.Snapshot()), snapshot) {
+	own := keyframeOf(testkit.Must(kernel.Load(g, testkit.Must(player.Snapshot()))))
+	snapshot := golden(t, g.Name+".snapshot", func() []byte { return own })
+	if !bytes.Equal(own, snapshot) {
 		t.Error("a snapshot made here has other bytes than the one from amd64")
 	}
 	sim := testkit.Must(kernel.Load(g, snapshot))
@@ -77,6 +80,13 @@ func sameEverywhere[S, I any](t *testing.T, g kernel.Game[S, I], m kernel.Match,
 	if want := golden(t, g.Name+".hashes", func() []byte { return []byte(hashes) }); hashes != string(want) {
 		t.Errorf("the ticks and hashes are\n%sand on amd64\n%s", hashes, want)
 	}
+}
+
+// keyframeOf returns a snapshot of format 1, as replays, captures and the wire have it.
+func keyframeOf[S, I any](sim *kernel.Sim[S, I]) []byte {
+	var frozen snapshot.Frozen
+	testkit.Must(0, control.Of(sim).Storage.Freeze(&frozen))
+	return frozen.Bytes()
 }
 
 func TestCaptureIsReadAlikeEverywhere(t *testing.T) {
