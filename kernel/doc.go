@@ -1,5 +1,6 @@
 // Package kernel runs a deterministic game. A [Game] supplies a state type, an input type and a step function; a [Sim]
-// steps it, and copies, hashes and saves it with no further code from the game. A [Ring] rolls it back.
+// steps it, and copies, hashes and saves it with no further code from the game. A [Ring] rolls it back, and [Migrate] loads
+// a snapshot that another version of the game has saved.
 //
 // # State and input types
 //

@@ -7,5 +7,6 @@
 //	shape     the encoding and its limits; reads an encoding without the Go type
 //	plan      works on Go's memory, and holds all of the library's unsafe code
 //	text      prints encoded values and their paths for people
+//	migrate   rewrites the encoding of a value whose type has changed
 //	jsonconv  converts encoded values to JSON and back, without loss
 package schema

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"unsafe"
 
 	"github.com/isotick/isotick/internal/schema/shape"
@@ -17,22 +18,24 @@ var (
 
 // Decode sets v from data, which must be exactly one encoding. On error v is untouched. Its scratch and const fields
 // are kept, and nothing else in it shares memory with data or with what v held. Empty slices are nil; maps never are.
-func (t *Plan[T]) Decode(data []byte, v *T) error {
-	n, p := t.root, unsafe.Pointer(v)
+func (t *Plan[T]) Decode(data []byte, v *T) error { return t.decodeAfresh(data, unsafe.Pointer(v)) }
+
+func (p *untypedPlan) decodeAfresh(data []byte, v unsafe.Pointer) error {
+	n := p.root
 	if n.fixed && !n.hasReferences {
-		return n.decodeFixed(data, p)
+		return n.decodeFixed(data, v)
 	}
-	trial := new(T)
-	if err := n.decodeRoot(nil, data, unsafe.Pointer(trial)); err != nil {
+	trial := reflect.New(n.typ).UnsafePointer()
+	if err := n.decodeRoot(nil, data, trial); err != nil {
 		return err
 	}
-	if !t.selfSaving {
-		n.commit(p, unsafe.Pointer(trial))
+	if !p.selfSaving {
+		n.commit(v, trial)
 		return nil
 	}
 	// A self-saving value may point into itself, so it has to be loaded where it will stay.
-	n.zero(p)
-	return n.decodeRoot(nil, data, p)
+	n.zero(v)
+	return n.decodeRoot(nil, data, v)
 }
 
 // DecodeInto is Decode for every tick: it reuses v's memory as Copy does, and may leave v partly written on error.

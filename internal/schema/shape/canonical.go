@@ -10,6 +10,9 @@ func Build(shapes []Shape) (*Graph, error) {
 	return Parse(appendShapes(nil, merged))
 }
 
+// BuildUnmerged is Build for a graph that keeps each shape at its index. It reads the same encodings, but is not for files.
+func BuildUnmerged(shapes []Shape) (*Graph, error) { return Parse(appendShapes(nil, shapes)) }
+
 // equivalenceClasses gives the same number to shapes that no encoding tells apart. It is partition refinement: all
 // shapes begin in one class, and a class splits when its members differ in themselves or in the classes of their parts.
 func equivalenceClasses(shapes []Shape) []int {

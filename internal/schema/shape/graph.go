@@ -55,6 +55,9 @@ type Graph struct {
 // Root returns the shape of the whole value.
 func (g *Graph) Root() *Shape { return &g.shapes[0] }
 
+// Shape returns the shape with an index.
+func (g *Graph) Shape(index int) *Shape { return &g.shapes[index] }
+
 // Part returns the shape of part i of s.
 func (g *Graph) Part(s *Shape, i int) *Shape { return &g.shapes[s.Parts[i]] }
 
