@@ -136,6 +136,7 @@ type demoPlan struct {
 	matchID uint64
 	late    bool // the match was running before this player came
 	owners  []peer.ID
+	names   []string // by seat, for the replays
 	link    lossy.Config
 	network networkKind
 	bug     *plantedBug // nil without --desync
@@ -189,6 +190,7 @@ func (t *tool) planDemo(f demoFlags) (demoPlan, error) {
 	p.network = cmp.Or(f.network, defaultNetwork(p.match.Seats))
 	for seat := range p.match.Seats {
 		p.owners = append(p.owners, peer.ID(seat+1))
+		p.names = append(p.names, fmt.Sprint("bot ", seat))
 	}
 	if f.desync {
 		if err := p.plant(); err != nil {

@@ -42,7 +42,7 @@ func (g GameOf[S, I]) joinHostedDemo(plan demoPlan, transport peer.Transport, re
 	if self != plan.server() {
 		config := session.Config[S, I]{Transport: transport, Record: record, KeyframeInterval: plan.keyframes}
 		options := hosted.Options{Server: plan.server(), Lockstep: !plan.predicts}
-		return g.joinServer(config, options, true, plan.bug)
+		return g.joinServer(config, options, true, plan.names, plan.bug)
 	}
 	config := session.Config[S, I]{
 		Match: plan.match, Owners: plan.owners, Transport: transport, Clock: time.Now,
@@ -52,11 +52,11 @@ func (g GameOf[S, I]) joinHostedDemo(plan demoPlan, transport peer.Transport, re
 	if err != nil {
 		return nil, err
 	}
-	return &botSession[S, I]{Session: s, describe: g.setup.Status}, nil
+	return g.newBotSession(s, plan.names)
 }
 
 // joinServer starts a client of a hosted match. If it plays, a bot takes whichever seat the server gives it.
-func (g GameOf[S, I]) joinServer(config session.Config[S, I], options hosted.Options, plays bool, bug *plantedBug) (botPeer, error) {
+func (g GameOf[S, I]) joinServer(config session.Config[S, I], options hosted.Options, plays bool, names []string, bug *plantedBug) (botPeer, error) {
 	client := &botSession[S, I]{describe: g.setup.Status}
 	if plays {
 		g.seatBot(&config, func() *S { return client.State() }, func() uint64 { return client.Match().Seed })
@@ -75,7 +75,7 @@ func (g GameOf[S, I]) joinServer(config session.Config[S, I], options hosted.Opt
 	if err != nil {
 		return nil, err
 	}
-	return client, nil
+	return client, beginListing(client.Session, names)
 }
 
 // checkReloads fails a demo in which a client has desynced with no bug planted. The server would reload it and play on.

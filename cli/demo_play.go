@@ -57,6 +57,14 @@ type botSession[S, I any] struct {
 	desynced *desync.Capture
 }
 
+// newBotSession begins the listing of a session's replay, with some names by seat.
+func (g GameOf[S, I]) newBotSession(s *session.Session[S, I], names []string) (botSession[S, I], error) {
+	return botSession[S, I]{Session: s, describe: g.setup.Status}, beginListing(s, names)
+}
+
+// Close gives the replay its result.
+func (b botSession[S, I]) Close() error { return closeWithResult(b.Session, b.describe) }
+
 func (b botSession[S, I]) firstCapture() *desync.Capture { return b.desynced }
 
 func (b botSession[S, I]) replicaStats() *replica.Stats { return nil }
@@ -132,7 +140,7 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	if err != nil {
 		return nil, err
 	}
-	return botSession[S, I]{Session: s, describe: g.setup.Status}, nil
+	return g.newBotSession(s, plan.names)
 }
 
 // playDemo connects the peers, plays the match and closes the sessions, which completes the replays.

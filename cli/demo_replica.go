@@ -24,7 +24,8 @@ func (g GameOf[S, I]) joinReplicaDemo(plan demoPlan, transport peer.Transport, r
 	if err != nil {
 		return nil, err
 	}
-	return &timedPeer{botPeer: botSession[S, I]{Session: s, describe: g.setup.Status}}, nil
+	server, err := g.newBotSession(s, plan.names)
+	return &timedPeer{botPeer: server}, err
 }
 
 // timedPeer adds up the time that a peer's updates take. All peers of a demo share a thread, so its speed says little about one.

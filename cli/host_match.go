@@ -48,6 +48,15 @@ type hostSetup struct {
 }
 
 func (g GameOf[S, I]) host(s hostSetup) (hostSession, error) {
+	started, err := g.startHost(s)
+	if err != nil || s.record == nil {
+		return started, err
+	}
+	return g.listHost(started.(*session.Session[S, I]), s)
+}
+
+// startHost starts a server or a standby.
+func (g GameOf[S, I]) startHost(s hostSetup) (hostSession, error) {
 	config := session.Config[S, I]{
 		Transport:        s.transport,
 		Record:           s.record,

@@ -184,6 +184,7 @@ func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connec
 	plan.match = conn.Match
 	plan.matchID = conn.MatchID
 	plan.owners = conn.Owners
+	plan.names = playerNames(conn.Room.State().Members, conn.Match.Seats)
 	plan.late = conn.Late
 	res := playResult{Game: plan.name, Room: conn.Room.State().Code, Peer: conn.Transport.Self(), Paths: map[peer.ID]string{}}
 
@@ -207,6 +208,17 @@ func (t *tool) playInRoom(ctx context.Context, plan demoPlan, conn *lobby.Connec
 	res.Ticks = int64(bot.Confirmed())
 	res.Hash = hashText(bot.Hash())
 	return res, errors.Join(err, bot.Close(), files.close())
+}
+
+// playerNames returns the names of a room's players, by seat.
+func playerNames(members []lobby.Member, seats int) []string {
+	names := make([]string, seats)
+	for _, m := range members {
+		if !m.Spectator && int(m.Seat) < seats {
+			names[m.Seat] = m.Name
+		}
+	}
+	return names
 }
 
 // playOnline is one peer's game loop. It plays on through what would end a demo, and returns who was absent at the end.

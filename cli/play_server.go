@@ -69,7 +69,7 @@ func (g GameOf[S, I]) joinHost(s clientSetup) (botPeer, error) {
 		options := replica.Options{Server: s.options.Server, Token: s.options.Token, AnySeat: s.options.AnySeat}
 		return g.joinReplica(config, options, !s.flags.spectate, rand.Uint64())
 	}
-	return g.joinServer(config, s.options, !s.flags.spectate, nil)
+	return g.joinServer(config, s.options, !s.flags.spectate, nil, nil)
 }
 
 // planPlayOnServer checks all that it can before the bot takes a seat.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,14 +24,29 @@ const maxSeatChanges = 1000
 
 func (t *tool) infoCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "info FILE",
-		Short: "Describe a replay, with its drops and joins",
-		Long:  "Describe a replay of any game: its match, length, drops, joins and repairs.\nA damaged one is described as far as it is whole, and the exit code is then 1.",
-		Args:  replayFile.one,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return aboutFile(args[0], t.info(cmd.Context(), args[0]))
+		Use:   "info FILE|FOLDER...",
+		Short: "Describe a replay, or list several",
+		Long: `Describe a replay of any game: its match, players, result, length, drops, joins,
+repairs and messages. A damaged one is described as far as it is whole, and the
+exit code is then 1.
+
+Several files, or a folder, are listed in a table, and only a small part of each
+is read. The names, date, result and messages are the recorder's own word.`,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			switch {
+			case len(paths) == 0:
+				return usageErrorf("name at least one .replay file, or a folder of them")
+			case len(paths) > 1 || isFolder(paths[0]):
+				return t.list(cmd.Context(), paths)
+			}
+			return aboutFile(paths[0], t.info(cmd.Context(), paths[0]))
 		},
 	}
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 type infoResult struct {
@@ -65,6 +81,9 @@ type infoResult struct {
 	RepairCount   int64          `json:"repairCount"`
 	Panic         *recordedPanic `json:"panic,omitempty"`
 	DamagedAt     int64          `json:"damagedAt,omitempty"`
+
+	listingResult
+	messagesResult
 }
 
 type seatChange struct {
@@ -112,6 +131,11 @@ func (res *infoResult) describe(r *replays.Replay) error {
 		Options: append([]byte{}, i.Match.Options...), Owners: append([]peer.ID{}, i.Owners...),
 		Repairs: append([]kernel.Tick{}, i.Repairs...), Present: []int{}, Changes: []seatChange{},
 	}
+	res.listingResult = listingResultOf(i.Listing)
+	res.messagesResult, err = messagesResultOf(r)
+	if err != nil {
+		return err
+	}
 	res.Keyframes, res.KeyframeBytes, res.LastKeyframe = view.Keyframes()
 	if i.Fault != nil {
 		res.Panic = &recordedPanic{Tick: i.Fault.Tick, Message: i.Fault.Message}
@@ -158,6 +182,7 @@ func (res infoResult) text() string {
 	}
 	row("file", "%s, format %d", oneLine(res.File), res.Format)
 	row("game", "%s %s, %d ticks a second", oneLine(res.Game), oneLine(res.Version), res.TickRate)
+	res.listingResult.writeRows(row)
 	row("match", "ID %d, seed %d", res.MatchID, res.Seed)
 	if len(res.Options) > 0 {
 		row("options", "%s", brief(string(res.Options)))
@@ -180,9 +205,8 @@ func (res infoResult) text() string {
 	for _, group := range groupChanges(res.Changes) {
 		row(group.kind, "%s", group.text())
 	}
-	if more := res.ChangeCount - int64(len(res.Changes)); more > 0 {
-		row("", "and %d more drops and joins", more)
-	}
+	writeRest(row, res.ChangeCount-int64(len(res.Changes)), "drops and joins")
+	res.messagesResult.writeRows(row)
 	if res.RepairCount > 0 {
 		row("repairs", "%d, after ticks %s", res.RepairCount, brief(numberList(res.Repairs)))
 	}
@@ -225,7 +249,7 @@ func (res infoResult) ending() string {
 func brief(s string) string {
 	const most = 200
 	if len(s) > most {
-		return fmt.Sprintf("%s... (%d bytes)", oneLine(s[:most]), len(s))
+		return fmt.Sprintf("%s... (%d bytes)", oneLine(clip(s, most)), len(s))
 	}
 	return oneLine(s)
 }
