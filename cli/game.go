@@ -28,6 +28,11 @@ type Game interface {
 	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
 	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
 	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
+	// types describes the state and the input.
+	types() (gameTypes, error)
+	// migrate takes a snapshot to this version of the game, and gives up what is lost at the paths in drops. With an error it
+	// still returns what it has learned.
+	migrate(snapshot []byte, drops []string) (migration, error)
 	host(hostSetup) (hostSession, error)
 	// replicated reports whether the game has replica.Rules.
 	replicated() bool
@@ -45,6 +50,7 @@ type GameOf[S, I any] struct {
 	rules       kernel.Game[S, I]
 	setup       *Demo[S, I]
 	replication *replica.Rules[S] // nil unless the game is replicated
+	fix         func(state *S, old *kernel.Old) error
 }
 
 // NewGame returns g in the form that [Main] takes.
@@ -60,6 +66,12 @@ func (g GameOf[S, I]) WithDemo(d Demo[S, I]) GameOf[S, I] {
 // package replica in place of package hosted, and the demo command has the mode [Replica].
 func (g GameOf[S, I]) WithReplica(r replica.Rules[S]) GameOf[S, I] {
 	g.replication = &r
+	return g
+}
+
+// WithMigration returns the game with the fix that the snapshot migrate command gives to [kernel.Migrate].
+func (g GameOf[S, I]) WithMigration(fix func(state *S, old *kernel.Old) error) GameOf[S, I] {
+	g.fix = fix
 	return g
 }
 

@@ -23,10 +23,7 @@ type savedMatch struct {
 
 func seatsPath(snapshotPath string) string { return snapshotPath + ".seats" }
 
-const (
-	maxSnapshotFile = kernel.MaxStateSize + 2*kernel.MaxOptionsSize
-	maxSeatsFile    = 1 << 20
-)
+const maxSeatsFile = 1 << 20
 
 // loadSavedMatch reads a snapshot of a game. Without its file of seats, every seat is free.
 func loadSavedMatch(ctx context.Context, path string, game Game) (savedMatch, kernel.Match, error) {
@@ -36,6 +33,9 @@ func loadSavedMatch(ctx context.Context, path string, game Game) (savedMatch, ke
 	}
 	m, err := game.begin(kernel.Match{}, snapshot)
 	if err != nil {
+		if why := staleness(game, snapshot); why != "" {
+			err = fmt.Errorf("%s; take it to this build with the command 'snapshot migrate FILE --out NEW', and resume NEW", why)
+		}
 		return savedMatch{}, m, fmt.Errorf("cannot resume %s as a match of %s: %w", oneLine(path), game.identity().name, err)
 	}
 	saved := savedMatch{snapshot: snapshot}
@@ -98,10 +98,7 @@ func (f *hostFlags) checkSave() error {
 
 // writeSavedMatch replaces each file in one step. It takes no context, because it is what a server does once it is interrupted.
 func (t *tool) writeSavedMatch(path string, saved savedMatch) error {
-	err := t.writeOutput(context.Background(), path, true, func(w io.Writer) error {
-		_, err := w.Write(saved.snapshot)
-		return err
-	})
+	err := t.writeOutput(context.Background(), path, true, writing(saved.snapshot))
 	if err != nil {
 		return err
 	}

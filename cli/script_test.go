@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strconv"
 	"testing"
@@ -83,7 +84,7 @@ func TestMain(m *testing.M) {
 		}
 		return tally.Init(s, m)
 	}
-	testscript.Main(m, map[string]func(){
+	programs := map[string]func(){
 		"isotick": func() {
 			cli.Main(cli.NewGame(tally).WithDemo(tallyDemo(2)), cli.NewGame(trio).WithDemo(tallyDemo(3)))
 		},
@@ -93,7 +94,9 @@ func TestMain(m *testing.M) {
 		},
 		"newer":  func() { cli.Main(cli.NewGame(newer)) },
 		"veiled": func() { cli.Main(tallyWithBots, veiledWithBots) },
-	})
+	}
+	maps.Copy(programs, farmPrograms)
+	testscript.Main(m, programs)
 }
 
 func TestScripts(t *testing.T) {
