@@ -37,3 +37,24 @@ func TestMulDivModLerp(t *testing.T) {
 		check(operand(r), operand(r), operand(r))
 	}
 }
+
+func TestAddSatSubSatFrac(t *testing.T) {
+	check := func(x, y Q32) {
+		got := [...]Q32{x.AddSat(y), x.SubSat(y), x.Frac()}
+		fraction := new(big.Int).Mod(wide(x), wide(One))
+		want := [...]Q32{clampWide(geoSum(wide(x), wide(y))), clampWide(geoDiff(x, y)), clampWide(fraction)}
+		if got != want {
+			t.Fatalf("the sum, difference and fraction of %d, %d are %d, want %d", x, y, got, want)
+		}
+	}
+	edges := []Q32{math.MinInt64, Min, Min + 1, -One, -1, 0, 1, One, Max - 1, Max}
+	for _, x := range edges {
+		for _, y := range edges {
+			check(x, y)
+		}
+	}
+	r := rand.New(rand.NewPCG(25, 26))
+	for range 20_000 {
+		check(operand(r), operand(r))
+	}
+}

@@ -11,5 +11,7 @@
 //
 // A [Q16] is half the size, for compact state. Convert with [Q32.Q16] and [Q16.Q32]; Go's own conversion changes the value.
 //
+// [FromFloat64] and [Q32.Float64] are for tools and the view. Keep floats out of the simulation.
+//
 // In JSON and text a number is its decimal value: "speed": 3 loads as three.
 package fixed

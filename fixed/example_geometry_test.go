@@ -50,3 +50,17 @@ func ExampleQuantize() {
 	// 64 0.504
 	// 127 1.000
 }
+
+func ExampleLookAt() {
+	turret, target := fixed.Vec3{Y: 5 * fixed.One}, fixed.Vec3{X: 5 * fixed.One}
+	aim := fixed.LookAt(target.Sub(turret), fixed.Vec3{Y: fixed.One})
+	yaw, pitch, _ := aim.Euler()
+	fmt.Printf("yaw %.1f, pitch %.1f\n", yaw.Degrees(), pitch.Degrees())
+	// Output: yaw 90.0, pitch 45.0
+}
+
+func ExampleEuler() {
+	facing := fixed.Euler(fixed.FromDegrees(30*fixed.One), 0, 0)
+	fmt.Printf("%.3f\n", fixed.Vec3{Z: fixed.One}.Rotate(facing))
+	// Output: {0.500 0.000 0.866}
+}

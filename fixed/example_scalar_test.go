@@ -57,3 +57,21 @@ func ExampleQ16() {
 	fmt.Println(rise, rise.Mul(2*fixed.OneQ16), fixed.FromInt(40_000).Q16())
 	// Output: 0.47943 0.95886 32767.99998
 }
+
+func ExampleFromDegrees() {
+	quarterTurn := fixed.FromDegrees(90 * fixed.One)
+	fmt.Println(quarterTurn == fixed.HalfPi, fixed.Sin(quarterTurn), quarterTurn.Degrees())
+	// Output: true 1 90
+}
+
+func ExampleQ32_AddSat() {
+	gold := fixed.FromInt(2e9)
+	fmt.Println(gold+gold, gold.AddSat(gold) == fixed.Max)
+	// Output: -294967296 true
+}
+
+func ExampleFromFloat64() {
+	slider := 0.1 // from a level editor
+	fmt.Println(fixed.FromFloat64(slider), fixed.FromFloat64(1e30) == fixed.Max)
+	// Output: 0.1 true
+}

@@ -17,6 +17,8 @@ const (
 	MaxQ16     Q16 = 1<<31 - 1
 	MinQ16     Q16 = -MaxQ16
 	PiQ16      Q16 = 205887
+	HalfPiQ16  Q16 = 102944 // correctly rounded, which PiQ16/2 is not
+	TwoPiQ16   Q16 = 411775 // correctly rounded, which 2*PiQ16 is not
 )
 
 const fractionBits16 = 16
@@ -61,8 +63,17 @@ func (x Q16) Ceil() Q16 { return x.Q32().Ceil().Q16() }
 // Round returns the nearest whole number, ties away from zero, clamped.
 func (x Q16) Round() Q16 { return x.Q32().Round().Q16() }
 
+// Frac returns the fraction of x, from 0 to just under 1, as [Q32.Frac] does.
+func (x Q16) Frac() Q16 { return x & (OneQ16 - EpsilonQ16) }
+
 // Clamp returns min(max(x, lo), hi).
 func (x Q16) Clamp(lo, hi Q16) Q16 { return min(max(x, lo), hi) }
+
+// AddSat returns x+y, clamped to [MinQ16, MaxQ16] where + would wrap.
+func (x Q16) AddSat(y Q16) Q16 { return clamp16(Q32(x) + Q32(y)) }
+
+// SubSat returns x-y, clamped to [MinQ16, MaxQ16] where - would wrap.
+func (x Q16) SubSat(y Q16) Q16 { return clamp16(Q32(x) - Q32(y)) }
 
 // Mul returns x*y.
 func (x Q16) Mul(y Q16) Q16 { return Q32(int64(x) * int64(y)).Q16() }

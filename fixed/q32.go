@@ -16,6 +16,8 @@ const (
 	Max     Q32 = 1<<63 - 1
 	Min     Q32 = -Max
 	Pi      Q32 = 13493037705
+	HalfPi  Q32 = 6746518852
+	TwoPi   Q32 = 26986075409 // correctly rounded, which 2*Pi is not
 )
 
 const fractionBits = 32
@@ -61,8 +63,34 @@ func (x Q32) Round() Q32 {
 	return saturate((magnitude(x)+uint64(Half))&^uint64(One-Epsilon), x>>63)
 }
 
+// Frac returns how far x lies above the greatest whole number not above it, from 0 to just under 1. So the fraction of -0.25
+// is 0.75. The fraction that has the sign of x is x.Mod(One).
+func (x Q32) Frac() Q32 { return x & (One - Epsilon) }
+
 // Clamp returns min(max(x, lo), hi).
 func (x Q32) Clamp(lo, hi Q32) Q32 { return min(max(x, lo), hi) }
+
+// AddSat returns x+y, clamped to [Min, Max] where + would wrap.
+func (x Q32) AddSat(y Q32) Q32 {
+	switch {
+	case y > 0 && x > Max-y:
+		return Max
+	case y <= 0 && x < Min-y:
+		return Min
+	}
+	return x + y
+}
+
+// SubSat returns x-y, clamped to [Min, Max] where - would wrap.
+func (x Q32) SubSat(y Q32) Q32 {
+	switch {
+	case y < 0 && x > Max+y:
+		return Max
+	case y >= 0 && x < Min+y:
+		return Min
+	}
+	return x - y
+}
 
 // Mul returns x*y.
 func (x Q32) Mul(y Q32) Q32 {

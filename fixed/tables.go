@@ -23,6 +23,12 @@ const (
 	log2Term8                          = 0x171547652b82fe17                     // 1/(8 ln 2), with 63 fraction bits
 )
 
+// radiansPerDegree is pi/180, with 160 fraction bits.
+var radiansPerDegree = int320{w2: 0x000000000477d1a8, w1: 0x94a74e4570762fb3, w0: 0x74a42e26c805bd78}
+
+// degreesPerRadian is 180/pi, with 160 fraction bits.
+var degreesPerRadian = int320{w2: 0x000000394bb834c7, w1: 0x83ef70c2a5d4dfd0, w0: 0x3495f5cd20a897df}
+
 // sineTable[i] is sin(i pi/512), with 63 fraction bits.
 var sineTable = [257]uint64{
 	0x0000000000000000, 0x00c90f87f3380389, 0x01921d1fcdec7846, 0x025b26d77c61dfa7,

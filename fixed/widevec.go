@@ -12,11 +12,26 @@ func (s wideVec) dot(t wideVec) int320 { return s.x.mul(t.x).add(s.y.mul(t.y)) }
 
 func (s wideVec) cross(t wideVec) int320 { return s.x.mul(t.y).sub(s.y.mul(t.x)) }
 
-// unit returns s normalized, after cutting it to 62 bits toward zero.
-func (s wideVec) unit() Vec2 {
-	x, y := s.x.abs(), s.y.abs()
-	n := 62 - max(x.bitLen(), y.bitLen())
-	return Vec2{Q32(x.shift(n).w0) * Q32(s.x.sign()), Q32(y.shift(n).w0) * Q32(s.y.sign())}.Normalize()
+// direction returns s scaled as [directionOf] scales a vector.
+func (s wideVec) direction() Vec2 {
+	d := directionOf(s.x, s.y, int320{})
+	return Vec2{d.X, d.Y}
+}
+
+// unit returns the direction of s, normalized.
+func (s wideVec) unit() Vec2 { return s.direction().Normalize() }
+
+// turnTo returns a vector whose angle is the turn from s to t.
+func (s wideVec) turnTo(t wideVec) wideVec { return wideVec{s.dot(t), s.cross(t)} }
+
+// mirrored returns s mirrored in the x axis, which negates its angle.
+func (s wideVec) mirrored() wideVec { return wideVec{s.x, s.y.neg()} }
+
+// directionOf scales a vector by a power of two so that its largest component has 62 bits, cutting toward zero.
+func directionOf(x, y, z int320) Vec3 {
+	n := 62 - max(x.abs().bitLen(), y.abs().bitLen(), z.abs().bitLen())
+	cut := func(a int320) Q32 { return Q32(a.abs().shift(n).w0) * Q32(a.sign()) }
+	return Vec3{cut(x), cut(y), cut(z)}
 }
 
 // fraction is num/den, with den > 0.

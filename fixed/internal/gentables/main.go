@@ -9,6 +9,7 @@ import (
 	"log"
 	"math/big"
 	"os"
+	"strings"
 
 	"github.com/isotick/isotick/fixed/internal/precise"
 )
@@ -35,14 +36,13 @@ func div(a, b *big.Int) *big.Int {
 func words(v *big.Int, fraction uint, n int) string {
 	v = new(big.Int).Rsh(v, p-fraction-1)
 	v.Rsh(v.Add(v, big.NewInt(1)), 1)
-	word := func(i uint) uint64 {
-		w := new(big.Int).Rsh(v, 64*i)
-		return w.And(w, new(big.Int).SetUint64(1<<64-1)).Uint64()
+	var list []string
+	for i := n - 1; i >= 0; i-- {
+		word := new(big.Int).Rsh(v, 64*uint(i))
+		word.And(word, new(big.Int).SetUint64(1<<64-1))
+		list = append(list, fmt.Sprintf("0x%016x", word.Uint64()))
 	}
-	if n == 1 {
-		return fmt.Sprintf("0x%016x", word(0))
-	}
-	return fmt.Sprintf("0x%016x, 0x%016x", word(1), word(0))
+	return strings.Join(list, ", ")
 }
 
 type source struct{ bytes.Buffer }
@@ -53,6 +53,13 @@ func (s *source) constant(name, about string, v *big.Int, fraction uint) {
 
 func (s *source) wideConstant(name, about string, v *big.Int, fraction uint) {
 	fmt.Fprintf(&s.Buffer, "%sHi, %[1]sLo = %s // %s, with %d fraction bits\n", name, words(v, fraction, 2), about, fraction)
+}
+
+// factor writes a variable of type int320.
+func (s *source) factor(name, about string, v *big.Int, fraction uint) {
+	w := strings.Split(words(v, fraction, 3), ", ")
+	fmt.Fprintf(&s.Buffer, "\n// %s is %s, with %d fraction bits.\n", name, about, fraction)
+	fmt.Fprintf(&s.Buffer, "var %s = int320{w2: %s, w1: %s, w0: %s}\n", name, w[0], w[1], w[2])
 }
 
 func (s *source) table(name, about, element string, n, perLine int64, entry func(i int64) string) {
@@ -84,6 +91,8 @@ func generate() ([]byte, error) {
 		s.constant(fmt.Sprint("log2Term", k), fmt.Sprintf("1/(%d ln 2)", k), div(ratio(1, k), ln2), 63)
 	}
 	s.WriteString(")\n")
+	s.factor("radiansPerDegree", "pi/180", mul(pi, ratio(1, 180)), 160)
+	s.factor("degreesPerRadian", "180/pi", div(ratio(180, 1), pi), 160)
 	s.table("sineTable", "sin(i pi/512), with 63 fraction bits", "uint64", 257, 4, func(i int64) string {
 		sin, _ := precise.SinCos(mul(pi, ratio(i, 512)), p)
 		return words(sin, 63, 1)
