@@ -31,7 +31,8 @@ func startsWith(name, list string) bool {
 	return slices.ContainsFunc(strings.Fields(list), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// standardHazard says what is wrong with using a part of the standard library. The rest of it is taken to be pure.
+// standardHazard says what is wrong with using a part of the standard library or of package fixed, whose sources are not
+// analyzed. The rest of them is taken to be pure.
 func standardHazard(obj types.Object) (rule, string) {
 	path, name := obj.Pkg().Path(), memberName(obj)
 	isFunc := is[*types.Func](obj)
@@ -49,6 +50,8 @@ func standardHazard(obj types.Object) (rule, string) {
 	case oneOf(path, "math math/cmplx") && isFunc,
 		inRand && oneOf(name, "Rand.NormFloat64 Rand.ExpFloat64 Zipf.Uint64"):
 		return ruleFloat, "works on floats, whose results differ between CPUs"
+	case path == fixedPath && oneOf(name, "FromFloat64 FromFloat64Q16"):
+		return ruleFloat, "is for tools, and takes a float that may differ between CPUs"
 	case path == "sync" && oneOf(name, "WaitGroup.Go Cond.Wait Mutex.TryLock RWMutex.TryLock RWMutex.TryRLock"),
 		path == "context" && name == "AfterFunc":
 		return ruleConcurrency, "depends on the order in which goroutines run"

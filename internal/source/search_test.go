@@ -106,6 +106,13 @@ func TestDecideDependsOnWhatStepLeavesInTheFrame(t *testing.T) {
 	}
 }
 
+func TestAConversionFromAFloatIsASuspect(t *testing.T) {
+	lines := linesFor(t, reportOn("tuning", "Heroes[1].Pos.Y"))
+	if len(lines) != 2 || lines[0].Rule != "float" || !strings.HasSuffix(lines[0].Code, "// converts") {
+		t.Errorf("got %+v, want the conversion and then the write", lines)
+	}
+}
+
 func TestScratchThatIsNeverResetComesBeforeTheWrites(t *testing.T) {
 	lines := linesFor(t, reportOn("scratch", "Score"))
 	kept := slices.IndexFunc(lines, func(l source.Line) bool { return strings.HasSuffix(l.Code, "// kept") })

@@ -66,7 +66,7 @@ func each(s *state, f func(*unit)) {
 func view(s *state) {
 	frames++
 	each(s, func(*unit) { time.Now() })
-	_ = math.Sin(float64(s.n) * 2)
+	_ = fixed.FromFloat64(math.Sin(float64(s.n) * 2))
 }
 
 func fill() { squares = []int{1, 4} }

@@ -38,6 +38,7 @@ var _ = kernel.Game[state, int]{Step: func(s *state, _ *kernel.Frame[int]) {
 	concurrency(nil)
 	writes(s)
 	numbers(s)
+	conversions(s, 0.5)
 	comments(s)
 }}
 
@@ -164,6 +165,15 @@ func numbers(s *state) {
 	s.x = fixed.Q32(5)        // want `the integer 5`
 	s.x = max(s.x, 6)         // want `the integer 6`
 	s.y -= gravity
+}
+
+var tuned = fixed.FromFloat64(9.81) // want `fixed.FromFloat64 is for tools`
+
+func conversions(s *state, f float64) {
+	s.x = fixed.FromFloat64(f)      // want `fixed.FromFloat64 is for tools.*conversions`
+	convert := fixed.FromFloat64Q16 // want `fixed.FromFloat64Q16 is for tools`
+	s.small = convert(f)
+	s.y = fixed.FromDegrees(tuned)
 }
 
 func comments(s *state) {

@@ -211,6 +211,9 @@ func rest(s *State, f *Frame) {
 	luck(s)
 	f.Mark("noise")
 	s.Noise = int32(float32(s.Turn) * 1.5)
+	f.Mark("tuning")
+	reach := fixed.FromFloat64(float64(s.Turn)) // converts
+	s.Heroes[1].Pos.Y = reach
 	f.Mark("scratch")
 	s.scratch = append(s.scratch, 1) // kept
 	s.Score++
