@@ -31,10 +31,10 @@ const (
 	SoundTimeUp
 )
 
-// Spark is an event: a flash where two things met.
+// Spark is an event: a flash where two things met. Its position is loose, so that a hit which a rollback moves flashes once.
 type Spark struct {
 	Kind SparkKind
-	At   fixed.Vec2
+	At   fixed.Vec2 `isotick:"loose"`
 }
 
 // SparkKind says which flash to draw.

@@ -15,7 +15,7 @@ type Died struct {
 	Unit kernel.Entity
 	Seat kernel.Seat
 	Kind Kind
-	X, Y int16
+	X, Y int16 `isotick:"loose"`
 }
 
 // Finished is a unit that has been trained, or a building that is complete.
