@@ -34,7 +34,7 @@ func (p Pad) duel() duel.Input {
 }
 
 // Duel returns what a player holds. A single player has every device. Two players each have half of the keyboard, and
-// the first gamepad goes to the second player, so that with one gamepad the first player has the keyboard alone.
+// the first port goes to the second player, so that with one gamepad the first player has the keyboard alone.
 func (f *Frame) Duel(player, players int) duel.Input {
 	var in duel.Input
 	for i, keys := range [...]Keymap{LeftHand, RightHand} {
@@ -42,8 +42,8 @@ func (f *Frame) Duel(player, players int) duel.Input {
 			in |= keys.read(f.Buttons)
 		}
 	}
-	for i, pad := range f.Pads {
-		if players == 1 || (i+1)%players == player {
+	for _, pad := range f.Pads {
+		if players == 1 || (pad.Port+1)%players == player {
 			in |= pad.duel()
 		}
 	}

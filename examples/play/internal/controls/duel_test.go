@@ -18,7 +18,7 @@ func TestDevicesAreDealtToPlayers(t *testing.T) {
 		"a tap within a frame": {Frame{Buttons: Buttons{Pressed: []Key{"T"}}}, duel.Throw, duel.Throw, 0},
 		"one gamepad":          {Frame{Pads: []Pad{{Left: geom.V(-0.7, 0.7)}}}, duel.Left | duel.Down, 0, duel.Left | duel.Down},
 		"a stick at rest":      {Frame{Pads: []Pad{{Left: geom.V(0.2, -0.2)}}}, 0, 0, 0},
-		"two gamepads":         {Frame{Pads: []Pad{{Buttons: held(PadY)}, {Buttons: held(PadUp)}}}, duel.Heavy | duel.Up, duel.Up, duel.Heavy},
+		"two gamepads":         {Frame{Pads: []Pad{{Buttons: held(PadY)}, {Port: 1, Buttons: held(PadUp)}}}, duel.Heavy | duel.Up, duel.Up, duel.Heavy},
 	} {
 		got := [...]duel.Input{c.frame.Duel(0, 1), c.frame.Duel(0, 2), c.frame.Duel(1, 2)}
 		if want := [...]duel.Input{c.alone, c.first, c.second}; got != want {

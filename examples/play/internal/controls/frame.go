@@ -3,6 +3,8 @@ package controls
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/geom"
 )
@@ -26,9 +28,13 @@ const (
 	PadY     Key = "PadY"
 	PadLB    Key = "PadLB"
 	PadRB    Key = "PadRB"
+	PadLT    Key = "PadLT"
 	PadStart Key = "PadStart"
 	PadBack  Key = "PadBack"
 )
+
+// Label returns what is printed on the key or the button.
+func (k Key) Label() string { return strings.TrimPrefix(strings.TrimPrefix(string(k), "Pad"), "Digit") }
 
 // Buttons is the state of one device.
 type Buttons struct{ Held, Pressed []Key }
@@ -42,6 +48,8 @@ func anyOf(set, keys []Key) bool {
 
 // Pad is a gamepad. Its sticks go from -1 to 1, with y pointing down.
 type Pad struct {
+	Device
+	Port int // from [Ports.Assign]
 	Buttons
 	Left, Right geom.Vec
 }
@@ -55,7 +63,15 @@ type Frame struct {
 	Wheel   float64
 	Typed   string
 	Seconds float64 // since the last frame
+
+	Unplugged bool // a gamepad, since the last frame
 }
+
+// Idle returns the frame with nothing held or pressed, for a scene that must go on behind a question.
+func (f *Frame) Idle() *Frame { return &Frame{Cursor: f.Cursor, Seconds: f.Seconds} }
+
+// Elapsed returns the time since the last frame.
+func (f *Frame) Elapsed() time.Duration { return time.Duration(f.Seconds * float64(time.Second)) }
 
 // Hit reports whether any of the keys went down in this frame, on any device.
 func (f *Frame) Hit(keys ...Key) bool {
