@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"math"
+	"math/rand/v2"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -11,6 +13,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/examples/play/internal/sound"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -27,11 +30,13 @@ type app struct {
 	identity quicnet.Identity // the same in every match, so that a player who has left can return to the seat
 	scene    scene
 	menu     *menu
+	leaving  *leaving // nil unless the player is being asked
 	devices  devices
 	speaker  speaker
 	mixer    sound.Mixer
 	canvas   paint.Canvas
 	now      time.Time
+	quit     bool
 }
 
 func newApp(settings setup.Settings) (*app, error) {
@@ -67,17 +72,23 @@ func (a *app) show(next scene) {
 		a.scene.Close()
 	}
 	a.scene = next
+	a.leaving = nil
 }
 
 // start begins the match that the settings describe.
 func (a *app) start() error {
 	g := games[a.settings.Game]
-	if a.settings.Mode == setup.Online {
-		a.show(joinRoom(a, g))
-		return nil
+	switch a.settings.Mode {
+	case setup.Online:
+		return g.playInRoom(a)
+	case setup.Training:
+		return a.train()
 	}
-	return g.play(a, nil)
+	return g.playOffline(a)
 }
+
+// seed returns the seed of the flags, or a new one. It is never 0.
+func (a *app) seed() uint64 { return cmp.Or(a.settings.Seed, rand.Uint64()|1) }
 
 func (a *app) Update() error {
 	const longestFrame = 0.25 // after a hitch, the camera and a replay go on from where they were
@@ -88,22 +99,63 @@ func (a *app) Update() error {
 	if f.Hit("F11") {
 		ebiten.SetFullscreen(!ebiten.IsFullscreen())
 	}
-	if f.Hit("Escape", controls.PadBack) {
-		a.show(a.menu)
+	if a.handleLeaving(f) {
+		f = f.Idle()
 	}
 	if err := a.scene.Update(f); err != nil {
+		logError(err)
 		a.show(a.menu)
-		a.menu.problem = err.Error()
+		a.menu.problem = words.Error(err)
 	}
-	if a.menu.quit {
+	if a.quit {
 		return ebiten.Termination
 	}
 	return nil
 }
 
+// handleLeaving answers Escape and the closing of the window, and reports whether that has used up the frame's input.
+func (a *app) handleLeaving(f *controls.Frame) (used bool) {
+	closing := ebiten.IsWindowBeingClosed()
+	s, atStake := stakeOf(a.scene)
+	switch {
+	case !a.asking() && !closing && !f.Hit("Escape", controls.PadBack):
+		return false
+	case !a.asking() && atStake:
+		a.leaving = askToLeave(s, closing)
+	case !a.asking(), closing:
+		// There is nothing to lose, or the player has closed the window in spite of the question.
+		a.leave(closing)
+	case !atStake:
+		// The match has ended behind the question.
+		a.leaving = nil
+	default:
+		a.readAnswer(f)
+	}
+	return true
+}
+
+func (a *app) readAnswer(f *controls.Frame) {
+	leaves, answered := a.leaving.update(f)
+	if leaves {
+		a.leave(a.leaving.quits)
+	} else if answered {
+		a.leaving = nil
+	}
+}
+
+func (a *app) asking() bool { return a.leaving != nil }
+
+func (a *app) leave(quit bool) {
+	a.show(a.menu)
+	a.quit = quit
+}
+
 func (a *app) Draw(screen *ebiten.Image) {
 	a.canvas.Begin(screen)
 	a.scene.Draw(&a.canvas)
+	if a.asking() {
+		a.leaving.draw(&a.canvas)
+	}
 	a.canvas.Flush()
 }
 

@@ -33,10 +33,10 @@ func newBackdrop() (*backdrop, error) {
 }
 
 func (b *backdrop) update(now time.Time, f *controls.Frame) error {
+	b.view.Update(f)
 	if err := b.match.Update(now); err != nil {
 		return err
 	}
-	b.view.Events(b.match)
-	b.view.Update(f)
+	b.view.Observe(now)
 	return nil
 }

@@ -15,22 +15,26 @@ var mouseButtons = map[ebiten.MouseButton]controls.Key{
 }
 
 var padButtons = map[ebiten.StandardGamepadButton]controls.Key{
-	ebiten.StandardGamepadButtonLeftLeft:      controls.PadLeft,
-	ebiten.StandardGamepadButtonLeftRight:     controls.PadRight,
-	ebiten.StandardGamepadButtonLeftTop:       controls.PadUp,
-	ebiten.StandardGamepadButtonLeftBottom:    controls.PadDown,
-	ebiten.StandardGamepadButtonRightBottom:   controls.PadA,
-	ebiten.StandardGamepadButtonRightRight:    controls.PadB,
-	ebiten.StandardGamepadButtonRightLeft:     controls.PadX,
-	ebiten.StandardGamepadButtonRightTop:      controls.PadY,
-	ebiten.StandardGamepadButtonFrontTopLeft:  controls.PadLB,
-	ebiten.StandardGamepadButtonFrontTopRight: controls.PadRB,
-	ebiten.StandardGamepadButtonCenterRight:   controls.PadStart,
-	ebiten.StandardGamepadButtonCenterLeft:    controls.PadBack,
+	ebiten.StandardGamepadButtonLeftLeft:        controls.PadLeft,
+	ebiten.StandardGamepadButtonLeftRight:       controls.PadRight,
+	ebiten.StandardGamepadButtonLeftTop:         controls.PadUp,
+	ebiten.StandardGamepadButtonLeftBottom:      controls.PadDown,
+	ebiten.StandardGamepadButtonRightBottom:     controls.PadA,
+	ebiten.StandardGamepadButtonRightRight:      controls.PadB,
+	ebiten.StandardGamepadButtonRightLeft:       controls.PadX,
+	ebiten.StandardGamepadButtonRightTop:        controls.PadY,
+	ebiten.StandardGamepadButtonFrontTopLeft:    controls.PadLB,
+	ebiten.StandardGamepadButtonFrontTopRight:   controls.PadRB,
+	ebiten.StandardGamepadButtonFrontBottomLeft: controls.PadLT,
+	ebiten.StandardGamepadButtonCenterRight:     controls.PadStart,
+	ebiten.StandardGamepadButtonCenterLeft:      controls.PadBack,
 }
 
 // devices reads Ebitengine's input into plain values.
-type devices struct{ cursor geom.Vec }
+type devices struct {
+	cursor geom.Vec
+	ports  controls.Ports
+}
 
 func (d *devices) poll(scale float64) *controls.Frame {
 	x, y := ebiten.CursorPosition()
@@ -52,6 +56,7 @@ func (d *devices) poll(scale float64) *controls.Frame {
 			f.Pads = append(f.Pads, readPad(id))
 		}
 	}
+	d.ports.Assign(f)
 	return f
 }
 
@@ -60,8 +65,9 @@ func readPad(id ebiten.GamepadID) controls.Pad {
 		return geom.V(ebiten.StandardGamepadAxisValue(id, x), ebiten.StandardGamepadAxisValue(id, y))
 	}
 	pad := controls.Pad{
-		Left:  stick(ebiten.StandardGamepadAxisLeftStickHorizontal, ebiten.StandardGamepadAxisLeftStickVertical),
-		Right: stick(ebiten.StandardGamepadAxisRightStickHorizontal, ebiten.StandardGamepadAxisRightStickVertical),
+		Device: controls.Device{ID: int(id), Model: ebiten.GamepadSDLID(id)},
+		Left:   stick(ebiten.StandardGamepadAxisLeftStickHorizontal, ebiten.StandardGamepadAxisLeftStickVertical),
+		Right:  stick(ebiten.StandardGamepadAxisRightStickHorizontal, ebiten.StandardGamepadAxisRightStickVertical),
 	}
 	for button, key := range padButtons {
 		note(&pad.Buttons, key, ebiten.IsStandardGamepadButtonPressed(id, button), inpututil.IsStandardGamepadButtonJustPressed(id, button))

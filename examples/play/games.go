@@ -1,42 +1,45 @@
 package main
 
 import (
+	"io"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/duelview"
 	"github.com/isotick/isotick/examples/play/internal/effects"
-	"github.com/isotick/isotick/examples/play/internal/feed"
+	"github.com/isotick/isotick/examples/play/internal/forfeit"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/examples/play/internal/skirmishview"
+	"github.com/isotick/isotick/examples/play/internal/training"
 	"github.com/isotick/isotick/examples/play/internal/turfview"
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
-	"github.com/isotick/isotick/peer"
-	"github.com/isotick/isotick/peer/lobby"
-	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
+	"github.com/isotick/isotick/view"
 )
 
-// A view draws a game from a feed.
-type view interface {
-	Events(src kernel.EventSource)
+// A picture draws a game from a view.Match, which may be live or a replay.
+type picture interface {
+	// Update reads the devices, before the match's Update.
 	Update(f *controls.Frame)
+	// Observe takes the events and the movement of the match's last Update.
+	Observe(now time.Time)
 	Draw(c *paint.Canvas)
 }
 
-// A player is a view that also gives the inputs of the people at this machine.
+// A player is a picture that also gives the inputs of the people at this machine.
 type player[I any] interface {
-	view
+	picture
 	Input(seat kernel.Seat) I
 }
 
@@ -46,17 +49,22 @@ type game[S, I any] struct {
 	match     func(s setup.Settings, seed uint64) kernel.Match
 	session   func(c session.Config[S, I]) (*session.Session[S, I], error)
 	newBot    func(seat kernel.Seat, seed uint64) func(*S) I
-	newPlayer func(f feed.Feed[S], people []kernel.Seat, names []string, speaker effects.Speaker) player[I]
+	newPlayer func(m view.Match[S], people []kernel.Seat, names []string, speaker effects.Speaker) player[I]
 	winner    func(*S) kernel.Seat // negative for a draw
 	lockstep  bool                 // under a server it predicts nothing
+	savable   bool
+
+	// newReferee is nil if a match in a room cannot be forfeited, and takeOver if a replay cannot be played on.
+	newReferee func(s *session.Session[S, I], seat kernel.Seat) forfeit.Referee
+	takeOver   func(p *replays.Player[S, I]) (*training.Training, error)
 }
 
 // playable is a game whose types no longer matter.
 type playable interface {
-	room(s setup.Settings) lobby.Config
-	play(a *app, conn *lobby.Connection) error
-	playHosted(a *app, endpoint *quicnet.Endpoint, server peer.ID) error
-	watch(a *app, r *replays.Replay, release func()) error
+	playOffline(a *app) error
+	playInRoom(a *app) error
+	playHosted(a *app, link *serverLink) error
+	watch(a *app, r *replays.Replay, file io.Closer) error
 }
 
 var games = map[string]playable{
@@ -65,6 +73,9 @@ var games = map[string]playable{
 
 func gameNames() string { return strings.Join(slices.Sorted(maps.Keys(games)), ", ") }
 
+// duelRules keep an opponent from stopping or steering the match. A pause is long enough for the grace before a forfeit.
+var duelRules = session.Rules{Pauses: 3, PauseLength: 30 * time.Second, NoSpeed: true, NoRemove: true, NoResume: true}
+
 var duelGame = &game[duel.State, duel.Input]{
 	rules: duel.Game,
 	match: func(_ setup.Settings, seed uint64) kernel.Match { return duel.Options{}.Match(seed) },
@@ -72,13 +83,24 @@ var duelGame = &game[duel.State, duel.Input]{
 		if c.Transport == nil {
 			return rollback.New(duel.Game, c, rollback.Options{})
 		}
+		c.Rules = duelRules
 		return rollback.New(duel.Game, c, rollback.Options{Delay: 1, AutoDelay: true})
 	},
 	newBot: func(seat kernel.Seat, seed uint64) func(*duel.State) duel.Input { return duel.NewBot(seat, seed).Input },
-	newPlayer: func(f feed.Feed[duel.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[duel.Input] {
-		return &duelPlayer{View: duelview.New(f, names, speaker), people: people}
+	newPlayer: func(m view.Match[duel.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[duel.Input] {
+		return &duelPlayer{View: duelview.New(m, names, speaker), people: people}
 	},
 	winner: func(s *duel.State) kernel.Seat { return s.Winner },
+	newReferee: func(s *session.Session[duel.State, duel.Input], seat kernel.Seat) forfeit.Referee {
+		return forfeit.NewDuel(s, seat)
+	},
+	takeOver: func(p *replays.Player[duel.State, duel.Input]) (*training.Training, error) {
+		snapshot, err := p.Snapshot()
+		if err != nil {
+			return nil, err
+		}
+		return training.TakeOver(snapshot, p)
+	},
 }
 
 type duelPlayer struct {
@@ -99,6 +121,7 @@ func (p *duelPlayer) Input(seat kernel.Seat) duel.Input { return p.latches[seat]
 var skirmishGame = &game[skirmish.State, skirmish.Input]{
 	rules:    skirmish.Game,
 	lockstep: true,
+	savable:  true,
 	match: func(s setup.Settings, seed uint64) kernel.Match {
 		return skirmish.Options{Units: s.Units}.Match(s.Seats, seed)
 	},
@@ -109,14 +132,17 @@ var skirmishGame = &game[skirmish.State, skirmish.Input]{
 		bot := skirmish.NewBot(seed + uint64(seat))
 		return func(s *skirmish.State) skirmish.Input { return bot.Input(s, seat) }
 	},
-	newPlayer: func(f feed.Feed[skirmish.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[skirmish.Input] {
+	newPlayer: func(m view.Match[skirmish.State], people []kernel.Seat, names []string, speaker effects.Speaker) player[skirmish.Input] {
 		seat := skirmish.Nobody
 		if len(people) > 0 {
 			seat = people[0]
 		}
-		return skirmishPlayer{skirmishview.New(f, seat, names, speaker)}
+		return skirmishPlayer{skirmishview.New(m, seat, names, speaker)}
 	},
 	winner: func(s *skirmish.State) kernel.Seat { return s.Winner },
+	newReferee: func(s *session.Session[skirmish.State, skirmish.Input], seat kernel.Seat) forfeit.Referee {
+		return forfeit.NewSkirmish(s.State, seat)
+	},
 }
 
 type skirmishPlayer struct{ *skirmishview.View }
@@ -126,12 +152,12 @@ func (p skirmishPlayer) Input(kernel.Seat) skirmish.Input { return p.Take() }
 // turfGame is only for a server or a replay, so it has no match or bot of its own.
 var turfGame = &game[turf.State, turf.Input]{
 	rules: turf.Game,
-	newPlayer: func(f feed.Feed[turf.State], people []kernel.Seat, names []string, _ effects.Speaker) player[turf.Input] {
+	newPlayer: func(m view.Match[turf.State], people []kernel.Seat, names []string, _ effects.Speaker) player[turf.Input] {
 		seat := turf.Nobody
 		if len(people) > 0 {
 			seat = people[0]
 		}
-		return &turfPlayer{View: turfview.New(f, seat, names)}
+		return &turfPlayer{View: turfview.New(m, seat, names)}
 	},
 	winner: (*turf.State).Leader,
 }

@@ -1,22 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"io"
-	"math/rand/v2"
 
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/effects"
-	"github.com/isotick/isotick/examples/play/internal/feed"
 	"github.com/isotick/isotick/examples/play/internal/huntview"
 	"github.com/isotick/isotick/examples/play/internal/practice"
 	"github.com/isotick/isotick/kernel"
-	"github.com/isotick/isotick/peer"
-	"github.com/isotick/isotick/peer/lobby"
-	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
+	"github.com/isotick/isotick/view"
 )
 
 // replicatedHunt plays every live match as a replica's client. A replay has the whole state, and is watched like any other.
@@ -24,22 +18,21 @@ type replicatedHunt struct{ *game[hunt.State, hunt.Input] }
 
 var huntGame = replicatedHunt{&game[hunt.State, hunt.Input]{
 	rules: hunt.Game,
-	newPlayer: func(f feed.Feed[hunt.State], _ []kernel.Seat, names []string, speaker effects.Speaker) player[hunt.Input] {
-		return huntview.New(f, hunt.Nobody, names, speaker)
+	newPlayer: func(m view.Match[hunt.State], _ []kernel.Seat, names []string, speaker effects.Speaker) player[hunt.Input] {
+		return huntview.New(m, hunt.Nobody, names, speaker)
 	},
 }}
 
-// play shows a match against bots, under a server in this process.
-func (replicatedHunt) play(a *app, _ *lobby.Connection) error {
-	seed := cmp.Or(a.settings.Seed, rand.Uint64()|1)
+// playOffline shows a match against bots, under a server in this process.
+func (replicatedHunt) playOffline(a *app) error {
+	seed := a.seed()
 	options := hunt.Options{Ticks: 3 * 60 * hunt.TickRate, Kills: 20, Map: uint32(seed)}
 	m := &replicaMatch{app: a, recording: record(a.settings.Record)}
-	var replay io.Writer
-	if m.recording != nil {
-		replay = m.recording.file
+	for seat := kernel.Seat(1); int(seat) < a.settings.Hunters; seat++ {
+		m.roster.Bots = append(m.roster.Bots, seat)
 	}
 	var err error
-	m.practice, err = practice.New(options.Match(a.settings.Hunters, seed), a.settings.Ping, replay)
+	m.practice, err = practice.New(options.Match(a.settings.Hunters, seed), a.settings.Ping, m.recording.writer())
 	if err == nil {
 		err = m.join(session.Config[hunt.State, hunt.Input]{Transport: m.practice.Transport()}, replica.Options{Server: practice.ServerID})
 	}
@@ -50,11 +43,11 @@ func (replicatedHunt) play(a *app, _ *lobby.Connection) error {
 	return nil
 }
 
-// playHosted shows the match of an isotick host. The match then owns the endpoint. Only the server can record it.
-func (replicatedHunt) playHosted(a *app, endpoint *quicnet.Endpoint, server peer.ID) error {
+// playHosted shows the match of an isotick host. The match then owns the link. Only the server can record it.
+func (replicatedHunt) playHosted(a *app, link *serverLink) error {
 	ticket := a.settings.Ticket
-	m := &replicaMatch{app: a, link: endpoint}
+	m := &replicaMatch{app: a, link: link}
 	return m.join(
-		session.Config[hunt.State, hunt.Input]{Transport: endpoint, Sources: ticket.IDs()},
-		replica.Options{Server: server, Token: ticket.Token, AnySeat: !a.settings.Spectate})
+		session.Config[hunt.State, hunt.Input]{Transport: link.transport, Sources: ticket.IDs()},
+		replica.Options{Server: link.server, Token: ticket.Token, AnySeat: !a.settings.Spectate})
 }

@@ -1,5 +1,5 @@
-// Command play is a window onto the example games: against a bot, on one machine, online through a room or under a
-// server, or from a replay. It is a module of its own, so that the library does not require Ebitengine.
+// Command play is a window onto the example games: against a bot, in training, on one machine, online through a room or
+// under a server, or from a replay. It is a module of its own, so that the library does not require Ebitengine.
 //
 //	go -C examples/play run .
 package main
@@ -21,11 +21,11 @@ func main() {
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 	case err != nil:
-		fmt.Fprintln(os.Stderr, "play:", err)
+		logError(err)
 		os.Exit(2)
 	default:
 		if err := run(settings); err != nil {
-			fmt.Fprintln(os.Stderr, "play:", err)
+			logError(err)
 			os.Exit(1)
 		}
 	}
@@ -40,7 +40,15 @@ func run(settings setup.Settings) error {
 	ebiten.SetWindowTitle("Isotick")
 	ebiten.SetWindowSize(geom.Width, geom.Height)
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
+	ebiten.SetWindowClosingHandled(true)
 	// The session keeps the tick rate, so one Update for each drawn frame suits any display.
 	ebiten.SetTPS(ebiten.SyncWithFPS)
 	return ebiten.RunGame(a)
+}
+
+// logError writes the details that the screen spares the player. It does nothing for nil.
+func logError(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "play:", err)
+	}
 }

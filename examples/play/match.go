@@ -2,148 +2,246 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"math/rand/v2"
-	"os"
-	"strings"
+	"slices"
+	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
+	"github.com/isotick/isotick/examples/play/internal/forfeit"
 	"github.com/isotick/isotick/examples/play/internal/paint"
-	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/examples/play/internal/roster"
+	"github.com/isotick/isotick/examples/play/internal/saves"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
-	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/session"
 )
 
-// match is the scene of a live match.
+// match is the scene of a live match: offline, in a room, or under a server.
 type match[S, I any] struct {
 	app       *app
 	game      *game[S, I]
 	session   *session.Session[S, I]
-	player    player[I]
+	roster    roster.Roster
 	overlay   overlay
 	recording *recording
 	link      io.Closer // nil offline
+	bots      map[kernel.Seat]func(*S) I
+
+	// The state and the seats are known only once the session has started, so the player is nil until then.
+	player player[I]
+	people []kernel.Seat // that the player was made for
+	labels []string      // shared with the player
+
+	refereed bool
+	referee  forfeit.Referee // nil unless refereed
+	standing forfeit.Standing
+	result   string // "" while the match runs
+	closed   bool
 }
 
-// play shows a new match: online over conn, which the match then owns, or with nil on this machine.
-func (g *game[S, I]) play(a *app, conn *lobby.Connection) error {
-	m := &match[S, I]{app: a, game: g, recording: record(a.settings.Record)}
-	config := session.Config[S, I]{Match: g.match(a.settings, cmp.Or(a.settings.Seed, rand.Uint64()))}
-	if m.recording != nil {
-		config.Record = m.recording.file
-	}
-	if conn != nil {
-		config.Match = conn.Match
-		config.MatchID = conn.MatchID
-		config.Owners = conn.Owners
-		config.Transport = conn.Transport
-		config.Late = conn.Late
-		m.link = conn
-	}
-	bots := make(map[kernel.Seat]func(*S) I)
-	config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
-		if bot := bots[seat]; bot != nil {
-			return bot(m.session.State())
-		}
-		return m.player.Input(seat)
-	}
-	var err error
-	m.session, err = g.session(config)
+// open makes the session, and shows the scene. If that fails, the link is still the caller's to close.
+func (m *match[S, I]) open(config session.Config[S, I], newSession func(session.Config[S, I]) (*session.Session[S, I], error)) (err error) {
+	m.recording = record(m.app.settings.Record)
+	config.Record = m.recording.writer()
+	m.session, err = newSession(config)
 	if err != nil {
 		m.recording.finish(false)
 		return err
 	}
-
-	names := seatNames(config.Match.Seats)
-	var people []kernel.Seat
-	if conn != nil {
-		people = seatMembers(conn.Room.State(), names)
-	} else {
-		for seat := range kernel.Seat(config.Match.Seats) {
-			if seat == 0 || a.settings.Mode == setup.Local {
-				people = append(people, seat)
-			} else {
-				bots[seat] = g.newBot(seat, config.Match.Seed)
-				names[seat] = fmt.Sprint("Bot ", seat+1)
-			}
-		}
-	}
-	m.player = g.newPlayer(m.session, people, names, &a.mixer)
-	m.overlay = overlay{match: m.session, conn: conn, names: names, online: conn != nil, shown: conn != nil}
-	a.show(m)
+	m.roster.Match = m.session
+	m.overlay.online = m.link != nil
+	m.overlay.watch(m.session, &m.roster, m.app.settings)
+	m.app.show(m)
 	return nil
 }
 
-func seatNames(seats int) []string {
-	names := make([]string, seats)
-	for seat := range names {
-		names[seat] = playerName(kernel.Seat(seat))
+func (m *match[S, I]) input(seat kernel.Seat, _ kernel.Tick) (in I) {
+	if bot := m.bots[seat]; bot != nil {
+		return bot(m.session.State())
 	}
-	return names
+	// The first call comes in the very Update that gives the seat.
+	if slices.Contains(m.people, seat) {
+		in = m.player.Input(seat)
+	}
+	return in
 }
 
-func playerName(seat kernel.Seat) string { return fmt.Sprint("Player ", seat+1) }
-
 func (m *match[S, I]) Update(f *controls.Frame) error {
-	switch s := m.session; {
-	case s.Done() && f.Hit("Enter", controls.PadStart):
+	if m.result != "" && f.Hit("Enter", controls.PadStart) {
 		m.app.show(m.app.menu)
 		return nil
-	case !f.Hit("P", controls.PadStart):
-	case s.Paused():
-		s.Unpause()
-	default:
-		s.Pause()
 	}
 	// Input first, so that a tick that is due in this frame already has it.
-	m.player.Update(f)
+	if m.player != nil {
+		m.obey(f)
+		m.player.Update(f)
+	}
+	m.overlay.update(f)
+	if m.closed {
+		return nil
+	}
 	if err := m.session.Update(m.app.now); err != nil {
 		return err
 	}
-	m.player.Events(m.session)
-	m.overlay.update(f)
+	m.overlay.readNotices()
+	if !m.session.Started() {
+		return nil
+	}
+	m.takeSeats()
+	m.player.Observe(m.app.now)
+	m.judge(f.Elapsed())
 	return nil
 }
 
-func (m *match[S, I]) Draw(c *paint.Canvas) {
-	m.player.Draw(c)
+// obey carries out the commands that are for the session, and not for the game.
+func (m *match[S, I]) obey(f *controls.Frame) {
+	if m.result != "" {
+		return
+	}
+	if f.Hit("P", controls.PadStart) {
+		m.togglePause()
+	}
+	if f.Hit("F5") && m.canSave() {
+		m.save()
+	}
+	if f.Unplugged && m.link == nil {
+		m.session.Pause()
+	}
+}
+
+func (m *match[S, I]) togglePause() {
+	left, limited := m.session.PausesLeft(m.roster.Self)
 	switch {
-	case m.session.Done():
-		drawResult(c, m.game.winner(m.session.State()), m.overlay.names)
 	case m.session.Paused():
-		drawPause(c, m.session.Server() != peer.None)
+		m.session.Unpause()
+	case limited && left == 0:
+		m.overlay.news.Post(words.NoPausesLeft)
+	default:
+		m.session.Pause()
+	}
+}
+
+// takeSeats makes the player for this machine's seats, unless they are the same as before, and renews the names.
+func (m *match[S, I]) takeSeats() {
+	people := slices.DeleteFunc(m.session.LocalSeats(), func(seat kernel.Seat) bool { return m.bots[seat] != nil })
+	if m.player != nil && slices.Equal(people, m.people) {
+		copy(m.labels, m.roster.Labels())
+		return
+	}
+	m.people = people
+	m.labels = m.roster.Labels()
+	m.player = m.game.newPlayer(m.session, people, m.labels, &m.app.mixer)
+	if m.refereed && len(people) > 0 {
+		m.referee = m.game.newReferee(m.session, people[0])
+	}
+	list(m.session, m.roster.Names(), m.app.now)
+}
+
+// judge notes the result, once the game has ended or the last opponent has forfeited.
+func (m *match[S, I]) judge(elapsed time.Duration) {
+	if m.result != "" {
+		return
+	}
+	if m.referee != nil {
+		m.standing = m.referee.Update(elapsed)
+	}
+	switch {
+	case m.standing.Status == forfeit.Forfeited:
+		m.result = words.Forfeit(m.roster.Names()[m.people[0]])
+		listResult(m.session, m.result)
+		// A duel would run on, and let the opponent back in.
+		m.Close()
+	case m.session.Done():
+		m.result = words.Result(m.game.winner(m.session.State()), m.roster.Names())
+		listResult(m.session, m.result)
+	}
+}
+
+func (m *match[S, I]) canSave() bool { return m.game.savable && len(m.people) > 0 }
+
+// save writes the saved game, tells the player how that went, and reports whether it did.
+func (m *match[S, I]) save() bool {
+	if err := m.writeSave(); err != nil {
+		logError(err)
+		m.overlay.news.Post("The game could not be saved.")
+		return false
+	}
+	m.overlay.news.Post("The game is saved.")
+	return true
+}
+
+func (m *match[S, I]) writeSave() error {
+	path, err := m.app.settings.SavePath()
+	if err != nil {
+		return err
+	}
+	snapshot, err := m.session.Snapshot()
+	if err != nil {
+		return err
+	}
+	return saves.Write(path, snapshot, m.people[0])
+}
+
+func (m *match[S, I]) stake() (s stake, atStake bool) {
+	if m.result != "" || len(m.people) == 0 {
+		return s, false
+	}
+	switch {
+	case m.link == nil:
+		s = stake{warning: endsHere, clock: m.session}
+	case m.refereed:
+		s = stake{warning: "The match goes on without you, and you forfeit it unless you soon return."}
+	default:
+		s = stake{warning: goesOn}
+	}
+	if m.canSave() {
+		s.save = m.save
+	}
+	return s, true
+}
+
+func (m *match[S, I]) Draw(c *paint.Canvas) {
+	if m.player == nil {
+		m.app.drawJoining(c, m.session.Progress())
+		m.overlay.drawNews(c)
+		return
+	}
+	m.player.Draw(c)
+	if m.result != "" {
+		drawResult(c, m.result)
+		return
+	}
+	if !m.app.asking() {
+		m.drawInterruption(c)
 	}
 	m.overlay.draw(c, func() []string { return m.overlay.figures(m.session.Stats()) })
 }
 
-// drawResult names the winner, whose seat is negative for a draw.
-func drawResult(c *paint.Canvas, winner kernel.Seat, names []string) {
-	result := "A DRAW"
-	if winner >= 0 {
-		result = strings.ToUpper(names[winner]) + " WINS"
+func (m *match[S, I]) drawInterruption(c *paint.Canvas) {
+	switch {
+	case m.standing.Status == forfeit.Awaited:
+		drawGrace(c, m.roster.Names()[m.standing.Opponent], m.standing.Left, m.session.Paused())
+	case !m.session.Paused():
+	case m.link == nil:
+		drawPause(c, "")
+	case m.session.Server() != peer.None:
+		drawServerPause(c)
+	default:
+		drawPause(c, words.Pause(m.session, m.roster.Who(m.session.PausedBy())))
 	}
-	c.Banner(result, "Enter or Start leads to the menu")
-}
-
-func drawPause(c *paint.Canvas, byServer bool) {
-	if byServer {
-		c.Banner("WAITING", "The server holds the match\nEscape or Back leaves")
-		return
-	}
-	c.Banner("PAUSED", "P or Start goes on, Escape or Back leaves")
 }
 
 func (m *match[S, I]) Close() {
+	if m.closed {
+		return
+	}
+	m.closed = true
 	played := m.session.Confirmed() > 0
 	err := m.session.Close()
 	m.recording.finish(played && err == nil)
 	if m.link != nil {
 		err = cmp.Or(err, m.link.Close())
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "play:", err)
-	}
+	logError(err)
 }

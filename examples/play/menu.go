@@ -13,6 +13,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/examples/skirmish"
 )
 
@@ -22,7 +23,6 @@ type menu struct {
 	backdrop *backdrop
 	focus    int
 	problem  string
-	quit     bool
 }
 
 // A row is a choice, a text field or a button.
@@ -33,7 +33,11 @@ type row struct {
 	press        func() error
 }
 
-var modeNames = map[setup.Mode]string{setup.Bot: "against a bot", setup.Local: "two players", setup.Online: "online"}
+var modeNames = map[setup.Mode]string{
+	setup.Bot: "against a bot", setup.Local: "two players", setup.Online: "online", setup.Training: "training",
+}
+
+var startNames = map[bool]string{false: "a new game", true: "the saved game"}
 
 func newMenu(a *app) (*menu, error) {
 	b, err := newBackdrop()
@@ -58,6 +62,9 @@ func (m *menu) rows() []row {
 		choice("Mode", modeNames[s.Mode], &s.Mode, s.Modes()...),
 	}
 	if s.Game == skirmish.Game.Name {
+		rows = append(rows, choice("Start from", startNames[s.Resume], &s.Resume, false, true))
+	}
+	if s.Game == skirmish.Game.Name && !s.Resume {
 		rows = append(rows,
 			choice("Seats", fmt.Sprint(s.Seats), &s.Seats, 2, 3, 4, 6, 8, 16),
 			choice("Units", fmt.Sprint(s.Units), &s.Units, 10, 60, 200, 1000, 10000))
@@ -66,7 +73,7 @@ func (m *menu) rows() []row {
 		const ms = time.Millisecond
 		rows = append(rows,
 			choice("Seats", fmt.Sprint(s.Hunters), &s.Hunters, 2, 6, 12, 32, 100, hunt.MaxSeats),
-			choice("Ping", s.Ping.String(), &s.Ping, 0, 30*ms, 80*ms, 150*ms, 250*ms))
+			choice("Ping", fmt.Sprint(s.Ping.Milliseconds(), " ms"), &s.Ping, 0, 30*ms, 80*ms, 150*ms, 250*ms))
 	}
 	if s.Mode == setup.Online {
 		rows = append(rows,
@@ -79,18 +86,18 @@ func (m *menu) rows() []row {
 	}
 	return append(rows,
 		row{label: "Watch the last match", press: m.watchLast},
-		row{label: "Quit", press: func() error { m.quit = true; return nil }})
+		row{label: "Quit", press: func() error { m.app.quit = true; return nil }})
 }
 
 func (m *menu) watchLast() error {
 	path, err := lastMatch(m.app.settings.Record)
 	if err != nil {
-		return err
+		return words.Explain(err, "This computer has no folder for replays.")
 	}
 	return m.app.watch(path)
 }
 
-func rowRect(i int) geom.Rect { return geom.R(30, 170+44*float64(i), 400, 40) }
+func rowRect(i int) geom.Rect { return geom.R(30, 160+41*float64(i), 400, 38) }
 
 func (m *menu) Update(f *controls.Frame) error {
 	rows := m.rows()
@@ -148,10 +155,9 @@ func (m *menu) Draw(c *paint.Canvas) {
 		c.Text(r.label, box.At(0.04, 0.5), 23, paint.Left, color)
 		c.Text(r.value, box.At(0.96, 0.5), 20, paint.Right, color)
 	}
-	c.Text(m.help(), geom.V(46, 662), 15, paint.Left, paint.Muted)
+	c.Text(m.help(), geom.V(46, 668), 15, paint.Left, paint.Muted)
 	if m.problem != "" {
 		lines := strings.Split(paint.Wrap(m.problem, 72), "\n")
-		lines = lines[:min(len(lines), 8)] // a panic brings its stack
 		box := geom.R(490, 30, 760, 30+25*float64(len(lines)))
 		c.Rect(box, paint.Ink.Fade(0.9))
 		c.Outline(box, 2, paint.Bad)
@@ -166,7 +172,7 @@ func (m *menu) help() string {
 	case duel.Game.Name:
 		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block\nP pauses, Tab shows the network"
 	}
-	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, Tab shows the network"
+	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, F5 saves, Tab shows the network"
 }
 
 func (m *menu) Close() {}

@@ -3,119 +3,82 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"strings"
 	"sync/atomic"
 
-	"github.com/isotick/isotick/examples/play/internal/controls"
-	"github.com/isotick/isotick/examples/play/internal/paint"
-	"github.com/isotick/isotick/examples/play/internal/setup"
-	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/examples/play/internal/roster"
+	"github.com/isotick/isotick/examples/play/internal/saves"
+	"github.com/isotick/isotick/examples/play/internal/words"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/session"
 )
 
-func (g *game[S, I]) room(s setup.Settings) lobby.Config {
-	m := g.match(s, 0) // the room picks the seed
-	return lobby.Config{
-		Server: s.Lobby, Room: s.Room, Name: s.Name, RelayOnly: s.RelayOnly,
-		Game: g.rules.Name, Version: g.rules.Version, Seats: m.Seats, Options: m.Options,
+// playInRoom shows the way into the room of the settings.
+func (g *game[S, I]) playInRoom(a *app) error {
+	s := a.settings
+	saved, err := g.savedGame(s)
+	if err != nil {
+		return err
 	}
-}
-
-// joinRoom returns the scene that leads into the room of the settings.
-func joinRoom(a *app, g playable) *joining {
+	wanted := g.match(s, 0) // the room picks the seed
+	if saved != nil {
+		wanted = saved.Match
+	}
 	var progress atomic.Pointer[lobby.Progress]
 	progress.Store(&lobby.Progress{})
-	config := g.room(a.settings)
-	config.Identity = a.identity
-	config.OnProgress = func(p lobby.Progress) { progress.Store(&p) }
+	config := lobby.Config{
+		Server: s.Lobby, Room: s.Room, Name: s.Name, RelayOnly: s.RelayOnly, Identity: a.identity,
+		Game: g.rules.Name, Version: g.rules.Version, Seats: wanted.Seats, Options: wanted.Options,
+		OnProgress: func(p lobby.Progress) { progress.Store(&p) },
+	}
 	j := newJoining(a, func() (title, note string) {
-		p := progress.Load()
+		p := *progress.Load()
 		if p.Room == "" {
-			return "CONNECTING", fmt.Sprint(p)
+			return "CONNECTING", words.Lobby(p)
 		}
-		return "ROOM " + p.Room, fmt.Sprint(p)
+		return "ROOM " + p.Room, words.Lobby(p)
 	})
 	j.begin(func(ctx context.Context) joined {
 		conn, err := lobby.Join(ctx, config)
-		return joined{err: err, link: conn, play: func() error { return g.play(a, conn) }}
+		err = words.Explain(err, "The room cannot be entered. Check the server's address, the code and your name.")
+		return joined{err: err, link: conn, play: func() error { return g.playOver(a, conn, saved) }}
 	})
-	return j
+	a.show(j)
+	return nil
 }
 
-// joining is the scene between the menu and an online match. The window goes on drawing while the connection is made.
-type joining struct {
-	app    *app
-	status func() (title, note string)
-	cancel context.CancelFunc
-	result chan joined
-}
-
-// joined is an error, or else a connection and the way to show its match.
-type joined struct {
-	err  error
-	link io.Closer
-	play func() error
-}
-
-func newJoining(a *app, status func() (title, note string)) *joining {
-	return &joining{app: a, status: status, result: make(chan joined)}
-}
-
-// begin runs connect on a goroutine of its own.
-func (j *joining) begin(connect func(context.Context) joined) {
-	ctx, cancel := context.WithCancel(context.Background())
-	j.cancel = cancel
-	go func() {
-		r := connect(ctx)
-		select {
-		case j.result <- r:
-		case <-ctx.Done():
-			if r.err == nil {
-				_ = r.link.Close() // the player has already left this screen
-			}
-		}
-	}()
-}
-
-func (j *joining) Update(f *controls.Frame) error {
-	select {
-	case r := <-j.result:
-		if r.err != nil {
-			return r.err
-		}
-		if err := r.play(); err != nil {
-			_ = r.link.Close() // err is the failure worth reporting
-			return err
-		}
-		return nil
-	default:
-		return j.app.menu.backdrop.update(j.app.now, f)
+// playOver shows the match of a room, which then owns the connection. saved may be nil.
+func (g *game[S, I]) playOver(a *app, conn *lobby.Connection, saved *saves.Game) error {
+	transport, err := a.worsen(conn.Transport)
+	if err != nil {
+		return err
 	}
-}
-
-func (j *joining) Draw(c *paint.Canvas) {
-	j.app.menu.backdrop.view.DrawScene(c)
-	title, note := j.status()
-	c.Banner(title, note+"\nEscape or Back leaves")
-}
-
-func (j *joining) Close() { j.cancel() }
-
-// seatMembers puts the names that the players chose into names, and returns this machine's seats.
-func seatMembers(room lobby.State, names []string) (own []kernel.Seat) {
-	for _, m := range room.Members {
-		if m.Spectator || m.Seat < 0 || int(m.Seat) >= len(names) {
-			continue
-		}
-		if name := strings.Join(strings.Fields(m.Name), " "); name != "" {
-			names[m.Seat] = fmt.Sprintf("%.14s", name)
-		} else if m.ID == room.Self {
-			names[m.Seat] += " (you)"
-		}
-		if m.ID == room.Self {
-			own = append(own, m.Seat)
-		}
+	m := &match[S, I]{app: a, game: g, link: conn, refereed: g.newReferee != nil}
+	m.roster = roster.Roster{Self: transport.Self(), Chosen: chosenNames(conn.Room.State())}
+	m.overlay.conn = conn
+	config := session.Config[S, I]{
+		Match: conn.Match, MatchID: conn.MatchID, Owners: conn.Owners, Late: conn.Late,
+		Transport: transport, Input: m.input,
 	}
-	return own
+	// The bad network hides who the players are, and a saved game needs to know.
+	if identifier, knows := conn.Transport.(peer.Identifier); knows {
+		config.Identify = identifier.Identify
+	}
+	// A player who returns to a running match gets it from the others, whatever has been saved since it began.
+	if saved != nil && !conn.Late {
+		if saved.Match.Seats != conn.Match.Seats {
+			err := fmt.Errorf("the saved game has %d seats, and the room has %d", saved.Match.Seats, conn.Match.Seats)
+			return words.Explain(err, fmt.Sprintf("The saved game is for %d players, and that room is for %d.", saved.Match.Seats, conn.Match.Seats))
+		}
+		config.Resume = saved.Snapshot
+	}
+	return m.open(config, g.session)
+}
+
+func chosenNames(room lobby.State) map[peer.ID]string {
+	names := make(map[peer.ID]string, len(room.Members))
+	for _, member := range room.Members {
+		names[member.ID] = member.Name
+	}
+	return names
 }

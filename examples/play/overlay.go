@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"os"
 	"strings"
 	"time"
 
@@ -11,93 +11,102 @@ import (
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/geom"
+	"github.com/isotick/isotick/examples/play/internal/news"
 	"github.com/isotick/isotick/examples/play/internal/paint"
-	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/examples/play/internal/roster"
+	"github.com/isotick/isotick/examples/play/internal/setup"
+	"github.com/isotick/isotick/examples/play/internal/words"
+	"github.com/isotick/isotick/peer/badnet"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/session"
 )
 
-// overlay shows how the network is doing, and whom the match waits for.
+// overlay shows the news, whom the match waits for and, on request, how the network is doing.
 type overlay struct {
-	match interface {
-		Waiting() []session.Wait
-		Notices() []session.Notice
-		Owners() []peer.ID
-		Server() peer.ID
-		Progress() session.Progress
-	}
+	match  reporter
+	roster *roster.Roster
 	conn   *lobby.Connection // nil unless the match came from a room
 	online bool
-	names  []string
-	shown  bool
-	// alertsAt is the top of the first alert. 0 means a little below the middle.
+	added  badnet.Link // by the flags
+	shown  bool        // the figures
+	// alertsAt is the top of the first alert. 0 means below the banners.
 	alertsAt float64
-
-	news     string
-	newsLeft float64
+	news     news.Board
 }
 
-func (o *overlay) name(id peer.ID) string {
-	if seat := slices.Index(o.match.Owners(), id); seat >= 0 {
-		return o.names[seat]
-	}
-	if id == o.match.Server() {
-		return "the server"
-	}
-	return fmt.Sprint("Peer ", id)
+// A reporter is a session, or a replica's client.
+type reporter interface {
+	Waiting() []session.Wait
+	Notices() []session.Notice
+	Progress() session.Progress
 }
 
-// announce shows a line of news for five seconds.
-func (o *overlay) announce(news string) {
-	o.news = news
-	o.newsLeft = 5
+// watch ties the overlay to a match. A player who has asked for a bad network gets its figures at once.
+func (o *overlay) watch(match reporter, r *roster.Roster, s setup.Settings) {
+	o.match = match
+	o.roster = r
+	if o.online {
+		o.added = s.Link
+		o.shown = s.BadNetwork()
+	}
 }
 
 func (o *overlay) update(f *controls.Frame) {
 	if f.Hit("Tab") {
 		o.shown = !o.shown
 	}
-	o.newsLeft -= f.Seconds
+	o.news.Age(f.Seconds)
+	if f.Unplugged {
+		o.news.Post("A gamepad has been unplugged.")
+	}
+}
+
+// readNotices is called once after each Update of the match. The log gets the notices in the library's own words.
+func (o *overlay) readNotices() {
 	for _, n := range o.match.Notices() {
-		switch n.Kind {
-		case session.PeerDropped:
-			o.announce(fmt.Sprintf("%s is gone: %v", o.name(n.Peer), n.Reason))
-		case session.PeerJoined:
-			o.announce(o.name(n.Peer) + " has joined")
-		case session.ServerChanged:
-			o.announce("Another server has taken over")
-		case session.RecordFailed, session.OverBudget:
-			o.announce(n.String())
+		if o.online || n.Err != nil {
+			fmt.Fprintln(os.Stderr, "play:", n)
 		}
+		o.news.Post(words.Notice(n, o.roster.Who(n.Peer, n.Seats...)))
 	}
 }
 
 // draw asks for the figures only while they are shown.
 func (o *overlay) draw(c *paint.Canvas, figures func() []string) {
-	var alerts []string
-	if o.newsLeft > 0 {
-		alerts = append(alerts, o.news)
+	o.drawAlerts(c, append(o.holdups(), o.news.Lines()...))
+	if !o.shown {
+		return
 	}
-	if phase := o.match.Progress().Phase; phase == session.Loading || phase == session.CatchingUp {
-		alerts = append(alerts, fmt.Sprint("Entering the match: ", phase))
+	lines := figures()
+	if o.added != (badnet.Link{}) {
+		lines = append(lines, fmt.Sprintf("added %v ± %v, loss %.3g%%", o.added.Latency, o.added.Jitter, 100*o.added.Loss))
+	}
+	box := geom.R(12, 116, 290, 14+19.6*float64(len(lines)))
+	c.Rect(box, paint.Ink.Fade(0.7))
+	c.Text(strings.Join(lines, "\n"), box.At(0.03, 0.5), 14, paint.Left, paint.White)
+}
+
+func (o *overlay) drawNews(c *paint.Canvas) { o.drawAlerts(c, o.news.Lines()) }
+
+func (o *overlay) drawAlerts(c *paint.Canvas, alerts []string) {
+	for i, alert := range alerts {
+		drawBand(c, cmp.Or(o.alertsAt, 474)+bandHeight*float64(i), alert, paint.White)
+	}
+}
+
+// holdups says why the match stands still or runs slowly.
+func (o *overlay) holdups() (alerts []string) {
+	const mostWaits = 3
+	if progress := words.Progress(o.match.Progress()); progress != "" {
+		return []string{progress}
 	}
 	for _, w := range o.match.Waiting() {
 		// Offline there is nobody to wait for, and a shorter wait would only flicker.
-		if o.online && w.For > 300*time.Millisecond {
-			alerts = append(alerts, fmt.Sprintf("Waiting for %s (%v), %.0f s", o.name(w.Peer), w.Cause, w.For.Seconds()))
+		if o.online && w.For > 300*time.Millisecond && len(alerts) < mostWaits {
+			alerts = append(alerts, words.Wait(w, o.roster.Who(w.Peer)))
 		}
 	}
-	for i, alert := range alerts {
-		band := geom.R(0, cmp.Or(o.alertsAt, 440)+40*float64(i), geom.Width, 38)
-		c.Rect(band, paint.Ink.Fade(0.8))
-		c.Text(alert, band.At(0.5, 0.5), 22, paint.Center, paint.White)
-	}
-	if o.shown {
-		lines := figures()
-		box := geom.R(12, 116, 290, 14+19.6*float64(len(lines)))
-		c.Rect(box, paint.Ink.Fade(0.7))
-		c.Text(strings.Join(lines, "\n"), box.At(0.03, 0.5), 14, paint.Left, paint.White)
-	}
+	return alerts
 }
 
 func (o *overlay) figures(stats session.Stats) []string {
@@ -115,7 +124,7 @@ func (o *overlay) figures(stats session.Stats) []string {
 				state += fmt.Sprint(", ", o.conn.Path(p.Peer))
 			}
 		}
-		lines = append(lines, o.name(p.Peer)+": "+state)
+		lines = append(lines, o.roster.Who(p.Peer).Name+": "+state)
 	}
 	return lines
 }

@@ -2,8 +2,12 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/isotick/isotick/replays"
 )
 
 // A recording goes to a temporary file first, so that only a complete replay replaces the last one, even with two windows.
@@ -38,6 +42,14 @@ func record(path string) *recording {
 	return &recording{file, path}
 }
 
+// writer returns what a session records to, which is nil for a match that is not recorded.
+func (r *recording) writer() io.Writer {
+	if r == nil {
+		return nil
+	}
+	return r.file
+}
+
 func (r *recording) finish(keep bool) {
 	if r == nil {
 		return
@@ -51,4 +63,20 @@ func (r *recording) finish(keep bool) {
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "play: the replay stays in %s: %v\n", r.file.Name(), err)
 	}
+}
+
+// A lister is a session, which keeps a listing in its replay.
+type lister interface {
+	Listing() replays.Listing
+	SetListing(l replays.Listing) error
+}
+
+func list(match lister, names []string, date time.Time) {
+	logError(match.SetListing(replays.Listing{Names: names, Date: date}))
+}
+
+func listResult(match lister, result string) {
+	listing := match.Listing()
+	listing.Result = result
+	logError(match.SetListing(listing))
 }

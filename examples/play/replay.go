@@ -1,40 +1,52 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
+	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
-	"github.com/isotick/isotick/examples/play/internal/feed"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/roster"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 )
 
 var (
-	playButton = geom.R(220, 664, 40, 40)
-	seekBar    = geom.R(276, 680, 700, 8)
+	replayPanel = geom.R(208, 638, 1060, 76)
+	playButton  = geom.R(218, 660, 36, 36)
+	seekBar     = geom.R(270, 674, 790, 8)
 )
 
 // watch shows a replay of any of the games.
-func (a *app) watch(path string) (err error) {
+func (a *app) watch(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return fmt.Errorf("no replay to watch: %w; play a match first, or name a file with --replay", err)
+		err = fmt.Errorf("no replay to watch: %w; play a match first, or name a file with --replay", err)
+		return words.Explain(err, "There is no replay yet. Play a match first.")
 	}
+	if err := a.openReplay(path, info); err != nil {
+		return words.Explain(fmt.Errorf("%s: %w", path, err), "The replay cannot be played. It may be from another game or version.")
+	}
+	return nil
+}
+
+func (a *app) openReplay(path string, info fs.FileInfo) (err error) {
 	if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file; name a .replay file", path)
+		return errors.New("it is not a regular file; name a .replay file")
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	release := func() { _ = file.Close() } // it is only read
 	defer func() {
 		if err != nil {
-			release()
-			err = fmt.Errorf("%s: %w", path, err)
+			_ = file.Close() // it was only read
 		}
 	}()
 	r, err := replays.Open(file, info.Size())
@@ -45,76 +57,170 @@ func (a *app) watch(path string) (err error) {
 	if g == nil {
 		return fmt.Errorf("it is a replay of %q, and this program plays only %s", r.Info().Game, gameNames())
 	}
-	return g.watch(a, r, release)
+	return g.watch(a, r, file)
 }
 
-func (g *game[S, I]) watch(a *app, r *replays.Replay, release func()) error {
-	f, err := feed.NewReplay(g.rules, r)
+// watch shows a replay, which then owns the file.
+func (g *game[S, I]) watch(a *app, r *replays.Replay, file io.Closer) error {
+	p, err := replays.NewPlayer(g.rules, r)
 	if err != nil {
 		return err
 	}
-	v := g.newPlayer(f, nil, seatNames(f.Info.Match.Seats), &a.mixer)
-	a.show(&replay[S, I]{Replay: f, view: v, release: release})
+	info := r.Info()
+	names := roster.OfListing(info.Listing, info.Match.Seats)
+	a.show(&replay[S, I]{
+		app: a, game: g, player: p, info: info, file: file, players: words.Players(names),
+		picture: g.newPlayer(p, nil, names, &a.mixer),
+	})
 	return nil
 }
 
 // replay is the scene of a recorded match.
 type replay[S, I any] struct {
-	*feed.Replay[S, I]
-	view    view
-	release func()
-	seeking bool
+	app      *app
+	game     *game[S, I]
+	player   *replays.Player[S, I]
+	info     replays.Info
+	players  string
+	picture  picture
+	file     io.Closer // nil once a training has taken it
+	dragging bool      // on the seek bar
 }
 
 func (r *replay[S, I]) Update(f *controls.Frame) error {
-	defer r.view.Update(f)
-	leap := kernel.Tick(5 * r.Info.TickRate)
-	click := f.Hit(controls.MouseLeft)
-	stillDragging := r.seeking && f.Holds(controls.MouseLeft)
-	grabsBar := click && seekBar.Grow(12).Has(f.Cursor)
-	r.seeking = stillDragging || grabsBar
-	switch {
-	case r.seeking:
-		share := (f.Cursor.X - seekBar.X) / seekBar.W
-		return r.Seek(r.Info.Start + kernel.Tick(share*float64(r.Info.Ticks())))
-	case f.Hit("Space", "P", controls.PadStart), click && playButton.Has(f.Cursor):
-		r.Paused = !r.Paused
-		if r.Tick() == r.Info.End {
-			return r.Seek(r.Info.Start)
-		}
-	case f.Hit("Period", controls.PadRight):
-		return r.Step(r.view.Events)
-	case f.Hit("Comma", controls.PadLeft):
-		r.Paused = true
-		return r.Seek(r.Tick() - 1)
-	case f.Hit("BracketRight", controls.PadRB):
-		return r.Seek(r.Tick() + leap)
-	case f.Hit("BracketLeft", controls.PadLB):
-		return r.Seek(r.Tick() - leap)
-	case f.Hit("Equal", controls.PadY):
-		r.Speed = min(r.Speed*2, 16)
-	case f.Hit("Minus", controls.PadX):
-		r.Speed = max(r.Speed/2, 0.125)
+	if f.Hit("T", controls.PadA) && r.canTakeOver() {
+		return r.takeOver()
 	}
-	return r.Advance(f.Seconds, r.view.Events)
+	r.picture.Update(f)
+	if err := r.obey(f); err != nil {
+		return err
+	}
+	if err := r.player.Update(r.app.now); err != nil {
+		return err
+	}
+	r.picture.Observe(r.app.now)
+	return nil
+}
+
+func (r *replay[S, I]) obey(f *controls.Frame) error {
+	const slowest = 0.125
+	p := r.player
+	leap := kernel.Tick(5 * r.info.TickRate)
+	click := f.Hit(controls.MouseLeft)
+	stillDragging := r.dragging && f.Holds(controls.MouseLeft)
+	grabsBar := click && seekBar.Grow(12).Has(f.Cursor)
+	r.dragging = stillDragging || grabsBar
+	switch {
+	case r.dragging:
+		share := (f.Cursor.X - seekBar.X) / seekBar.W
+		p.Pause()
+		return r.seek(r.info.Start + kernel.Tick(share*float64(r.info.Ticks())))
+	case f.Hit("Space", "P", controls.PadStart), click && playButton.Has(f.Cursor):
+		return r.togglePause()
+	case f.Hit("Period", controls.PadRight):
+		return p.StepOnce()
+	case f.Hit("Comma", controls.PadLeft):
+		p.Pause()
+		return r.seek(p.Tick() - 1)
+	case f.Hit("BracketRight", controls.PadRB):
+		return r.seek(p.Tick() + leap)
+	case f.Hit("BracketLeft", controls.PadLB):
+		return r.seek(p.Tick() - leap)
+	case f.Hit("Equal", controls.PadY):
+		return p.SetSpeed(min(p.Speed()*2, replays.MaxSpeed))
+	case f.Hit("Minus", controls.PadX):
+		return p.SetSpeed(max(p.Speed()/2, slowest))
+	}
+	return nil
+}
+
+// togglePause begins again from the start when the replay is at its end.
+func (r *replay[S, I]) togglePause() error {
+	switch {
+	case r.player.Done():
+		r.player.Unpause()
+		return r.seek(r.info.Start)
+	case r.player.Paused():
+		r.player.Unpause()
+	default:
+		r.player.Pause()
+	}
+	return nil
+}
+
+// seek goes to a tick, or to the nearest end of the recording.
+func (r *replay[S, I]) seek(t kernel.Tick) error {
+	t = min(max(t, r.info.Start), r.info.End)
+	if t == r.player.Tick() {
+		return nil
+	}
+	return r.player.Seek(t)
+}
+
+func (r *replay[S, I]) canTakeOver() bool {
+	over := r.info.Ended && r.player.Done()
+	return r.game.takeOver != nil && !over
+}
+
+func (r *replay[S, I]) takeOver() error {
+	t, err := r.game.takeOver(r.player)
+	if err != nil {
+		return err
+	}
+	// The dummy goes on reading its inputs from the file.
+	file := r.file
+	r.file = nil
+	r.app.showTraining(t, file)
+	return nil
 }
 
 func (r *replay[S, I]) Draw(c *paint.Canvas) {
-	r.view.Draw(c)
-	c.Rect(geom.R(208, 644, 1060, 66), paint.Ink.Fade(0.85))
+	r.picture.Draw(c)
+	c.Rect(replayPanel, paint.Ink.Fade(0.9))
+	r.drawListing(c)
+	r.drawPlayhead(c)
+	help := "Space pauses      , and . step      [ and ] leap      - and = set the speed"
+	if r.canTakeOver() {
+		help += "      T takes over from here"
+	}
+	c.Text(help, seekBar.At(0, 1).Off(0, 19), 14, paint.Left, paint.Muted)
+}
+
+func (r *replay[S, I]) drawListing(c *paint.Canvas) {
+	listing := r.info.Listing
+	heading := r.players
+	if !listing.Date.IsZero() {
+		heading += listing.Date.Local().Format(", on 2 January 2006 at 15:04")
+	}
+	result := roster.OneLine(listing.Result, 36)
+	if result == "" && !r.info.Ended {
+		result = "Not played to the end"
+	}
+	c.Text(heading, geom.V(seekBar.X, 654), 16, paint.Left, paint.White)
+	c.Text(result, geom.V(replayPanel.At(1, 0).X-14, 654), 16, paint.Right, paint.Gold)
+}
+
+func (r *replay[S, I]) drawPlayhead(c *paint.Canvas) {
+	p := r.player
 	b := playButton
-	if r.Paused {
+	if p.Paused() || p.Done() {
 		c.Poly(paint.White, b.At(0.25, 0.2), b.At(0.8, 0.5), b.At(0.25, 0.8))
 	} else {
 		c.Line(b.At(0.35, 0.2), b.At(0.35, 0.8), 7, paint.White)
 		c.Line(b.At(0.65, 0.2), b.At(0.65, 0.8), 7, paint.White)
 	}
-	part := float64(r.Tick()-r.Info.Start) / float64(max(r.Info.Ticks(), 1))
+	played := p.Tick() - r.info.Start
+	part := float64(played) / float64(max(r.info.Ticks(), 1))
 	c.Line(seekBar.At(0, 0.5), seekBar.At(1, 0.5), seekBar.H, paint.Muted.Fade(0.4))
 	c.Line(seekBar.At(0, 0.5), seekBar.At(part, 0.5), seekBar.H, paint.Gold)
 	c.Disc(seekBar.At(part, 0.5), 9, paint.White)
-	c.Text(fmt.Sprintf("tick %d of %d   ×%g", r.Tick(), r.Info.End, r.Speed), seekBar.At(1, 0.5).Off(24, 0), 17, paint.Left, paint.White)
-	c.Text("Space pauses      , and . step      [ and ] leap      - and = set the speed", seekBar.At(0, 0).Off(0, -20), 14, paint.Left, paint.Muted)
+	elapsed := time.Duration(played) * time.Second / time.Duration(r.info.TickRate)
+	place := fmt.Sprintf("%s of %s   ×%g", words.Clock(elapsed), words.Clock(r.info.Duration()), p.Speed())
+	c.Text(place, geom.V(replayPanel.At(1, 0).X-14, seekBar.At(0, 0.5).Y), 16, paint.Right, paint.White)
 }
 
-func (r *replay[S, I]) Close() { r.release() }
+func (r *replay[S, I]) Close() {
+	if r.file != nil {
+		_ = r.file.Close() // it was only read
+	}
+}

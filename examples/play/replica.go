@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
@@ -16,9 +14,12 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/huntview"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/practice"
+	"github.com/isotick/isotick/examples/play/internal/roster"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
+	"github.com/isotick/isotick/view"
 )
 
 // replicaMatch is the scene of a hunt. The view is made when the first snapshot has come, and again if the seat changes.
@@ -27,7 +28,9 @@ type replicaMatch struct {
 	client  *huntview.Client
 	view    *huntview.View
 	seat    kernel.Seat // that the view was made for
+	roster  roster.Roster
 	overlay overlay
+	result  string // "" while the match runs
 
 	// A match has either a server in this process, with its recording, or a link to one elsewhere.
 	practice  *practice.Server
@@ -44,7 +47,10 @@ func (m *replicaMatch) join(config session.Config[hunt.State, hunt.Input], optio
 	if err != nil {
 		return err
 	}
-	m.overlay = overlay{match: m.client, online: m.practice == nil, shown: true, alertsAt: 8}
+	m.roster.Match = m.client
+	m.roster.Self = config.Transport.Self()
+	m.overlay = overlay{online: m.practice == nil, alertsAt: 8}
+	m.overlay.watch(m.client, &m.roster, m.app.settings)
 	m.app.show(m)
 	return nil
 }
@@ -58,7 +64,7 @@ func (m *replicaMatch) input(seat kernel.Seat, _ kernel.Tick) hunt.Input {
 }
 
 func (m *replicaMatch) Update(f *controls.Frame) (err error) {
-	if m.client.Done() && f.Hit("Enter", controls.PadStart) {
+	if m.result != "" && f.Hit("Enter", controls.PadStart) {
 		m.app.show(m.app.menu)
 		return nil
 	}
@@ -67,7 +73,10 @@ func (m *replicaMatch) Update(f *controls.Frame) (err error) {
 		if f.Hit("P", controls.PadStart) {
 			m.practice.TogglePause()
 		}
-		now, err = m.practice.Pass(time.Duration(f.Seconds * float64(time.Second)))
+		if f.Unplugged {
+			m.practice.Pause()
+		}
+		now, err = m.practice.Pass(f.Elapsed())
 		if err != nil {
 			return err
 		}
@@ -80,8 +89,10 @@ func (m *replicaMatch) Update(f *controls.Frame) (err error) {
 		return err
 	}
 	m.takeSeat()
-	m.view.Events(m.client)
+	m.view.Observe(now)
 	m.overlay.update(f)
+	m.overlay.readNotices()
+	m.judge()
 	return nil
 }
 
@@ -94,23 +105,48 @@ func (m *replicaMatch) takeSeat() {
 	if m.view != nil && seat == m.seat {
 		return
 	}
-	names := seatNames(m.client.Match().Seats)
-	for other := range names {
-		if kernel.Seat(other) == seat {
-			names[other] += " (you)"
-		} else if m.practice != nil {
-			names[other] = fmt.Sprint("Bot ", other+1)
-		}
+	m.seat = seat
+	m.view = huntview.New(view.OfReplica(m.client), seat, m.labels(), &m.app.mixer)
+	if m.practice != nil {
+		list(m.practice, m.roster.Names(), m.app.now)
 	}
-	m.seat, m.overlay.names = seat, names
-	m.view = huntview.New(m.client, seat, names, &m.app.mixer)
+}
+
+// labels marks only the player's own seat, since the view keeps them while others come and go.
+func (m *replicaMatch) labels() []string {
+	labels := m.roster.Names()
+	if m.seat != hunt.Nobody {
+		labels[m.seat] = m.roster.Labels()[m.seat]
+	}
+	return labels
+}
+
+// judge notes the result, once the game has ended.
+func (m *replicaMatch) judge() {
+	if m.result != "" || !m.client.Done() {
+		return
+	}
+	m.result = words.Result(m.client.State().Leader(), m.roster.Names())
+	if m.practice != nil {
+		listResult(m.practice, m.result)
+	}
+}
+
+func (m *replicaMatch) stake() (s stake, atStake bool) {
+	if m.result != "" || m.view == nil || m.seat == hunt.Nobody {
+		return s, false
+	}
+	if m.practice != nil {
+		return stake{warning: endsHere, clock: m.practice}, true
+	}
+	return stake{warning: goesOn}, true
 }
 
 func (m *replicaMatch) Draw(c *paint.Canvas) {
 	// A server that waits for more players has run no tick, and so has sent no snapshot.
 	if m.view == nil && m.client.Paused() {
 		m.app.menu.backdrop.view.DrawScene(c)
-		drawPause(c, true)
+		drawServerPause(c)
 		return
 	}
 	if m.view == nil {
@@ -119,10 +155,13 @@ func (m *replicaMatch) Draw(c *paint.Canvas) {
 	}
 	m.view.Draw(c)
 	switch {
-	case m.client.Done():
-		drawResult(c, m.client.State().Leader(), m.overlay.names)
-	case m.client.Paused():
-		drawPause(c, m.practice == nil)
+	case m.result != "":
+		drawResult(c, m.result)
+	case !m.client.Paused() || m.app.asking():
+	case m.practice != nil:
+		drawPause(c, "")
+	default:
+		drawServerPause(c)
 	}
 	m.overlay.draw(c, m.figures)
 }
@@ -157,7 +196,5 @@ func (m *replicaMatch) Close() {
 	if m.link != nil {
 		err = cmp.Or(err, m.link.Close())
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, "play:", err)
-	}
+	logError(err)
 }

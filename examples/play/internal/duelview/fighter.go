@@ -24,7 +24,7 @@ type bone struct {
 
 func (v *View) drawFighter(c *paint.Canvas, s *duel.State, seat kernel.Seat) {
 	f := &s.Fighters[seat]
-	at := v.position(seat)
+	at := v.positions[seat]
 	p := v.poses[seat]
 	suit := paint.Team(int(seat))
 	skin := skins[seat]
@@ -96,14 +96,11 @@ func body(p pose.Pose, suit, skin, hair paint.Color, wind float64) [][]bone {
 }
 
 func (v *View) drawFireball(c *paint.Canvas, s *duel.State, seat kernel.Seat) {
-	p, previous := s.Projectiles[seat], v.feed.Previous().Projectiles[seat]
+	p := s.Projectiles[seat]
 	if !p.Active {
 		return
 	}
-	at := geom.Of(s.ProjectileBox(seat).Center())
-	if previous.Active {
-		at = at.Add(geom.Between(previous.Pos, p.Pos, v.feed.Alpha(), jump).Sub(geom.Of(p.Pos)))
-	}
+	at := v.placeFireball(seat)
 	color := paint.Team(int(seat))
 	c.Glow(v.screen(at), 62*v.zoom, color.Fade(0.8))
 	for i := 6.0; i >= 0; i-- {

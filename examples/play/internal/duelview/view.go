@@ -3,59 +3,82 @@ package duelview
 
 import (
 	"math"
+	"time"
 
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/effects"
-	"github.com/isotick/isotick/examples/play/internal/feed"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/pose"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/view"
 )
 
 const (
 	floor = 630.0 // on the screen
-	jump  = 100   // further than anything moves in a tick
+	jump  = 140   // further than anything moves in a tick, or a rollback corrects on a playable link
 )
 
 // View is what the screen remembers from frame to frame.
 type View struct {
-	feed    feed.Feed[duel.State]
+	match   view.Match[duel.State]
 	names   []string
 	effects effects.List
 
+	// These hide the jumps that a rollback would cause.
+	fighters, fireballs view.Smoother[kernel.Seat, view.Vec2]
+
 	clock, center, zoom float64
+	positions           [duel.Seats]geom.Vec
 	poses               [duel.Seats]pose.Pose
 	trail               [duel.Seats]float64 // the health that a bar still shows as just lost
 }
 
-// New returns a view of a feed, with a name for each seat.
-func New(f feed.Feed[duel.State], names []string, speaker effects.Speaker) *View {
-	v := &View{feed: f, names: names, effects: effects.List{Speaker: speaker}, zoom: 1.6}
+// New returns a view of a match, with a name for each seat.
+func New(m view.Match[duel.State], names []string, speaker effects.Speaker) *View {
+	v := &View{match: m, names: names, effects: effects.List{Speaker: speaker}, zoom: 1.6}
+	v.fighters.Teleport = jump
+	v.fireballs.Teleport = jump
 	for seat := range kernel.Seat(duel.Seats) {
-		v.poses[seat] = pose.Of(f.State(), seat)
+		v.positions[seat] = geom.Of(m.State().Fighters[seat].Pos)
+		v.poses[seat] = pose.Of(m.State(), seat)
 	}
 	return v
 }
 
-// Events plays the events of the last update.
-func (v *View) Events(src kernel.EventSource) { v.effects.Duel(src) }
+// Observe takes the events and the movement of the match's last Update.
+func (v *View) Observe(now time.Time) {
+	v.effects.Duel(v.match)
+	v.fighters.Frame(v.match, now)
+	v.fireballs.Frame(v.match, now)
+	for seat := range kernel.Seat(duel.Seats) {
+		v.positions[seat] = v.placeFighter(seat)
+	}
+}
+
+// Cut drops all that is left of the last moment, after the match has loaded another.
+func (v *View) Cut() {
+	v.fighters.Reset()
+	v.fireballs.Reset()
+	v.effects.Live = nil
+	v.trail = [duel.Seats]float64{}
+}
 
 // Update moves what only the view has: the camera, the effects and the blend from one stance to the next.
 func (v *View) Update(f *controls.Frame) {
-	previous, s := v.feed.Previous(), v.feed.State()
+	previous, s := v.match.Previous(), v.match.State()
 	v.clock += f.Seconds
 	v.effects.Age(f.Seconds)
 	for seat := range kernel.Seat(duel.Seats) {
-		target := pose.Of(previous, seat).Lerp(pose.Of(s, seat), v.feed.Alpha())
+		target := pose.Of(previous, seat).Lerp(pose.Of(s, seat), v.match.Alpha())
 		v.poses[seat] = v.poses[seat].Lerp(target, geom.Ease(f.Seconds, 0.018))
 		if s.Fighters[seat].Combo == 0 {
 			v.trail[seat] -= 0.5 * f.Seconds
 		}
 		v.trail[seat] = max(v.trail[seat], health(s, seat))
 	}
-	a, b := v.position(0).X, v.position(1).X
+	a, b := v.positions[0].X, v.positions[1].X
 	edge := duel.StageEdge.Float64() + 60
 	ease := geom.Ease(f.Seconds, 0.15)
 	fitsBoth := geom.Width / (math.Abs(a-b) + 300)
@@ -69,8 +92,24 @@ func health(s *duel.State, seat kernel.Seat) float64 {
 	return float64(s.Fighters[seat].Health) / float64(s.Table.Body.Health)
 }
 
-func (v *View) position(seat kernel.Seat) geom.Vec {
-	return geom.Between(v.feed.Previous().Fighters[seat].Pos, v.feed.State().Fighters[seat].Pos, v.feed.Alpha(), jump)
+func (v *View) placeFighter(seat kernel.Seat) geom.Vec {
+	previous, s := v.match.Previous(), v.match.State()
+	at := view.Vec2Of(s.Fighters[seat].Pos)
+	newRound := s.Phase == duel.Ready && previous.Phase != duel.Ready
+	if newRound {
+		return geom.Vec(v.fighters.Place(seat, at))
+	}
+	return geom.Vec(v.fighters.At(seat, view.Vec2Of(previous.Fighters[seat].Pos), at))
+}
+
+// placeFireball returns the middle of a projectile that is in flight.
+func (v *View) placeFireball(seat kernel.Seat) geom.Vec {
+	previous := v.match.Previous()
+	at := view.Vec2Of(v.match.State().ProjectileBox(seat).Center())
+	if !previous.Projectiles[seat].Active {
+		return geom.Vec(v.fireballs.Place(seat, at))
+	}
+	return geom.Vec(v.fireballs.At(seat, view.Vec2Of(previous.ProjectileBox(seat).Center()), at))
 }
 
 func (v *View) screen(p geom.Vec) geom.Vec {
@@ -80,12 +119,12 @@ func (v *View) screen(p geom.Vec) geom.Vec {
 // Draw draws the whole screen.
 func (v *View) Draw(c *paint.Canvas) {
 	v.DrawScene(c)
-	v.drawHUD(c, v.feed.State())
+	v.drawHUD(c, v.match.State())
 }
 
 // DrawScene draws the stage and the fight, without the bars and the calls.
 func (v *View) DrawScene(c *paint.Canvas) {
-	s := v.feed.State()
+	s := v.match.State()
 	v.drawStage(c)
 	order := [...]kernel.Seat{1, 0}
 	if s.Fighters[1].Stance == duel.Attacking {

@@ -57,15 +57,6 @@ func (v Vec) Unit() Vec { return v.Mul(1 / max(v.Len(), 1e-9)) }
 // Lerp returns the point that is t of the way from v to w.
 func (v Vec) Lerp(w Vec, t float64) Vec { return v.Add(w.Sub(v).Mul(t)) }
 
-// Between interpolates a position over one tick. What has moved further than jump was put there, and does not glide.
-func Between(previous, current fixed.Vec2, alpha, jump float64) Vec {
-	from, to := Of(previous), Of(current)
-	if to.Sub(from).Len() > jump {
-		return to
-	}
-	return from.Lerp(to, alpha)
-}
-
 // Clamp returns x limited to the range from low to high.
 func Clamp(x, low, high float64) float64 { return min(max(x, low), high) }
 

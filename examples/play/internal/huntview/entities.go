@@ -24,9 +24,9 @@ func (v *View) drawEntities(c *paint.Canvas, s *hunt.State) {
 	for id, r := range s.Rockets.All() {
 		v.drawRocket(c, id, r)
 	}
-	for _, h := range s.Hunters.All() {
+	for id, h := range s.Hunters.All() {
 		if v.area().Grow(1).Has(geom.Of(h.Pos)) {
-			v.drawHunter(c, h)
+			v.drawHunter(c, id, h)
 		}
 	}
 }
@@ -48,10 +48,10 @@ func drawRocketIcon(c *paint.Canvas, at geom.Vec, color paint.Color) {
 }
 
 func (v *View) drawRocket(c *paint.Canvas, id kernel.Entity, r *hunt.Rocket) {
-	place := geom.Of(r.Pos)
+	place := v.motion.rocket(id, r)
 	trail := trailLength
-	if client, live := v.source.(*Client); live {
-		trail = v.sprites.trail(replica.Key(client, &client.State().Rockets, id), place)
+	if v.client != nil {
+		trail = v.sprites.trail(replica.Key(v.client, &v.client.State().Rockets, id), place)
 	}
 	at := v.screen(place)
 	back := geom.Polar(r.Heading.Float64(), -zoom)
@@ -60,8 +60,8 @@ func (v *View) drawRocket(c *paint.Canvas, id kernel.Entity, r *hunt.Rocket) {
 	c.Limb(at, at.Add(back.Mul(0.4)), 3, 3, paint.White)
 }
 
-func (v *View) drawHunter(c *paint.Canvas, h *hunt.Hunter) {
-	at := v.screen(geom.Of(h.Pos))
+func (v *View) drawHunter(c *paint.Canvas, id kernel.Entity, h *hunt.Hunter) {
+	at := v.screen(v.motion.hunter(id, h))
 	color := colorOf(h.Seat)
 	if h.Down {
 		c.Line(at.Off(-7, -7), at.Off(7, 7), 4, color.Fade(0.6))

@@ -2,6 +2,8 @@
 package huntview
 
 import (
+	"time"
+
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/effects"
@@ -9,6 +11,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replica"
+	"github.com/isotick/isotick/view"
 )
 
 // zoom is the units of the screen in a metre. At it, all that a hunter can see fits the screen's height.
@@ -16,15 +19,13 @@ const zoom = 20
 
 var middle = geom.V(geom.Width/2, geom.Height/2)
 
-// Source gives the state to draw. A [Client] is one, and so is a replay.
-type Source interface{ State() *hunt.State }
-
 // Client is a replica's client of hunt.
 type Client = replica.Client[hunt.State, hunt.Input]
 
 // View shows the arena around one hunter.
 type View struct {
-	source Source
+	match  view.Match[hunt.State]
+	client *Client // nil for a replay
 	seat   kernel.Seat
 	names  []string
 
@@ -34,13 +35,18 @@ type View struct {
 	followed kernel.Seat // whom an onlooker's camera follows
 	effects  effects.List
 	sprites  sprites
+	motion   motion
 	news     []headline
 	pain     float64 // from 1 at a hit down to 0
 }
 
 // New returns the view of a seat, or with hunt.Nobody that of an onlooker.
-func New(source Source, seat kernel.Seat, names []string, speaker effects.Speaker) *View {
-	return &View{source: source, seat: seat, names: names, effects: effects.List{Speaker: speaker}}
+func New(m view.Match[hunt.State], seat kernel.Seat, names []string, speaker effects.Speaker) *View {
+	v := &View{match: m, seat: seat, names: names, effects: effects.List{Speaker: speaker}, motion: motion{m}}
+	if live, isReplica := m.(view.Replica[hunt.State, hunt.Input]); isReplica {
+		v.client = live.Client
+	}
+	return v
 }
 
 // Update reads the devices, and lets the frame's time pass.
@@ -59,27 +65,28 @@ func (v *View) Update(f *controls.Frame) {
 // Input returns the player's input for the next tick.
 func (v *View) Input(kernel.Seat) hunt.Input { return v.hands.Take() }
 
-// Events takes what has happened in the source's last update.
-func (v *View) Events(src kernel.EventSource) {
-	s := v.source.State()
+// Observe takes what has happened in the match's last Update.
+func (v *View) Observe(time.Time) {
+	s := v.match.State()
 	v.follow(s)
-	v.effects.Hunt(src, s, v.seat, v.area())
-	for _, e := range kernel.Events[hunt.Killed](src) {
+	v.effects.Hunt(v.match, s, v.seat, v.area())
+	for _, e := range kernel.Events[hunt.Killed](v.match) {
 		v.report(e.Value)
 	}
-	for _, e := range kernel.Events[hunt.Hit](src) {
+	for _, e := range kernel.Events[hunt.Hit](v.match) {
 		if e.Value.Victim == v.seat {
 			v.pain = 1
 		}
 	}
-	if client, live := v.source.(*Client); live {
-		v.sprites.track(client)
+	if v.client != nil {
+		v.sprites.track(v.client)
 	}
 }
 
 // follow puts the camera on the player's hunter. For an onlooker it takes the next seat that has one.
 func (v *View) follow(s *hunt.State) {
 	if v.seat != hunt.Nobody {
+		// Only a replica's client has a seat, and its state is ready to draw.
 		if me := s.HunterOf(v.seat); me != nil {
 			v.camera = geom.Of(me.Pos)
 		}
@@ -88,13 +95,14 @@ func (v *View) follow(s *hunt.State) {
 	seats := kernel.Seat(len(s.Scores))
 	distance := func(h *hunt.Hunter) kernel.Seat { return (h.Seat - v.followed%seats + seats) % seats }
 	var next *hunt.Hunter
-	for _, h := range s.Hunters.All() {
+	for id, h := range s.Hunters.All() {
 		if next == nil || distance(h) < distance(next) {
 			next = h
+			v.camera = v.motion.hunter(id, h)
 		}
 	}
 	if next != nil {
-		v.followed, v.camera = next.Seat, geom.Of(next.Pos)
+		v.followed = next.Seat
 	}
 }
 
@@ -108,7 +116,7 @@ func (v *View) screen(p geom.Vec) geom.Vec { return middle.Add(p.Sub(v.camera).M
 
 // Draw draws the whole screen.
 func (v *View) Draw(c *paint.Canvas) {
-	s := v.source.State()
+	s := v.match.State()
 	v.follow(s)
 	v.drawArena(c, &s.Arena)
 	v.drawEntities(c, s)

@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
+	"github.com/isotick/isotick/view"
 )
 
 // A bot plays the player's seat of a practice, and the view is given each frame.
@@ -30,7 +31,7 @@ func TestTheViewKeepsTrackOfAPractice(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	v := New(client, 0, make([]string, seats), new(sound.Mixer))
+	v := New(view.OfReplica(client), 0, make([]string, seats), new(sound.Mixer))
 	most := map[string]int{}
 	for range 2 * ticks {
 		now, err := server.Pass(frame)
@@ -44,7 +45,7 @@ func TestTheViewKeepsTrackOfAPractice(t *testing.T) {
 			continue
 		}
 		v.Update(&controls.Frame{Seconds: frame.Seconds()})
-		v.Events(client)
+		v.Observe(now)
 		checkSprites(t, v, client)
 		for name, count := range map[string]int{
 			"ghosts": len(v.sprites.ghosts), "trails": len(v.sprites.trails), "effects": len(v.effects.Live), "headlines": len(v.news),

@@ -46,11 +46,14 @@ func (c *Canvas) Text(s string, at geom.Vec, size float64, align Align, k Color)
 	draw(at, k)
 }
 
-// Banner draws a band across the screen, with a title and an optional note beneath.
+// Banner draws a band across the screen, with a title and a note beneath. The band grows with a note of more than two lines.
 func (c *Canvas) Banner(title, note string) {
-	c.Rect(geom.R(0, 250, geom.Width, 170), Ink.Fade(0.8))
+	const lineHeight = 27
+	note = Wrap(note, 110)
+	extra := lineHeight * float64(max(strings.Count(note, "\n")-1, 0))
+	c.Rect(geom.R(0, 250, geom.Width, 170+extra), Ink.Fade(0.8))
 	c.Text(title, geom.V(geom.Width/2, 305), 54, Center, Gold)
-	c.Text(Wrap(note, 110), geom.V(geom.Width/2, 375), 19, Center, White)
+	c.Text(note, geom.V(geom.Width/2, 375+extra/2), 19, Center, White)
 }
 
 // Wrap breaks s into lines of about width letters.
@@ -64,6 +67,9 @@ func Wrap(s string, width int) string {
 			line = len(word)
 		}
 		out.WriteString(word)
+		if end := strings.LastIndexByte(word, '\n'); end >= 0 {
+			line = len(word) - end - 1
+		}
 	}
 	return out.String()
 }

@@ -7,6 +7,8 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
+	"github.com/isotick/isotick/peer/badnet"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
@@ -22,9 +25,10 @@ type Mode string
 
 // The modes.
 const (
-	Bot    Mode = "bot"
-	Local  Mode = "local"
-	Online Mode = "online"
+	Bot      Mode = "bot"
+	Local    Mode = "local"
+	Online   Mode = "online"
+	Training Mode = "training"
 )
 
 // Settings describe the next match.
@@ -40,6 +44,11 @@ type Settings struct {
 	Replay, Record    string
 	SkipMenu          bool
 
+	Save   string // the file of the saved skirmish, or "" for the default
+	Resume bool   // a skirmish begins from that file
+
+	Link badnet.Link // what is added to the real network
+
 	Ticket   *quicnet.Ticket // of a hosted match, or nil
 	Spectate bool
 	Identity string
@@ -50,7 +59,7 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	var s Settings
 	flags := flag.NewFlagSet("play", flag.ContinueOnError)
 	flags.StringVar(&s.Game, "game", "", "skip the menu and play duel, skirmish or hunt")
-	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local (duel only) or online (not hunt)")
+	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local or training (duel only), or online (not hunt)")
 	seats := flags.Int("seats", 0, "seats in a skirmish (default 2) or, with --game hunt, in a hunt (default 12)")
 	flags.DurationVar(&s.Ping, "ping", 80*time.Millisecond, "round trip to the server of a hunt against bots")
 	flags.IntVar(&s.Units, "units", 60, "units in all at the start of a skirmish")
@@ -65,6 +74,11 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	flags.BoolVar(&s.Mute, "mute", false, "open no audio device")
 	flags.StringVar(&s.Replay, "replay", "", "skip the menu and watch this file")
 	flags.StringVar(&s.Record, "record", "", "file that holds the last match (default: in the user's cache folder)")
+	flags.StringVar(&s.Save, "save", "", "file that holds the saved skirmish (default: in the user's configuration folder)")
+	flags.BoolVar(&s.Resume, "resume", false, "skip the menu and go on with the saved skirmish")
+	flags.DurationVar(&s.Link.Latency, "latency", 0, "online, delay all that this window receives by this long")
+	flags.DurationVar(&s.Link.Jitter, "jitter", 0, "online, vary that delay by up to this much either way")
+	flags.Float64Var(&s.Link.Loss, "loss", 0, "online, lose this share of what this window receives, such as 0.05")
 	flags.SetOutput(io.Discard)
 	err := flags.Parse(args)
 	if errors.Is(err, flag.ErrHelp) {
@@ -82,7 +96,10 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	if err := s.readTicket(*ticket); err != nil {
 		return s, err
 	}
-	s.SkipMenu = s.Game != "" || s.Mode != "" || s.Room != ""
+	s.SkipMenu = s.Game != "" || s.Mode != "" || s.Room != "" || s.Resume
+	if s.Resume {
+		s.Game = cmp.Or(s.Game, skirmish.Game.Name)
+	}
 	if s.Room != "" {
 		s.Mode = cmp.Or(s.Mode, Online)
 	}
@@ -94,7 +111,7 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 			s.setSeats(*seats)
 		}
 	})
-	return s, s.check()
+	return s, cmp.Or(s.check(), s.checkLink())
 }
 
 func (s *Settings) setSeats(seats int) {
@@ -111,8 +128,8 @@ func (s *Settings) readTicket(text string) error {
 		return errors.New("--spectate is for a hosted match; add --server")
 	case text == "":
 		return nil
-	case s.Game != "" || s.Mode != "" || s.Room != "" || s.Replay != "":
-		return errors.New("--server says what is played and where; leave out --game, --mode, --room and --replay")
+	case s.Game != "" || s.Mode != "" || s.Room != "" || s.Replay != "" || s.Resume:
+		return errors.New("--server says what is played and where; leave out --game, --mode, --room, --resume and --replay")
 	}
 	ticket, err := quicnet.ParseTicket(text)
 	if err != nil {
@@ -127,7 +144,7 @@ func (s *Settings) readTicket(text string) error {
 func (s *Settings) Modes() []Mode {
 	switch s.Game {
 	case duel.Game.Name:
-		return []Mode{Bot, Local, Online}
+		return []Mode{Bot, Local, Online, Training}
 	case hunt.Game.Name:
 		return []Mode{Bot}
 	}
@@ -145,6 +162,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--mode is %q; for %s use one of %v", s.Mode, s.Game, s.Modes())
 	case s.Room != "" && s.Mode != Online:
 		return fmt.Errorf("--room is for playing online, but --mode is %s; leave one out", s.Mode)
+	case s.Resume && s.Game != skirmish.Game.Name:
+		return fmt.Errorf("--resume is for skirmish, but --game is %s; leave one out", s.Game)
 	case s.Seats < skirmish.MinSeats || s.Seats > skirmish.MaxSeats:
 		return fmt.Errorf("--seats is %d; use %d to %d", s.Seats, skirmish.MinSeats, skirmish.MaxSeats)
 	case s.Hunters < 2 || s.Hunters > hunt.MaxSeats:
@@ -153,6 +172,35 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--ping is %v; use 0 to 1s", s.Ping)
 	case s.Units < 0 || s.Units > skirmish.MaxUnits:
 		return fmt.Errorf("--units is %d; use 0 to %d", s.Units, skirmish.MaxUnits)
+	}
+	return nil
+}
+
+// SavePath returns the file that --save names, or the default.
+func (s *Settings) SavePath() (string, error) {
+	if s.Save != "" {
+		return s.Save, nil
+	}
+	folder, err := os.UserConfigDir()
+	return filepath.Join(folder, "isotick", "skirmish.save"), err
+}
+
+// BadNetwork reports whether the flags ask for a worse network than the real one.
+func (s *Settings) BadNetwork() bool { return s.Link != badnet.Link{} }
+
+func (s *Settings) checkLink() error {
+	const longest = 2 * time.Second // with more, the players would time out
+	lossInRange := s.Link.Loss >= 0 && s.Link.Loss < 1
+	offline := s.Replay != "" || s.SkipMenu && s.Mode != Online
+	switch {
+	case s.Link.Latency < 0 || s.Link.Latency > longest:
+		return fmt.Errorf("--latency is %v; use 0 to %v", s.Link.Latency, longest)
+	case s.Link.Jitter < 0 || s.Link.Jitter > longest:
+		return fmt.Errorf("--jitter is %v; use 0 to %v", s.Link.Jitter, longest)
+	case !lossInRange:
+		return fmt.Errorf("--loss is %v; use a share below 1, such as 0.05", s.Link.Loss)
+	case s.BadNetwork() && offline:
+		return errors.New("--latency, --jitter and --loss are for playing online; add --room or --server")
 	}
 	return nil
 }

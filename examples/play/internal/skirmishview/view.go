@@ -4,21 +4,23 @@ package skirmishview
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/command"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/effects"
-	"github.com/isotick/isotick/examples/play/internal/feed"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/view"
 )
 
 // View is what the screen remembers from frame to frame.
 type View struct {
 	*command.Commander
-	feed    feed.Feed[skirmish.State]
+	match   view.Match[skirmish.State]
 	names   []string
 	effects effects.List
 
@@ -28,21 +30,21 @@ type View struct {
 }
 
 // New returns the view of a seat, or with skirmish.Nobody that of an onlooker.
-func New(f feed.Feed[skirmish.State], seat kernel.Seat, names []string, speaker effects.Speaker) *View {
-	return &View{Commander: command.New(f.State(), seat), feed: f, names: names, effects: effects.List{Speaker: speaker}}
+func New(m view.Match[skirmish.State], seat kernel.Seat, names []string, speaker effects.Speaker) *View {
+	return &View{Commander: command.New(m.State(), seat), match: m, names: names, effects: effects.List{Speaker: speaker}}
 }
 
-// Events plays the events of the last update.
-func (v *View) Events(src kernel.EventSource) {
-	v.effects.Skirmish(src, v.feed.State(), v.Seat, v.Camera.View().Grow(4))
-	for _, e := range kernel.ConfirmedEvents[skirmish.Refused](src) {
+// Observe plays the events of the match's last Update. Lockstep corrects nothing, so there is no movement to smooth.
+func (v *View) Observe(time.Time) {
+	v.effects.Skirmish(v.match, v.match.State(), v.Seat, v.Camera.View().Grow(4))
+	for _, e := range kernel.ConfirmedEvents[skirmish.Refused](v.match) {
 		if e.Value.Seat == v.Seat {
-			v.news = string(e.Value.Why)
+			v.news = words.Refusal(e.Value.Why)
 			v.newsUntil = v.clock + 2
 		}
 	}
-	for _, e := range kernel.ConfirmedEvents[skirmish.Defeated](src) {
-		v.news = v.names[e.Value.Seat] + " is out"
+	for _, e := range kernel.ConfirmedEvents[skirmish.Defeated](v.match) {
+		v.news = v.names[e.Value.Seat] + " is out of the game."
 		v.newsUntil = v.clock + 4
 	}
 }
@@ -51,12 +53,12 @@ func (v *View) Events(src kernel.EventSource) {
 func (v *View) Update(f *controls.Frame) {
 	v.clock += f.Seconds
 	v.effects.Age(f.Seconds)
-	v.Commander.Update(f, v.feed.State())
+	v.Commander.Update(f, v.match.State())
 }
 
 // Draw draws the whole screen.
 func (v *View) Draw(c *paint.Canvas) {
-	s := v.feed.State()
+	s := v.match.State()
 	zoom := v.Camera.Zoom
 	v.drawTerrain(c, s)
 	v.findFigures(s)
@@ -91,9 +93,9 @@ func (v *View) Draw(c *paint.Canvas) {
 
 // findFigures lists the units in view, from back to front.
 func (v *View) findFigures(s *skirmish.State) {
-	previous := v.feed.Previous()
-	alpha := v.feed.Alpha()
-	view := v.Camera.View().Grow(4)
+	previous := v.match.Previous()
+	alpha := v.match.Alpha()
+	inView := v.Camera.View().Grow(4)
 	selected := make(map[kernel.Entity]bool, len(v.Selected))
 	for _, id := range v.Selected {
 		selected[id] = true
@@ -101,7 +103,7 @@ func (v *View) findFigures(s *skirmish.State) {
 	v.figures = v.figures[:0]
 	for id, u := range s.Units.All() {
 		at := geom.Of(u.Pos)
-		if !view.Has(at) {
+		if !inView.Has(at) {
 			continue
 		}
 		f := figure{Unit: u, size: v.Camera.Zoom, selected: selected[id], facing: 1}

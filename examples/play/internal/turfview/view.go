@@ -3,38 +3,46 @@ package turfview
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
-	"github.com/isotick/isotick/examples/play/internal/feed"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/view"
 )
+
+// longestCorrection is in cells. A player who moves further at once has taken over a seat, and is put there.
+const longestCorrection = 8
 
 var board = geom.R(320, 40, 640, 640)
 
 // View shows the whole board.
 type View struct {
-	feed  feed.Feed[turf.State]
+	match view.Match[turf.State]
 	seat  kernel.Seat
 	names []string
+	// players hides the jumps that the server's corrections would cause. It counts in cells.
+	players view.Smoother[int, view.Vec2]
 }
 
 // New returns the view of a seat, or with turf.Nobody that of an onlooker.
-func New(f feed.Feed[turf.State], seat kernel.Seat, names []string) *View {
-	return &View{feed: f, seat: seat, names: names}
+func New(m view.Match[turf.State], seat kernel.Seat, names []string) *View {
+	v := &View{match: m, seat: seat, names: names}
+	v.players.Teleport = longestCorrection
+	return v
 }
 
-// Events does nothing, because turf has none.
-func (v *View) Events(kernel.EventSource) {}
+// Observe takes the movement of the match's last Update. Turf has no events.
+func (v *View) Observe(now time.Time) { v.players.Frame(v.match, now) }
 
 // Update does nothing, because all that moves is in the state.
 func (v *View) Update(*controls.Frame) {}
 
 // Draw draws the whole screen.
 func (v *View) Draw(c *paint.Canvas) {
-	previous, s := v.feed.Previous(), v.feed.State()
+	s := v.match.State()
 	size := board.W / float64(s.Side)
 	c.Rect(geom.R(0, 0, geom.Width, geom.Height), paint.Ink)
 	c.Rect(board, paint.Panel)
@@ -48,10 +56,7 @@ func (v *View) Draw(c *paint.Canvas) {
 		if !p.Present {
 			continue
 		}
-		at := center(p, size)
-		if before := previous.Players[seat]; before.Present {
-			at = center(before, size).Lerp(at, v.feed.Alpha())
-		}
+		at := board.At(0, 0).Add(v.place(seat).Mul(size))
 		c.Disc(at, 0.45*size, paint.Team(seat))
 		if kernel.Seat(seat) == v.seat {
 			c.Ring(at, size, size, 3, paint.White)
@@ -61,14 +66,21 @@ func (v *View) Draw(c *paint.Canvas) {
 	v.drawScore(c, v.seat, "Your turf", 190)
 }
 
-func center(p turf.Player, size float64) geom.Vec {
-	return geom.V(board.X+(float64(p.X)+0.5)*size, board.Y+(float64(p.Y)+0.5)*size)
+// place returns where to draw a player who is present, in cells.
+func (v *View) place(seat int) geom.Vec {
+	before, at := v.match.Previous().Players[seat], center(v.match.State().Players[seat])
+	if !before.Present {
+		return geom.Vec(v.players.Place(seat, at))
+	}
+	return geom.Vec(v.players.At(seat, center(before), at))
 }
+
+func center(p turf.Player) view.Vec2 { return view.Vec2{X: float64(p.X) + 0.5, Y: float64(p.Y) + 0.5} }
 
 func (v *View) drawScore(c *paint.Canvas, seat kernel.Seat, title string, y float64) {
 	if seat == turf.Nobody {
 		return
 	}
-	text := fmt.Sprintf("%s\n%s: %d", title, v.names[seat], v.feed.State().Players[seat].Cells)
+	text := fmt.Sprintf("%s\n%s: %d", title, v.names[seat], v.match.State().Players[seat].Cells)
 	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, paint.Team(int(seat)).Mix(paint.White, 0.45))
 }

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"github.com/isotick/isotick/examples/play/internal/geom"
+	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/words"
+)
+
+const escapeLeaves = "Escape or Back leaves."
+
+func drawResult(c *paint.Canvas, result string) {
+	c.Banner(strings.ToUpper(result), "Enter or Start leads to the menu.")
+}
+
+// drawPause shows a pause that this player can end. Online, the story says who began it.
+func drawPause(c *paint.Canvas, story string) {
+	c.Banner("PAUSED", strings.TrimSpace(story+"\nP or Start goes on. "+escapeLeaves))
+}
+
+func drawServerPause(c *paint.Canvas) {
+	c.Banner("WAITING", "The server has paused the match.\n"+escapeLeaves)
+}
+
+// drawGrace counts down to a forfeit. While the match runs on, the count keeps out of the player's way.
+func drawGrace(c *paint.Canvas, opponent string, left time.Duration, paused bool) {
+	note := words.Grace(opponent, left)
+	if paused {
+		c.Banner(strings.ToUpper("Waiting for "+opponent), note)
+		return
+	}
+	drawBand(c, 130, note, paint.Gold)
+}
+
+const bandHeight = 40
+
+// drawBand draws one sentence across the screen.
+func drawBand(c *paint.Canvas, top float64, text string, color paint.Color) {
+	band := geom.R(0, top, geom.Width, bandHeight-2)
+	c.Rect(band, paint.Ink.Fade(0.8))
+	c.Text(text, band.At(0.5, 0.5), 22, paint.Center, color)
+}
