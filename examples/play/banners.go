@@ -31,14 +31,12 @@ func drawGrace(c *paint.Canvas, opponent string, left time.Duration, paused bool
 		c.Banner(strings.ToUpper("Waiting for "+opponent), note)
 		return
 	}
-	drawBand(c, 130, note, paint.Gold)
+	drawAlert(c, 88, note, paint.Gold)
 }
 
-const bandHeight = 40
+const alertHeight = 40
 
-// drawBand draws one sentence across the screen.
-func drawBand(c *paint.Canvas, top float64, text string, color paint.Color) {
-	band := geom.R(0, top, geom.Width, bandHeight-2)
-	c.Rect(band, paint.Ink.Fade(0.8))
-	c.Text(text, band.At(0.5, 0.5), 22, paint.Center, color)
+// drawAlert draws one sentence in the middle of the screen's width.
+func drawAlert(c *paint.Canvas, top float64, text string, color paint.Color) {
+	c.Caption(text, geom.V(geom.Width/2, top+alertHeight/2), 22, color)
 }

@@ -190,6 +190,8 @@ func (m *match[S, I]) stake() (s stake, atStake bool) {
 	switch {
 	case m.link == nil:
 		s = stake{warning: endsHere, clock: m.session}
+	case m.standing.Status == forfeit.Awaited:
+		s = stake{warning: "You have not won by forfeit yet, so the match ends without a result."}
 	case m.refereed:
 		s = stake{warning: "The match goes on without you, and you forfeit it unless you soon return."}
 	default:

@@ -155,7 +155,7 @@ func (m *menu) Draw(c *paint.Canvas) {
 		c.Text(r.label, box.At(0.04, 0.5), 23, paint.Left, color)
 		c.Text(r.value, box.At(0.96, 0.5), 20, paint.Right, color)
 	}
-	c.Text(m.help(), geom.V(46, 668), 15, paint.Left, paint.Muted)
+	c.Text(m.help(), geom.V(46, 662), 15, paint.Left, paint.Muted)
 	if m.problem != "" {
 		lines := strings.Split(paint.Wrap(m.problem, 72), "\n")
 		box := geom.R(490, 30, 760, 30+25*float64(len(lines)))

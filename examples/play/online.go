@@ -56,6 +56,8 @@ func (g *game[S, I]) playOver(a *app, conn *lobby.Connection, saved *saves.Game)
 	m := &match[S, I]{app: a, game: g, link: conn, refereed: g.newReferee != nil}
 	m.roster = roster.Roster{Self: transport.Self(), Chosen: chosenNames(conn.Room.State())}
 	m.overlay.conn = conn
+	// If the server has picked the code, the menu needs it to lead back into this match.
+	a.settings.Room = conn.Room.State().Code
 	config := session.Config[S, I]{
 		Match: conn.Match, MatchID: conn.MatchID, Owners: conn.Owners, Late: conn.Late,
 		Transport: transport, Input: m.input,

@@ -29,7 +29,7 @@ type overlay struct {
 	online bool
 	added  badnet.Link // by the flags
 	shown  bool        // the figures
-	// alertsAt is the top of the first alert. 0 means below the banners.
+	// alertsAt is the top of the first alert. 0 means above the banners, where a duel has only sky.
 	alertsAt float64
 	news     news.Board
 }
@@ -67,17 +67,19 @@ func (o *overlay) readNotices() {
 		if o.online || n.Err != nil {
 			fmt.Fprintln(os.Stderr, "play:", n)
 		}
-		o.news.Post(words.Notice(n, o.roster.Who(n.Peer, n.Seats...)))
+		o.news.PostAbout(fmt.Sprint(n.Peer), words.Notice(n, o.roster.Who(n.Peer, n.Seats...)))
 	}
 }
 
 // draw asks for the figures only while they are shown.
 func (o *overlay) draw(c *paint.Canvas, figures func() []string) {
-	o.drawAlerts(c, append(o.holdups(), o.news.Lines()...))
-	if !o.shown {
-		return
+	if o.shown {
+		o.drawFigures(c, figures())
 	}
-	lines := figures()
+	o.drawAlerts(c, append(o.holdups(), o.news.Lines()...))
+}
+
+func (o *overlay) drawFigures(c *paint.Canvas, lines []string) {
 	if o.added != (badnet.Link{}) {
 		lines = append(lines, fmt.Sprintf("added %v ± %v, loss %.3g%%", o.added.Latency, o.added.Jitter, 100*o.added.Loss))
 	}
@@ -90,7 +92,7 @@ func (o *overlay) drawNews(c *paint.Canvas) { o.drawAlerts(c, o.news.Lines()) }
 
 func (o *overlay) drawAlerts(c *paint.Canvas, alerts []string) {
 	for i, alert := range alerts {
-		drawBand(c, cmp.Or(o.alertsAt, 474)+bandHeight*float64(i), alert, paint.White)
+		drawAlert(c, cmp.Or(o.alertsAt, 128)+alertHeight*float64(i), alert, paint.White)
 	}
 }
 

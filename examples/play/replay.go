@@ -20,7 +20,7 @@ import (
 var (
 	replayPanel = geom.R(208, 638, 1060, 76)
 	playButton  = geom.R(218, 660, 36, 36)
-	seekBar     = geom.R(270, 674, 790, 8)
+	seekBar     = geom.R(270, 674, 770, 8)
 )
 
 // watch shows a replay of any of the games.
@@ -215,7 +215,12 @@ func (r *replay[S, I]) drawPlayhead(c *paint.Canvas) {
 	c.Line(seekBar.At(0, 0.5), seekBar.At(part, 0.5), seekBar.H, paint.Gold)
 	c.Disc(seekBar.At(part, 0.5), 9, paint.White)
 	elapsed := time.Duration(played) * time.Second / time.Duration(r.info.TickRate)
-	place := fmt.Sprintf("%s of %s   ×%g", words.Clock(elapsed), words.Clock(r.info.Duration()), p.Speed())
+	clock := words.Clock(elapsed)
+	if p.Paused() {
+		// Hundredths show a step of one tick.
+		clock += fmt.Sprintf(".%02d", elapsed.Milliseconds()%1000/10)
+	}
+	place := fmt.Sprintf("%s of %s   ×%g", clock, words.Clock(r.info.Duration()), p.Speed())
 	c.Text(place, geom.V(replayPanel.At(1, 0).X-14, seekBar.At(0, 0.5).Y), 16, paint.Right, paint.White)
 }
 

@@ -71,7 +71,7 @@ func (s *trainingScene) Draw(c *paint.Canvas) {
 		c.Banner("THE MATCH IS OVER", "Reset, or load a saved moment, to try again.")
 	}
 	for i, line := range s.training.News.Lines() {
-		drawBand(c, 190+bandHeight*float64(i), line, paint.White)
+		drawAlert(c, 190+alertHeight*float64(i), line, paint.White)
 	}
 }
 

@@ -35,7 +35,7 @@ func (v *View) DrawBoxes(c *paint.Canvas) {
 		case box.Spent:
 			c.Outline(area, 3, color)
 		default:
-			c.Rect(area, color.Fade(0.3))
+			c.Rect(area, color.Fade(0.22))
 			c.Outline(area, 3, color)
 		}
 	}

@@ -12,17 +12,20 @@ const (
 type Board struct{ items []item }
 
 type item struct {
-	text string
-	age  float64
+	topic, text string
+	age         float64
 }
 
 // Post adds a sentence, and pushes out the oldest if there are too many. One that is already shown is renewed, and "" is ignored.
-func (b *Board) Post(text string) {
+func (b *Board) Post(text string) { b.PostAbout(text, text) }
+
+// PostAbout is Post for a sentence that makes the last one on its topic stale, as a player's return does the news of the loss.
+func (b *Board) PostAbout(topic, text string) {
 	if text == "" {
 		return
 	}
-	b.items = slices.DeleteFunc(b.items, func(i item) bool { return i.text == text })
-	b.items = append(b.items, item{text: text})
+	b.items = slices.DeleteFunc(b.items, func(i item) bool { return i.topic == topic })
+	b.items = append(b.items, item{topic: topic, text: text})
 	b.items = b.items[max(len(b.items)-mostLines, 0):]
 }
 

@@ -22,4 +22,8 @@ func TestBoardKeepsTheLatestForAWhile(t *testing.T) {
 	want("b", "d", "c")
 	b.Age(1)
 	want("c")
+	b.PostAbout("Bob", "gone")
+	b.PostAbout("Bob", "back")
+	b.PostAbout("Bob", "")
+	want("c", "back")
 }

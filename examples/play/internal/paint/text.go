@@ -46,6 +46,14 @@ func (c *Canvas) Text(s string, at geom.Vec, size float64, align Align, k Color)
 	draw(at, k)
 }
 
+// Caption draws one line on a dark plate that fits it.
+func (c *Canvas) Caption(s string, middle geom.Vec, size float64, k Color) {
+	width := text.Advance(s, &text.GoTextFace{Source: font(), Size: size})
+	half := geom.V(width/2+size, 0.85*size)
+	c.Rect(geom.Span(middle.Sub(half), middle.Add(half)), Ink.Fade(0.85))
+	c.Text(s, middle, size, Center, k)
+}
+
 // Banner draws a band across the screen, with a title and a note beneath. The band grows with a note of more than two lines.
 func (c *Canvas) Banner(title, note string) {
 	const lineHeight = 27

@@ -57,11 +57,10 @@ func Forfeit(winner string) string { return winner + " wins by forfeit" }
 
 // Players lists who played a match, in a length that suits a heading.
 func Players(names []string) string {
-	const most = 3
-	if len(names) <= most {
+	if len(names) <= 2 {
 		return strings.Join(names, " against ")
 	}
-	return fmt.Sprintf("%s, %s and %d others", names[0], names[1], len(names)-2)
+	return fmt.Sprintf("%s, %s and %s", names[0], names[1], count(len(names)-2, "other"))
 }
 
 var refusals = map[skirmish.Refusal]string{
