@@ -18,7 +18,7 @@ import (
 const raceLength = time.Minute
 
 var (
-	predictingModes = []string{"rollback", "hosted"}
+	predictingModes = []string{"rollback", "hosted", "RunAhead"}
 	frameRates      = []time.Duration{20, 30, 45, 60, 144}
 )
 
@@ -98,6 +98,10 @@ func TestCorrectionsOfARealMatchAreSpreadOverFrames(t *testing.T) {
 		// Each frame shows its share of the fade, and a second correction may come before the first has faded.
 		share := float64(p.Frame) / float64(view.DefaultFade)
 		allowed := ordinary + 1.5*share*opponent.plain.largest
+		if p.Frame > time.Second/60 && p.Delay() > 0 {
+			// A frame of several ticks shows a correction to the ticks that are run ahead, if no rollback comes with it.
+			allowed += float64(p.Delay()) * runSpeed.Float64()
+		}
 		if opponent.smoothed.largest > min(allowed, 0.8*opponent.plain.largest) {
 			t.Errorf("the largest stride is %.1f, want at most %.1f", opponent.smoothed.largest, allowed)
 		}

@@ -89,11 +89,14 @@ type (
 	racer     = arena.Peer[race, stick]
 )
 
-// startRace begins a match of two players in the mode "rollback" or "hosted", and returns seat 0's peer.
+// startRace begins a match of two players in one of predictingModes, and returns seat 0's peer.
 func startRace(t *testing.T, mode string, input func(kernel.Seat, kernel.Tick) stick) (*raceArena, *racer) {
 	a := arena.New(t, 1, raceGame, arena.With(rollback.New[race, stick], rollback.Options{}), raceLink, 1, 2)
 	a.Input = input
-	if mode == "hosted" {
+	switch mode {
+	case "RunAhead":
+		a.Mode = arena.With(rollback.New[race, stick], rollback.Options{Delay: 2, RunAhead: 2, Sparse: true})
+	case "hosted":
 		a.Mode = arena.With(hosted.Serve[race, stick], hosted.ServerOptions{})
 		a.Join(raceServer)
 		a.Mode = arena.With(hosted.Join[race, stick], hosted.Options{Server: raceServer})

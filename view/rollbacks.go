@@ -18,17 +18,15 @@ const watchedFrames = 16
 // Stats allocates, so it is asked only while there are such frames.
 type rollbackWatch struct {
 	framesLeft int
-	// At the last frame, some ticks were predicted; and the session had rolled back count times, if that was counted.
-	predicted bool
-	counted   bool
-	count     int64
+	predicted  bool  // some ticks were predicted at the last frame
+	count      int64 // of the rollbacks, when Stats was last asked
 }
 
-// check reports whether the match may have rolled back in a frame that has run so many ticks.
+// check reports whether the match may have rolled back in a frame that has run so many ticks. In the first of a series of such
+// frames the last count is old, so an earlier rollback makes the answer yes too.
 func (w *rollbackWatch) check(match Timeline, ticks kernel.Tick) bool {
 	p, predicts := match.(predictor)
 	if !predicts {
-		*w = rollbackWatch{}
 		return false
 	}
 	before := *w
@@ -37,10 +35,8 @@ func (w *rollbackWatch) check(match Timeline, ticks kernel.Tick) bool {
 		w.framesLeft = watchedFrames
 	}
 	w.predicted = p.Confirmed() < match.Tick()
-	w.counted = w.framesLeft > 0 && (w.predicted || before.predicted)
-	if w.counted {
+	if w.framesLeft > 0 && (w.predicted || before.predicted) {
 		w.count = p.Stats().Rollbacks
 	}
-	knownCalm := before.counted && w.counted && w.count == before.count
-	return before.predicted && !knownCalm
+	return before.predicted && w.count != before.count
 }

@@ -202,8 +202,10 @@ func TestWhatEndsACorrection(t *testing.T) {
 func TestThingsComeAndGoWithoutAllocating(t *testing.T) {
 	match := &script{}
 	var smoother view.Smoother[kernel.Entity, view.Vec2]
+	frames := 10
 	play := func() {
-		for range 200 {
+		frames *= 4 // so that a leak outgrows any room that was made for it
+		for range frames {
 			match.tick++
 			match.now = match.now.Add(10 * ms)
 			smoother.Frame(match, match.now)

@@ -177,11 +177,12 @@ func TestAClockThatJumpsLosesNothing(t *testing.T) {
 	config := badnet.Config{Link: badnet.Link{Latency: 10 * ms}, Clock: func() time.Time { return now }}
 	p.receiver = testkit.Must(badnet.Wrap(p.network.Endpoint(2), config))
 	for _, year := range []int{2000, 1, 3000} {
-		now = time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
 		p.send(peer.Reliable, 1)
 		wantInOrder(t, p.listen(ms), 0)
+		now = time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
+		got := p.listen(ms)
 		now = now.Add(10 * ms)
-		wantInOrder(t, p.listen(ms), 1)
+		wantInOrder(t, append(got, p.listen(ms)...), 1)
 	}
 }
 
