@@ -99,6 +99,15 @@ func (a *app) Update() error {
 	if f.Hit("F11") {
 		ebiten.SetFullscreen(!ebiten.IsFullscreen())
 	}
+	a.step(f)
+	if a.quit {
+		return ebiten.Termination
+	}
+	return nil
+}
+
+// step gives one frame to the scene, and needs no window.
+func (a *app) step(f *controls.Frame) {
 	if a.handleLeaving(f) {
 		f = f.Idle()
 	}
@@ -107,24 +116,19 @@ func (a *app) Update() error {
 		a.show(a.menu)
 		a.menu.problem = words.Error(err)
 	}
-	if a.quit {
-		return ebiten.Termination
-	}
-	return nil
 }
 
 // handleLeaving answers Escape and the closing of the window, and reports whether that has used up the frame's input.
 func (a *app) handleLeaving(f *controls.Frame) (used bool) {
-	closing := ebiten.IsWindowBeingClosed()
 	s, atStake := stakeOf(a.scene)
 	switch {
-	case !a.asking() && !closing && !f.Hit("Escape", controls.PadBack):
+	case !a.asking() && !f.Closing && !f.Hit("Escape", controls.PadBack):
 		return false
 	case !a.asking() && atStake:
-		a.leaving = askToLeave(s, closing)
-	case !a.asking(), closing:
+		a.leaving = askToLeave(s, f.Closing)
+	case !a.asking(), f.Closing:
 		// There is nothing to lose, or the player has closed the window in spite of the question.
-		a.leave(closing)
+		a.leave(f.Closing)
 	case !atStake:
 		// The match has ended behind the question.
 		a.leaving = nil

@@ -21,7 +21,7 @@ func drawPause(c *paint.Canvas, story string) {
 }
 
 func drawServerPause(c *paint.Canvas) {
-	c.Banner("WAITING", "The server has paused the match.\n"+escapeLeaves)
+	c.Banner("WAITING", "The server has paused the match, or is waiting for more players.\n"+escapeLeaves)
 }
 
 // drawGrace counts down to a forfeit. While the match runs on, the count keeps out of the player's way.

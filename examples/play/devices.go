@@ -39,8 +39,9 @@ type devices struct {
 func (d *devices) poll(scale float64) *controls.Frame {
 	x, y := ebiten.CursorPosition()
 	f := &controls.Frame{
-		Cursor: geom.V(float64(x), float64(y)).Mul(1 / scale),
-		Typed:  string(ebiten.AppendInputChars(nil)),
+		Cursor:  geom.V(float64(x), float64(y)).Mul(1 / scale),
+		Closing: ebiten.IsWindowBeingClosed(),
+		Typed:   string(ebiten.AppendInputChars(nil)),
 	}
 	f.Moved = f.Cursor != d.cursor
 	d.cursor = f.Cursor

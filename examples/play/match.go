@@ -10,7 +10,6 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/forfeit"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/roster"
-	"github.com/isotick/isotick/examples/play/internal/saves"
 	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -156,31 +155,6 @@ func (m *match[S, I]) judge(elapsed time.Duration) {
 		m.result = words.Result(m.game.winner(m.session.State()), m.roster.Names())
 		listResult(m.session, m.result)
 	}
-}
-
-func (m *match[S, I]) canSave() bool { return m.game.savable && len(m.people) > 0 }
-
-// save writes the saved game, tells the player how that went, and reports whether it did.
-func (m *match[S, I]) save() bool {
-	if err := m.writeSave(); err != nil {
-		logError(err)
-		m.overlay.news.Post("The game could not be saved.")
-		return false
-	}
-	m.overlay.news.Post("The game is saved.")
-	return true
-}
-
-func (m *match[S, I]) writeSave() error {
-	path, err := m.app.settings.SavePath()
-	if err != nil {
-		return err
-	}
-	snapshot, err := m.session.Snapshot()
-	if err != nil {
-		return err
-	}
-	return saves.Write(path, snapshot, m.people[0])
 }
 
 func (m *match[S, I]) stake() (s stake, atStake bool) {

@@ -97,7 +97,7 @@ func (m *menu) watchLast() error {
 	return m.app.watch(path)
 }
 
-func rowRect(i int) geom.Rect { return geom.R(30, 160+41*float64(i), 400, 38) }
+func rowRect(i int) geom.Rect { return geom.R(30, 160+39*float64(i), 400, 37) }
 
 func (m *menu) Update(f *controls.Frame) error {
 	rows := m.rows()

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"github.com/isotick/isotick/examples/play/internal/saves"
 	"github.com/isotick/isotick/examples/play/internal/setup"
-	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/session"
 )
@@ -33,16 +31,4 @@ func (g *game[S, I]) playOffline(a *app) error {
 	}
 	m.takeSeats()
 	return nil
-}
-
-// savedGame returns the saved game that the settings ask for, or nil for a new match.
-func (g *game[S, I]) savedGame(s setup.Settings) (*saves.Game, error) {
-	if !s.Resume || !g.savable {
-		return nil, nil
-	}
-	path, err := s.SavePath()
-	if err != nil {
-		return nil, words.Explain(err, "This computer has no folder for saved games.")
-	}
-	return saves.Read(g.rules, path)
 }

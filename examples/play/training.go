@@ -102,14 +102,14 @@ func drawBoxKey(c *paint.Canvas) {
 
 func (s *trainingScene) drawLegend(c *paint.Canvas) {
 	const columns = 6
-	panel := geom.R(0, 652, geom.Width, 68)
+	panel := geom.R(0, 644, geom.Width, 76)
 	c.Rect(panel, paint.Ink.Fade(0.85))
 	hints := append(s.training.Legend(),
 		training.Hint{Key: "F G H T", Button: "X Y A B", Text: "Attack"},
 		training.Hint{Key: "Esc", Button: "Back", Text: "Menu"})
 	for i, hint := range hints {
 		column, row := i%columns, i/columns
-		at := panel.At(float64(column)/columns, 0.28+0.44*float64(row))
+		at := panel.At(float64(column)/columns, 0.26+0.48*float64(row))
 		if s.onPad {
 			c.Text(hint.Key, at.Off(64, -7), 12, paint.Right, paint.Gold)
 			c.Text(hint.Button, at.Off(64, 7), 12, paint.Right, paint.Muted)

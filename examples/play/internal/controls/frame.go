@@ -65,6 +65,7 @@ type Frame struct {
 	Seconds float64 // since the last frame
 
 	Unplugged bool // a gamepad, since the last frame
+	Closing   bool // the player wants to close the window
 }
 
 // Idle returns the frame with nothing held or pressed, for a scene that must go on behind a question.
