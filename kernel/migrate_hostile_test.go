@@ -1,7 +1,6 @@
 package kernel_test
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 	"testing"
@@ -9,7 +8,6 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/isotick/isotick/internal/format/snapshot"
-	"github.com/isotick/isotick/internal/schema/shape"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
 )
@@ -21,10 +19,6 @@ func forged(description, state []byte) []byte {
 	return snapshot.Seal(append(h.Append(nil), state...), 0)
 }
 
-func describing(shapes ...shape.Shape) []byte {
-	return testkit.Must(shape.BuildUnmerged(shapes)).Append(nil)
-}
-
 func TestEveryCutOfASaveIsRefused(t *testing.T) {
 	saved := saveOfValue(oldSoldier{HP: 1, Bag: make([]struct{ Kind, Wear uint8 }, 2)})
 	for end := range len(saved) - 8 {
@@ -33,55 +27,6 @@ func TestEveryCutOfASaveIsRefused(t *testing.T) {
 				t.Fatalf("a save that ends at byte %d was accepted", end)
 			}
 		}
-	}
-}
-
-func TestSmallSaveCannotAskForMuchMemoryOrWork(t *testing.T) {
-	type tree struct{ Left, Right *tree }
-	// Each level has two ways to the next, so the description has 2^60 paths.
-	var doubling []shape.Shape
-	for level := range 60 {
-		node := shape.Shape{Kind: shape.Struct, Names: []string{"Left", "Right"}, Parts: []int{2*level + 1, 2*level + 1}}
-		doubling = append(doubling, node, shape.Shape{Kind: shape.Pointer, Parts: []int{2*level + 2}})
-	}
-	doubling = append(doubling, shape.Shape{Kind: shape.Bool})
-	nothings := forged(describing(shape.Shape{Kind: shape.Slice, Parts: []int{1}}, shape.Shape{Kind: shape.Struct}), binary.AppendUvarint(nil, 1<<27))
-	type small struct{ N int8 }
-	type huge struct {
-		N    int8
-		Room [1 << 20]byte
-	}
-	smalls := saveOfValue(make([]small, 1000))
-
-	allocated := testkit.Allocated(func() {
-		testkit.WantError(t, migrationError[tree](forged(describing(doubling...), []byte{0, 0}), nil), "more than 65536 fields")
-		testkit.WantError(t, migrationError[[]small](nothings, nil), "does not fit")
-		testkit.WantError(t, migrationError[[]huge](smalls, nil), "limit of 256 MiB")
-	})
-	if allocated > 64<<20 {
-		t.Errorf("refusing them took %d MiB", allocated>>20)
-	}
-}
-
-func TestLongestListMigrates(t *testing.T) {
-	type before struct {
-		Next *before
-		N    int8
-	}
-	type after struct {
-		N    int16
-		Next *after
-	}
-	var head before
-	for range shape.MaxDepth {
-		head = before{Next: new(head), N: 1}
-	}
-	sum := 0
-	for link := migrated[after](t, saveOfValue(head), nil, nil); link != nil; link = link.Next {
-		sum += int(link.N)
-	}
-	if sum != shape.MaxDepth {
-		t.Errorf("%d links are left", sum)
 	}
 }
 

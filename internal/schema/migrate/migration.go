@@ -109,7 +109,7 @@ func (m *Migration) checkRead(root *step, target *shape.Graph) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return errors.New("give each field the name and type that it was saved with, and ask Old.Version or Old.Has first if some versions lack it:" + list(faults))
+	return errors.New("the snapshot cannot fill the struct; give each field the name and type that it was saved with, and ask Old.Version or Old.Has first if some versions lack it:" + list(faults))
 }
 
 // Changes lists what the conversion did, and how each loss is settled so far.
