@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -74,8 +75,17 @@ func (info snapshotInfo) text() string {
 	out.add("seats", "%d; present: %s", info.Seats, seatsText(info.Present))
 	for seat, holder := range info.Holders {
 		if holder != "" {
-			out.add(fmt.Sprintf("seat %d", seat), "held by %s", oneLine(holder))
+			out.add(fmt.Sprintf("seat %d", seat), "held by %s", holderText(holder))
 		}
 	}
 	return out.String()
+}
+
+// holderText lists the parts of a holder, which a session separates with a tab: the player's key and name.
+func holderText(holder string) string {
+	var parts []string
+	for part := range strings.FieldsFuncSeq(holder, func(r rune) bool { return r == '\t' }) {
+		parts = append(parts, oneLine(part))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -62,7 +62,7 @@ func writeFarmSaves() {
 	s.Owner, s.Gold, s.Grain = "Ann\x1b[2J", -7, 1200
 	s.Cows.Add(struct{ Age, Mood int8 }{4, 1})
 	var frozen snapshot.Frozen
-	testkit.Must(0, control.Of(sim).Storage.Save(&frozen, []string{"ann", "", "cy\n\xff"}))
+	testkit.Must(0, control.Of(sim).Storage.Save(&frozen, []string{"k1\tann", "", "cy\n\xff"}))
 	testkit.Must(0, os.WriteFile("farm.save", frozen.Bytes(), 0o666))
 	testkit.Must(0, control.Of(sim).Storage.Freeze(&frozen))
 	testkit.Must(0, os.WriteFile("first.save", frozen.Bytes(), 0o666))
