@@ -117,10 +117,11 @@ func cutListedAtEveryByte(t *testing.T, interval time.Duration) {
 // meter counts what is read of a file.
 type meter struct {
 	io.ReaderAt
-	bytes int
+	reads, bytes int
 }
 
 func (m *meter) ReadAt(b []byte, offset int64) (int, error) {
+	m.reads++
 	m.bytes += len(b)
 	return m.ReaderAt.ReadAt(b, offset)
 }
@@ -141,15 +142,16 @@ func TestPeekReadsLittleOfALongReplay(t *testing.T) {
 		file []byte
 		most int
 	}{
-		"without a listing":   {listed(replays.Listing{}), 1 << 10},
-		"with a listing":      {short, 6 << 10},
+		"without a listing":   {listed(replays.Listing{}), 5 << 10},
+		"with a listing":      {short, 10 << 10},
 		"with a long listing": {listed(replays.Listing{Notes: map[string]string{"picture": long.String()}}), 400 << 10},
-		"cut":                 {short[:len(short)-1], 24 << 10},
+		"cut":                 {short[:len(short)-1], len(short) / 4},
 	} {
 		listingOf(t, c.file)
 		m := &meter{ReaderAt: bytes.NewReader(c.file)}
-		if s := testkit.Must(replays.Peek(m, int64(len(c.file)))); m.bytes > c.most || s.Cut != (name == "cut") || s.End != 1200 {
-			t.Errorf("%s: Peek read %d of %d bytes, and gave %v and %v", name, m.bytes, len(c.file), s.End, s.Cut)
+		s := testkit.Must(replays.Peek(m, int64(len(c.file))))
+		if m.bytes > c.most || m.reads > 100 || s.Cut != (name == "cut") || s.End != 1200 {
+			t.Errorf("%s: Peek read %d of %d bytes in %d calls, and gave %v and %v", name, m.bytes, len(c.file), m.reads, s.End, s.Cut)
 		}
 	}
 }

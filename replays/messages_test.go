@@ -163,7 +163,7 @@ func TestPlayerLooksNoFurtherForMessagesThanItHasPlayed(t *testing.T) {
 	p := testkit.Must(replays.NewPlayer(g, testkit.Must(replays.Open(m, int64(len(file))))))
 	m.bytes = 0
 	testkit.OK(t, p.Step())
-	if m.bytes > 2000 || len(p.Messages()) != 1 {
+	if m.bytes > 16<<10 || len(p.Messages()) != 1 {
 		t.Errorf("one step read %d bytes and gave %v", m.bytes, p.Messages())
 	}
 }

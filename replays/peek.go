@@ -27,7 +27,7 @@ type Summary struct {
 func (s Summary) Duration() time.Duration { return durationOf(s.End-s.Start, s.TickRate) }
 
 // Peek reads a replay's summary, much faster than [Open] does. Of a recording that was closed it reads only the two ends, whatever
-// its length. Of one that was cut it also reads a few bytes of each chunk.
+// its length. Of one that was cut it also reads the start of each chunk.
 //
 // It does not check what it skips, so Open may still refuse the file. It keeps no hold on r.
 func Peek(r io.ReaderAt, size int64) (Summary, error) {

@@ -33,12 +33,16 @@ type Chunk struct {
 	stored       []byte
 }
 
+// readAhead is the least that a Reader asks of its source. Most chunks are far smaller, and a file takes a system call for each read.
+const readAhead = 4 << 10
+
 // Reader reads chunks at any offset, and holds one at a time.
 type Reader struct {
 	src      io.ReaderAt
 	size     int64
 	last     int64
 	buf, out []byte
+	bufAt    int64 // the offset of buf in the file
 	scratch  [13]byte
 	zstd     *zstd.Decoder
 }
@@ -72,14 +76,21 @@ func (r *Reader) bytes(offset int64, n int) ([]byte, error) {
 	if n > 0 && int64(n) > r.size-offset {
 		return nil, ErrCut
 	}
-	r.buf = slices.Grow(r.buf[:0], n)[:n]
-	if got, err := r.src.ReadAt(r.buf, offset); got < n {
+	if at := offset - r.bufAt; at >= 0 && at+int64(n) <= int64(len(r.buf)) {
+		return r.buf[at:][:n], nil
+	}
+	wanted := max(n, int(min(readAhead, r.size-offset)))
+	r.buf = slices.Grow(r.buf[:0], wanted)
+	got, err := r.src.ReadAt(r.buf[:wanted], offset)
+	r.buf = r.buf[:got]
+	r.bufAt = offset
+	if got < n {
 		if err == nil || errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
 		}
 		return nil, fmt.Errorf("reading byte %d of %d: %w", offset+int64(got), r.size, err)
 	}
-	return r.buf, nil
+	return r.buf[:n], nil
 }
 
 // Offset returns where the last Read began, which locates an error.
@@ -101,7 +112,7 @@ func (r *Reader) Read(offset int64) (Chunk, error) {
 	return parseChunk(kind, offset, size, b[:size])
 }
 
-// Skim is Read for a caller that needs no payload. It makes one short read, and checks only the head.
+// Skim is Read for a caller that needs no payload. It reads little of a large chunk, and checks only the head.
 func (r *Reader) Skim(offset int64) (Chunk, error) {
 	kind, size, start, err := r.readHead(offset)
 	if err != nil {
