@@ -140,3 +140,24 @@ func TestHostNamesPlayersAfterTheirKeys(t *testing.T) {
 		t.Errorf("the listing is %+v", got)
 	}
 }
+
+func TestPlayNamesTheMembersOfItsRoom(t *testing.T) {
+	t.Parallel()
+	server := launch(t, tallyWithBots, "serve", "--listen", "127.0.0.1:0", "--countdown", "1ms", "--json")
+	server.await(server.stdout.String, "}")
+	var where struct{ URL string }
+	testkit.OK(t, json.Unmarshal([]byte(server.stdout.String()), &where))
+	dir := t.TempDir()
+	play := func(name string) *command {
+		return launch(t, tallyWithBots, "play", "--lobby", where.URL, "--room", "FRIDAY", "--seconds", "0.1", "--name", name, "--out", dir)
+	}
+	ann := play("Ann")
+	ann.says("1 of 2")
+	if bob := play("Bob"); bob.exit() != 0 || ann.exit() != 0 {
+		t.Fatalf("%s%s", &ann.stderr, &bob.stderr)
+	}
+	list := launch(t, tallyWithBots, "replay", "info", dir)
+	if list.exit() != 0 || strings.Count(list.stdout.String(), " Ann, Bob ") != 2 {
+		t.Errorf("%s%s", &list.stdout, &list.stderr)
+	}
+}
