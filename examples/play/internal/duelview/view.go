@@ -17,7 +17,8 @@ import (
 
 const (
 	floor = 630.0 // on the screen
-	jump  = 140   // further than anything moves in a tick, or a rollback corrects on a playable link
+	// longestCorrection is what a wrong guess about a jump, at 20 units a tick, can come to in the deepest rollback.
+	longestCorrection = 2 * 20 * 8
 )
 
 // View is what the screen remembers from frame to frame.
@@ -38,8 +39,8 @@ type View struct {
 // New returns a view of a match, with a name for each seat.
 func New(m view.Match[duel.State], names []string, speaker effects.Speaker) *View {
 	v := &View{match: m, names: names, effects: effects.List{Speaker: speaker}, zoom: 1.6}
-	v.fighters.Teleport = jump
-	v.fireballs.Teleport = jump
+	v.fighters.Teleport = longestCorrection
+	v.fireballs.Teleport = longestCorrection
 	for seat := range kernel.Seat(duel.Seats) {
 		v.positions[seat] = geom.Of(m.State().Fighters[seat].Pos)
 		v.poses[seat] = pose.Of(m.State(), seat)
@@ -95,8 +96,8 @@ func health(s *duel.State, seat kernel.Seat) float64 {
 func (v *View) placeFighter(seat kernel.Seat) geom.Vec {
 	previous, s := v.match.Previous(), v.match.State()
 	at := view.Vec2Of(s.Fighters[seat].Pos)
-	newRound := s.Phase == duel.Ready && previous.Phase != duel.Ready
-	if newRound {
+	// A new round puts the fighters back, and they stand still until the call.
+	if s.Phase == duel.Ready {
 		return geom.Vec(v.fighters.Place(seat, at))
 	}
 	return geom.Vec(v.fighters.At(seat, view.Vec2Of(previous.Fighters[seat].Pos), at))

@@ -48,7 +48,7 @@ func (c *Canvas) Text(s string, at geom.Vec, size float64, align Align, k Color)
 
 // Caption draws one line on a dark plate that fits it.
 func (c *Canvas) Caption(s string, middle geom.Vec, size float64, k Color) {
-	width := text.Advance(s, &text.GoTextFace{Source: font(), Size: size})
+	width, _ := text.Measure(s, &text.GoTextFace{Source: font(), Size: size}, 0)
 	half := geom.V(width/2+size, 0.85*size)
 	c.Rect(geom.Span(middle.Sub(half), middle.Add(half)), Ink.Fade(0.85))
 	c.Text(s, middle, size, Center, k)

@@ -13,8 +13,8 @@ import (
 	"github.com/isotick/isotick/view"
 )
 
-// longestCorrection is in cells. A player who moves further at once has taken over a seat, and is put there.
-const longestCorrection = 8
+// longestCorrection is what a wrong guess, at one cell a tick, can come to in the deepest rollback.
+const longestCorrection = 2 * 8
 
 var board = geom.R(320, 40, 640, 640)
 
