@@ -124,6 +124,7 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 		MatchID:          plan.matchID,
 		Late:             plan.late,
 		Owners:           plan.owners,
+		Rules:            g.setup.Rules,
 		Transport:        transport,
 		Input:            func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
 		Record:           record,

@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/replica"
+	"github.com/isotick/isotick/session"
 )
 
 // Game is a game of any state and input types, as the tool sees it. [NewGame] makes one.
@@ -87,6 +88,8 @@ type Demo[S, I any] struct {
 	// Mode is how the game is played unless --mode says otherwise. Empty means Replica for a game that has
 	// [GameOf.WithReplica], and otherwise Rollback.
 	Mode Mode
+	// Rules are optional. The bots play by them in rollback and lockstep, so give those of the game's own client.
+	Rules session.Rules
 	// Players and Units are what the flags of those names may ask for. With a zero Range the game refuses the flag.
 	Players, Units Range
 	// Bug is optional. It is what --desync plants.

@@ -212,6 +212,53 @@ func TestASaveReachesAPlayerWithNoLinkToTheOneThatBroughtIt(t *testing.T) {
 	a.CheckWhole()
 }
 
+func TestAPlayerWaitsForASaveThatItHasOnlyWordOf(t *testing.T) {
+	chain := func() (a *field, far *player) {
+		a = arena.NewTally(t, 1, plain, netsim.Link{Latency: 20 * ms, Bandwidth: 10_000}, 1, 2, 3)
+		a.Game = arena.WithBallast(a.Game, 300<<10)
+		resumeAfter(a, 50)
+		cut(a, 1, 3)
+		a.Join(1)
+		a.Join(2, withoutSave)
+		far = a.Join(3, withoutSave)
+		if a.Run(25 * time.Second); far.Started() || far.Progress().Phase != session.Loading {
+			t.Fatalf("it is at %+v", far.Progress())
+		}
+		return a, far
+	}
+	a, far := chain()
+	if !a.Try(90*time.Second, far.Started) || !far.Resumed() || a.Peers[0].Err != nil || a.Peers[1].Err != nil {
+		t.Errorf("it has %v, and the others %v and %v", far.Err, a.Peers[0].Err, a.Peers[1].Err)
+	}
+	a, far = chain()
+	a.Peers[1].Stopped = true
+	if a.Run(time.Minute); !errors.Is(far.Err, session.ErrUnreachable) {
+		t.Errorf("with the save out of reach it has %v", far.Err)
+	}
+}
+
+func TestASaveThatComesTooLateIsToldSo(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2)
+	a.Join(1)
+	a.Reach(10, time.Minute)
+	resumeAfter(a, 50)
+	late := a.Join(2)
+	a.Run(time.Second)
+	testkit.WantError(t, late.Err, "peer 1 has begun the match without this peer's saved game")
+}
+
+func TestALatecomerClaimsTheEmptySeatWhereverTheSaveHasMovedIt(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2, peer.None)
+	savedBy(a, "ann", "bob", "cy")
+	a.Config.Identify, a.Config.Admit = accounts("cy", "ann", "bob"), admitAll
+	a.JoinAll()
+	a.Reach(200, 10*time.Second)
+	a.Join(3, withoutSave, func(s *setup) { s.Claim = []kernel.Seat{2} })
+	a.Until(10*time.Second, playing)
+	a.Run(time.Second)
+	wantOwners(t, a.Peers, 2, 3, 1)
+}
+
 func TestASaveThatCannotBeUsedEndsInAMismatchForBoth(t *testing.T) {
 	for want, change := range map[string]func(*setup){
 		"version differs": func(s *setup) { s.Resume, s.Game.Version = nil, "2" },

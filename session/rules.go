@@ -13,8 +13,9 @@ import (
 
 // Rules take away what one player of a mesh can otherwise do to the others. The zero value allows everything.
 //
-// The peers compare their rules in the handshake, and each enforces them on the others, so a modified opponent gains nothing.
-// They do not bind a session with no transport. A hosted match takes none, since there only the server has these powers.
+// The peers compare their rules in the handshake, and each enforces them on the others. A modified opponent can still act as a bad
+// link does. The rules do not bind a session with no transport. A hosted match takes none, since there only the server has
+// these powers.
 type Rules struct {
 	// NoPause forbids pauses.
 	NoPause bool
@@ -23,6 +24,8 @@ type Rules struct {
 	// PauseLength is how long one pause may last, and 0 means for ever. Keep calling Update in such a pause: a player that
 	// does not go on when it ends is dropped after Config.Timeout.
 	PauseLength time.Duration
+	// TurnBased lets Config.Ready hold the match although pauses are limited. The game must then keep a clock for turns.
+	TurnBased bool
 	// NoSpeed forbids [Session.SetSpeed].
 	NoSpeed bool
 	// NoRemove forbids [Session.Remove] of a player. One that tries it anyway is dropped itself. A spectator can still be removed.
@@ -47,6 +50,10 @@ func (c *Config[S, I]) checkRules(p policy.Policy) error {
 		return errors.New("session: Config.Rules both forbids pauses and rations them; set NoPause, or Pauses and PauseLength")
 	case r.LimitsPauses() && c.Timeout < 0:
 		return errors.New("session: Config.Rules limits pauses and Config.Timeout is negative, so a player could still stop the match for ever")
+	case c.Ready != nil && !r.AllowsThinking():
+		return errors.New("session: Config.Rules limits pauses, and Config.Ready would get round that; set Rules.TurnBased on all peers to allow it")
+	case r.NoRemove && c.Reunite:
+		return errors.New("session: Config.Rules.NoRemove and Config.Reunite are both set, and with Reunite a player that unplugs can void the other's play")
 	case r.NoResume && len(c.Resume) > 0:
 		return errors.New("session: Config.Resume is set, and Config.Rules.NoResume forbids a start from a saved game")
 	}

@@ -2,10 +2,12 @@ package session_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/hosted"
+	"github.com/isotick/isotick/internal/netcode/packet"
 	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
@@ -160,7 +162,11 @@ func TestAPlayerCannotHoldTheMatchPastTheRules(t *testing.T) {
 				thinking = false
 				a.Config.Rules = session.Rules{Pauses: 1, PauseLength: 3 * time.Second}
 				honest := a.Join(1)
-				cheat := a.Join(2, func(s *setup) { s.Ready = func(kernel.Seat, kernel.Tick) bool { return !thinking } })
+				cheat := a.Join(2, func(s *setup) {
+					s.Rules = session.Rules{}
+					s.Ready = func(kernel.Seat, kernel.Tick) bool { return !thinking }
+				})
+				cheat.ClaimRules(a.Config.Rules)
 				a.Reach(30, 5*time.Second)
 				hold(cheat)
 				a.Run(10 * time.Second)
@@ -169,6 +175,36 @@ func TestAPlayerCannotHoldTheMatchPastTheRules(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestATurnBasedMatchWaitsForAPlayerUnderRulesOnPauses(t *testing.T) {
+	a := arena.NewTally(t, 1, modes["lockstep"], near, 1, 2)
+	a.Config.Rules = session.Rules{NoPause: true, TurnBased: true}
+	thinking := false
+	a.Join(1)
+	a.Join(2, func(s *setup) { s.Ready = func(kernel.Seat, kernel.Tick) bool { return !thinking } })
+	a.Reach(30, 5*time.Second)
+	thinking = true
+	a.Run(time.Minute)
+	thinking = false
+	a.Reach(100, 5*time.Second)
+	a.CheckWhole()
+}
+
+func TestTwoPlayersCannotHoldTheMatchBetweenThem(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1, 2, 3)
+	a.Config.Rules = session.Rules{NoPause: true}
+	honest := a.Join(1)
+	joinEditing(a, 2, withholdsInputs(1))
+	joinEditing(a, 3, func(p *player, to peer.ID, data []byte) []byte {
+		return editSync(p.LinkTo(to), data, func(sync *packet.Sync) { sync.Status |= packet.Transferring })
+	}).NeverTimeOut()
+	if a.Run(15 * time.Second); len(honest.Told(session.PeerDropped)) > 0 {
+		t.Fatalf("the excuse counted for nothing: %v", honest.Seen)
+	}
+	if a.Run(20 * time.Second); !slices.Contains(dropped(honest), 2) || ticksIn(a, honest, time.Second) < 55 {
+		t.Errorf("the match stands still for %v", honest.Waiting())
 	}
 }
 
@@ -219,6 +255,7 @@ func TestPeersWithOtherRulesDoNotPlay(t *testing.T) {
 		"NoPause is":     {NoPause: true},
 		"Pauses is":      {Pauses: 3},
 		"PauseLength is": {PauseLength: time.Minute},
+		"TurnBased is":   {TurnBased: true},
 		"NoSpeed is":     {NoSpeed: true},
 		"NoRemove is":    {NoRemove: true},
 		"NoResume is":    {NoResume: true},
@@ -240,6 +277,7 @@ func TestNoResumeRefusesAnOpponentsSavedGame(t *testing.T) {
 	resumeAfter(a, 100)
 	a.Join(2).ClaimRules(rules)
 	a.Run(2 * time.Second)
+	testkit.WantError(t, honest.Err, "NoResume")
 	if !errors.Is(honest.Err, session.ErrMismatch) || honest.Resumed() {
 		t.Errorf("got %v", honest.Err)
 	}
@@ -252,6 +290,10 @@ func TestRulesThatCannotHoldAreRefused(t *testing.T) {
 		"forbids pauses and rations": func(s *setup) { s.Rules = session.Rules{NoPause: true, Pauses: 1} },
 		"Timeout is negative":        func(s *setup) { s.Rules.NoPause, s.Timeout = true, -1 },
 		"NoResume forbids":           func(s *setup) { s.Rules.NoResume = true },
+		"set Rules.TurnBased": func(s *setup) {
+			s.Rules.Pauses, s.Ready = 1, func(kernel.Seat, kernel.Tick) bool { return true }
+		},
+		"Config.Reunite": func(s *setup) { s.Rules.NoRemove, s.Reunite = true, true },
 		"under a server": func(s *setup) {
 			s.Rules.NoSpeed = true
 			s.Mode = arena.With(hosted.Serve[tally, uint16], hosted.ServerOptions{})

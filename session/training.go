@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/isotick/isotick/internal/engine/meshpeer"
+	"github.com/isotick/isotick/internal/engine/status"
 )
 
 // StepOnce pauses a session that has no transport, and has the next Update run exactly one tick. Each further call before
@@ -19,8 +20,8 @@ func (s *Session[S, I]) StepOnce() error {
 }
 
 // Edit lets the game of a session that has no transport change the state, between two Updates. State and Previous both
-// show the result at once. Const data must stay as it is. If change panics, or leaves a state that cannot be saved, the state is
-// as it was.
+// show the result at once. A write to const data ends the session with [ErrWritten]. If change panics, or leaves a state that
+// cannot be saved, the state is as it was.
 //
 // The replay goes on, and stores the whole state after the next tick, as it does for a repair. So make what changes on every
 // tick, such as endless health, an option of the game.
@@ -29,7 +30,14 @@ func (s *Session[S, I]) Edit(change func(state *S)) error {
 		if s.engine.Match.Ended {
 			return errors.New("the match has ended; load a snapshot first")
 		}
-		return alone.Edit(func() (uint64, error) { return s.timeline.Edit(change) })
+		if err := alone.Edit(func() (uint64, error) { return s.timeline.Edit(change) }); err != nil {
+			return err
+		}
+		if len(s.timeline.ConstWrites()) > 0 {
+			s.engine.Status.Fail(status.Errorf(ErrWritten, "const data has been written, which no snapshot or replay holds; "+
+				"to change it, save, edit the game's data, and use kernel.Migrate"))
+		}
+		return s.failure()
 	})
 }
 
@@ -59,7 +67,8 @@ func (s *Session[S, I]) replaceState(method string, replace func(alone *meshpeer
 		}
 		defer s.audit.Remember()
 	}
-	if err := replace(alone); err != nil {
+	s.engine.Exclusively(func() { err = replace(alone) })
+	if err != nil {
 		return fmt.Errorf("session: %s: %w", method, err)
 	}
 	return nil

@@ -278,6 +278,30 @@ func TestAnEditDoesNotHideAnEarlierWrite(t *testing.T) {
 	}
 }
 
+func TestNothingElseHappensInsideAnEdit(t *testing.T) {
+	a := arena.NewTally(t, 1, plain, near, 1)
+	p := a.Join(1, func(s *setup) { s.Transport = nil })
+	saved := testkit.Must(p.Snapshot())
+	testkit.OK(t, p.Edit(func(*tally) {
+		testkit.WantError(t, p.Load(saved), "inside a callback")
+		testkit.WantError(t, p.Update(a.Net.Now()), "inside one of its callbacks")
+	}))
+}
+
+func TestAnEditOfConstDataEndsTheSession(t *testing.T) {
+	s := testkit.Must(rollback.New(kernel.Game[withData[int32], bool]{
+		Name: "data", Version: "1", TickRate: 60,
+		Init: func(s *withData[int32], _ kernel.Match) error { s.Data = new(int32); return nil },
+		Step: func(*withData[int32], *kernel.Frame[bool]) {},
+	}, session.Config[withData[int32], bool]{
+		Match: kernel.Match{Seats: 1}, Input: func(kernel.Seat, kernel.Tick) bool { return false },
+	}, rollback.Options{}))
+	testkit.OK(t, s.Edit(func(s *withData[int32]) { s.Value++ }))
+	if err := s.Edit(func(s *withData[int32]) { *s.Data++ }); !errors.Is(err, session.ErrWritten) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestOnlyALocalSessionTrains(t *testing.T) {
 	a := arena.NewTally(t, 1, plain, near, 1, 2)
 	p := a.JoinAll()[0]

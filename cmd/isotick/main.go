@@ -7,6 +7,7 @@ import (
 
 	"github.com/isotick/isotick/cli"
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/duel/online"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
 	"github.com/isotick/isotick/examples/turf"
@@ -21,6 +22,7 @@ var duelDemo = cli.Demo[duel.State, duel.Input]{
 		return duel.NewBot(seat, seed).Input
 	},
 	Status: (*duel.State).Score,
+	Rules:  online.Rules,
 	Bug:    cli.Bug[duel.State]{System: "combat", Plant: func(s *duel.State) { s.Fighters[1].Health-- }},
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/duel/online"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/duelview"
@@ -73,9 +74,6 @@ var games = map[string]playable{
 
 func gameNames() string { return strings.Join(slices.Sorted(maps.Keys(games)), ", ") }
 
-// duelRules keep an opponent from stopping or steering the match. A pause is long enough for the grace before a forfeit.
-var duelRules = session.Rules{Pauses: 3, PauseLength: 30 * time.Second, NoSpeed: true, NoRemove: true, NoResume: true}
-
 var duelGame = &game[duel.State, duel.Input]{
 	rules: duel.Game,
 	match: func(_ setup.Settings, seed uint64) kernel.Match { return duel.Options{}.Match(seed) },
@@ -83,7 +81,7 @@ var duelGame = &game[duel.State, duel.Input]{
 		if c.Transport == nil {
 			return rollback.New(duel.Game, c, rollback.Options{})
 		}
-		c.Rules = duelRules
+		c.Rules = online.Rules
 		return rollback.New(duel.Game, c, rollback.Options{Delay: 1, AutoDelay: true})
 	},
 	newBot: func(seat kernel.Seat, seed uint64) func(*duel.State) duel.Input { return duel.NewBot(seat, seed).Input },

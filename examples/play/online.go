@@ -62,10 +62,6 @@ func (g *game[S, I]) playOver(a *app, conn *lobby.Connection, saved *saves.Game)
 		Match: conn.Match, MatchID: conn.MatchID, Owners: conn.Owners, Late: conn.Late,
 		Transport: transport, Input: m.input,
 	}
-	// The bad network hides who the players are, and a saved game needs to know.
-	if identifier, knows := conn.Transport.(peer.Identifier); knows {
-		config.Identify = identifier.Identify
-	}
 	// A player who returns to a running match gets it from the others, whatever has been saved since it began.
 	if saved != nil && !conn.Late {
 		if saved.Match.Seats != conn.Match.Seats {

@@ -37,6 +37,18 @@ func (e *Engine) Update(now time.Time) {
 	}
 }
 
+// Exclusively runs a callback outside an Update, under the same guard against calls from inside it.
+func (e *Engine) Exclusively(callback func()) {
+	e.updating = true
+	defer func() {
+		e.updating = false
+		if e.closing {
+			e.close()
+		}
+	}()
+	callback()
+}
+
 // Failed reports whether the session has ended with an error.
 func (e *Engine) Failed() bool { return e.Status.Err() != nil }
 

@@ -36,7 +36,7 @@ var layers = []layer{
 		[]string{"kernel", "formats", "simulation", "netcode", "replication", "engine parts", "engine"}},
 	{"sessions", []string{"session", "rollback", "lockstep", "hosted", "replica"},
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
-	{"view", []string{"view"}, []string{"kernel"}},
+	{"view", []string{"view"}, []string{"kernel", "sessions"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
 	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "transports"}},
 	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},

@@ -113,6 +113,14 @@ func (t *Transport) Receive() (peer.Message, bool) {
 	return t.line.receive()
 }
 
+// Identify asks the wrapped transport, if that is a [peer.Identifier], so that a saved game still knows its players.
+func (t *Transport) Identify(id peer.ID) peer.Identity {
+	if identifier, knows := t.wrapped.(peer.Identifier); knows {
+		return identifier.Identify(id)
+	}
+	return peer.Identity{}
+}
+
 // Unwrap returns the wrapped transport, for the methods that it has beyond [peer.Transport].
 func (t *Transport) Unwrap() peer.Transport { return t.wrapped }
 

@@ -223,6 +223,18 @@ func TestCloseAndUnwrapReachTheWrappedTransport(t *testing.T) {
 	testkit.OK(t, newPair(t, 1, badnet.Link{}).receiver.Close())
 }
 
+type namedTransport struct{ ownTransport }
+
+func (*namedTransport) Identify(peer.ID) peer.Identity { return peer.Identity{Name: "Ann"} }
+
+func TestIdentitiesComeFromTheWrappedTransport(t *testing.T) {
+	named := testkit.Must(badnet.Wrap(&namedTransport{ownTransport{self: 1}}, badnet.Config{}))
+	nameless := testkit.Must(badnet.Wrap(&ownTransport{self: 1}, badnet.Config{}))
+	if named.Identify(2).Name != "Ann" || nameless.Identify(2) != (peer.Identity{}) {
+		t.Errorf("got %+v and %+v", named.Identify(2), nameless.Identify(2))
+	}
+}
+
 func TestBadSettingsAreRefused(t *testing.T) {
 	_, err := badnet.Wrap(nil, badnet.Config{})
 	testkit.WantError(t, err, "badnet:", "nil")

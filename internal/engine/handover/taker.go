@@ -17,6 +17,10 @@ import (
 const (
 	// patience is how long a giver may send nothing before another is asked.
 	patience = 3 * time.Second
+	// maxHops is more than any mesh has players. It ends a rumour that two players only have from each other.
+	maxHops = 32
+	// rumourTime is how long word of a saved game counts as fresh.
+	rumourTime = 500 * time.Millisecond
 	// maxChunk is more than any message of package transfer has.
 	maxChunk = 4 << 20
 )
@@ -25,8 +29,16 @@ const (
 type Taker struct {
 	Config
 	source   *source // nil until a player says that it has a saved game
+	rumour   rumour  // of one that has yet to reach any player that this peer hears
 	deadline pacing.Deadline
 	moved    int64 // bytes, from all sources
+}
+
+// rumour is the nearest word that another player waits for a saved game.
+type rumour struct {
+	from peer.ID
+	hops uint8
+	at   time.Duration // on the clock of Pacer.Awake
 }
 
 // source is the giver that is being asked.
@@ -52,8 +64,25 @@ type Save struct {
 // NewTaker returns a taker that knows of no saved game.
 func NewTaker(c Config) *Taker { return &Taker{Config: c} }
 
-// Waits reports whether there is a saved game, which this peer must not begin without.
-func (t *Taker) Waits() bool { return t.source != nil }
+// Hops is as in a hello. If it is not 0 there is a saved game, which this peer must not begin without.
+func (t *Taker) Hops() uint8 {
+	switch {
+	case t.source != nil:
+		return 1
+	case t.rumour.hops > 0:
+		return t.rumour.hops + 1
+	}
+	return 0
+}
+
+// Rumour takes the word of a player that waits for a saved game itself. This peer then waits for as long as that one does.
+func (t *Taker) Rumour(from peer.ID, hops uint8) {
+	nearer := t.rumour.hops == 0 || hops <= t.rumour.hops || t.Pacer.Awake-t.rumour.at >= rumourTime
+	if t.source == nil && nearer && hops < maxHops {
+		t.rumour = rumour{from: from, hops: hops, at: t.Pacer.Awake}
+		t.deadline.Restart(0)
+	}
+}
 
 // Hello takes the hello of a player whose terms differ only in that it has a saved game.
 func (t *Taker) Hello(from peer.ID, h *handshake.Hello) {
@@ -117,17 +146,22 @@ var errEnded = errors.New("the saved match has ended")
 
 // Tend asks for the saved game, and once that has come loads it and returns it. An error says that it has come, and does not load.
 func (t *Taker) Tend() (*Save, error) {
-	s := t.source
-	if s == nil {
+	if t.Hops() == 0 {
 		return nil, nil
 	}
 	// The others may be downloading too, and this peer's own deadline bounds the wait.
 	for member := range t.Match.Others() {
 		t.Excuse(member.Key.Peer)
 	}
+	s := t.source
+	if s == nil {
+		t.await(t.rumour.from, "waited for a saved game, which has not come")
+		return nil, nil
+	}
 	s.link.SendChannels(t.Pacer.Now)
 	if s.broken || !s.download.Complete() {
-		t.await()
+		t.ask()
+		t.await(s.link.Peer, "resumes a saved game, and has stopped sending it")
 		return nil, nil
 	}
 	game := t.Match.Game
@@ -144,23 +178,30 @@ func (t *Taker) Tend() (*Save, error) {
 	return save, nil
 }
 
-// await repeats the request, and gives up if the download has stood still for too long.
-func (t *Taker) await() {
+// ask repeats the request until the download has begun.
+func (t *Taker) ask() {
 	s := t.source
 	if t.Pacer.Now >= s.askAt && s.seating == nil {
 		s.askAt = t.Pacer.Now + pacing.SlowRepeat
-		s.link.SendHello(peer.Datagram, handshake.Hello{Echo: s.nonce, Fetching: true}, t.Pacer.Now)
-	}
-	t.deadline.Pass(t.Pacer.AwakeStep)
-	t.deadline.Credit(t.moved, transfer.MaxSize, t.slowestRate())
-	if t.deadline.Passed(t.StartTimeout) {
-		t.Status.Fail(status.Errorf(status.ErrUnreachable, "peer %d resumes a saved game, and has stopped sending it", s.link.Peer))
+		s.link.SendHello(peer.Datagram, handshake.Hello{Echo: s.nonce, Fetching: true, SaveHops: 1}, t.Pacer.Now)
 	}
 }
 
-// Progress returns how far the download has come. There must be one.
+// await gives up if nothing has come for too long.
+func (t *Taker) await(from peer.ID, what string) {
+	t.deadline.Pass(t.Pacer.AwakeStep)
+	t.deadline.Credit(t.moved, transfer.MaxSize, t.slowestRate())
+	if t.deadline.Passed(t.StartTimeout) {
+		t.Status.Fail(status.Errorf(status.ErrUnreachable, "peer %d %s", from, what))
+	}
+}
+
+// Progress returns how far the download has come.
 func (t *Taker) Progress() status.Progress {
 	s := t.source
+	if s == nil {
+		return status.Progress{Phase: status.Loading}
+	}
 	p := status.Progress{Phase: status.Loading, Source: s.link.Peer}
 	if s.seating != nil {
 		p.Received, p.Size = s.download.Progress(s.link.Bulk.Partial())

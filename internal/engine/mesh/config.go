@@ -26,8 +26,6 @@ type Config struct {
 
 	// Timeout and StartTimeout are those of the session, and negative for never.
 	Timeout, StartTimeout time.Duration
-	// TurnBased says that the game has a Ready, so that a player may have a reason to think.
-	TurnBased bool
 	// Sources are further peers that may know whether the match is running.
 	Sources []peer.ID
 }
@@ -36,10 +34,11 @@ type Config struct {
 type Host interface {
 	// Connected says that the handshake is over.
 	Connected()
-	// OtherOrigin passes on the hello of a player that has a saved game which this peer lacks, or the other way round.
+	// OtherOrigin passes on the hello of a player that has a saved game which this peer lacks, or the other way round, or that waits
+	// for one.
 	OtherOrigin(from peer.ID, h *handshake.Hello)
-	// LacksSave reports whether this peer has yet to get the saved game that the match begins from.
-	LacksSave() bool
+	// SaveHops is as in a hello. It is not 0 while this peer has yet to get the saved game that the match begins from.
+	SaveHops() uint8
 	// FoundLate passes on a player's word that the match is running without this session.
 	FoundLate(from peer.ID, h *handshake.Hello)
 	// Verified returns the first tick that is not verified, by the players or by the feed that a new player came in on.

@@ -43,6 +43,8 @@ type wait struct {
 	// paid grows whenever the player pays some of the debt.
 	paid  int64
 	since time.Duration // when it last grew, on the session's clock
+	// excused is how long other players' transfers have stopped the deadline.
+	excused time.Duration
 }
 
 // owes reports whether a player has a debt, and how much it has paid.
@@ -127,7 +129,9 @@ func (m *Mesh) checkDeadline(p *player, d debt, span time.Duration) {
 		w.Restart(p.link.Moved())
 		return
 	}
-	if !m.excused(p) {
+	if m.excused(p) && m.mayExcuse(w) {
+		w.excused += span
+	} else {
 		w.Pass(span)
 	}
 	bought := w.Credit(p.link.Moved(), m.allowance(p, d), m.slowestTransfer())
@@ -217,6 +221,13 @@ func (m *Mesh) slowestTransfer() int64 {
 // transferring reports whether a transfer with a player is under way. A trickle must not count: two players that it goes to
 // would each take the other's wait as an excuse for the sender.
 func (m *Mesh) transferring(p *player) bool { return m.Pacer.Awake+leastTransfer < p.transferUntil }
+
+// mayExcuse bounds the excuses where the rules limit pauses. Two players could otherwise stop the match for ever, one by
+// withholding its inputs and the other by saying that a transfer is under way.
+func (m *Mesh) mayExcuse(w *wait) bool {
+	const timeouts = 4
+	return !m.Port.Terms.Rules.LimitsPauses() || w.excused < timeouts*min(m.Timeout, longestTimeout)
+}
 
 // excused reports whether a debtor may be waiting for a transfer of some other player's.
 func (m *Mesh) excused(debtor *player) bool {

@@ -38,7 +38,7 @@ func (m *Mesh) Greet(chores bool) {
 
 // startIfConnected begins the match once every player has accepted this session or been given up on.
 func (m *Mesh) startIfConnected() {
-	if m.Host.LacksSave() {
+	if m.Host.SaveHops() > 0 {
 		return
 	}
 	for p := range m.trusted() {
@@ -54,8 +54,12 @@ func (m *Mesh) startIfConnected() {
 
 func (m *Mesh) sendHello(l *link.Link, lane peer.Lane, h handshake.Hello) {
 	h.Oldest = m.Match.History.Oldest()
+	h.SaveHops = m.Host.SaveHops()
 	if m.Port.Resumed {
 		h.Seats = match.SeatsOf(m.Match.Owners, l.Peer)
+	}
+	if reseated := m.Port.Terms.Seating != 0; reseated && h.Seats.Empty() {
+		h.Seats = match.SeatsOf(m.Match.Owners, peer.None)
 	}
 	l.SendHello(lane, h, m.Pacer.Now)
 }
@@ -134,7 +138,8 @@ func (m *Mesh) answerStranger(from peer.ID, p *player, h *handshake.Hello) {
 }
 
 func (m *Mesh) shakeHands(p *player, h *handshake.Hello) bool {
-	if h.Terms != m.Port.Terms {
+	awaitsSave := h.SaveHops > 0 && !m.Port.Resumed && !m.Port.Terms.Rules.NoResume
+	if h.Terms != m.Port.Terms || awaitsSave {
 		return !m.Match.Started && m.onOtherTerms(p, h)
 	}
 	switch p.handshake.Receive(h, m.Port.Nonce) {
@@ -159,15 +164,20 @@ func (m *Mesh) shakeHands(p *player, h *handshake.Hello) bool {
 	return true
 }
 
-// onOtherTerms ends the session, unless all that differs is a saved game which one side can give to the other.
+// onOtherTerms ends the session, unless all that differs is a saved game which one side has, or waits for.
 func (m *Mesh) onOtherTerms(p *player, h *handshake.Hello) (valid bool) {
 	own := m.Port.Terms
-	if onlyOneResumes := h.Resumed != m.Port.Resumed; onlyOneResumes && !h.Late && !own.Rules.NoResume {
+	if onlyOneResumes := h.Resumed != m.Port.Resumed; onlyOneResumes {
 		own = own.WithOrigin(&h.Terms)
 	}
-	if difference := own.Differ(&h.Terms); difference != "" {
+	switch difference := own.Differ(&h.Terms); {
+	case difference != "":
 		m.FailMismatch(p.id(), difference)
-	} else {
+	case own.Rules.NoResume:
+		m.FailMismatch(p.id(), "differs in whether the match begins from a saved game, which Config.Rules.NoResume forbids")
+	case h.Late && m.Port.Resumed:
+		m.FailMismatch(p.id(), "has begun the match without this peer's saved game; join without Config.Resume, or begin again")
+	default:
 		m.Host.OtherOrigin(p.id(), h)
 	}
 	return true

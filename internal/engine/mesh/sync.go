@@ -175,8 +175,8 @@ func (m *Mesh) onSync(p *player, first byte, body []byte) bool {
 	p.sync.answerOwed = p.sync.answerOwed || sync.Ask
 	m.takeHashes(p, &sync)
 	if newest := p.link.Meter.Receive(sync.Seq, m.Pacer.Now); newest {
-		// No deadline runs for a player that thinks, so in a game without turns that would be a way round the rules on pauses.
-		p.member.Thinking = sync.Thinking && (m.TurnBased || !m.Port.Terms.Rules.LimitsPauses())
+		// No deadline runs for a player that thinks, so that would be a way round the rules on pauses.
+		p.member.Thinking = sync.Thinking && m.Port.Terms.Rules.AllowsThinking()
 		p.status = sync.Status
 		if sync.HasTiming {
 			m.onTiming(p, &sync.Timing)

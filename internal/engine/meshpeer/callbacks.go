@@ -17,14 +17,17 @@ type callbacks struct{ p *Peer }
 func (c callbacks) Connected() { c.p.becomePlayer() }
 
 func (c callbacks) OtherOrigin(from peer.ID, h *handshake.Hello) {
-	if h.Resumed {
-		c.p.taker.Hello(from, h)
-	} else {
+	switch {
+	case c.p.Port.Resumed:
 		c.p.giver.Hello(from, h)
+	case h.Resumed:
+		c.p.taker.Hello(from, h)
+	default:
+		c.p.taker.Rumour(from, h.SaveHops)
 	}
 }
 
-func (c callbacks) LacksSave() bool { return c.p.taker.Waits() }
+func (c callbacks) SaveHops() uint8 { return c.p.taker.Hops() }
 
 func (c callbacks) FoundLate(from peer.ID, h *handshake.Hello) {
 	// Some players may have accepted this session as one from the start, so it joins under a new nonce.

@@ -45,6 +45,8 @@ type Peer struct {
 
 	// gaveWay says that this peer has left a side of its own for another. If it is then stranded, its session goes on.
 	gaveWay, stranded bool
+	// downloaded says that this peer has had the saved game from another.
+	downloaded bool
 	// accuser is the member whose hashes have begun the present resync, or nil.
 	accuser *match.Member
 	// rejoins counts how often a new player has joined again because it could not follow a repair.
@@ -97,7 +99,6 @@ func (p *Peer) wire() {
 		Policy:       c.Policy,
 		Timeout:      c.Timeout,
 		StartTimeout: c.StartTimeout,
-		TurnBased:    c.TurnBased,
 		Sources:      c.Sources,
 	})
 	p.resync.Network = p.Mesh

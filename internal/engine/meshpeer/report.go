@@ -12,8 +12,10 @@ import (
 func (p *Peer) Progress() status.Progress {
 	m := p.Match
 	switch {
-	case p.taker.Waits():
+	case p.taker.Hops() > 0:
 		return p.taker.Progress()
+	case p.role == connecting && p.downloaded:
+		return status.Progress{Phase: status.Loading} // The phases do not go back for the second handshake.
 	case p.role == connecting:
 		return status.Progress{Phase: status.Connecting}
 	case p.resync.Active():

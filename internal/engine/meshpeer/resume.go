@@ -63,6 +63,7 @@ func (p *Peer) reconnectFrom(save *handover.Save) {
 	p.Attach(m.Game, save.Terms.First)
 	m.Game.Reopen(m.Head.Tick)
 	m.Owners, m.Substituted = save.Owners, save.Substituted
+	p.downloaded = true
 	p.Port.SetTerms(save.Terms)
 	p.Port.Resumed = true
 	p.Port.RenewNonce()

@@ -19,6 +19,8 @@ import (
 const (
 	separator = "\t"
 	maxPart   = 127
+	// unknown is the holder with neither. Nobody is recognized as it, so whoever gets its seat is announced.
+	unknown = separator
 )
 
 // Identify says who is behind an ID.
@@ -55,6 +57,11 @@ func Holders(owners []peer.ID, earlier []string, identify Identify) []string {
 	}
 	if !slices.ContainsFunc(holders, func(holder string) bool { return holder != "" }) {
 		return nil
+	}
+	for seat, id := range owners {
+		if id != peer.None && holders[seat] == "" {
+			holders[seat] = unknown
+		}
 	}
 	return holders
 }

@@ -79,6 +79,13 @@ func TestAnEmptySeatKeepsItsHolder(t *testing.T) {
 	}
 }
 
+func TestWhoeverGetsTheSeatOfAnUnknownHolderIsASubstitute(t *testing.T) {
+	holders := Holders([]peer.ID{1, 2, peer.None}, nil, peers("a /"))
+	if _, substituted := Arrange([]peer.ID{1, 2, 3}, holders, peers("a / c")); substituted != seats.Of(1) {
+		t.Errorf("got %v", seats.List[int](substituted))
+	}
+}
+
 func TestPreferKeepsASeatForItsHolder(t *testing.T) {
 	holders, identify := held("a b /"), peers("b x")
 	for name, c := range map[string]struct {

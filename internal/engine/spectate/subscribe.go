@@ -196,10 +196,8 @@ func (f *Follower) takeOffer() {
 		f.Port.SetTerms(f.offer.terms)
 		f.Port.Resumed = true
 		f.hasState = false
-		if f.Joins() && f.Match.ValidSeats(f.offer.seats) {
-			f.Seats = f.offer.seats
-		}
 	}
+	f.reseat(f.offer.seats)
 	f.request = Request{
 		Nonce:        f.Port.Nonce,
 		Echo:         f.offer.nonce,
@@ -217,6 +215,14 @@ func (f *Follower) takeOffer() {
 	f.thisFeed.Restart(0)
 	f.thisAdmission.Restart(0)
 	f.offer = offer{}
+}
+
+// reseat makes a joiner ask for as many seats as before, of those that a saved game's seating has left for it.
+func (f *Follower) reseat(offered seats.Set) {
+	count := f.Seats.Len()
+	if f.Match.ValidSeats(offered) && offered.Len() >= count && !f.Seats.Within(offered) {
+		f.Seats = seats.Of(seats.List[int](offered)[:count]...)
+	}
 }
 
 // Leave ends the subscription, if there is one.

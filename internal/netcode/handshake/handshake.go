@@ -21,7 +21,7 @@ import (
 //	uint64    Nonce
 //	uint64    Echo
 //	uint32    Age
-//	2 byte    Window, Depth
+//	3 byte    Window, Depth, SaveHops
 //	uvarint   Oldest
 //	LEB128    Seats
 //	...       the terms
@@ -36,7 +36,11 @@ type Hello struct {
 	Depth     uint8  // 0 for a player; otherwise how far the sender is from one
 	Window    uint8  // the most ticks that the sender predicts
 	Oldest    int64  // the first tick that the sender could feed without a snapshot
-	// Seats are the receiver's in a match from a saved game, where they may not be those that its settings give it.
+	// SaveHops is 0, unless the sender waits for a saved game. It is then 1 if it is downloading that, 2 if it has word from one
+	// that is, and so on.
+	SaveHops uint8
+	// Seats are the receiver's in a match from a saved game, or if it has none the empty ones. They may not be those that its
+	// settings give it.
 	Seats seats.Set
 	Terms Terms
 }
@@ -57,7 +61,7 @@ func (h *Hello) Append(b []byte) []byte {
 	b = binary.LittleEndian.AppendUint64(b, h.Nonce)
 	b = binary.LittleEndian.AppendUint64(b, h.Echo)
 	b = binary.LittleEndian.AppendUint32(b, h.Age)
-	b = append(b, h.Window, h.Depth)
+	b = append(b, h.Window, h.Depth, h.SaveHops)
 	b = binary.AppendUvarint(b, uint64(h.Oldest))
 	b = h.Seats.Append(b)
 	return h.Terms.append(b)
@@ -80,6 +84,7 @@ func Parse(body []byte) (Hello, error) {
 	h.Age = r.Uint32()
 	h.Window = r.Byte()
 	h.Depth = r.Byte()
+	h.SaveHops = r.Byte()
 	h.Oldest = r.Tick()
 	h.Seats = seats.Read(&r)
 	h.Terms.parse(&r)
