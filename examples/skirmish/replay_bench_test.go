@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/format/replayview"
-	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/session"
 )
 
 var replayLength = flag.Duration("replay-length", time.Hour, "the play that BenchmarkReplaySize records")
@@ -54,47 +54,44 @@ func selections(s *State) func() []Input {
 	}
 }
 
-// BenchmarkReplaySize plays an hour of a melee of 20,000 units that cannot die, and records it three ways at once. It takes minutes.
+// BenchmarkReplaySize has a session record an hour of a melee of 20,000 units that cannot die, with the default keyframes. It
+// takes minutes, and fails past 30 MB.
 func BenchmarkReplaySize(b *testing.B) {
 	var file bytes.Buffer
-	var every10s, inputsOnly byteCounter
 	for b.Loop() {
 		file.Reset()
-		every10s, inputsOnly = 0, 0
-		recordMelee(b, []io.Writer{&file, &every10s, &inputsOnly}, []time.Duration{0, 10 * time.Second, -1})
+		recordMelee(b, &file)
 	}
 	replay := testkit.Must(replays.Open(bytes.NewReader(file.Bytes()), int64(file.Len())))
+	if length := replay.Info().Duration(); length != *replayLength || file.Len() > 30e6 {
+		b.Errorf("%v of play takes %d bytes", length, file.Len())
+	}
+	var inputsOnly byteCounter
+	testkit.OK(b, replays.StripKeyframes(&inputsOnly, replay))
 	keyframes, keyframeBytes, _ := testkit.Must(replayview.Of(replay)).Keyframes()
 	b.ReportMetric(float64(file.Len())/1e6, "MB")
 	b.ReportMetric(float64(keyframes), "keyframes")
 	b.ReportMetric(float64(keyframeBytes)/1e6, "MB-keyframes")
-	b.ReportMetric(float64(every10s)/1e6, "MB-every-10s")
 	b.ReportMetric(float64(inputsOnly)/1e6, "MB-inputs-only")
 }
 
-// recordMelee records one match to each of some files, with an interval between keyframes for each.
-func recordMelee(b *testing.B, files []io.Writer, intervals []time.Duration) {
-	g := melee()
-	m := testkit.Must(kernel.New(g, Options{Units: 20_000}.Match(8, 1)))
-	var recorders []*recorder.Recorder[State, Input]
-	for i, file := range files {
-		recorders = append(recorders, testkit.Must(recorder.New(file, g, m, recorder.Meta{Keyframes: intervals[i]})))
+func recordMelee(b *testing.B, file io.Writer) {
+	g, m := melee(), Options{Units: 20_000}.Match(8, 1)
+	play := selections(testkit.Must(kernel.New(g, m)).State())
+	end := kernel.Tick(*replayLength * TickRate / time.Second)
+	var inputs []Input
+	match := testkit.Must(lockstep.New(g, session.Config[State, Input]{
+		Match: m, Record: file,
+		Ready: func(_ kernel.Seat, t kernel.Tick) bool { return t < end },
+		Input: func(seat kernel.Seat, _ kernel.Tick) Input {
+			if seat == 0 {
+				inputs = play()
+			}
+			return inputs[seat]
+		},
+	}, lockstep.Options{}))
+	for now := time.Unix(1, 0); match.Confirmed() < end && !match.Done(); now = now.Add(time.Second / TickRate) {
+		testkit.OK(b, match.Update(now))
 	}
-	codec := testkit.Must(schema.For[Input]())
-	play := selections(m.State())
-	encoded := make([][]byte, len(m.State().Players))
-	for range *replayLength * TickRate / time.Second {
-		inputs := play()
-		for seat := range inputs {
-			encoded[seat] = codec.Append(encoded[seat][:0], &inputs[seat])
-		}
-		m.Step(inputs)
-		hash := m.Hash()
-		for _, r := range recorders {
-			testkit.OK(b, r.Tick(encoded, m, hash))
-		}
-	}
-	for _, r := range recorders {
-		testkit.OK(b, r.Close())
-	}
+	testkit.OK(b, match.Close())
 }
