@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/examples/duel"
+	"github.com/isotick/isotick/examples/duel/online"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/forfeit"
 	"github.com/isotick/isotick/examples/play/internal/roster"
@@ -221,7 +222,7 @@ func TestAForfeitEndsAnOnlineDuelAndIsRecorded(t *testing.T) {
 		}
 	}
 	pass(time.Second)
-	for range 2*duelRules.Pauses + 1 {
+	for range 2*online.Rules.Pauses + 1 {
 		bob.press("P")
 		pass(time.Second)
 	}
