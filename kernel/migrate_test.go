@@ -67,7 +67,7 @@ func TestMigrateKeepsTheMatchAndTakesTheNewConstData(t *testing.T) {
 	sim, _ := played(t, 7, []uint8{1, 2, 3, 5})
 	rebalanced := kernel.Game[world, string]{Name: "world", Version: "2", TickRate: 30}
 	rebalanced.Init = func(w *world, m kernel.Match) error {
-		w.Stage, w.Visits = append(m.Options, '!'), 9
+		w.Stage, w.Visits = []byte(string(m.Options)+"!"), 9
 		return nil
 	}
 	rebalanced.Step = func(_ *world, f *kernel.Frame[string]) { kernel.Emit(f, f.Tick) }

@@ -106,7 +106,7 @@ func (m *layersModel) change(s *land, r *kernel.Rand) {
 	case r.Chance(1, 30):
 		s.Layers[a].CopyFrom(&s.Layers[b])
 		m[a] = slices.Clone(m[b])
-	case r.Chance(1, 30):
+	case r.Chance(1, 29):
 		s.Layers[a].Swap(&s.Layers[b])
 		m[a], m[b] = m[b], m[a]
 	default:

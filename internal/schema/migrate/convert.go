@@ -18,7 +18,7 @@ const maxRevisited = 16 * int64(shape.MaxSize)
 
 var (
 	errLarge     = fmt.Errorf("the result %w", shape.ErrLarge)
-	errRevisited = errors.New("a recursive value is too large and too deep to be rearranged")
+	errRevisited = errors.New("a recursive value is too large and too deep to be rearranged; keep its fields in their saved order")
 )
 
 // converter follows steps over a checked encoding. Its methods take the encoding of the initial value for the same place, or

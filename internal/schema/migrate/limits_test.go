@@ -61,3 +61,22 @@ func TestLongestListMigrates(t *testing.T) {
 		t.Errorf("%d links are left", sum)
 	}
 }
+
+func TestRearrangingOneLargeValueAtEveryDepthStops(t *testing.T) {
+	if !testkit.Soak() {
+		t.Skip("it moves 8 GiB")
+	}
+	type before struct {
+		Next *before
+		Load []byte
+	}
+	type after struct {
+		Load []byte
+		Next *after
+	}
+	head := before{Load: make([]byte, 1<<20)}
+	for range shape.MaxDepth - 1 {
+		head = before{Next: new(head)}
+	}
+	testkit.WantError(t, migrationError[after](saveOfValue(head)), "too deep", "order")
+}

@@ -38,7 +38,8 @@ func (h *hashTree) copyFrom(src *hashTree) {
 
 // update recomputes all that is above some groups, which are in ascending order.
 func (h *hashTree) update(groups []int) {
-	changed := append(h.changed[:0], groups...)
+	changed := h.changed[:0]
+	changed = append(changed, groups...)
 	for level := 1; level < len(h.levels); level++ {
 		for i := range changed {
 			changed[i] /= fanOut
