@@ -38,7 +38,7 @@ var layers = []layer{
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
 	{"view", []string{"view"}, []string{"kernel"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
-	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "transports"}},
+	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "sessions", "transports"}},
 	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},
 		[]string{"schema", "kernel", "formats", "simulation", "replication", "sessions", "transports", "lobby", "games"}},

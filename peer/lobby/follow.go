@@ -2,8 +2,7 @@ package lobby
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"errors"
 	"sync"
 	"time"
 
@@ -11,25 +10,27 @@ import (
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
-// follow listens to the server. In a running match it reconnects when the connection is lost, because new members and
-// new paths need the server. Before the start it does not, because the server has then freed the seat.
+// follow listens to the server, and reconnects for as long as the member's place outlasts a lost connection.
 func (r *Room) follow(ctx context.Context, s *socket) {
 	defer close(r.done)
+	durable := s.durable
 	err := r.listen(ctx, s)
 	again := redialer{room: r}
-	for r.links != nil && isTemporary(err) && ctx.Err() == nil {
+	lostAt := time.Now()
+	for ctx.Err() == nil && r.comesBack(err, durable, lostAt) {
 		again.fail(err)
-		s, err = again.redial(ctx)
-		if err == nil {
-			err = s.join(identity.Key(r.config.Identity), r.rejoin())
-		}
-		if err != nil {
+		generation, began := r.welcome.Generation, time.Now()
+		if s, err = r.reconnect(ctx, &again, lostAt); err != nil {
 			continue
 		}
-		began := time.Now()
 		err = r.listen(ctx, s)
-		if time.Since(began) > maxReconnectWait {
-			again.wait = 0 // The connection lasted, so start the back-off again.
+		lasted := time.Since(began) > maxReconnectWait
+		if lasted {
+			again.wait = 0 // so that the back-off starts again
+		}
+		waitedInQueue := lasted && r.config.Quick != nil && r.welcome.Room == "" && !errors.Is(err, ErrRefused)
+		if r.welcome.Generation != generation || waitedInQueue {
+			lostAt = time.Now()
 		}
 	}
 	if ctx.Err() != nil {
@@ -38,14 +39,47 @@ func (r *Room) follow(ctx context.Context, s *socket) {
 	r.change(func() { r.lastErr, r.ended = err, err })
 }
 
-// rejoin returns the join that leads back to this member's place in the running match.
-func (r *Room) rejoin() protocol.Join {
-	join := *r.config.join(false).Join
-	join.Room = r.welcome.Room
-	join.Quick = nil
-	join.Existing = true
-	join.Spectator = r.links.spectator
-	return join
+// comesBack reports whether to dial again. In a running match, new members and new paths need the server. Before the start, a
+// server of one node has freed the seat, and one of several holds it for a while.
+func (r *Room) comesBack(err error, durable bool, lostAt time.Time) bool {
+	r.mu.Lock()
+	leaving := r.leaving
+	r.mu.Unlock()
+	switch {
+	case leaving || !isTemporary(err):
+		return false
+	case r.started:
+		return true
+	}
+	// A first join that is refused is an answer for the caller.
+	wasIn := r.welcome.Room != "" || !errors.Is(err, ErrRefused)
+	return durable && wasIn && time.Since(lostAt) < r.config.Timeout
+}
+
+func (r *Room) reconnect(ctx context.Context, again *redialer, lostAt time.Time) (*socket, error) {
+	if !r.started {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, lostAt.Add(r.config.Timeout))
+		defer cancel()
+	}
+	join, err := r.nextJoin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := again.redial(ctx)
+	r.mu.Lock()
+	lastErr, leaving := r.lastErr, r.leaving
+	r.mu.Unlock()
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil:
+		return nil, lastErr
+	case err != nil:
+		return nil, err
+	case leaving: // The join would replace the one that asks for the rematch.
+		s.close()
+		return nil, ErrClosed
+	}
+	return s, s.join(identity.Key(r.config.Identity), join)
 }
 
 // listen returns why the connection ended.
@@ -57,6 +91,7 @@ func (r *Room) listen(ctx context.Context, s *socket) (err error) {
 	for err == nil {
 		var event protocol.Event
 		event, err = s.read(ctx)
+		var unready bool
 		r.change(func() {
 			if err == nil {
 				err = r.apply(s, event)
@@ -64,62 +99,22 @@ func (r *Room) listen(ctx context.Context, s *socket) (err error) {
 			if err != nil {
 				r.socket, r.lastErr = nil, err
 			}
-			if r.links != nil && event.Signal == nil {
-				r.links.update(r.room.Members, r.welcome.Generation, r.socket != nil)
+			if r.links != nil && event.Signal == nil && event.Chat == nil {
+				r.links.update(r.view())
 			}
+			newState := err == nil && (event.Room != nil || event.Update != nil)
+			unready = newState && r.unready()
 		})
-		newState := err == nil && event.Room != nil
-		if newState && r.staysReady && r.unready(event.Room) {
+		if unready && r.staysReady {
 			_ = s.send(ctx, protocol.Request{Ready: new(true)}) // the next read reports a lost connection
 		}
 	}
 	return err
 }
 
-func (r *Room) unready(room *protocol.Room) bool {
-	return slices.ContainsFunc(room.Members, func(m protocol.Member) bool {
-		return m.Peer == r.welcome.Self && m.Seat != protocol.Spectating && !m.Ready
-	})
-}
-
-func (r *Room) apply(s *socket, event protocol.Event) error {
-	switch {
-	case r.links != nil && r.isFromAnotherRoom(event):
-		return fmt.Errorf("lobby: %w: the server has forgotten this match, and room %s now holds another", ErrNoRoom, r.welcome.Room)
-	case event.Welcome != nil:
-		r.welcome = *event.Welcome
-		if r.links == nil {
-			r.socket = s
-		}
-	case event.Room != nil:
-		r.room, r.lastErr = *event.Room, nil
-		r.startsAt = time.Now().Add(time.Duration(r.room.StartsIn) * time.Millisecond)
-	case event.Start != nil:
-		r.socket = s
-		r.ice, r.iceAt = event.Start.ICE, time.Now()
-		r.room.Code, r.room.Members = r.welcome.Room, event.Start.Members
-		if r.links == nil {
-			var err error
-			r.start = *event.Start
-			r.links, err = newLinks(r)
-			return err
-		}
-	case event.ICE != nil:
-		r.ice, r.iceAt = *event.ICE, time.Now()
-	case event.Signal != nil && r.links != nil:
-		r.links.mesh.HandleSignal(*event.Signal)
-	case event.Error != nil:
-		r.lastErr = (*refusal)(event.Error)
-	}
-	return nil
-}
-
-// isFromAnotherRoom reports whether an event is from another room with this one's code, as after a restart of the server.
-func (r *Room) isFromAnotherRoom(event protocol.Event) bool {
-	otherSelf := event.Welcome != nil && event.Welcome.Self != r.welcome.Self
-	notRunning := event.Room != nil && event.Room.Phase != protocol.Running
-	otherMatch := event.Start != nil && event.Start.MatchID != r.start.MatchID
-	return otherSelf || notRunning || otherMatch
+func (r *Room) unready() bool {
+	self := r.self()
+	return self != nil && self.Plays() && self.Match == 0 && !self.Ready
 }
 
 // servers returns the STUN and TURN servers, with credentials that have at least half their life ahead.

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -111,4 +113,49 @@ func talk(t testing.TB, a, b *lobby.Connection, want lobby.Path) {
 			t.Errorf("peer %d reports path %v, want %v", ends[0].Transport.Self(), got, want)
 		}
 	}
+}
+
+// keep returns a function that takes the results of Enter or Rematch, and closes the room with the test.
+func keep(t testing.TB) func(*lobby.Room, error) *lobby.Room {
+	return func(room *lobby.Room, err error) *lobby.Room {
+		t.Helper()
+		testkit.OK(t, err)
+		t.Cleanup(func() { _ = room.Close() })
+		return room
+	}
+}
+
+// joinAll has the members join at the same time.
+func joinAll(t testing.TB, configs ...lobby.Config) []*lobby.Connection {
+	t.Helper()
+	connections, errs := make([]*lobby.Connection, len(configs)), make([]error, len(configs))
+	var joining sync.WaitGroup
+	for i, config := range configs {
+		joining.Go(func() { connections[i], errs[i] = lobby.Join(bounded(t), config) })
+	}
+	joining.Wait()
+	for _, c := range connections {
+		if c != nil {
+			t.Cleanup(func() { _ = c.Close() })
+		}
+	}
+	testkit.OK(t, errors.Join(errs...))
+	return connections
+}
+
+// sees waits until a room's state is as wanted, and returns it.
+func sees(t testing.TB, room *lobby.Room, what string, holds func(lobby.State) bool) (s lobby.State) {
+	t.Helper()
+	testkit.Eventually(t, what, func() bool {
+		s = room.State()
+		return holds(s)
+	})
+	return s
+}
+
+func wait(t testing.TB, room *lobby.Room) *lobby.Connection {
+	t.Helper()
+	c, err := room.Wait(bounded(t))
+	testkit.OK(t, err)
+	return c
 }

@@ -2,6 +2,7 @@ package lobby
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -13,91 +14,169 @@ import (
 
 // links keeps QUIC and ICE in step with a room's members. It is the match's transport.
 type links struct {
-	mesh      *ice.Mesh
-	endpoint  *quicnet.Endpoint
-	owners    []peer.ID
-	spectator bool
-	known     map[peer.ID]protocol.Member // under the room's lock
+	mesh     *ice.Mesh // nil with a dedicated server, which has a public address
+	endpoint *quicnet.Endpoint
+	paths    map[peer.ID]ice.Member // what the mesh was last told; under the room's lock
 
-	mu         sync.Mutex
-	identities map[peer.ID]peer.Identity // of all who have been members since the start
+	mu sync.Mutex
+	// linked holds the members that the endpoint knows. seen also holds this member, and the players who have gone.
+	linked, seen map[peer.ID]protocol.Member
+}
+
+// view is a room as one member's links see it.
+type view struct {
+	room            *protocol.Room
+	self            *protocol.Member // nil until the room lists it
+	generation      uint32
+	online, started bool
+	server          peer.ID // of the match, or the one to be; None among peers
 }
 
 func newLinks(r *Room) (*links, error) {
-	mesh := ice.New(ice.Config{
-		Self: r.welcome.Self, RelayOnly: r.config.RelayOnly, Loopback: r.config.loopback(), Net: r.config.network,
-		Servers: r.servers,
-		Send:    r.signal,
-	})
-	endpoint, err := quicnet.Listen(quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity, Conn: mesh})
+	l := &links{paths: map[peer.ID]ice.Member{}, linked: map[peer.ID]protocol.Member{}, seen: map[peer.ID]protocol.Member{}}
+	var err error
+	switch {
+	case r.config.serving != nil:
+		l.endpoint = r.config.serving.endpoint
+	case r.room.Dedicated:
+		l.endpoint, err = listenForServer(r)
+	default:
+		l.mesh = ice.New(ice.Config{
+			Self: r.welcome.Self, RelayOnly: r.config.RelayOnly, Loopback: r.config.loopback(), Net: r.config.network,
+			Servers: r.servers,
+			Send:    r.signal,
+		})
+		l.endpoint, err = quicnet.Listen(quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity, Conn: l.mesh})
+		if err != nil {
+			_ = l.mesh.Close()
+		}
+	}
 	if err != nil {
-		_ = mesh.Close()
 		return nil, fmt.Errorf("lobby: starting the match's transport: %w", err)
 	}
-	spectator := !slices.Contains(r.start.Owners, r.welcome.Self)
-	return &links{
-		mesh: mesh, endpoint: endpoint, owners: r.start.Owners, spectator: spectator,
-		known: map[peer.ID]protocol.Member{}, identities: map[peer.ID]peer.Identity{},
-	}, nil
+	return l, nil
 }
 
-// update follows a change in the room's members. generation and online are this member's own.
-func (l *links) update(members []protocol.Member, generation uint32, online bool) {
-	l.dropDeparted(members, generation)
-	l.addCurrent(members, generation, online)
+// listenForServer opens the socket of a dedicated server's client.
+func listenForServer(r *Room) (*quicnet.Endpoint, error) {
+	config := quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity}
+	if !r.config.loopback() {
+		config.Address = ":0"
+	}
+	return quicnet.Listen(config)
+}
+
+// update follows a change in the room. It does nothing for a member that has not changed.
+func (l *links) update(v view) {
+	if v.self == nil {
+		return
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, m := range members {
-		l.identities[m.Peer] = peer.Identity{Key: quicnet.Fingerprint(m.Fingerprint).String(), Name: m.Name}
+	l.dropDeparted(v)
+	for i := range v.room.Members {
+		m := &v.room.Members[i]
+		l.seen[m.Peer] = *m
+		// The clients of a dedicated server have no way to each other.
+		if m != v.self && (l.mesh != nil || v.self.Peer == v.server || m.Peer == v.server) {
+			l.follow(m, v)
+		}
 	}
 }
 
-// Identify gives a member's key and name, so that a saved game knows its players.
-func (l *links) Identify(id peer.ID) peer.Identity {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.identities[id]
-}
-
-func (l *links) dropDeparted(members []protocol.Member, generation uint32) {
-	for id, old := range l.known {
-		if slices.ContainsFunc(members, func(m protocol.Member) bool { return m.Peer == id && m.Fingerprint == old.Fingerprint }) {
+func (l *links) dropDeparted(v view) {
+	listed := make(map[peer.ID]*protocol.Member, len(v.room.Members))
+	for i := range v.room.Members {
+		listed[v.room.Members[i].Peer] = &v.room.Members[i]
+	}
+	for id, old := range l.linked {
+		if m := listed[id]; m != nil && m.Fingerprint == old.Fingerprint {
 			continue
 		}
 		// The room forgets a spectator who loses the server. It may go on watching, unless its ID or key is needed.
-		needed := slices.ContainsFunc(members, func(m protocol.Member) bool { return m.Peer == id || m.Fingerprint == old.Fingerprint })
-		if status, _ := l.endpoint.Status(id); status.State == quicnet.Up && !needed {
-			l.mesh.Set(id, ice.Member{Mine: generation, Theirs: old.Generation, Lazy: true, Spectator: true}, nil)
-			continue
+		needed := slices.ContainsFunc(v.room.Members, func(m protocol.Member) bool { return m.Peer == id || m.Fingerprint == old.Fingerprint })
+		banned := old.Watches() && slices.Contains(v.room.Bans, old.Fingerprint)
+		if status, _ := l.endpoint.Status(id); status.State != quicnet.Up || needed || banned || !v.started {
+			l.drop(id)
+		} else if l.mesh != nil {
+			l.setPath(&old, ice.Member{Mine: v.generation, Theirs: old.Generation, Lazy: true, Spectator: true})
 		}
-		l.endpoint.RemovePeer(id)
+	}
+}
+
+// cut ends the links to members who have been kicked.
+func (l *links) cut(ids []peer.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range ids {
+		if _, known := l.linked[id]; known {
+			l.drop(id)
+		}
+	}
+}
+
+func (l *links) drop(id peer.ID) {
+	l.endpoint.RemovePeer(id)
+	if l.mesh != nil {
 		l.mesh.Remove(id)
-		delete(l.known, id)
+	}
+	if gone := l.seen[id]; !gone.Plays() || gone.Match == 0 {
+		delete(l.seen, id)
+	}
+	delete(l.linked, id)
+	delete(l.paths, id)
+}
+
+func (l *links) follow(m *protocol.Member, v view) {
+	if _, known := l.linked[m.Peer]; !known {
+		if err := l.endpoint.AddPeer(peerOf(m)); err != nil {
+			return
+		}
+	}
+	l.linked[m.Peer] = *m
+	if l.mesh != nil {
+		l.setPath(m, v.pathTo(m))
 	}
 }
 
-func (l *links) addCurrent(members []protocol.Member, generation uint32, online bool) {
-	for _, m := range members {
-		if m.Peer == l.Self() {
-			continue
-		}
-		p := quicnet.Peer{ID: m.Peer, Fingerprint: quicnet.Fingerprint(m.Fingerprint)}
-		if _, known := l.known[m.Peer]; !known {
-			if err := l.endpoint.AddPeer(p); err != nil {
-				continue
-			}
-		}
-		l.known[m.Peer] = m
-		l.mesh.Set(m.Peer, ice.Member{
-			Mine: generation, Theirs: m.Generation, Online: online && m.Online, Left: m.Left,
-			Lazy: l.isLazy(m.Peer), Spectator: m.Seat == protocol.Spectating,
-		}, func() { l.dial(p) })
+func peerOf(m *protocol.Member) quicnet.Peer {
+	return quicnet.Peer{ID: m.Peer, Fingerprint: quicnet.Fingerprint(m.Fingerprint)}
+}
+
+func (l *links) setPath(m *protocol.Member, path ice.Member) {
+	if old, set := l.paths[m.Peer]; set && old == path {
+		return
+	}
+	l.paths[m.Peer] = path
+	p := peerOf(m)
+	l.mesh.Set(m.Peer, path, func() { l.dial(p) })
+}
+
+// pathTo says whether and how to look for a path to a member.
+func (v *view) pathTo(m *protocol.Member) ice.Member {
+	sameMatch := m.Match == v.self.Match
+	signals := sameMatch && v.started
+	if !v.started {
+		signals = sameMatch && m.Match == 0 && m.Early && v.self.Early
+	}
+	serves := v.self.Peer == v.server
+	return ice.Member{
+		Mine: v.generation, Theirs: m.Generation,
+		Online: v.online && m.Online && signals, Left: m.Left || v.started && !sameMatch,
+		Lazy: !v.needs(m), Spectator: !m.Plays() || serves, Client: serves,
 	}
 }
 
-// isLazy reports whether the link to a member is made only when there is something to send. Spectators form a tree,
-// which needs few of the possible links.
-func (l *links) isLazy(id peer.ID) bool { return l.spectator || !slices.Contains(l.owners, id) }
+// needs reports whether the link to a member is made at once. Any other is made when there is something to send: spectators form a
+// tree, and the clients of a server speak to each other only if one takes over.
+func (v *view) needs(m *protocol.Member) bool {
+	bothPlay := v.self.Plays() && m.Plays()
+	if v.server == peer.None {
+		return bothPlay
+	}
+	withServer := m.Peer == v.server || v.self.Peer == v.server
+	return withServer && (bothPlay || v.started)
+}
 
 // dial is called once there is a path, because a handshake that began sooner would back off. A path works both ways, so
 // only the end with the lower ID dials.
@@ -108,10 +187,56 @@ func (l *links) dial(p quicnet.Peer) {
 	}
 }
 
+// dialServer begins to dial a dedicated server. It may look a name up, so no lock must be held.
+func (l *links) dialServer(m *protocol.Member) error {
+	p, err := quicnet.Server{ID: m.Peer, Fingerprint: quicnet.Fingerprint(m.Fingerprint), Address: m.Address}.Peer()
+	if err == nil {
+		err = l.endpoint.AddPeer(p)
+	}
+	if err != nil {
+		return fmt.Errorf("lobby: %w to the dedicated server: %w", ErrNoPath, err)
+	}
+	return nil
+}
+
+// member returns a member that the endpoint knows.
+func (l *links) member(id peer.ID) (m protocol.Member, known bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	m, known = l.linked[id]
+	return m, known
+}
+
+// players returns all who have had seats, in the order of their IDs.
+func (l *links) players() (players []protocol.Member) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, id := range slices.Sorted(maps.Keys(l.seen)) {
+		if m := l.seen[id]; m.Plays() {
+			players = append(players, m)
+		}
+	}
+	return players
+}
+
+// Identify gives a member's account or else its key, and its name, so that a saved game knows its players.
+func (l *links) Identify(id peer.ID) peer.Identity {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch m, known := l.seen[id]; {
+	case !known:
+		return peer.Identity{}
+	case m.Account.ID != "":
+		return peer.Identity{Key: "account " + m.Account.ID, Name: m.Name}
+	default:
+		return peer.Identity{Key: m.Fingerprint.String(), Name: m.Name}
+	}
+}
+
 func (l *links) Self() peer.ID { return l.endpoint.Self() }
 
 func (l *links) Send(to peer.ID, lane peer.Lane, data []byte) error {
-	if l.isLazy(to) {
+	if l.mesh != nil {
 		l.mesh.Want(to)
 	}
 	return l.endpoint.Send(to, lane, data)

@@ -6,8 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/rollback"
@@ -17,7 +19,7 @@ import (
 type total struct{ Sum uint64 }
 
 var sum = kernel.Game[total, uint8]{
-	Name: "sum", Version: "1", TickRate: 60,
+	Name: "sum", Version: "1", TickRate: 60, MaxSeats: 200,
 	Init: func(s *total, m kernel.Match) error {
 		s.Sum = m.Seed
 		return nil
@@ -39,7 +41,6 @@ type player struct {
 func play(t *testing.T, c *lobby.Connection, changes ...func(*session.Config[total, uint8])) *player {
 	p := &player{confirmed: map[kernel.Tick]total{}}
 	config := session.Config[total, uint8]{
-		Transport: c.Transport, Match: c.Match, MatchID: c.MatchID, Owners: c.Owners, Late: c.Late,
 		Input: func(seat kernel.Seat, tick kernel.Tick) uint8 {
 			p.inputs++
 			return uint8(tick/3) + uint8(seat)
@@ -49,8 +50,16 @@ func play(t *testing.T, c *lobby.Connection, changes ...func(*session.Config[tot
 	for _, change := range changes {
 		change(&config)
 	}
+	lobby.Configure(&config, c)
 	var err error
-	p.Session, err = rollback.New(sum, config, rollback.Options{})
+	switch {
+	case c.Server == peer.None:
+		p.Session, err = rollback.New(sum, config, rollback.Options{})
+	case c.Serves():
+		p.Session, err = hosted.Serve(sum, config, hosted.ServerOptions{})
+	default:
+		p.Session, err = hosted.Join(sum, config, hosted.Options{Server: c.Server})
+	}
 	testkit.OK(t, err)
 	return p
 }

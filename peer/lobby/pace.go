@@ -2,7 +2,6 @@ package lobby
 
 import (
 	"context"
-	"slices"
 
 	"golang.org/x/time/rate"
 
@@ -15,7 +14,9 @@ const usualRate = 50
 
 // pace keeps a connection's signals within the server's limit, however many the other members ask for. Spectators have a
 // share of their own, so that they cannot hold up the paths between players. The rest is left for pings and requests.
-type pace struct{ players, spectators *rate.Limiter }
+//
+// A match's server has a share for its clients. That lies within what the lobby lets any two members send each other for free.
+type pace struct{ players, spectators, clients *rate.Limiter }
 
 // newPace hands out six of the eight seconds' worth that the server takes at once.
 func newPace(perSecond int) pace {
@@ -26,6 +27,7 @@ func newPace(perSecond int) pace {
 	return pace{
 		players:    rate.NewLimiter(rate.Limit(perSecond)/2, 4*perSecond),
 		spectators: rate.NewLimiter(rate.Limit(perSecond)/4, 2*perSecond),
+		clients:    rate.NewLimiter(protocol.MaxSeats, 8*protocol.MaxSeats),
 	}
 }
 
@@ -33,11 +35,16 @@ func newPace(perSecond int) pace {
 func (r *Room) signal(ctx context.Context, signal protocol.Signal) error {
 	r.mu.Lock()
 	s := r.socket
-	toPlayer := slices.Contains(r.start.Owners, signal.To)
+	to := r.room.Member(signal.To)
+	toPlayer := to != nil && to.Plays()
+	serves := r.view().server == r.welcome.Self
 	r.mu.Unlock()
 	if s != nil {
 		share := s.pace.spectators
-		if toPlayer {
+		switch {
+		case toPlayer && serves:
+			share = s.pace.clients
+		case toPlayer:
 			share = s.pace.players
 		}
 		if err := ice.AwaitToken(ctx, share); err != nil {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
 const (
@@ -48,7 +50,7 @@ func (r *Room) interrupted() bool {
 	r.mu.Lock()
 	links := r.links
 	r.mu.Unlock()
-	return links != nil && links.mesh.Interrupted()
+	return links != nil && links.mesh != nil && links.mesh.Interrupted()
 }
 
 // addresses lists this machine's addresses, or none if the system does not tell.
@@ -70,7 +72,7 @@ func (c Config) addresses() []string {
 	return list
 }
 
-// redialer decides when a member of a running match dials the server again.
+// redialer decides when a member dials the server again.
 type redialer struct {
 	room      *Room
 	wait      time.Duration
@@ -83,7 +85,8 @@ type redialer struct {
 // fail notes why a connection or a dial has ended, and backs off.
 func (d *redialer) fail(err error) {
 	d.room.change(func() { d.room.lastErr = err })
-	_, d.refused = errors.AsType[*refusal](err)
+	r, refused := errors.AsType[*refusal](err)
+	d.refused = refused && r.Code != protocol.Moved
 	d.wait = min(max(2*d.wait, minReconnectWait), maxReconnectWait)
 	d.due = time.Now().Add(d.wait/2 + rand.N(d.wait)) // so that a server's clients do not all return at once
 }
@@ -96,11 +99,6 @@ func (d *redialer) shouldDial(pending int) bool {
 		return false
 	}
 	return d.room.interrupted() || !slices.Equal(d.addresses, d.room.config.addresses())
-}
-
-type dialResult struct {
-	socket *socket
-	err    error
 }
 
 // redial returns the first connection that the server greets. It fails only if ctx ends or the server refuses for good.
@@ -121,7 +119,10 @@ func (d *redialer) redial(ctx context.Context) (*socket, error) {
 			pending++
 			d.dialedAt = time.Now()
 			d.addresses = config.addresses()
-			dials.Go(func() { dialInto(ctx, config, results) })
+			dials.Go(func() {
+				s, err := dial(ctx, config)
+				deliver(dialResult{s, err}, results, ctx.Done())
+			})
 		}
 		select {
 		case <-ctx.Done():
@@ -133,17 +134,6 @@ func (d *redialer) redial(ctx context.Context) (*socket, error) {
 				return result.socket, result.err
 			}
 			d.fail(result.err)
-		}
-	}
-}
-
-func dialInto(ctx context.Context, config Config, results chan<- dialResult) {
-	s, err := dial(ctx, config)
-	select {
-	case results <- dialResult{s, err}:
-	case <-ctx.Done():
-		if err == nil {
-			s.close()
 		}
 	}
 }

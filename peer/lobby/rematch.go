@@ -3,43 +3,83 @@ package lobby
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/peer"
 )
 
-// Rematch closes the room, and enters a new one under its code, with the same seats and options. Close the session first.
-// The first player to call it creates that room, so nobody can return to the old match from then on, and a spectator who
-// calls it sooner gets [ErrNoRoom]. Seats go in the order of arrival. As after [Enter], a player is not ready yet.
-func (r *Room) Rematch(ctx context.Context) (*Room, error) {
-	config, err := r.leaveForRematch()
-	if err != nil {
-		return nil, err
-	}
-	return Enter(ctx, config)
-}
+// Rematch leaves the match and asks for the next in the same room. Close the session first. It closes this Room, and returns one in
+// which, as after [Enter], a player is not ready yet.
+//
+// The room keeps its owner, seats, options and spectators, and [Member.InMatch] shows who has yet to decide. A player declines by
+// closing its room. Its seat is then free a few seconds later, as is that of one who is away for 20 s or undecided for a minute.
+func (r *Room) Rematch(ctx context.Context) (*Room, error) { return r.rematch(ctx, false) }
 
-// Rematch is [Room.Rematch] that says that it is ready, and waits as [Join] does.
+// Rematch is [Room.Rematch] that says that it is ready, and waits as [Join] does. If a player declines, the error is [ErrDeclined].
 func (c *Connection) Rematch(ctx context.Context) (*Connection, error) {
-	config, err := c.Room.leaveForRematch()
+	next, err := c.Room.rematch(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	return Join(ctx, config)
+	connection, err := next.waitOrClose(ctx)
+	if r, refused := errors.AsType[*refusal](err); refused && r.Code == protocol.Abandoned {
+		err = fmt.Errorf("%w; %w", err, ErrDeclined)
+	}
+	return connection, err
 }
 
-func (r *Room) leaveForRematch() (Config, error) {
+// rematch enters before it closes, so that the room never lacks this member.
+func (r *Room) rematch(ctx context.Context, ready bool) (*Room, error) {
+	config, err := r.configForRematch()
+	if err != nil {
+		return nil, err
+	}
+	next, err := enter(ctx, config, ready)
+	if closeErr := r.Close(); closeErr != nil && err == nil {
+		return nil, errors.Join(closeErr, next.Close())
+	}
+	return next, err
+}
+
+// configForRematch has the room's settings too, in case the server has forgotten the room.
+func (r *Room) configForRematch() (Config, error) {
 	r.mu.Lock()
+	defer r.mu.Unlock()
 	config := r.config
-	start := r.start
-	code := r.welcome.Room
-	started := r.links != nil
-	r.mu.Unlock()
-	if !started {
+	if !r.started {
 		return config, errors.New("lobby: there can be no rematch before the match has started")
 	}
-	config.Room = code
-	config.Existing = false
-	config.Quick = nil
-	config.Seats = len(start.Owners)
-	config.Options = start.Options
-	config.after = start.MatchID
-	return config, r.Close()
+	r.leaving = true
+	config.Room, config.Existing, config.Quick = r.welcome.Room, false, nil
+	config.Seats, config.Options = len(r.start.Owners), r.start.Options
+	config.Netcode, config.Dedicated, config.Region = Netcode(r.room.Netcode), r.room.Dedicated, r.room.Region
+	if self := r.self(); self != nil {
+		config.Spectate, config.Players, config.Data = !self.Plays(), len(self.Seats), string(self.Data)
+	}
+	config.after, config.company = r.start.MatchID, nil
+	for _, m := range r.links.players() {
+		config.company = append(config.company, m.Fingerprint)
+	}
+	return config, nil
+}
+
+// declined returns an error if Connection.Rematch would wait for a seat that a player of the last match has given up. A lobby
+// screen shows that itself, and may wait for another player.
+func (r *Room) declined() error {
+	inOldRoom := r.socket != nil && r.socket.level >= protocol.Level
+	if !r.staysReady || !inOldRoom || r.started || r.room.Phase == protocol.Countdown || len(r.config.company) == 0 {
+		return nil
+	}
+	isFree := func(p protocol.Place) bool { return p.Peer == peer.None && p.Kind == protocol.Free }
+	if !slices.ContainsFunc(r.room.Lineup(), isFree) {
+		return nil
+	}
+	for _, key := range r.config.company {
+		if !slices.ContainsFunc(r.room.Members, func(m protocol.Member) bool { return m.Fingerprint == key }) {
+			return fmt.Errorf("lobby: %w: a player has left room %s", ErrDeclined, r.welcome.Room)
+		}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package lobby_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 	"github.com/isotick/isotick/peer/lobby"
 )
 
-func TestRematchIsANewMatchUnderTheSameCode(t *testing.T) {
+func TestARematchKeepsTheOwnerTheSeatsAndTheSpectators(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
 		guest, _ := in.serve()
 		owner, watcher := guest, guest
@@ -17,32 +18,59 @@ func TestRematchIsANewMatchUnderTheSameCode(t *testing.T) {
 		guest.Existing = true
 		watcher.Spectate = true
 		c := connect(t, owner, guest)
-		fans := []*lobby.Room{enter(t, watcher), enter(t, watcher)}
-		testkit.Must(fans[0].Wait(bounded(t)))
-		if _, err := fans[0].Rematch(bounded(t)); !errors.Is(err, lobby.ErrNoRoom) {
-			t.Errorf("a spectator that comes first got %v", err)
-		}
+		eager, slow := enter(t, watcher), enter(t, watcher)
+		testkit.Must(eager.Wait(bounded(t)))
+		eager = keep(t)(eager.Rematch(bounded(t)))
 
-		first, err := c[1].Room.Rematch(bounded(t))
-		testkit.OK(t, err)
-		t.Cleanup(func() { _ = first.Close() })
-		_, err = first.Rematch(bounded(t))
+		first := keep(t)(c[1].Room.Rematch(bounded(t)))
+		_, err := first.Rematch(bounded(t))
 		testkit.WantError(t, err, "before the match has started")
 		testkit.OK(t, first.SetReady(t.Context(), true))
 		time.Sleep(30 * time.Second) // the other player looks at the score
+		if s := c[0].Room.State(); s.Owner != s.Self || !s.Members[0].InMatch || s.Members[1].InMatch || first.State().Stage != lobby.Waiting {
+			t.Errorf("the owner sees %+v", s)
+		}
+		if _, err := lobby.Join(bounded(t), guest); !errors.Is(err, lobby.ErrFull) {
+			t.Errorf("a stranger got %v", err)
+		}
+
 		second, err := c[0].Rematch(bounded(t))
 		testkit.OK(t, err)
 		t.Cleanup(func() { _ = second.Close() })
-		newMatch := !second.Late && second.MatchID != c[0].MatchID
-		sameRoom := string(second.Match.Options) == "dune" && second.Room.State().Code == "TEST"
-		if !newMatch || !sameRoom {
-			t.Errorf("the rematch is %+v", second)
+		state := second.Room.State()
+		newMatch := !second.Late && second.MatchID != c[0].MatchID && second.Match.Seed != c[0].Match.Seed
+		sameRoom := string(second.Match.Options) == "dune" && state.Code == "TEST" && state.Owner == state.Self
+		if !newMatch || !sameRoom || !slices.Equal(second.Owners, c[0].Owners) || state.Self != c[0].Transport.Self() {
+			t.Errorf("the rematch is %+v, in %+v", second, state)
 		}
-		agree(t, play(t, testkit.Must(first.Wait(bounded(t)))), play(t, second))
-		if err := fans[1].State().Err; err != nil {
+		players := []*player{play(t, second), play(t, testkit.Must(first.Wait(bounded(t))))}
+		agree(t, append(players, play(t, testkit.Must(eager.Wait(bounded(t)))))...)
+		if err := slow.State().Err; err != nil {
 			t.Errorf("a spectator of the old match was told %v", err)
 		}
+		if late := testkit.Must(keep(t)(slow.Rematch(bounded(t))).Wait(bounded(t))); late.MatchID != second.MatchID || !late.Late {
+			t.Errorf("the slow spectator came to %+v", late)
+		}
 	})
+}
+
+func TestADeclinedRematchIsAnError(t *testing.T) {
+	for name, quick := range map[string]*lobby.Quick{"in a room": nil, "in a quick match": {}} {
+		t.Run(name, func(t *testing.T) {
+			virtual(t, func(t *testing.T, in *internet) {
+				config, _ := in.serve()
+				if quick != nil {
+					config.Room, config.Quick = "", quick
+				}
+				c := joinAll(t, config, config)
+				time.AfterFunc(10*time.Second, func() { _ = c[1].Close() })
+				began := time.Now()
+				if _, err := c[0].Rematch(bounded(t)); !errors.Is(err, lobby.ErrDeclined) || time.Since(began) > 15*time.Second {
+					t.Errorf("after %v: %v", time.Since(began), err)
+				}
+			})
+		})
+	}
 }
 
 func TestASpectatorDoesNotKeepTheCodeOfAFinishedMatch(t *testing.T) {

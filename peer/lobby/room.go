@@ -20,34 +20,46 @@ type Room struct {
 	close      func() error
 	reported   atomic.Pointer[Progress]
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced on each change to what follows
-	socket    *socket       // nil while the server is out of reach
-	welcome   protocol.Welcome
-	room      protocol.Room
-	startsAt  time.Time
+	mu       sync.Mutex
+	changed  chan struct{} // closed and replaced on each change to what follows
+	socket   *socket       // nil while the server is out of reach
+	welcome  protocol.Welcome
+	room     protocol.Room
+	startsAt time.Time
+	chat     []Line
+
+	started   bool
 	start     protocol.Start
-	links     *links // from the start on
+	links     *links // from the start on, or with Config.MeasurePing from the first credentials
 	connected bool
-	ice       protocol.ICE
-	iceAt     time.Time
-	iceAsked  time.Time
-	lastErr   error
-	ended     error // why the server will not be heard again
-	closed    bool
+
+	ice           protocol.ICE
+	iceGeneration uint32 // the one that they were given to
+	iceAt         time.Time
+	iceAsked      time.Time
+
+	lastErr  error
+	noWorker error // why the room has no dedicated server, until the member is ready again
+	ended    error // why the server will not be heard again
+	leaving  bool  // another Room is about to take this one's place
+	closed   bool
 }
 
 // Join enters a room, says that it is ready, and waits until the match has started and its links are up. As with a dial,
 // ctx ends the joining and frees all that it holds, but has no effect once Join has returned. It stays ready when the owner
-// changes the options.
+// changes the options or the seats.
 func Join(ctx context.Context, config Config) (*Connection, error) {
 	room, err := enter(ctx, config, true)
 	if err != nil {
 		return nil, err
 	}
-	connection, err := room.Wait(ctx)
+	return room.waitOrClose(ctx)
+}
+
+func (r *Room) waitOrClose(ctx context.Context) (*Connection, error) {
+	connection, err := r.Wait(ctx)
 	if err != nil {
-		_ = room.Close()
+		_ = r.Close()
 	}
 	return connection, err
 }
@@ -61,17 +73,17 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 	if err != nil {
 		return nil, err
 	}
-	join := config.join(ready)
-	if err := join.Check(); err != nil {
+	r := &Room{config: config, staysReady: ready, done: make(chan struct{}), changed: make(chan struct{})}
+	join, err := r.nextJoin(ctx)
+	if err != nil {
 		return nil, err
 	}
-	r := &Room{config: config, staysReady: ready, done: make(chan struct{}), changed: make(chan struct{})}
 	r.report(Progress{Stage: Dialing})
 	socket, err := dial(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	if err := socket.join(identity.Key(config.Identity), *join.Join); err != nil {
+	if err := socket.join(identity.Key(config.Identity), join); err != nil {
 		return nil, err
 	}
 	life, cancel := context.WithCancel(context.Background())
@@ -83,6 +95,26 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// nextJoin returns the join that leads into the room, or back to this member's place in it. It is made before the dial, since the
+// server takes the time from its challenge to the join for the round trip.
+func (r *Room) nextJoin(ctx context.Context) (protocol.Join, error) {
+	join := r.config.join(r.staysReady)
+	switch {
+	case r.welcome.Room != "":
+		join.Room, join.Quick, join.After, join.Serve = r.welcome.Room, nil, 0, nil
+		join.Existing, join.Return, join.Match = true, true, r.start.MatchID
+	case r.config.Ticket != nil:
+		var err error
+		if join.Ticket, err = r.config.Ticket(ctx); err != nil {
+			return join, fmt.Errorf("lobby: Config.Ticket: %w", err)
+		}
+	}
+	if err := (protocol.Request{Join: &join}).Check(); err != nil {
+		return join, err
+	}
+	return join, nil
 }
 
 // await returns once done, which is called under the lock, is true.
@@ -122,23 +154,8 @@ func (r *Room) change(f func()) {
 	r.changed = make(chan struct{})
 }
 
-// SetReady says whether the player is ready. The countdown runs while the room is full and all are.
-// It does not wait for the server, whose answer shows in [Room.State].
-func (r *Room) SetReady(ctx context.Context, ready bool) error {
-	return r.send(ctx, protocol.Request{Ready: &ready})
-}
-
-// SetOptions changes the match's options, and takes back the other players' ready flags. Only the owner may.
-// It does not wait for the server, whose answer shows in [Room.State].
-func (r *Room) SetOptions(ctx context.Context, options []byte) error {
-	if s := r.State(); s.Owner != s.Self {
-		return fmt.Errorf("lobby: %w: only the room's owner, peer %d, may set the options", ErrRefused, s.Owner)
-	}
-	if options == nil {
-		options = []byte{} // JSON's null would read as no request
-	}
-	return r.send(ctx, protocol.Request{Options: &options})
-}
+// self returns this member as the room lists it, or nil.
+func (r *Room) self() *protocol.Member { return r.room.Member(r.welcome.Self) }
 
 func (r *Room) send(ctx context.Context, request protocol.Request) error {
 	r.mu.Lock()
@@ -158,23 +175,23 @@ func (r *Room) send(ctx context.Context, request protocol.Request) error {
 }
 
 // Close leaves the room and ends its links, within 2 s, most of which is a wait for the server and for reliable messages.
-// In a running match the seat stays bound to the identity.
+// In a running match the seat stays bound to the identity. After the match it declines a rematch.
 func (r *Room) Close() error { return r.close() }
 
 func (r *Room) shutDown() error {
 	var s *socket
-	var started *links
+	var opened *links
 	r.change(func() {
 		r.closed = true
 		s = r.socket
-		started = r.links
+		opened = r.links
 	})
-	if started != nil {
+	if opened != nil {
 		// The wait for the server and that for reliable messages run side by side.
 		var leaving sync.WaitGroup
 		defer leaving.Wait()
 		leaving.Go(func() { r.leave(s) })
-		return started.endpoint.Close()
+		return opened.endpoint.Close()
 	}
 	r.leave(s)
 	if r.links == nil { // The match may have started meanwhile.

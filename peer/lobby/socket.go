@@ -35,6 +35,8 @@ type socket struct {
 	server    string   // with its secrets
 	addresses []string // this machine's, when it dialed
 	nonce     []byte
+	level     int  // the server's
+	durable   bool // the server's rooms outlive it
 	pace      pace
 	conn      *websocket.Conn
 	unsent    chan []byte
@@ -44,21 +46,14 @@ type socket struct {
 	workers   sync.WaitGroup
 }
 
-// dial connects, and waits for the server's challenge. ctx bounds only that.
-func dial(ctx context.Context, config Config) (*socket, error) {
-	bounded, cancel := context.WithTimeout(ctx, config.Timeout)
-	defer cancel()
-	s, err := handshake(bounded, config)
-	if err != nil && ctx.Err() != nil {
-		return nil, stopped(ctx, Progress{Stage: Dialing})
-	}
-	return s, err
-}
-
-func handshake(ctx context.Context, config Config) (*socket, error) {
-	s := &socket{server: config.Server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
+func handshake(ctx context.Context, config Config, server string) (*socket, error) {
+	s := &socket{server: server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
 	began := time.Now()
-	conn, response, err := websocket.Dial(ctx, config.Server, &websocket.DialOptions{HTTPClient: config.HTTPClient}) //nolint:bodyclose // Dial closes it
+	options := &websocket.DialOptions{HTTPClient: config.HTTPClient}
+	if config.secret != "" {
+		options.HTTPHeader = http.Header{protocol.SecretHeader: {config.secret}}
+	}
+	conn, response, err := websocket.Dial(ctx, server, options) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			err = request.Err // without its copy of the address
@@ -80,7 +75,7 @@ func handshake(ctx context.Context, config Config) (*socket, error) {
 		s.close()
 		return nil, err
 	}
-	s.nonce = event.Challenge.Nonce
+	s.nonce, s.level, s.durable = event.Challenge.Nonce, max(event.Challenge.Level, 1), event.Challenge.Durable
 	s.pace = newPace(event.Challenge.Rate)
 	return s, nil
 }
@@ -143,6 +138,10 @@ func (s *socket) read(ctx context.Context) (protocol.Event, error) {
 func (s *socket) send(ctx context.Context, request protocol.Request) error {
 	if err := request.Check(); err != nil {
 		return err
+	}
+	if request.Level() > s.level {
+		return fmt.Errorf("lobby: %w: the server at %s is from the first release, and has only plain rooms and quick match; update it",
+			ErrVersion, withoutSecrets(s.server))
 	}
 	data, err := json.Marshal(request)
 	if err != nil {

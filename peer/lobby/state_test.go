@@ -7,7 +7,7 @@ import (
 )
 
 func TestStageDoesNotFallBackJustBeforeTheStart(t *testing.T) {
-	r := Room{room: protocol.Room{Code: "A", Phase: protocol.Running}}
+	r := Room{room: protocol.Room{Code: "A", Head: protocol.Head{Phase: protocol.Running}}}
 	if stage := r.State().Stage; stage != Connecting {
 		t.Errorf("a room that is running is %v", stage)
 	}

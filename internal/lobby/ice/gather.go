@@ -26,7 +26,7 @@ const (
 // of sources that the first signal should wait for.
 func (a *attempt) gather(network transport.Net, found chan<- ice.Candidate) (sources int, err error) {
 	mesh := a.pair.mesh
-	spares := a.spectator && !mesh.config.RelayOnly && mesh.config.Self < a.pair.id
+	spares := a.spectator && !mesh.config.RelayOnly && (mesh.config.Self < a.pair.id || a.pair.member.Load().Client)
 	if !spares {
 		sources = len(a.allocations)
 	}

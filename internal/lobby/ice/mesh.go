@@ -38,6 +38,7 @@ type Member struct {
 	Left         bool   // it has closed its end, so no search can succeed
 	Lazy         bool   // find a path only when either end calls Want
 	Spectator    bool   // a path to it must not take the allocations that players need
+	Client       bool   // this end serves the match, and has many such members where they have one server
 }
 
 // Mesh is safe for concurrent use.

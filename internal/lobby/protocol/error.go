@@ -25,6 +25,12 @@ const (
 	TooSlow       Code = "too_slow" // the client does not read
 	ServerFull    Code = "server_full"
 	Stopping      Code = "stopping"
+	Unavailable   Code = "unavailable" // for the moment; a client of level 1 is told Stopping, which it knows to be temporary
+	Moved         Code = "moved"       // the room is at another node now, so join again; at level 1 it is Stopping too
+	BadPassword   Code = "password"
+	BadTicket     Code = "ticket"
+	Kicked        Code = "kicked"    // or banned
+	NoWorker      Code = "no_worker" // none took the match, or it has failed
 )
 
 // Error is a refusal.
@@ -43,6 +49,11 @@ func Fatalf(code Code, format string, args ...any) *Error {
 
 // NotAllowedError refuses one request, and leaves the connection open.
 func NotAllowedError(message string) *Error { return &Error{Code: NotAllowed, Message: message} }
+
+// NotAllowedf is NotAllowedError with a format.
+func NotAllowedf(format string, args ...any) *Error {
+	return NotAllowedError(fmt.Sprintf(format, args...))
+}
 
 // ReplacedError ends a connection whose key has joined again on another.
 func ReplacedError() *Error {

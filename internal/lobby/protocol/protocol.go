@@ -6,10 +6,12 @@
 //	          <- challenge      at once
 //	join ->                     once; a refusal is a fatal error
 //	          <- welcome        when seated, which in a quick match may take long
-//	          <- room           then on every change; a burst of changes may arrive as its last state
-//	ready, options ->
+//	          <- room           the whole state, after the welcome
+//	          <- update         then each change
+//	ready, options, ... ->
+//	chat ->   <- chat
 //	          <- start          when the countdown ends, or after welcome in a running match
-//	signal -> <- signal         between members of a running match
+//	signal -> <- signal         between members of a running match, or two that measure their ping
 //	refresh ->
 //	          <- ice            new credentials
 //	          <- error          at any time; the server closes after a fatal one
@@ -17,6 +19,14 @@
 // The server pings, so a client must keep reading. Closing the socket leaves a room that has not started. In a running
 // match the seat stays bound to its key, and a join with that key returns to it. A normal closure (status 1000) says
 // that the member is done: when all players are, the code is free for the next match.
+//
+// In place of a join, a connection may ask for the list of rooms, or offer a worker:
+//
+//	list ->   <- rooms          and the server closes
+//	worker -> <- job            the offer is repeated with each change of the load; the worker joins the job's room as its server
+//
+// Each side states its [Level]. A client of level 1 gets a whole room in place of each update, of which a burst may arrive as its
+// last state, and is sent no chat.
 package protocol
 
 import (
@@ -27,6 +37,9 @@ import (
 // Protocol is the version of these messages.
 const Protocol = 1
 
+// Level says which of the additions to this version a side knows. The first release states none, which counts as 1.
+const Level = 2
+
 // Request is a message from a client. Exactly one field is set.
 type Request struct {
 	Join    *Join     `json:"join,omitempty"`
@@ -34,6 +47,27 @@ type Request struct {
 	Options *[]byte   `json:"options,omitempty"` // from the owner; it clears the other players' ready flags
 	Signal  *Signal   `json:"signal,omitempty"`
 	Refresh *struct{} `json:"refresh,omitempty"` // asks for new relay credentials
+
+	Chat *string `json:"chat,omitempty"`
+	Data *[]byte `json:"data,omitempty"` // the member's own
+	Sit  *[]int  `json:"sit,omitempty"`  // the seats that it takes in place of its own; with none it watches
+	Swap *Swap   `json:"swap,omitempty"`
+
+	// These are the owner's.
+	Mark     *Mark                 `json:"mark,omitempty"`
+	Resize   *int                  `json:"resize,omitempty"`
+	Begin    *struct{}             `json:"begin,omitempty"` // with the players who are there
+	Kick     *Kick                 `json:"kick,omitempty"`
+	Unban    *identity.Fingerprint `json:"unban,omitempty"`
+	Password *string               `json:"password,omitempty"`
+	Listing  *Listing              `json:"listing,omitempty"`
+
+	// Abort is from a room's dedicated server, which says why it cannot go on.
+	Abort *string `json:"abort,omitempty"`
+
+	// These take the place of Join.
+	List   *Filter `json:"list,omitempty"`
+	Worker *Worker `json:"worker,omitempty"`
 }
 
 // Event is a message from the server. Exactly one field is set.
@@ -45,6 +79,35 @@ type Event struct {
 	Signal    *Signal    `json:"signal,omitempty"`
 	ICE       *ICE       `json:"ice,omitempty"`
 	Error     *Error     `json:"error,omitempty"`
+	Update    *Update    `json:"update,omitempty"`
+	Chat      *Chat      `json:"chat,omitempty"`
+	Rooms     *Page      `json:"rooms,omitempty"`
+	Job       *Job       `json:"job,omitempty"`
+}
+
+// Swap exchanges what is in two seats. A member other than the owner must hold From, and waits for the holder of To to ask the same.
+type Swap struct {
+	From int `json:"from"`
+	To   int `json:"to"`
+}
+
+// Mark says what a seat that nobody holds is for.
+type Mark struct {
+	Seat int      `json:"seat"`
+	Kind SeatKind `json:"kind"`
+}
+
+// Kick removes a member. With Ban the key, which need not be a member's, and its account stay out.
+type Kick struct {
+	Key identity.Fingerprint `json:"key"`
+	Ban bool                 `json:"ban,omitempty"`
+}
+
+// Chat is a line of text from a member, to all.
+type Chat struct {
+	From peer.ID `json:"from"`
+	Name string  `json:"name,omitempty"`
+	Text string  `json:"text"`
 }
 
 // Challenge opens a connection.
@@ -52,6 +115,9 @@ type Challenge struct {
 	Protocol int    `json:"protocol"`
 	Nonce    []byte `json:"nonce"`
 	Rate     int    `json:"rate,omitempty"` // the messages a second that the server takes, of which eight seconds' worth may come at once
+	Level    int    `json:"level,omitempty"`
+	// Durable says that rooms outlive this server's process, so a member may also come back before the start.
+	Durable bool `json:"durable,omitempty"`
 }
 
 // Join asks for a place. With neither Room nor Quick it creates a room under a new code.
@@ -61,6 +127,8 @@ type Join struct {
 	Game     string `json:"game"`
 	Version  string `json:"version"`
 	Name     string `json:"name,omitempty"`
+	Level    int    `json:"level,omitempty"`
+	Ticket   string `json:"ticket,omitempty"` // from the player's platform
 
 	Room      string `json:"room,omitempty"`     // the first player to name a code creates the room; case is ignored
 	Existing  bool   `json:"existing,omitempty"` // never create the room, as for a spectator
@@ -68,18 +136,33 @@ type Join struct {
 	Spectator bool   `json:"spectator,omitempty"`
 	Ready     bool   `json:"ready,omitempty"`
 
-	// After is the ID of a match that is over. If the room still holds it, a player of it gets a new room under the code.
-	After uint64 `json:"after,omitempty,string"`
+	Data     []byte `json:"data,omitempty"`
+	Players  int    `json:"players,omitempty"`  // how many seats the member takes; none means one
+	Password string `json:"password,omitempty"` // it also locks a room that this join creates
+	// Early says that the member looks for paths before the start, to measure its ping.
+	Early bool `json:"early,omitempty"`
 
-	// Seats and Options apply to a room that this join creates. No seats means DefaultSeats.
+	// After is the ID of a match that is over for this member, who waits in the room for the next.
+	After uint64 `json:"after,omitempty,string"`
+	// Return says that the member has only lost its connection, and keeps all that it had. Match is the one that it is in, or 0.
+	Return bool   `json:"return,omitempty"`
+	Match  uint64 `json:"match,omitempty,string"`
+	// Serve is from a worker that has taken the room's job.
+	Serve *Serve `json:"serve,omitempty"`
+
+	// These apply to a room that this join creates. No seats means DefaultSeats.
 	Seats   int    `json:"seats,omitempty"`
 	Options []byte `json:"options,omitempty"`
+	Setup
+	Listing Listing `json:"listing,omitzero"`
 }
 
-// Quick asks for any opponents with the same game, version, mode and number of seats, and a rating near this one.
+// Quick asks for any opponents with the same game, version, mode, setup and number of seats, and a rating near this one.
 type Quick struct {
 	Mode   string `json:"mode,omitempty"`
 	Rating int32  `json:"rating,omitempty"`
+	// MaxPing is the longest round trip to an opponent by way of the server, in milliseconds, or 0 for any.
+	MaxPing int32 `json:"maxPing,omitempty"`
 }
 
 // Welcome tells a client who it is. In a running match a key keeps its peer ID.
@@ -89,54 +172,20 @@ type Welcome struct {
 	Generation uint32  `json:"generation"`
 }
 
-// Phase is how far a room has come.
-type Phase string
-
-// The phases.
-const (
-	Waiting   Phase = "waiting"
-	Countdown Phase = "countdown" // the room is full and ready; an unready or a departure goes back to Waiting
-	Running   Phase = "running"
-)
-
-// Room is a room's whole state. After the start it announces who arrives, returns and goes.
-type Room struct {
-	Code     string   `json:"code"`
-	Phase    Phase    `json:"phase"`
-	Owner    peer.ID  `json:"owner"`
-	Seats    int      `json:"seats"`
-	Options  []byte   `json:"options,omitempty"`
-	StartsIn int64    `json:"startsIn,omitempty"` // milliseconds left of the countdown
-	Members  []Member `json:"members"`
-}
-
-// Spectating is the seat of a member who has none.
-const Spectating = -1
-
-// Member is a player or a spectator.
-type Member struct {
-	Peer        peer.ID              `json:"peer"`
-	Fingerprint identity.Fingerprint `json:"fingerprint"`
-	Name        string               `json:"name,omitempty"`
-	Seat        int                  `json:"seat"`
-	Ready       bool                 `json:"ready,omitempty"`
-	// Online is false for a member of a running match who has no connection to the lobby. Its links may be fine.
-	Online bool `json:"online"`
-	// Left says that such a member said goodbye, and so is not on its way back.
-	Left bool `json:"left,omitempty"`
-	// Generation grows with every join in the room. A member with a new one has lost its links and starts ICE afresh.
-	Generation uint32 `json:"generation"`
-}
-
-// Start holds a match's settings. It precedes every signal, as the room that lists a generation precedes its signals.
+// Start holds a match's settings. It precedes every signal of the match, as the room that lists a generation precedes its signals.
 type Start struct {
 	MatchID uint64    `json:"matchId,string"`
 	Seed    uint64    `json:"seed,string"`
 	Options []byte    `json:"options,omitempty"`
-	Owners  []peer.ID `json:"owners"` // by seat
-	Members []Member  `json:"members"`
-	Late    bool      `json:"late,omitempty"` // the match was running before this client joined
+	Owners  []peer.ID `json:"owners"`            // by seat, on the first tick
+	Members []Member  `json:"members,omitempty"` // only at level 1
+	Late    bool      `json:"late,omitempty"`    // the match was running before this client joined
 	ICE     ICE       `json:"ice"`
+
+	// Lineup is only for a client that joins after the start. Any other has just been sent the room that it is made from.
+	Lineup []Place `json:"lineup,omitempty"`
+	// Server is the member that serves a hosted or replicated match.
+	Server peer.ID `json:"server,omitempty"`
 }
 
 // ICE lists the STUN and TURN servers for one member.

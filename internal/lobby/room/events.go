@@ -18,20 +18,33 @@ type Disconnected struct {
 	Reason *protocol.Error
 }
 
-// Removed says that a member, who is offline by now, has lost its place and its right to the relay.
-type Removed struct{ Peer peer.ID }
+// Removed says that a member, who is offline by now, has lost its place and its right to the relay. If it was kicked, the
+// others must end their links to it.
+type Removed struct {
+	Peer   peer.ID
+	Kicked bool
+}
 
 // Changed holds the room's new state, for every member who is online.
 type Changed struct{ State protocol.Room }
 
-// Admitted holds the match's settings for one member. The server fills in Start.ICE.
+// Admitted holds the match's settings for one member. The server fills in Start.ICE, and for a client of level 1 Start.Members.
 type Admitted struct {
 	Peer  peer.ID
 	Start protocol.Start
 }
 
 // Started says that the match has begun. It follows the Admitted events of those who were in the room.
-type Started struct{}
+type Started struct{ MatchID uint64 }
+
+// Said holds a line of chat, for every member who is online.
+type Said struct{ Chat protocol.Chat }
+
+// Failed holds an error that is not fatal, for every member who is online.
+type Failed struct{ Reason *protocol.Error }
+
+// WorkerWanted says that the server must offer a job to the workers, until one joins or it calls [Room.FoundNoWorker].
+type WorkerWanted struct{ Job protocol.Job }
 
 // Forwarded holds a signal for the member Signal.To, who is online.
 type Forwarded struct{ Signal protocol.Signal }
@@ -49,6 +62,9 @@ func (Removed) isEvent()        {}
 func (Changed) isEvent()        {}
 func (Admitted) isEvent()       {}
 func (Started) isEvent()        {}
+func (Said) isEvent()           {}
+func (Failed) isEvent()         {}
+func (WorkerWanted) isEvent()   {}
 func (Forwarded) isEvent()      {}
 func (CredentialsDue) isEvent() {}
 func (Closed) isEvent()         {}

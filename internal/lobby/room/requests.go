@@ -2,10 +2,17 @@ package room
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer"
+)
+
+// A member may say chatBurst lines at once, and then one in each chatInterval.
+const (
+	chatInterval = time.Second
+	chatBurst    = 8
 )
 
 // Handle carries out a request other than a join, from a member who is online. The server has checked the request's form.
@@ -17,54 +24,87 @@ func (r *Room) Handle(now time.Time, from peer.ID, request protocol.Request) ([]
 		err = protocol.NotAllowedError("the sender is not in the room")
 	case request.Ready != nil:
 		r.setReady(now, m, *request.Ready)
-	case request.Options != nil:
-		err = r.setOptions(now, m, *request.Options)
-	case !r.running():
-		err = protocol.NotAllowedError("the match has not started")
-	case request.Signal != nil:
-		r.forward(m, *request.Signal)
-	case request.Refresh != nil:
-		r.emit(CredentialsDue{Peer: from})
+	case request.Signal != nil || request.Refresh != nil:
+		err = r.handleICE(m, request)
+	case request.Chat != nil:
+		err = r.say(now, m, *request.Chat)
+	case request.Abort != nil:
+		err = r.abort(m, *request.Abort)
+	case request.Data != nil:
+		err = r.setData(now, m, *request.Data)
+	case request.Sit != nil:
+		err = r.sit(now, m, *request.Sit)
+	case request.Swap != nil:
+		err = r.swap(now, m, *request.Swap)
+	default:
+		err = r.handleOwner(now, m, request)
 	}
 	return r.takeEvents(), err
 }
 
 // setReady ignores a request that comes after the start, because the two may have crossed on the wire.
-func (r *Room) setReady(now time.Time, m *protocol.Member, ready bool) {
-	if isSpectator(m) || r.running() || m.Ready == ready {
+func (r *Room) setReady(now time.Time, m *member, ready bool) {
+	if !isWaitingPlayer(m) || m.Ready == ready {
 		return
 	}
 	m.Ready = ready
 	r.changed(now)
 }
 
-func (r *Room) setOptions(now time.Time, from *protocol.Member, options []byte) *protocol.Error {
+// setData takes back the member's ready flag, so that nobody can change a character in the last moment of a countdown.
+func (r *Room) setData(now time.Time, m *member, data []byte) *protocol.Error {
 	switch {
-	case r.running():
-		return protocol.NotAllowedError("the match has started, so its options are fixed")
-	case from.Peer != r.owner:
-		return protocol.NotAllowedError("only the room's owner can set its options")
-	case bytes.Equal(options, r.options):
+	case !isWaiting(m):
+		return protocol.NotAllowedError("the match has started, so this member's data is fixed")
+	case bytes.Equal(data, m.Data):
 		return nil
 	}
-	r.options = options
-	for _, m := range r.members {
-		if m != from {
-			m.Ready = false // The other players agreed to the old options.
-		}
-	}
+	m.Data, m.Ready = slices.Clone(data), false
 	r.changed(now)
+	return nil
+}
+
+func (r *Room) say(now time.Time, m *member, text string) *protocol.Error {
+	if m.ChatAt.Before(now) {
+		m.ChatAt = now
+	}
+	if m.ChatAt.Sub(now) >= chatBurst*chatInterval {
+		return &protocol.Error{Code: protocol.TooFast, Message: "a line of chat was dropped; a member may send one a second"}
+	}
+	m.ChatAt = m.ChatAt.Add(chatInterval)
+	r.ActiveAt = now
+	r.emit(Said{Chat: protocol.Chat{From: m.Peer, Name: m.Name, Text: text}})
+	return nil
+}
+
+func (r *Room) abort(m *member, reason string) *protocol.Error {
+	if m.Peer != protocol.WorkerID {
+		return protocol.NotAllowedError("only a dedicated server can give a match up")
+	}
+	r.emit(Failed{Reason: &protocol.Error{Code: protocol.NoWorker, Message: "the match's dedicated server has failed: " + reason}})
+	return nil
+}
+
+func (r *Room) handleICE(m *member, request protocol.Request) *protocol.Error {
+	switch {
+	case isWaiting(m) && !m.Early:
+		return protocol.NotAllowedError("the match has not started")
+	case request.Signal != nil:
+		r.forward(m, *request.Signal)
+	default:
+		r.emit(CredentialsDue{Peer: m.Peer})
+	}
 	return nil
 }
 
 // forward drops a signal whose receiver has left or joined again. That is no error: the room's new state is already on
 // its way to the sender.
-func (r *Room) forward(from *protocol.Member, signal protocol.Signal) {
+func (r *Room) forward(from *member, signal protocol.Signal) {
 	to := r.byPeer(signal.To)
-	if to == nil || to == from {
+	if to == nil || to == from || !to.Online || to.Generation != signal.ToGeneration {
 		return
 	}
-	if !to.Online || to.Generation != signal.ToGeneration {
+	if to.Match != from.Match || isWaiting(to) && !to.Early {
 		return
 	}
 	signal.From = from.Peer

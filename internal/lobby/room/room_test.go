@@ -55,8 +55,8 @@ func TestANewcomerTakesTheLowestFreeSeat(t *testing.T) {
 	if start.MatchID != matchID || start.Seed != seed || string(start.Options) != "dojo" {
 		t.Errorf("the settings are %+v", start)
 	}
-	if !slices.Equal(start.Owners, []peer.ID{1, 2, 3}) || start.Members[1].Fingerprint != keyOf("cat") {
-		t.Errorf("the seats belong to %v, among %+v", start.Owners, start.Members)
+	if !slices.Equal(start.Owners, []peer.ID{1, 2, 3}) || s.seen.Members[1].Fingerprint != keyOf("cat") {
+		t.Errorf("the seats belong to %v, among %+v", start.Owners, s.seen.Members)
 	}
 }
 
@@ -162,9 +162,9 @@ func TestSpectatorIDsWrapAroundPastThoseInUse(t *testing.T) {
 	s := open(t, room.Config{MaxSpectators: 2})
 	s.join("ann", unready)
 	s.join("eve", spectator)
-	for range math.MaxUint16 - 3 {
-		s.join("fay", spectator)
-		s.quit("fay")
+	for range math.MaxUint16 - 4 {
+		events, _ := s.room.Join(s.now, &room.Applicant{Key: keyOf("fay"), Join: &protocol.Join{Game: "duel", Version: "1.3", Spectator: true}})
+		s.room.Leave(s.now, events[0].(room.Joined).Welcome.Self, true)
 	}
 	s.join("fay", spectator).gives("fay is peer 4", "waiting: ann* eve fay")
 }
@@ -187,21 +187,6 @@ func TestAFinishedMatchGivesItsCodeToAnyPlayer(t *testing.T) {
 	s.quit("bob")
 	s.wantGivesWay("cat", ready, true)
 	s.wantGivesWay("fay", spectator, false)
-}
-
-func TestOnlyAPlayerOfTheMatchBeginsItsRematch(t *testing.T) {
-	rematch := protocol.Join{After: matchID}
-	s := open(t, room.Config{})
-	s.join("ann", ready)
-	s.join("bob", ready)
-	s.join("eve", spectator)
-	s.wantGivesWay("ann", rematch, false)
-	s.wait(3 * time.Second)
-	s.wantGivesWay("ann", rematch, true)
-	s.wantGivesWay("ann", protocol.Join{After: matchID + 1}, false)
-	s.wantGivesWay("eve", rematch, false)
-	s.wantGivesWay("cat", rematch, false)
-	s.join("eve", protocol.Join{After: matchID, Spectator: true}).isRefused(protocol.NoRoom, "still holds the last match")
 }
 
 func TestARoomExpiresAMinuteAfterItsLastChange(t *testing.T) {

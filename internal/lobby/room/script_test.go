@@ -1,7 +1,9 @@
 package room_test
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/internal/lobby/room"
+	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -28,6 +31,8 @@ type script struct {
 	now      time.Time
 	names    map[peer.ID]string
 	welcomes map[string]protocol.Welcome // the latest, by name
+	accounts map[string]protocol.Account // what the server's hook says, by name
+	seen     protocol.Room               // as a member knows it from the updates alone
 	events   []room.Event                // of the latest step
 }
 
@@ -35,7 +40,7 @@ type script struct {
 func open(t *testing.T, c room.Config) *script {
 	c.Code = "A"
 	c.Game, c.Version = "duel", "1.3"
-	c.MatchID, c.Seed = matchID, seed
+	c.MatchID, c.Seed, c.Secret = matchID, seed, "salt"
 	c.Seats = cmp.Or(c.Seats, 2)
 	c.MaxSpectators = cmp.Or(c.MaxSpectators, 1)
 	c.Countdown = cmp.Or(c.Countdown, 3*time.Second)
@@ -65,9 +70,10 @@ func keyOf(name string) (key identity.Fingerprint) {
 
 func (s *script) join(name string, join protocol.Join) outcome {
 	join.Name = name
+	join.Level = cmp.Or(join.Level, protocol.Level)
 	join.Game = cmp.Or(join.Game, "duel")
 	join.Version = cmp.Or(join.Version, "1.3")
-	events, err := s.room.Join(s.now, keyOf(name), &join)
+	events, err := s.room.Join(s.now, &room.Applicant{Key: keyOf(name), Join: &join, Account: s.accounts[name]})
 	for _, event := range events {
 		if joined, ok := event.(room.Joined); ok {
 			s.welcomes[name] = joined.Welcome
@@ -118,7 +124,7 @@ func (s *script) pass(d time.Duration, relayed bool) outcome {
 
 func (s *script) wantGivesWay(name string, join protocol.Join, want bool) {
 	s.t.Helper()
-	if got := s.room.GivesWayTo(keyOf(name), &join); got != want {
+	if got := s.room.GivesWayTo(&room.Applicant{Key: keyOf(name), Join: &join}); got != want {
 		s.t.Fatalf("whether the room gives way to %s is %v, want %v", name, got, want)
 	}
 }
@@ -134,6 +140,9 @@ func (s *script) outcome(events []room.Event, err *protocol.Error) outcome {
 	o := outcome{t: s.t, err: err}
 	for _, event := range events {
 		o.lines = append(o.lines, s.describe(event))
+		if changed, ok := event.(room.Changed); ok {
+			s.follow(&changed.State)
+		}
 	}
 	return o
 }
@@ -182,6 +191,12 @@ func (s *script) describe(event room.Event) string {
 		return fmt.Sprintf("signal from %s (generation %d) to %s", s.names[e.Signal.From], e.Signal.FromGeneration, s.names[e.Signal.To])
 	case room.CredentialsDue:
 		return "credentials for " + s.names[e.Peer]
+	case room.Said:
+		return e.Chat.Name + " says " + e.Chat.Text
+	case room.Failed:
+		return "failed: " + string(e.Reason.Code)
+	case room.WorkerWanted:
+		return fmt.Sprintf("job %d for %d seats", e.Job.Round, e.Job.Seats)
 	case room.Closed:
 		return "closed"
 	}
@@ -210,7 +225,52 @@ func describeState(state protocol.Room) string {
 			text += "(left)"
 		case !m.Online:
 			text += "(offline)"
+		case state.Phase == protocol.Running && m.Match == 0:
+			text += "(waits)"
 		}
 	}
 	return text
+}
+
+// follow sends a new state to a member as an update, and checks that it arrives whole.
+func (s *script) follow(state *protocol.Room) {
+	s.t.Helper()
+	var update protocol.Update
+	testkit.OK(s.t, json.Unmarshal(testkit.Must(json.Marshal(protocol.Diff(&s.seen, state))), &update))
+	s.seen.Code = state.Code
+	s.seen.Apply(&update)
+	if got, want := testkit.Must(json.Marshal(s.seen)), testkit.Must(json.Marshal(state)); !bytes.Equal(got, want) {
+		s.t.Fatalf("the updates lead to\n%s\nand the room is\n%s", got, want)
+	}
+}
+
+// wantSeats checks who sits where. A seat that nobody holds is "free", "open", "bot" or "closed".
+func (s *script) wantSeats(want string) {
+	s.t.Helper()
+	var seats []string
+	for _, place := range s.seen.Lineup() {
+		seats = append(seats, cmp.Or(place.Name, [...]string{"free", "open", "bot", "closed"}[place.Kind]))
+	}
+	if got := strings.Join(seats, " "); got != want {
+		s.t.Fatalf("the seats are %q, want %q", got, want)
+	}
+}
+
+// start returns what a member was last admitted with.
+func (s *script) start(name string) protocol.Start {
+	s.t.Helper()
+	for _, event := range s.events {
+		if admitted, ok := event.(room.Admitted); ok && s.names[admitted.Peer] == name {
+			return admitted.Start
+		}
+	}
+	s.t.Fatalf("%s was not admitted", name)
+	return protocol.Start{}
+}
+
+func (o outcome) ends(want string) {
+	o.t.Helper()
+	if o.err != nil || len(o.lines) == 0 || o.lines[len(o.lines)-1] != want {
+		o.t.Fatalf("the error is %v and the events are %q, want them to end in %q", o.err, o.lines, want)
+	}
 }

@@ -80,7 +80,7 @@ func (s *Server) admit(c *client, r *http.Request) *protocol.Error {
 	if limit := s.options.Limits.Connections; len(s.clients) >= limit {
 		return protocol.Fatalf(protocol.ServerFull, "the server is at its limit of %d connections; try again later", limit)
 	}
-	if network, limited := s.network(r); limited {
+	if network, limited := s.network(r); limited && !c.trusted {
 		address, refusal := s.admitFrom(network)
 		if refusal != nil {
 			return refusal

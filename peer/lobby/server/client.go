@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -13,11 +14,38 @@ import (
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
-const (
-	writeTimeout = 10 * time.Second
-	// maxBacklog bounds the bytes that wait for one client. Others' signals may fill only half, so they cannot get it dropped.
-	maxBacklog = 2 * protocol.MaxEvent
-)
+const writeTimeout = 10 * time.Second
+
+// outlet is where a client's messages go: its WebSocket, or a pipe to the node that has that.
+type outlet interface {
+	write(ctx context.Context, data []byte) error
+	closeWith(fatal *protocol.Error)
+}
+
+type socketOutlet struct{ conn *websocket.Conn }
+
+func (o socketOutlet) write(ctx context.Context, data []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return o.conn.Write(ctx, websocket.MessageText, data)
+}
+
+func (o socketOutlet) closeWith(fatal *protocol.Error) {
+	_ = o.conn.Close(websocket.StatusPolicyViolation, string(fatal.Code))
+}
+
+// message is an event, encoded once for all who get it.
+type message struct {
+	data []byte
+	// whole says that it is a room's state, which makes an earlier one that has not been sent needless.
+	whole bool
+	err   *protocol.Error
+}
+
+func encode(e protocol.Event) message {
+	data, _ := json.Marshal(e) // no field of an event can fail
+	return message{data: data, whole: e.Room != nil, err: e.Error}
+}
 
 // client is one connection. Sending to it only queues, so a slow reader holds up nobody.
 type client struct {
@@ -29,13 +57,19 @@ type client struct {
 	meter   *meter
 	ctx     context.Context
 	abort   context.CancelFunc // cuts the connection
+	trusted bool               // it has shown the workers' secret
+	piped   bool               // its WebSocket is at another node
+	modern  atomic.Bool        // it has said that it knows protocol.Level
 
-	// Guarded by Server.mu. At most one is set.
-	member *member
-	ticket *ticket
+	// Guarded by Server.mu. At most one of the pointers is set.
+	opened, ended bool
+	member        *member
+	ticket        *ticket
+	worker        *worker
+	forward       *forward
 
 	mu       sync.Mutex
-	conn     *websocket.Conn // nil until the upgrade
+	outlet   outlet // nil until the upgrade
 	queue    deque.Deque[[]byte]
 	backlog  int  // bytes in the queue
 	roomLast bool // the newest queued message is a room's state
@@ -50,41 +84,50 @@ func (s *Server) newClient(remote string, local netip.Addr) *client {
 	return c
 }
 
-func encode(e protocol.Event) []byte {
-	data, _ := json.Marshal(e) // no field of an event can fail
-	return data
+// maxBacklog bounds the bytes that wait for the client. Others' signals may fill only half, so they cannot get it dropped.
+func (c *client) maxBacklog() int {
+	if c.modern.Load() {
+		return 2 * protocol.MaxEvent
+	}
+	return 2 * protocol.MaxLevel1Event
 }
 
 // send queues an event. A fatal error is the last one that the client gets.
-func (c *client) send(e protocol.Event) { c.enqueue(e, encode(e)) }
+func (c *client) send(e protocol.Event) { c.enqueue(encode(e)) }
 
-func (c *client) refuse(err *protocol.Error) { c.send(protocol.Event{Error: err}) }
+func (c *client) refuse(err *protocol.Error) {
+	if temporary := err.Code == protocol.Unavailable || err.Code == protocol.Moved; temporary && !c.modern.Load() {
+		err = &protocol.Error{Code: protocol.Stopping, Message: err.Message, Fatal: err.Fatal}
+	}
+	c.send(protocol.Event{Error: err})
+}
 
-func (c *client) enqueue(e protocol.Event, data []byte) {
+func (c *client) enqueue(m message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.fatal != nil {
 		return
 	}
-	if e.Room != nil && c.roomLast && c.queue.Len() > 0 {
-		// A room's state is whole, so the new one replaces the one that has not been sent.
+	if m.whole && c.roomLast && c.queue.Len() > 0 {
 		outdated := c.queue.PopBack()
 		c.backlog -= len(outdated)
 	}
-	if c.backlog+len(data) > maxBacklog {
-		e = protocol.Event{Error: protocol.Fatalf(protocol.TooSlow, "more than %d bytes wait for this client; keep reading", maxBacklog)}
-		data = encode(e)
+	if limit := c.maxBacklog(); c.backlog+len(m.data) > limit {
+		m = encode(protocol.Event{Error: protocol.Fatalf(protocol.TooSlow, "more than %d bytes wait for this client; keep reading", limit)})
 		c.dropQueue()
 	}
-	if e.Error != nil {
-		c.server.metrics.refusals.WithLabelValues(string(e.Error.Code)).Inc()
-		if e.Error.Fatal {
-			c.fatal = e.Error
+	if m.err != nil && m.err.Fatal {
+		c.fatal = m.err
+	}
+	// The node that has the WebSocket words and counts a fatal error.
+	if c.fatal == nil || !c.piped {
+		*c.queue.Push() = m.data
+		c.backlog += len(m.data)
+		c.roomLast = m.whole
+		if m.err != nil {
+			c.server.metrics.refusals.WithLabelValues(string(m.err.Code)).Inc()
 		}
 	}
-	*c.queue.Push() = data
-	c.backlog += len(data)
-	c.roomLast = e.Room != nil
 	c.wake()
 }
 
@@ -94,16 +137,16 @@ func (c *client) dropQueue() {
 	c.backlog = 0
 }
 
-func (c *client) attach(conn *websocket.Conn) {
+func (c *client) attach(o outlet) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.conn = conn
+	c.outlet = o
 	c.wake()
 }
 
 // wake starts a writer only while there is something to write, which saves a stack for each quiet connection.
 func (c *client) wake() {
-	if c.conn != nil && !c.writing {
+	if c.outlet != nil && !c.writing {
 		c.writing = true
 		go c.write()
 	}
@@ -112,7 +155,7 @@ func (c *client) wake() {
 func (c *client) congested() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.backlog > maxBacklog/2
+	return c.backlog > c.maxBacklog()/2
 }
 
 // failure returns the fatal error that the client was sent, if any.
@@ -141,16 +184,13 @@ func (c *client) write() {
 	for {
 		data, fatal := c.next()
 		if fatal != nil {
-			_ = c.conn.Close(websocket.StatusPolicyViolation, string(fatal.Code))
+			c.outlet.closeWith(fatal)
 			break
 		}
 		if data == nil {
 			return
 		}
-		ctx, cancel := context.WithTimeout(c.ctx, writeTimeout)
-		err := c.conn.Write(ctx, websocket.MessageText, data)
-		cancel()
-		if err != nil {
+		if err := c.outlet.write(c.ctx, data); err != nil {
 			break
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/coder/websocket"
 
-	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
@@ -20,6 +19,7 @@ const (
 
 func (s *Server) serveClient(w http.ResponseWriter, r *http.Request) {
 	c := s.newClient(r.RemoteAddr, localAddr(r))
+	c.trusted = s.isWorker(r)
 	s.mu.Lock()
 	refusal := s.admit(c, r)
 	s.mu.Unlock()
@@ -51,7 +51,7 @@ func (s *Server) turnAway(c *client, refusal *protocol.Error, w http.ResponseWri
 	if err != nil { // accept has answered
 		return
 	}
-	c.attach(conn)
+	c.attach(socketOutlet{conn})
 	<-c.ctx.Done()
 	_ = conn.CloseNow()
 }
@@ -67,14 +67,16 @@ func (s *Server) countRefusing(change int) int {
 // serveConnection runs a connection to its end.
 func (s *Server) serveConnection(c *client, conn *websocket.Conn) {
 	conn.SetReadLimit(-1) // readAll applies the limit, so that the client hears why
-	c.attach(conn)
+	c.attach(socketOutlet{conn})
 	c.pingLater(conn)
 	err := s.readAll(c, conn)
 
 	s.mu.Lock()
 	goodbye := websocket.CloseStatus(err) == websocket.StatusNormalClosure && c.failure() == nil
+	forward := c.forward
 	s.leave(c, goodbye)
 	s.mu.Unlock()
+	forward.end(goodbye)
 	if fatal := c.failure(); fatal != nil {
 		s.log.Debug("client refused", "address", c.remote, "code", fatal.Code, "reason", fatal.Message)
 		<-c.ctx.Done() // The writer sends the error and then ends the context.
@@ -86,8 +88,10 @@ func (s *Server) serveConnection(c *client, conn *websocket.Conn) {
 
 // readAll handles requests until the socket fails, which it returns, or the client is refused.
 func (s *Server) readAll(c *client, conn *websocket.Conn) error {
-	nonce := []byte(rand.Text())
-	c.send(protocol.Event{Challenge: &protocol.Challenge{Protocol: protocol.Protocol, Nonce: nonce, Rate: s.options.Limits.Rate}})
+	asked := challenge{nonce: []byte(rand.Text()), sentAt: time.Now()}
+	c.send(protocol.Event{Challenge: &protocol.Challenge{
+		Protocol: protocol.Protocol, Level: protocol.Level, Durable: s.node != nil, Nonce: asked.nonce, Rate: s.options.Limits.Rate,
+	}})
 	late := time.AfterFunc(joinTimeout, func() {
 		c.refuse(protocol.Fatalf(protocol.Expired, "no join came within %v of the challenge", joinTimeout))
 	})
@@ -106,53 +110,12 @@ func (s *Server) readAll(c *client, conn *websocket.Conn) error {
 			c.refuse(tooLargeError())
 		default:
 			late.Stop()
-			if err := s.receive(c, nonce, data); err != nil {
+			if err := s.receive(c, &asked, data); err != nil {
 				c.refuse(err)
 			}
 		}
 	}
 	return nil
-}
-
-// receive handles one message.
-func (s *Server) receive(c *client, nonce, data []byte) *protocol.Error {
-	s.metrics.messages.Inc()
-	request, refusal := protocol.ParseRequest(data)
-	if refusal != nil {
-		return refusal
-	}
-	if s.countReply(c, request) {
-		c.meter.waive()
-	} else if !c.meter.charge() {
-		return nil
-	}
-	var key identity.Fingerprint
-	if request.Join != nil {
-		var err error
-		key, err = identity.Verify(nonce, request.Join.Proof)
-		if err != nil {
-			return protocol.Fatalf(protocol.BadProof, "the join's proof is not a signature of this connection's challenge")
-		}
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	joined := c.member != nil || c.ticket != nil
-	isJoin := request.Join != nil
-	switch {
-	case c.failure() != nil:
-		return nil
-	case joined && isJoin, !joined && !isJoin:
-		return protocol.Fatalf(protocol.Malformed, "a connection has one join, as its first message")
-	case isJoin:
-		return s.join(c, key, request.Join)
-	case c.member != nil:
-		return c.member.handle(request)
-	case request.Ready != nil:
-		c.ticket.join.Ready = *request.Ready
-		return nil
-	}
-	return protocol.NotAllowedError("the player is still waiting for a quick match")
 }
 
 // pingLater finds a client that vanished without closing, and keeps the mappings of routers on the way alive.

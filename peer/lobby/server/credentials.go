@@ -24,7 +24,7 @@ func password(secret, username string) string {
 
 func isTURN(url string) bool { return strings.HasPrefix(strings.ToLower(url), "turn") }
 
-// credentials returns the ICE servers for a member who is online in a running match.
+// credentials returns the ICE servers for a member who is online.
 func (s *Server) credentials(m *member) protocol.ICE {
 	ttl := s.options.CredentialTTL
 	ice := protocol.ICE{TTL: int64(ttl / time.Second)}

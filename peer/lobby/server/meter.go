@@ -18,7 +18,7 @@ const (
 	burstSeconds = 8
 	// maxWireBytes bounds what may be read without a message or a control frame coming of it. The WebSocket library
 	// reports no fragments, so nothing else would end a stream of empty ones.
-	maxWireBytes = 4 * protocol.MaxRequest
+	maxWireBytes = 2 * protocol.MaxRequest
 )
 
 // meter holds a client to Limits.Rate, in messages and control frames together.

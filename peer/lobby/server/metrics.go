@@ -11,10 +11,10 @@ import (
 
 // metrics has a registry of its own, so that a process can hold several servers. No label comes from a client.
 type metrics struct {
-	handler                                 http.Handler
-	connections, rooms, queued, allocations prometheus.Gauge
-	joins, matches, messages, relayed       prometheus.Counter
-	refusals, relayRefusals                 *prometheus.CounterVec
+	handler                                                 http.Handler
+	connections, rooms, queued, allocations, workers, piped prometheus.Gauge
+	joins, matches, messages, relayed, adopted, results     prometheus.Counter
+	refusals, relayRefusals                                 *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -33,6 +33,10 @@ func newMetrics() *metrics {
 		rooms:         gauge("lobby_rooms", "Open rooms."),
 		queued:        gauge("lobby_queued", "Players waiting for a quick match."),
 		allocations:   gauge("relay_allocations", "Open TURN allocations."),
+		workers:       gauge("lobby_workers", "Workers that are registered at this node."),
+		piped:         gauge("lobby_forwarded", "Clients of this node whose room or queue is at another."),
+		adopted:       with.NewCounter(total("lobby_adopted_rooms", "Rooms taken over from another node.")),
+		results:       with.NewCounter(total("lobby_results", "Results delivered by workers.")),
 		joins:         with.NewCounter(total("lobby_joins", "Entries into a room, with returns.")),
 		matches:       with.NewCounter(total("lobby_matches", "Matches started.")),
 		messages:      with.NewCounter(total("lobby_messages", "Messages from clients.")),

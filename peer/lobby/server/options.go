@@ -2,11 +2,14 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"time"
 
@@ -35,8 +38,29 @@ type Options struct {
 	// The relay must then not be on loopback, and needs a public address if the proxy is on this machine.
 	Proxied bool
 	Limits  Limits
+	// Authenticate optionally checks the platform's ticket of each player and spectator, and says whose it is. An error refuses the
+	// client. It runs on many goroutines at once, and its context ends after five seconds. A member who has only lost its
+	// connection is not asked again.
+	Authenticate func(ctx context.Context, login Login) (Account, error)
+	// WorkerSecret lets workers register, to serve the rooms that want a dedicated server. With none, no worker can.
+	WorkerSecret string
+	// OnResult optionally gets each worker's result, and its replay to read during the call. After an error the worker tries again,
+	// so one match may come more than once. It runs on many goroutines at once.
+	OnResult func(ctx context.Context, result Result, replay io.Reader) error
+	// NATS optionally makes this server one node of several.
+	NATS NATS
 	// Logger is optional.
 	Logger *slog.Logger
+}
+
+// NATS says how the nodes of one lobby find each other. All should have the same options, apart from their addresses.
+type NATS struct {
+	// URL is that of a NATS server with JetStream, or of several with commas between. Empty keeps everything in this process.
+	URL string
+	// Name keeps lobbies apart that share one NATS. It has letters, digits, - and _. Empty means "isotick".
+	Name string
+	// Credentials is an optional .creds file, and CA an optional PEM file of the authority that signed the servers' certificates.
+	Credentials, CA string
 }
 
 // Relay configures STUN and TURN over UDP.
@@ -90,8 +114,13 @@ func DefaultLimits() Limits {
 // DefaultCountdown is the countdown of a server that sets none.
 const DefaultCountdown = 3 * time.Second
 
-// maxSpectators keeps a room's state within protocol.MaxEvent.
-const maxSpectators = 256
+const (
+	// maxSpectators keeps a room's state within protocol.MaxEvent.
+	maxSpectators = 256
+	minSecret     = 16
+)
+
+var natsName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 func fill[T int | time.Duration](value *T, name string, otherwise T) error {
 	if *value < 0 {
@@ -133,6 +162,13 @@ func (o *Options) complete() error {
 		fill(&l.RelayRate, "Limits.RelayRate", d.RelayRate),
 	}
 	errs = append(errs, fill(&l.AllocationsPerAddress, "Limits.AllocationsPerAddress", o.addressShare()))
+	o.NATS.Name = cmp.Or(o.NATS.Name, "isotick")
+	if !natsName.MatchString(o.NATS.Name) {
+		errs = append(errs, fmt.Errorf("server: the lobby's name in NATS is %.40q; use up to 64 letters, digits, - and _", o.NATS.Name))
+	}
+	if o.WorkerSecret != "" && len(o.WorkerSecret) < minSecret {
+		errs = append(errs, fmt.Errorf("server: the workers' secret has %d bytes, which could be guessed; use at least %d", len(o.WorkerSecret), minSecret))
+	}
 	if l.Spectators > maxSpectators {
 		errs = append(errs, fmt.Errorf("server: a room can hold up to %d spectators, not %d", maxSpectators, l.Spectators))
 	}

@@ -2,35 +2,55 @@ package server
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
-	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/lobby/room"
 )
 
 // queueKey is what players must share to meet.
 type queueKey struct {
 	game, version, mode string
+	setup               protocol.Setup
 	seats               int
 }
 
-// ticket is a player who waits for a quick match. A queue is sorted by rating.
+func queueOf(j *protocol.Join) queueKey {
+	return queueKey{j.Game, j.Version, j.Quick.Mode, j.Setup, j.Seats}
+}
+
+// ticket is a member who waits for a quick match. A queue is sorted by rating.
 type ticket struct {
+	*room.Applicant
 	client *client
-	key    identity.Fingerprint
-	join   *protocol.Join
 	queue  queueKey
 	rating int64
 	since  time.Time
 }
 
-func (s *Server) enqueue(c *client, key identity.Fingerprint, j *protocol.Join) {
-	t := &ticket{
-		client: c, key: key, join: j, rating: int64(j.Quick.Rating), since: time.Now(),
-		queue: queueKey{j.Game, j.Version, j.Quick.Mode, j.Seats},
+func (t *ticket) players() int { return max(t.Join.Players, 1) }
+
+// slack returns the longest round trip to the server that an opponent may have. A dedicated server is near the lobby, and nobody
+// waits there for an opponent's packets.
+func (t *ticket) slack() time.Duration {
+	if t.Join.Quick.MaxPing == 0 || t.Join.Dedicated {
+		return math.MaxInt64
 	}
-	if i := slices.IndexFunc(s.queues[t.queue], func(old *ticket) bool { return old.key == key }); i >= 0 {
+	return time.Duration(t.Join.Quick.MaxPing)*time.Millisecond - t.RoundTrip
+}
+
+func (s *Server) enqueue(c *client, a *room.Applicant) *protocol.Error {
+	if limit := time.Duration(a.Join.Quick.MaxPing) * time.Millisecond; limit > 0 && a.RoundTrip > limit {
+		return protocol.Fatalf(protocol.NotAllowed, "the round trip to this server is %v, which is over the limit of %v on the ping; "+
+			"raise the limit, or choose a nearer region", a.RoundTrip.Round(time.Millisecond), limit)
+	}
+	t := &ticket{Applicant: a, client: c, rating: int64(a.Join.Quick.Rating), since: time.Now(), queue: queueOf(a.Join)}
+	samePlayer := func(old *ticket) bool {
+		return old.Key == a.Key || a.Account.ID != "" && old.Account.ID == a.Account.ID
+	}
+	if i := slices.IndexFunc(s.queues[t.queue], samePlayer); i >= 0 {
 		old := s.queues[t.queue][i]
 		s.dequeue(old)
 		old.client.refuse(protocol.ReplacedError())
@@ -41,7 +61,11 @@ func (s *Server) enqueue(c *client, key identity.Fingerprint, j *protocol.Join) 
 	s.queues[t.queue] = slices.Insert(queue, at, t)
 	c.ticket = t
 	s.metrics.queued.Inc()
+	if len(queue) == 0 {
+		s.queueChanged(t.queue)
+	}
 	s.matchQueue(t.queue)
+	return nil
 }
 
 func (s *Server) dequeue(t *ticket) {
@@ -52,6 +76,7 @@ func (s *Server) dequeue(t *ticket) {
 		s.queues[t.queue] = queue
 	} else {
 		delete(s.queues, t.queue)
+		s.queueChanged(t.queue)
 	}
 }
 
@@ -60,22 +85,28 @@ func (s *Server) ratingRange(t *ticket, now time.Time) int64 {
 	return int64(s.options.RatingRange) + int64(s.options.RatingGrowth)*int64(now.Sub(t.since)/time.Second)
 }
 
-// group returns enough tickets for a room, or nil. They are the first ticket and the nearest after it that all accept
-// each other's ratings.
+// group returns the tickets that fill a room, or nil. They are the first ticket and the nearest after it that all accept
+// each other's ratings and pings.
 func (s *Server) group(queue []*ticket, now time.Time) []*ticket {
 	first := queue[0]
 	group := queue[:1:1]
+	vacant := first.queue.seats - first.players()
 	highest := first.rating + s.ratingRange(first, now) // the highest rating that all of the group accept
+	slack, slowest := first.slack(), first.RoundTrip
 	for _, t := range queue[1:] {
-		if len(group) == first.queue.seats || t.rating > highest {
+		if vacant == 0 || t.rating > highest {
 			break
 		}
-		if ratingRange := s.ratingRange(t, now); t.rating-ratingRange <= first.rating {
+		ratingRange := s.ratingRange(t, now)
+		near := t.RoundTrip <= slack && slowest <= t.slack()
+		if near && t.players() <= vacant && t.rating-ratingRange <= first.rating {
 			group = append(group, t)
+			vacant -= t.players()
 			highest = min(highest, t.rating+ratingRange)
+			slack, slowest = min(slack, t.slack()), max(slowest, t.RoundTrip)
 		}
 	}
-	if len(group) < first.queue.seats {
+	if vacant > 0 {
 		return nil
 	}
 	return slices.Clone(group)
@@ -91,11 +122,11 @@ func (s *Server) matchQueue(key queueKey) {
 		}
 		// Whoever has waited longest owns the room and brings the options.
 		slices.SortStableFunc(group, func(a, b *ticket) int { return a.since.Compare(b.since) })
-		r, err := s.openRoom("", group[0].join)
+		r, err := s.openRoom("", group[0].Join)
 		for _, t := range group {
 			s.dequeue(t)
 			if err == nil {
-				err = r.join(t.client, t.key, t.join)
+				err = r.join(t.client, t.Applicant)
 			}
 			if err != nil {
 				t.client.refuse(err)

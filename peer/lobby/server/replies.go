@@ -58,7 +58,7 @@ func (r *replies) pair(generation uint32) *pairReplies {
 }
 
 // noteState counts the replies that a new state of the room may draw from a member.
-func (r *replies) noteState(self protocol.Member) {
+func (r *replies) noteState(self *protocol.Member) {
 	r.strays.add(1)
 	if self.Ready {
 		r.wasReady = true
@@ -77,8 +77,6 @@ func (r *replies) forget(generation uint32) {
 
 // countReply reports whether a client's request is a free reply, and counts it if so.
 func (s *Server) countReply(c *client, request protocol.Request) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	switch m := c.member; {
 	case m == nil:
 		return false
@@ -92,7 +90,7 @@ func (s *Server) countReply(c *client, request protocol.Request) bool {
 
 // countSignal reports whether a signal is free. Unless the signal is an answer, its receiver then owes one.
 func (m *member) countSignal(signal *protocol.Signal) bool {
-	to := m.room.member(signal.To)
+	to := m.room.members[signal.To]
 	online := to != nil && to.client != nil
 	if !online || to == m || to.generation != signal.ToGeneration {
 		return m.replies.strays.take()

@@ -2,11 +2,9 @@ package server
 
 import (
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/internal/lobby/room"
 	"github.com/isotick/isotick/peer"
@@ -17,8 +15,14 @@ import (
 type liveRoom struct {
 	server  *Server
 	state   *room.Room
-	key     string    // in Server.rooms: the code, until another room takes that over
-	members []*member // in order of arrival
+	key     string // in Server.rooms: the code, until another room takes that over
+	members map[peer.ID]*member
+	claim   *claim // nil on a server of one node, and once the room has lost its code
+	closed  bool
+
+	// shown is the state that the members were last told, and kicked who has been kicked since.
+	shown  protocol.Room
+	kicked []peer.ID
 
 	spectators atomic.Int32 // for the relay, which does not take Server.mu
 
@@ -35,11 +39,35 @@ type member struct {
 
 	// These belong to the latest connection.
 	generation uint32
+	informed   bool // it has been sent the room's whole state
 	replies    replies
 }
 
-func (r *liveRoom) join(c *client, key identity.Fingerprint, j *protocol.Join) *protocol.Error {
-	events, err := r.state.Join(time.Now(), key, j)
+// addRoom makes a room live under its code.
+func (s *Server) addRoom(state *room.Room) *liveRoom {
+	code := state.Config().Code
+	r := &liveRoom{server: s, key: code, state: state, members: map[peer.ID]*member{}, shown: state.View(time.Now())}
+	for _, m := range r.shown.Members {
+		r.members[m.Peer] = &member{room: r, id: m.Peer}
+	}
+	s.rooms[code] = r
+	s.metrics.rooms.Inc()
+	if s.node != nil {
+		r.claim = s.claimOf(roomKey(code), 0)
+		r.claim.room = r
+		r.claim.changed(true)
+	}
+	return r
+}
+
+func (r *liveRoom) join(c *client, a *room.Applicant) *protocol.Error {
+	if r.claim.forgotten() && !r.state.Knows(a.Key) {
+		return storeAwayError() // Another node may have given the code to a new room by now.
+	}
+	events, err := r.state.Join(time.Now(), a)
+	if err == nil {
+		r.claim.noteApplicant(c, a)
+	}
 	r.apply(events, c)
 	return err
 }
@@ -57,7 +85,9 @@ func (m *member) leave(goodbye bool) {
 func (r *liveRoom) advance() {
 	r.server.mu.Lock()
 	defer r.server.mu.Unlock()
-	r.apply(r.state.Advance(time.Now()), nil)
+	if !r.closed {
+		r.apply(r.state.Advance(time.Now()), nil)
+	}
 }
 
 func (r *liveRoom) expire() { r.apply(r.state.Expire(time.Now(), r.relayed()), nil) }
@@ -83,23 +113,29 @@ func (r *liveRoom) apply(events []room.Event, joiner *client) {
 		case room.Joined:
 			r.connect(joiner, e.Welcome)
 		case room.Disconnected:
-			r.member(e.Peer).disconnect(e.Reason)
+			r.members[e.Peer].disconnect(e.Reason)
 		case room.Removed:
-			r.remove(r.member(e.Peer))
+			r.remove(e)
 		case room.Changed:
+			// No member may hear of a match that another node could not take over, or one code might come to have two.
+			starts := e.State.MatchID != 0 && e.State.MatchID != r.shown.MatchID
+			r.claim.changed(starts)
 			r.announce(&e.State)
 		case room.Admitted:
-			m := r.member(e.Peer)
-			e.Start.ICE = r.server.credentials(m)
-			m.client.send(protocol.Event{Start: &e.Start})
+			r.admit(r.members[e.Peer], e.Start)
 		case room.Started:
-			r.noteStart()
+			r.noteStart(e.MatchID)
 		case room.Forwarded:
 			r.forward(e.Signal)
 		case room.CredentialsDue:
-			m := r.member(e.Peer)
-			ice := r.server.credentials(m)
-			m.client.send(protocol.Event{ICE: &ice})
+			m := r.members[e.Peer]
+			r.send(m.client, encode(protocol.Event{ICE: new(r.server.credentials(m))}))
+		case room.Said:
+			r.broadcast(protocol.Event{Chat: &e.Chat})
+		case room.Failed:
+			r.broadcast(protocol.Event{Error: e.Reason})
+		case room.WorkerWanted:
+			r.server.serving.Go(func() { r.findWorker(e.Job) })
 		case room.Closed:
 			r.close(e.Reason)
 		}
@@ -124,26 +160,17 @@ func (r *liveRoom) setTimer() {
 	}
 }
 
-func (r *liveRoom) member(id peer.ID) *member {
-	for _, m := range r.members {
-		if m.id == id {
-			return m
-		}
-	}
-	return nil
-}
-
 func (r *liveRoom) connect(c *client, welcome protocol.Welcome) {
-	m := r.member(welcome.Self)
+	m := r.members[welcome.Self]
 	if m == nil {
 		m = &member{room: r, id: welcome.Self}
-		r.members = append(r.members, m)
+		r.members[m.id] = m
 	}
 	m.client = c
-	m.generation = welcome.Generation
+	m.generation, m.informed = welcome.Generation, false
 	c.member = m
 	r.server.metrics.joins.Inc()
-	c.send(protocol.Event{Welcome: &welcome})
+	r.send(c, encode(protocol.Event{Welcome: &welcome}))
 }
 
 // disconnect parts a member from its client, which is told the reason if there is one.
@@ -161,64 +188,50 @@ func (m *member) disconnect(reason *protocol.Error) {
 	}
 }
 
-func (r *liveRoom) remove(m *member) {
-	m.grant.revoke()
-	r.members = slices.DeleteFunc(r.members, func(other *member) bool { return other == m })
-}
-
-func (r *liveRoom) announce(state *protocol.Room) {
-	event := protocol.Event{Room: state}
-	data := encode(event)
-	var spectators int32
-	for _, listed := range state.Members {
-		if listed.Seat == protocol.Spectating {
-			spectators++
-		}
-		if m := r.member(listed.Peer); m.client != nil {
-			m.client.enqueue(event, data)
-			m.replies.noteState(listed)
-		}
+func (r *liveRoom) remove(e room.Removed) {
+	r.members[e.Peer].grant.revoke()
+	delete(r.members, e.Peer)
+	if e.Kicked {
+		r.kicked = append(r.kicked, e.Peer)
 	}
-	r.spectators.Store(spectators)
 }
 
-// forward refuses the sender when the receiver is behind, so that a flood of signals cannot get the receiver dropped.
-func (r *liveRoom) forward(signal protocol.Signal) {
-	receiver := r.member(signal.To).client
-	if receiver.congested() {
-		message := fmt.Sprintf("peer %d is not keeping up, so a signal was dropped", signal.To)
-		r.member(signal.From).client.refuse(&protocol.Error{Code: protocol.TooFast, Message: message})
-		return
-	}
-	receiver.send(protocol.Event{Signal: &signal})
-}
-
-func (r *liveRoom) noteStart() {
-	s, c := r.server, r.state.Config()
+func (r *liveRoom) noteStart(matchID uint64) {
+	s, c, seats := r.server, r.state.Config(), r.shown.Seats
 	s.metrics.matches.Inc()
 	// The logger may block, so it must not run under the lock. The code is left out: it would let the log's readers in.
 	s.serving.Go(func() {
-		s.log.Info("match started", "match", c.MatchID, "game", c.Game, "version", c.Version, "seats", c.Seats, "quick", c.Quick)
+		s.log.Info("match started", "match", matchID, "game", c.Game, "version", c.Version, "seats", seats, "quick", c.Quick)
 	})
 }
 
 // releaseCode frees the code. The room goes on for those who are still in it, such as spectators who watch with a delay.
 func (r *liveRoom) releaseCode() {
-	c := r.state.Config()
 	delete(r.server.rooms, r.key)
-	r.key = fmt.Sprintf("%s %d", c.Code, c.MatchID) // No code has a space, so no join can name this key.
+	r.key = fmt.Sprintf("%s %d", r.key, r.shown.MatchID) // No code has a space, so no join can name this key.
 	r.server.rooms[r.key] = r
+	r.releaseClaim()
+}
+
+func (r *liveRoom) releaseClaim() {
+	if r.claim != nil {
+		r.claim.room = nil
+		r.claim.changed(false)
+		r.claim = nil
+	}
 }
 
 func (r *liveRoom) close(reason *protocol.Error) {
 	if reason != nil && reason.Code == protocol.Expired {
 		// Nobody is left in a deserted match to be told, so the log is where its end shows.
-		s, match := r.server, r.state.Config().MatchID
+		s, match := r.server, r.shown.MatchID
 		s.serving.Go(func() { s.log.Debug("room expired", "match", match, "reason", reason.Message) })
 	}
 	for _, m := range r.members {
 		m.grant.revoke()
 	}
+	r.closed = true
+	r.releaseClaim()
 	delete(r.server.rooms, r.key)
 	r.server.metrics.rooms.Dec()
 }

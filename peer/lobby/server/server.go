@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/isotick/isotick/internal/lobby/cluster"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
@@ -17,13 +19,17 @@ const sweepEvery = time.Second
 
 // Server is a lobby. Its methods are safe for concurrent use.
 type Server struct {
-	options  Options
-	log      *slog.Logger
-	metrics  *metrics
-	warnings *warnings
-	relay    *relay // nil if there is none
-	stopped  chan struct{}
-	serving  sync.WaitGroup
+	options    Options
+	log        *slog.Logger
+	metrics    *metrics
+	warnings   *warnings
+	relay      *relay          // nil if there is none
+	node       *cluster.Node   // nil without Options.NATS
+	life       context.Context // ends when the server is told to stop
+	stop       context.CancelFunc
+	saving     context.Context // ends when a node has saved its rooms for the last time
+	stopSaving context.CancelFunc
+	serving    sync.WaitGroup
 
 	// mu guards the fields below, and all rooms, members and tickets. Nothing waits for a socket while it is held.
 	mu        sync.Mutex
@@ -33,6 +39,9 @@ type Server struct {
 	addresses map[netip.Prefix]*address
 	rooms     map[string]*liveRoom
 	queues    map[queueKey][]*ticket
+	workers   map[string]*worker // those that are connected to this node, by ID
+	offered   map[string][]offer // the latest jobs, by the ID of the worker
+	claims    map[string]*claim  // what this node is the home of, by the key of its record
 }
 
 // New returns a lobby, whose relay is already listening. End it with [Server.Shutdown] or [Server.Close].
@@ -41,17 +50,25 @@ func New(options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		options: options, log: options.Logger, metrics: newMetrics(), stopped: make(chan struct{}),
+		options: options, log: options.Logger, metrics: newMetrics(),
 		warnings: &warnings{byMessage: map[string]*warning{}},
 		clients:  map[*client]struct{}{}, addresses: map[netip.Prefix]*address{},
 		rooms: map[string]*liveRoom{}, queues: map[queueKey][]*ticket{},
+		workers: map[string]*worker{}, offered: map[string][]offer{}, claims: map[string]*claim{},
 	}
+	s.life, s.stop = context.WithCancel(context.Background())
 	if options.Relay.Listen != "" {
 		relay, err := listenRelay(options, s.metrics, s.warnings)
 		if err != nil {
 			return nil, err
 		}
 		s.relay = relay
+	}
+	if options.NATS.URL != "" {
+		if err := s.joinCluster(); err != nil {
+			_ = s.Close() // err is the failure to report
+			return nil, fmt.Errorf("server: %w", err)
+		}
 	}
 	s.serving.Go(s.sweepUntilStopped)
 	return s, nil
@@ -65,30 +82,41 @@ func (s *Server) RelayAddr() netip.AddrPort {
 	return s.relay.addr
 }
 
-// ServeHTTP answers /healthz and /metrics, and takes a lobby connection on any other path.
+// ServeHTTP answers /healthz and /metrics. On any other path it takes a lobby connection, or a worker's result.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch r.URL.Path {
-	case "/healthz":
-		select {
-		case <-s.stopped:
-			http.Error(w, "stopping", http.StatusServiceUnavailable)
-		default:
-			_, _ = io.WriteString(w, "ok\n")
-		}
-	case "/metrics":
+	switch {
+	case r.URL.Path == "/healthz":
+		s.serveHealth(w)
+	case r.URL.Path == "/metrics":
 		s.metrics.handler.ServeHTTP(w, r)
+	case r.Header.Get(protocol.ResultHeader) != "":
+		s.serveResult(w, r)
 	default:
 		s.serveClient(w, r)
 	}
 }
 
+// serveHealth calls a node without NATS healthy. Otherwise a load balancer would cut all of them off in an outage, and with
+// them the players who come back to running matches.
+func (s *Server) serveHealth(w http.ResponseWriter) {
+	switch {
+	case s.life.Err() != nil:
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+	case s.node != nil && !s.node.Leased():
+		_, _ = io.WriteString(w, "ok, but NATS is away\n")
+	default:
+		_, _ = io.WriteString(w, "ok\n")
+	}
+}
+
 // Shutdown tells every client that the lobby stops, and waits until they have gone and the relay has fallen silent.
-// When ctx ends it cuts off what is left. Matches on direct paths go on.
+// When ctx ends it cuts off what is left. Matches on direct paths go on. With Options.NATS its rooms go on at the other nodes.
 func (s *Server) Shutdown(ctx context.Context) error {
 	s.mu.Lock()
-	if !s.stopping {
+	first := !s.stopping
+	if first {
 		s.stopping = true
-		close(s.stopped)
+		s.stop()
 		for c := range s.clients {
 			c.send(protocol.Event{Error: stoppingError()})
 		}
@@ -97,6 +125,9 @@ func (s *Server) Shutdown(ctx context.Context) error {
 
 	stop := context.AfterFunc(ctx, s.abortClients)
 	defer stop()
+	if first && s.node != nil {
+		s.leaveCluster(ctx)
+	}
 	var err error
 	if s.relay != nil {
 		err = s.relay.shutdown(ctx)
@@ -129,7 +160,7 @@ func (s *Server) sweepUntilStopped() {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-s.stopped:
+		case <-s.life.Done():
 			s.logWarnings()
 			return
 		case <-ticker.C:
@@ -137,6 +168,8 @@ func (s *Server) sweepUntilStopped() {
 			s.expireRooms()
 			s.sweepQueues()
 			s.forgetAddresses()
+			s.forgetOffers()
+			s.refreshClaims()
 			s.mu.Unlock()
 			if s.relay != nil {
 				s.relay.releaseSilentOrphans()

@@ -74,8 +74,8 @@ func TestAClientPastALimitIsTold(t *testing.T) {
 		bob := w.join(protocol.Join{Room: "A"})
 		w.connect(identity.New()).refused(protocol.ServerFull, "2 connections")
 
-		go func() { _ = bob.conn.Write(t.Context(), websocket.MessageText, make([]byte, 4*protocol.MaxRequest)) }()
-		bob.refused(protocol.TooLarge, "16384")
+		go func() { _ = bob.conn.Write(t.Context(), websocket.MessageText, make([]byte, 2*protocol.MaxRequest)) }()
+		bob.refused(protocol.TooLarge, "32768")
 		for range 2*burstSeconds - 1 {
 			ann.send(protocol.Request{Ready: new(true)})
 		}
