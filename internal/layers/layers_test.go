@@ -113,6 +113,15 @@ func TestOnlyThePlanUsesUnsafe(t *testing.T) {
 	}
 }
 
+func TestOnlyTheLobbysServerLinksNATS(t *testing.T) {
+	if listing := goList(t, "-deps", path.Join(module, "peer/lobby")); strings.Contains(listing, "nats") {
+		t.Error("a game's client would hold NATS")
+	}
+	if listing := goList(t, "-deps", path.Join(module, "cmd/isotick")); strings.Contains(listing, "nats-server") {
+		t.Error("the tool would hold a NATS server")
+	}
+}
+
 func TestCoreLinksNoNetworkOrTestLibrary(t *testing.T) {
 	args := []string{"-deps"}
 	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica", "view"} {
