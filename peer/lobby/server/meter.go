@@ -16,6 +16,7 @@ import (
 
 const (
 	burstSeconds = 8
+	bufferSize   = 1024
 	// maxWireBytes bounds what may be read without a message or a control frame coming of it. The WebSocket library
 	// reports no fragments, so nothing else would end a stream of empty ones.
 	maxWireBytes = 2 * protocol.MaxRequest
@@ -83,6 +84,10 @@ func (w meteredResponse) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	conn, buffers, err := http.NewResponseController(w.ResponseWriter).Hijack()
 	if err != nil {
 		return nil, nil, err
+	}
+	// Most messages are short and most connections quiet, so net/http's buffers would be a quarter of what a client costs.
+	if buffers.Reader.Buffered() == 0 && buffers.Writer.Buffered() == 0 {
+		buffers = bufio.NewReadWriter(bufio.NewReaderSize(conn, bufferSize), bufio.NewWriterSize(conn, bufferSize))
 	}
 	return &meteredConn{Conn: conn, meter: w.meter, closed: make(chan struct{})}, buffers, nil
 }

@@ -1,9 +1,11 @@
 package server
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
+	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
@@ -58,5 +60,41 @@ func TestAQuickMatchClosesWhenAPlayerBacksOut(t *testing.T) {
 		time.Sleep(DefaultCountdown)
 		ann.refused(protocol.Abandoned)
 		equal(t, "the start", cat.now().Start, nil)
+	})
+}
+
+// slow joins a quick match with a round trip to the server, and a limit on the ping.
+func (w *world) slow(roundTrip time.Duration, maxPing int32) *user {
+	u := w.connect(identity.New())
+	u.now()
+	time.Sleep(roundTrip)
+	return u.join(protocol.Join{Quick: &protocol.Quick{MaxPing: maxPing}, Ready: true})
+}
+
+func TestQuickMatchKeepsToEachPlayersLimitOnThePing(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		w.slow(90*time.Millisecond, 80).refused(protocol.NotAllowed, "90ms", "80ms")
+		strict, far := w.slow(20*time.Millisecond, 80), w.slow(70*time.Millisecond, 0)
+		stricter := w.slow(30*time.Millisecond, 40)
+		time.Sleep(time.Minute)
+		w.metric("lobby_queued 3")
+		equal(t, "the near player's match", w.slow(55*time.Millisecond, 100).now().Start.MatchID, strict.now().Start.MatchID)
+		equal(t, "the far player's match", w.slow(200*time.Millisecond, 0).now().Start.MatchID, far.now().Start.MatchID)
+		equal(t, "the strictest player's welcome", stricter.now().Welcome, nil)
+	})
+}
+
+func TestQuickMatchKeepsRegionsApartAndPartiesTogether(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		party := func(players int, region string) *user {
+			return w.join(protocol.Join{Quick: &protocol.Quick{}, Ready: true, Seats: 4, Players: players, Setup: protocol.Setup{Region: region}})
+		}
+		three, abroad, pair := party(3, "eu"), party(1, "us"), party(2, "eu")
+		w.metric("lobby_queued 3")
+		party(1, "eu")
+		equal(t, "the owners", fmt.Sprint(three.now().Start.Owners), "[1 1 1 2]")
+		party(2, "eu")
+		equal(t, "the pair's owners", fmt.Sprint(pair.now().Start.Owners), "[1 1 2 2]")
+		equal(t, "the welcome in another region", abroad.now().Welcome, nil)
 	})
 }

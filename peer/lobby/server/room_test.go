@@ -2,6 +2,8 @@ package server
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -156,5 +158,43 @@ func TestIdleRoomsExpire(t *testing.T) {
 		w.metric("lobby_rooms 1")
 		time.Sleep(3 * time.Second)
 		w.metric("lobby_rooms 0", "lobby_connections 0")
+	})
+}
+
+// The users of these tests state no level, as clients of the first release do not.
+func TestAClientOfTheFirstReleaseHasItsRematchBesideANewOne(t *testing.T) {
+	run(t, instant, func(t *testing.T, w *world) {
+		modern := protocol.Join{Room: "A", Ready: true, Level: protocol.Level, Data: []byte("monk")}
+		ann, old := w.join(modern), w.join(protocol.Join{Room: "A", Ready: true})
+		first := old.now().Start
+		equal(t, "the members in its start", len(first.Members), 2)
+		equal(t, "the data that it is sent", len(first.Members[0].Data), 0)
+		ann.send(protocol.Request{Chat: new("gg")})
+
+		modern.After = first.MatchID
+		ann = w.connect(ann.id).join(modern)
+		equal(t, "the phase that it sees", old.now().Room.Phase, protocol.Running)
+		equal(t, "the other having left", old.now().Room.Members[0].Left, true)
+		old.quit()
+		old = w.connect(old.id).join(protocol.Join{Room: "A", After: first.MatchID})
+		equal(t, "its phase before the rematch", old.now().Room.Phase, protocol.Waiting)
+		equal(t, "the owner", old.now().Room.Owner, ann.now().Welcome.Self)
+		old.send(protocol.Request{Ready: new(true)})
+		if second := old.now().Start; second.MatchID == first.MatchID || second.MatchID != ann.now().Start.MatchID || second.Late {
+			t.Fatalf("the rematch is %+v", second)
+		}
+	})
+}
+
+func TestOnlyAWorkerServesOrDelivers(t *testing.T) {
+	run(t, Options{Countdown: -1, WorkerSecret: "a secret of some length"}, func(t *testing.T, w *world) {
+		w.join(protocol.Join{Room: "A", Level: protocol.Level, Serve: &protocol.Serve{Round: 1, Address: "192.0.2.1:7790"}}).refused(protocol.BadProof)
+		for secret, want := range map[string]int{"a guess": http.StatusForbidden, "a secret of some length": http.StatusBadRequest} {
+			request, answer := httptest.NewRequest(http.MethodPost, "/", strings.NewReader("{}")), httptest.NewRecorder()
+			request.Header.Set(protocol.ResultHeader, "1")
+			request.Header.Set(protocol.SecretHeader, secret)
+			w.ServeHTTP(answer, request)
+			equal(t, "the status", answer.Code, want)
+		}
 	})
 }
