@@ -222,20 +222,41 @@ func TestAWorkersSettingsAreChecked(t *testing.T) {
 	}
 }
 
-// TestAFullHostedRoomPlays has 200 members with the soak switch, and otherwise more than a mesh takes.
-func TestAFullHostedRoomPlays(t *testing.T) {
-	for _, onWorker := range []bool{false, true} {
-		t.Run(fmt.Sprint("dedicated=", onWorker), func(t *testing.T) {
-			config, _ := serve(t, server.Options{WorkerSecret: workerSecret, Relay: server.Relay{Listen: "127.0.0.1:0"}})
-			hire(t, workerFor(config))
-			config.Netcode, config.Dedicated, config.Seats = lobby.Hosted, onWorker, int(testkit.SeedCount(17, 200))
-			began := time.Now()
-			var players []*player
-			for _, c := range joinAll(t, slices.Repeat([]lobby.Config{config}, config.Seats)...) {
-				players = append(players, play(t, c))
-			}
-			t.Logf("%d members were linked after %v", config.Seats, time.Since(began))
-			agree(t, players...)
-		})
+// fullRoom is 200 members with the soak switch, and otherwise more than a mesh takes.
+var fullRoom = int(testkit.SeedCount(17, 200))
+
+func playTogether(t *testing.T, configs []lobby.Config) {
+	began := time.Now()
+	connections := joinAll(t, configs...)
+	t.Logf("%d members were linked after %v", len(configs), time.Since(began))
+	var players []*player
+	for _, c := range connections {
+		players = append(players, play(t, c, patient))
 	}
+	agree(t, players...)
+	var leaving sync.WaitGroup
+	for _, c := range connections {
+		leaving.Go(func() { _ = c.Close() })
+	}
+	leaving.Wait()
+}
+
+func TestAFullRoomPlaysOnAWorker(t *testing.T) {
+	config, _ := serve(t, server.Options{WorkerSecret: workerSecret})
+	hire(t, workerFor(config))
+	config.Seats = fullRoom
+	playTogether(t, slices.Repeat([]lobby.Config{dedicated(config, "TEST")}, fullRoom))
+}
+
+// TestAFullRoomPlaysOnAMembersMachine puts each member behind a NAT. Half of those leave only the relay to the owner's.
+func TestAFullRoomPlaysOnAMembersMachine(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		config, _ := in.serve()
+		config.Netcode, config.Seats = lobby.Hosted, fullRoom
+		var configs []lobby.Config
+		for i := range fullRoom {
+			configs = append(configs, config.On(in.home([]string{"port-restricted", "symmetric"}[i%2])))
+		}
+		playTogether(t, configs)
+	})
 }
