@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
@@ -13,15 +14,27 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/examples/play/internal/sound"
+	"github.com/isotick/isotick/examples/play/internal/visit"
 	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
-// A scene is one screen. An error from Update leads back to the menu, which shows it.
+// A scene is one screen. An error from Update leads back home, where it is shown.
 type scene interface {
 	Update(f *controls.Frame) error
 	Draw(c *paint.Canvas)
 	Close()
+}
+
+// A home is a scene that others lead back to: the menu, or the list of rooms.
+type home interface {
+	scene
+	report(problem string)
+}
+
+// A backer is a scene with its own answer to Escape and Back. One that is not handled leaves the scene.
+type backer interface {
+	back() (handled bool)
 }
 
 // app is the ebiten.Game. It holds what outlasts a scene.
@@ -29,7 +42,9 @@ type app struct {
 	settings setup.Settings
 	identity quicnet.Identity // the same in every match, so that a player who has left can return to the seat
 	scene    scene
+	home     home
 	menu     *menu
+	browser  *browser
 	leaving  *leaving // nil unless the player is being asked
 	devices  devices
 	speaker  speaker
@@ -37,6 +52,11 @@ type app struct {
 	canvas   paint.Canvas
 	now      time.Time
 	quit     bool
+
+	visit      *visit.Visit   // nil unless the player has gone from the list to a room
+	departures sync.WaitGroup // of the visits that have ended
+	color      string         // that the player last wished for
+	seatIn     string         // the code of the room whose match the player may return to
 }
 
 func newApp(settings setup.Settings) (*app, error) {
@@ -55,8 +75,11 @@ func newApp(settings setup.Settings) (*app, error) {
 	if !settings.Mute {
 		go a.speaker.open(&a.mixer)
 	}
-	a.show(a.menu)
+	a.browser = newBrowser(a)
+	a.leaveLobby()
 	switch {
+	case settings.Rooms:
+		err = a.browse()
 	case settings.Replay != "":
 		err = a.watch(settings.Replay)
 	case settings.Ticket != nil:
@@ -73,6 +96,49 @@ func (a *app) show(next scene) {
 	}
 	a.scene = next
 	a.leaving = nil
+}
+
+// goHome leaves the scene, and any room. The problem may be "".
+func (a *app) goHome(problem string) {
+	a.show(a.home)
+	a.endVisit()
+	a.home.report(problem)
+}
+
+// leaveLobby shows the menu.
+func (a *app) leaveLobby() {
+	a.home = a.menu
+	a.goHome("")
+}
+
+// endVisit leaves the room, if there is one. The goodbye may take a while, so the window does not wait for it.
+func (a *app) endVisit() {
+	if v := a.visit; v != nil {
+		a.departures.Go(func() { logError(v.Close()) })
+	}
+	a.visit = nil
+}
+
+// endedVisit leads back to the list from a room that has closed, or has sent the player away.
+func (a *app) endedVisit(why error) {
+	logError(why)
+	a.goHome(words.Parting(why))
+}
+
+// leavesResult goes home if the player has asked to, and reports whether it has. The match of a visit moves on by itself.
+func (a *app) leavesResult(f *controls.Frame) bool {
+	leaves := a.visit == nil && f.Hit("Enter", controls.PadStart)
+	if leaves {
+		a.goHome("")
+	}
+	return leaves
+}
+
+// close ends the scene, and waits until the goodbyes have been sent.
+func (a *app) close() {
+	a.show(nil)
+	a.endVisit()
+	a.departures.Wait()
 }
 
 // start begins the match that the settings describe.
@@ -113,8 +179,7 @@ func (a *app) step(f *controls.Frame) {
 	}
 	if err := a.scene.Update(f); err != nil {
 		logError(err)
-		a.show(a.menu)
-		a.menu.problem = words.Error(err)
+		a.goHome(words.Error(err))
 	}
 }
 
@@ -124,6 +189,7 @@ func (a *app) handleLeaving(f *controls.Frame) (used bool) {
 	switch {
 	case !a.asking() && !f.Closing && !f.Hit("Escape", controls.PadBack):
 		return false
+	case !a.asking() && !f.Closing && a.sceneGoesBack():
 	case !a.asking() && atStake:
 		a.leaving = askToLeave(s, f.Closing)
 	case !a.asking(), f.Closing:
@@ -138,6 +204,11 @@ func (a *app) handleLeaving(f *controls.Frame) (used bool) {
 	return true
 }
 
+func (a *app) sceneGoesBack() bool {
+	b, answers := a.scene.(backer)
+	return answers && b.back()
+}
+
 func (a *app) readAnswer(f *controls.Frame) {
 	leaves, answered := a.leaving.update(f)
 	if leaves {
@@ -150,7 +221,7 @@ func (a *app) readAnswer(f *controls.Frame) {
 func (a *app) asking() bool { return a.leaving != nil }
 
 func (a *app) leave(quit bool) {
-	a.show(a.menu)
+	a.goHome("")
 	a.quit = quit
 }
 

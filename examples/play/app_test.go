@@ -36,7 +36,7 @@ type desk struct {
 func newDesk(t *testing.T, folder, args string) desk {
 	files := []string{"--mute", "--seed", "1", "--record", filepath.Join(folder, "last.replay"), "--save", filepath.Join(folder, "save")}
 	d := desk{testkit.Must(newApp(testkit.Must(setup.Parse(append(files, strings.Fields(args)...), io.Discard)))), t}
-	t.Cleanup(func() { d.show(nil) })
+	t.Cleanup(d.close)
 	return d
 }
 

@@ -11,8 +11,12 @@ import (
 
 const escapeLeaves = "Escape or Back leaves."
 
-func drawResult(c *paint.Canvas, result string) {
-	c.Banner(strings.ToUpper(result), "Enter or Start leads to the menu.")
+func (a *app) drawResult(c *paint.Canvas, result string) {
+	note := "Enter or Start leads to the menu."
+	if a.visit != nil {
+		note = "In a moment you can ask for a rematch."
+	}
+	c.Banner(strings.ToUpper(result), note)
 }
 
 // drawPause shows a pause that this player can end. Online, the story says who began it.

@@ -15,6 +15,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/effects"
 	"github.com/isotick/isotick/examples/play/internal/forfeit"
 	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/saves"
 	"github.com/isotick/isotick/examples/play/internal/setup"
 	"github.com/isotick/isotick/examples/play/internal/skirmishview"
 	"github.com/isotick/isotick/examples/play/internal/training"
@@ -23,6 +24,7 @@ import (
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
+	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/rollback"
 	"github.com/isotick/isotick/session"
@@ -64,6 +66,9 @@ type game[S, I any] struct {
 type playable interface {
 	playOffline(a *app) error
 	playInRoom(a *app) error
+	roomConfig(a *app) lobby.Config
+	version() string
+	connect(a *app, link roomLink, saved *saves.Game) (liveMatch, error)
 	playHosted(a *app, link *serverLink) error
 	watch(a *app, r *replays.Replay, file io.Closer) error
 }
@@ -147,9 +152,13 @@ type skirmishPlayer struct{ *skirmishview.View }
 
 func (p skirmishPlayer) Input(kernel.Seat) skirmish.Input { return p.Take() }
 
-// turfGame is only for a server or a replay, so it has no match or bot of its own.
+// turfGame is only played under a server, so it has no session of its own.
 var turfGame = &game[turf.State, turf.Input]{
 	rules: turf.Game,
+	match: func(s setup.Settings, seed uint64) kernel.Match {
+		return turf.Options{Ticks: kernel.Tick(s.Length.Seconds() * turf.TickRate)}.Match(s.Seats, seed)
+	},
+	newBot: func(seat kernel.Seat, seed uint64) func(*turf.State) turf.Input { return turf.NewBot(seat, seed).Input },
 	newPlayer: func(m view.Match[turf.State], people []kernel.Seat, names []string, _ effects.Speaker) player[turf.Input] {
 		seat := turf.Nobody
 		if len(people) > 0 {

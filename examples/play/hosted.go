@@ -54,18 +54,20 @@ func (g *game[S, I]) playHosted(a *app, link *serverLink) error {
 	ticket := a.settings.Ticket
 	m := &match[S, I]{app: a, game: g, link: link}
 	m.roster.Self = link.transport.Self()
-	config := session.Config[S, I]{
-		Transport: link.transport,
-		Sources:   ticket.IDs(),
-		OnConfirm: m.notePresence,
-		// The overlay tells the player, who can give the order again. With no callback, a large order would end the session.
-		OnOverBudget: func(kernel.Seat, kernel.Tick, I) {},
-	}
+	config := session.Config[S, I]{Transport: link.transport, Sources: ticket.IDs()}
+	m.expectServer(&config)
 	if !a.settings.Spectate {
 		config.Input = m.input
 	}
 	options := hosted.Options{Server: link.server, Token: ticket.Token, AnySeat: !a.settings.Spectate, Lockstep: g.lockstep}
 	return m.open(config, func(c session.Config[S, I]) (*session.Session[S, I], error) { return hosted.Join(g.rules, c, options) })
+}
+
+// expectServer adds the callbacks that a match under a server needs.
+func (m *match[S, I]) expectServer(config *session.Config[S, I]) {
+	config.OnConfirm = m.notePresence
+	// The overlay tells the player, who can give the order again. With no callback, a large order would end the session.
+	config.OnOverBudget = func(kernel.Seat, kernel.Tick, I) {}
 }
 
 func (m *match[S, I]) notePresence(f *kernel.Frame[I], _ *S) {

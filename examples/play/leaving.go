@@ -18,8 +18,9 @@ type stake struct {
 
 // The warnings that several scenes share.
 const (
-	endsHere = "The match ends here."
-	goesOn   = "The match goes on without you."
+	endsHere   = "The match ends here."
+	endsForAll = "The match runs on this computer, so it ends for everyone."
+	goesOn     = "The match goes on without you."
 )
 
 type pausable interface {

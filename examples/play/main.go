@@ -36,7 +36,7 @@ func run(settings setup.Settings) error {
 	if err != nil {
 		return err
 	}
-	defer a.show(nil)
+	defer a.close()
 	ebiten.SetWindowTitle("Isotick")
 	ebiten.SetWindowSize(geom.Width, geom.Height)
 	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)

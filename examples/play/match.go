@@ -40,7 +40,16 @@ type match[S, I any] struct {
 }
 
 // open makes the session, and shows the scene. If that fails, the link is still the caller's to close.
-func (m *match[S, I]) open(config session.Config[S, I], newSession func(session.Config[S, I]) (*session.Session[S, I], error)) (err error) {
+func (m *match[S, I]) open(config session.Config[S, I], newSession func(session.Config[S, I]) (*session.Session[S, I], error)) error {
+	err := m.begin(config, newSession)
+	if err == nil {
+		m.app.show(m)
+	}
+	return err
+}
+
+// begin is open for a caller that shows the scene itself.
+func (m *match[S, I]) begin(config session.Config[S, I], newSession func(session.Config[S, I]) (*session.Session[S, I], error)) (err error) {
 	m.recording = record(m.app.settings.Record)
 	config.Record = m.recording.writer()
 	m.session, err = newSession(config)
@@ -51,7 +60,6 @@ func (m *match[S, I]) open(config session.Config[S, I], newSession func(session.
 	m.roster.Match = m.session
 	m.overlay.online = m.link != nil
 	m.overlay.watch(m.session, &m.roster, m.app.settings)
-	m.app.show(m)
 	return nil
 }
 
@@ -67,8 +75,7 @@ func (m *match[S, I]) input(seat kernel.Seat, _ kernel.Tick) (in I) {
 }
 
 func (m *match[S, I]) Update(f *controls.Frame) error {
-	if m.result != "" && f.Hit("Enter", controls.PadStart) {
-		m.app.show(m.app.menu)
+	if m.result != "" && m.app.leavesResult(f) {
 		return nil
 	}
 	// Input first, so that a tick that is due in this frame already has it.
@@ -83,6 +90,7 @@ func (m *match[S, I]) Update(f *controls.Frame) error {
 	if err := m.session.Update(m.app.now); err != nil {
 		return err
 	}
+	noteLatecomers(&m.roster, m.link)
 	m.overlay.readNotices()
 	if !m.session.Started() {
 		return nil
@@ -95,7 +103,7 @@ func (m *match[S, I]) Update(f *controls.Frame) error {
 
 // obey carries out the commands that are for the session, and not for the game.
 func (m *match[S, I]) obey(f *controls.Frame) {
-	if m.result != "" {
+	if m.result != "" || len(m.people) == 0 {
 		return
 	}
 	if f.Hit("P", controls.PadStart) {
@@ -157,6 +165,10 @@ func (m *match[S, I]) judge(elapsed time.Duration) {
 	}
 }
 
+func (m *match[S, I]) outcome() string { return m.result }
+
+func (m *match[S, I]) serves() bool { return m.link != nil && m.session.Server() == m.roster.Self }
+
 func (m *match[S, I]) stake() (s stake, atStake bool) {
 	if m.result != "" || len(m.people) == 0 {
 		return s, false
@@ -164,6 +176,8 @@ func (m *match[S, I]) stake() (s stake, atStake bool) {
 	switch {
 	case m.link == nil:
 		s = stake{warning: endsHere, clock: m.session}
+	case m.serves():
+		s = stake{warning: endsForAll}
 	case m.standing.Status == forfeit.Awaited:
 		s = stake{warning: "You have not won by forfeit yet, so the match ends without a result."}
 	case m.refereed:
@@ -185,7 +199,7 @@ func (m *match[S, I]) Draw(c *paint.Canvas) {
 	}
 	m.player.Draw(c)
 	if m.result != "" {
-		drawResult(c, m.result)
+		m.app.drawResult(c, m.result)
 		return
 	}
 	if !m.app.asking() {
@@ -199,7 +213,7 @@ func (m *match[S, I]) drawInterruption(c *paint.Canvas) {
 	case m.standing.Status == forfeit.Awaited:
 		drawGrace(c, m.roster.Names()[m.standing.Opponent], m.standing.Left, m.session.Paused())
 	case !m.session.Paused():
-	case m.link == nil:
+	case m.link == nil, m.serves():
 		drawPause(c, "")
 	case m.session.Server() != peer.None:
 		drawServerPause(c)

@@ -85,6 +85,7 @@ func (m *menu) rows() []row {
 		rows = append(rows, row{label: "Return to the server", press: m.app.joinServer})
 	}
 	return append(rows,
+		row{label: "Rooms and quick match", press: m.app.browse},
 		row{label: "Watch the last match", press: m.watchLast},
 		row{label: "Quit", press: func() error { m.app.quit = true; return nil }})
 }
@@ -97,7 +98,7 @@ func (m *menu) watchLast() error {
 	return m.app.watch(path)
 }
 
-func rowRect(i int) geom.Rect { return geom.R(30, 160+39*float64(i), 400, 37) }
+func rowRect(i int) geom.Rect { return geom.R(30, 156+36*float64(i), 400, 34) }
 
 func (m *menu) Update(f *controls.Frame) error {
 	rows := m.rows()
@@ -174,5 +175,7 @@ func (m *menu) help() string {
 	}
 	return "Drag to select, right-click to order\nQ W E train and build; the arrows and the wheel look\nP pauses, F5 saves, Tab shows the network"
 }
+
+func (m *menu) report(problem string) { m.problem = problem }
 
 func (m *menu) Close() {}

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/hajimehoshi/ebiten/v2"
 
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/huntview"
+	"github.com/isotick/isotick/examples/play/internal/listen"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/practice"
 	"github.com/isotick/isotick/examples/play/internal/roster"
@@ -28,18 +30,29 @@ type replicaMatch struct {
 	client  *huntview.Client
 	view    *huntview.View
 	seat    kernel.Seat // that the view was made for
+	labels  []string    // shared with the view
 	roster  roster.Roster
 	overlay overlay
 	result  string // "" while the match runs
 
-	// A match has either a server in this process, with its recording, or a link to one elsewhere.
-	practice  *practice.Server
+	// A server in this process has a recording. It is that of a practice, or of a room that this player owns.
+	server    *listen.Server
 	recording *recording
-	link      io.Closer
+	practice  *practice.Server
+	link      io.Closer // nil in a practice
 }
 
 // join starts the client, and shows the scene.
-func (m *replicaMatch) join(config session.Config[hunt.State, hunt.Input], options replica.Options) (err error) {
+func (m *replicaMatch) join(config session.Config[hunt.State, hunt.Input], options replica.Options) error {
+	err := m.begin(config, options)
+	if err == nil {
+		m.app.show(m)
+	}
+	return err
+}
+
+// begin is join for a caller that shows the scene itself.
+func (m *replicaMatch) begin(config session.Config[hunt.State, hunt.Input], options replica.Options) (err error) {
 	config.Input = m.input
 	// The player can click again for a rocket that came too late.
 	config.OnOverBudget = func(kernel.Seat, kernel.Tick, hunt.Input) {}
@@ -51,7 +64,6 @@ func (m *replicaMatch) join(config session.Config[hunt.State, hunt.Input], optio
 	m.roster.Self = config.Transport.Self()
 	m.overlay = overlay{online: m.practice == nil, alertsAt: 8}
 	m.overlay.watch(m.client, &m.roster, m.app.settings)
-	m.app.show(m)
 	return nil
 }
 
@@ -63,23 +75,13 @@ func (m *replicaMatch) input(seat kernel.Seat, _ kernel.Tick) hunt.Input {
 	return m.view.Input(seat)
 }
 
-func (m *replicaMatch) Update(f *controls.Frame) (err error) {
-	if m.result != "" && f.Hit("Enter", controls.PadStart) {
-		m.app.show(m.app.menu)
+func (m *replicaMatch) Update(f *controls.Frame) error {
+	if m.result != "" && m.app.leavesResult(f) {
 		return nil
 	}
-	now := m.app.now
-	if m.practice != nil {
-		if f.Hit("P", controls.PadStart) {
-			m.practice.TogglePause()
-		}
-		if f.Unplugged {
-			m.practice.Pause()
-		}
-		now, err = m.practice.Pass(f.Elapsed())
-		if err != nil {
-			return err
-		}
+	now, err := m.runServer(f)
+	if err != nil {
+		return err
 	}
 	// Input first, so that a tick that is due in this frame already has it.
 	if m.view != nil {
@@ -88,6 +90,7 @@ func (m *replicaMatch) Update(f *controls.Frame) (err error) {
 	if err := m.client.Update(now); err != nil || !m.client.Started() {
 		return err
 	}
+	noteLatecomers(&m.roster, m.link)
 	m.takeSeat()
 	m.view.Observe(now)
 	m.overlay.update(f)
@@ -96,24 +99,44 @@ func (m *replicaMatch) Update(f *controls.Frame) (err error) {
 	return nil
 }
 
-// takeSeat makes the view for the client's seat, unless it has one.
+// runServer gives the frame to the server in this process, if there is one, and returns the time for the client.
+func (m *replicaMatch) runServer(f *controls.Frame) (time.Time, error) {
+	if m.server == nil {
+		return m.app.now, nil
+	}
+	toggles := f.Hit("P", controls.PadStart)
+	switch {
+	case toggles && m.server.Paused():
+		m.server.Unpause()
+	case toggles, f.Unplugged && m.practice != nil:
+		m.server.Pause()
+	}
+	if m.practice != nil {
+		return m.practice.Pass(f.Elapsed())
+	}
+	return m.app.now, m.server.Update(m.app.now)
+}
+
+// takeSeat makes the view for the client's seat, unless it has one, and renews the names.
 func (m *replicaMatch) takeSeat() {
 	seat := hunt.Nobody
 	if seats := m.client.LocalSeats(); len(seats) > 0 {
 		seat = seats[0]
 	}
 	if m.view != nil && seat == m.seat {
+		copy(m.labels, m.currentLabels())
 		return
 	}
 	m.seat = seat
-	m.view = huntview.New(view.OfReplica(m.client), seat, m.labels(), &m.app.mixer)
-	if m.practice != nil {
-		list(m.practice, m.roster.Names(), m.app.now)
+	m.labels = m.currentLabels()
+	m.view = huntview.New(view.OfReplica(m.client), seat, m.labels, &m.app.mixer)
+	if m.server != nil {
+		list(m.server, m.roster.Names(), m.app.now)
 	}
 }
 
-// labels marks only the player's own seat, since the view keeps them while others come and go.
-func (m *replicaMatch) labels() []string {
+// currentLabels marks only the player's own seat, since the view shows only those who are present.
+func (m *replicaMatch) currentLabels() []string {
 	labels := m.roster.Names()
 	if m.seat != hunt.Nobody {
 		labels[m.seat] = m.roster.Labels()[m.seat]
@@ -127,10 +150,12 @@ func (m *replicaMatch) judge() {
 		return
 	}
 	m.result = words.Result(m.client.State().Leader(), m.roster.Names())
-	if m.practice != nil {
-		listResult(m.practice, m.result)
+	if m.server != nil {
+		listResult(m.server, m.result)
 	}
 }
+
+func (m *replicaMatch) outcome() string { return m.result }
 
 func (m *replicaMatch) stake() (s stake, atStake bool) {
 	if m.result != "" || m.view == nil || m.seat == hunt.Nobody {
@@ -138,6 +163,9 @@ func (m *replicaMatch) stake() (s stake, atStake bool) {
 	}
 	if m.practice != nil {
 		return stake{warning: endsHere, clock: m.practice}, true
+	}
+	if m.server != nil {
+		return stake{warning: endsForAll}, true
 	}
 	return stake{warning: goesOn}, true
 }
@@ -156,9 +184,9 @@ func (m *replicaMatch) Draw(c *paint.Canvas) {
 	m.view.Draw(c)
 	switch {
 	case m.result != "":
-		drawResult(c, m.result)
+		m.app.drawResult(c, m.result)
 	case !m.client.Paused() || m.app.asking():
-	case m.practice != nil:
+	case m.server != nil:
 		drawPause(c, "")
 	default:
 		drawServerPause(c)
@@ -185,14 +213,20 @@ func (m *replicaMatch) figures() []string {
 	return lines
 }
 
-func (m *replicaMatch) Close() {
-	err := m.client.Close()
-	if m.practice != nil {
-		played := m.practice.Confirmed() > 0
-		serverErr := m.practice.Close()
-		m.recording.finish(played && serverErr == nil)
-		err = errors.Join(err, serverErr)
+// closeServer ends the server in this process and its recording, if there are any.
+func (m *replicaMatch) closeServer() error {
+	if m.server == nil {
+		m.recording.finish(false)
+		return nil
 	}
+	played := m.server.Confirmed() > 0
+	err := m.server.Close()
+	m.recording.finish(played && err == nil)
+	return err
+}
+
+func (m *replicaMatch) Close() {
+	err := errors.Join(m.client.Close(), m.closeServer())
 	if m.link != nil {
 		err = cmp.Or(err, m.link.Close())
 	}

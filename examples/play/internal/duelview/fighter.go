@@ -26,7 +26,7 @@ func (v *View) drawFighter(c *paint.Canvas, s *duel.State, seat kernel.Seat) {
 	f := &s.Fighters[seat]
 	at := v.positions[seat]
 	p := v.poses[seat]
-	suit := paint.Team(int(seat))
+	suit := c.Team(int(seat))
 	skin := skins[seat]
 	if s.HitStop > 0 && (f.Stance == duel.Reeling || f.Stance == duel.Falling) {
 		suit, skin = suit.Mix(paint.White, 0.5), skin.Mix(paint.White, 0.5)
@@ -101,7 +101,7 @@ func (v *View) drawFireball(c *paint.Canvas, s *duel.State, seat kernel.Seat) {
 		return
 	}
 	at := v.placeFireball(seat)
-	color := paint.Team(int(seat))
+	color := c.Team(int(seat))
 	c.Glow(v.screen(at), 62*v.zoom, color.Fade(0.8))
 	for i := 6.0; i >= 0; i-- {
 		puff := at.Off(-9*i*float64(p.Facing), i*math.Sin(v.clock*25+i*2))

@@ -30,7 +30,7 @@ func (v *View) drawHUD(c *paint.Canvas, s *duel.State) {
 			c.Disc(at, 10, paint.White)
 			c.Disc(at, 8, color)
 		}
-		c.Text(v.names[seat], geom.V(x(1), 90), 24, align, paint.Team(int(seat)).Mix(paint.White, 0.45))
+		c.Text(v.names[seat], geom.V(x(1), 90), 24, align, c.Team(int(seat)).Mix(paint.White, 0.45))
 		if hits := s.Fighters[1-seat].Combo; hits > 1 {
 			c.Text(fmt.Sprintf("%d HITS", hits), geom.V(x(1), 290), 44, align, paint.Gold)
 		}

@@ -18,7 +18,7 @@ func (v *View) drawEntities(c *paint.Canvas, s *hunt.State) {
 		v.drawPickup(c, p)
 	}
 	for _, g := range v.sprites.ghosts {
-		color := colorOf(g.hunter.Seat).Fade(0.7 * (1 - g.age/ghostSeconds))
+		color := colorOf(c, g.hunter.Seat).Fade(0.7 * (1 - g.age/ghostSeconds))
 		c.Ring(v.screen(geom.Of(g.hunter.Pos)), bodyRadius, bodyRadius, 1.5, color)
 	}
 	for id, r := range s.Rockets.All() {
@@ -62,7 +62,7 @@ func (v *View) drawRocket(c *paint.Canvas, id kernel.Entity, r *hunt.Rocket) {
 
 func (v *View) drawHunter(c *paint.Canvas, id kernel.Entity, h *hunt.Hunter) {
 	at := v.screen(v.motion.hunter(id, h))
-	color := colorOf(h.Seat)
+	color := colorOf(c, h.Seat)
 	if h.Down {
 		c.Line(at.Off(-7, -7), at.Off(7, 7), 4, color.Fade(0.6))
 		c.Line(at.Off(-7, 7), at.Off(7, -7), 4, color.Fade(0.6))

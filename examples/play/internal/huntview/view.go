@@ -132,6 +132,6 @@ func (v *View) name(seat kernel.Seat) string {
 	return v.names[seat]
 }
 
-func colorOf(seat kernel.Seat) paint.Color {
-	return paint.Team(int(max(seat, 0))).Mix(paint.White, 0.2)
+func colorOf(c *paint.Canvas, seat kernel.Seat) paint.Color {
+	return c.Team(int(max(seat, 0))).Mix(paint.White, 0.2)
 }

@@ -19,6 +19,7 @@ type Canvas struct {
 	vertices      []ebiten.Vertex
 	indices       []uint32
 	points        []geom.Vec
+	teams         []int
 }
 
 // Begin starts a frame on a screen of any size with the shape of [geom.Width] by [geom.Height].
@@ -28,6 +29,7 @@ func (c *Canvas) Begin(screen *ebiten.Image) {
 		c.white.Fill(image.White)
 	}
 	c.screen = screen
+	c.teams = nil
 	c.scale = float64(screen.Bounds().Dx()) / geom.Width
 }
 

@@ -24,8 +24,19 @@ var teams = [...]uint32{
 	0x2246b8, 0x8f1f2c, 0xb5e84a, 0x5e2f96, 0x14807c, 0x8c5a2b, 0xffc2a8, 0x555a66,
 }
 
+// Palette returns one of the players' colors.
+func Palette(i int) Color { return RGB(teams[i%len(teams)]) }
+
+// SetTeams gives each seat a place in the palette, for the rest of the frame. Without it, that place is the seat's number.
+func (c *Canvas) SetTeams(colors []int) { c.teams = colors }
+
 // Team returns a seat's color.
-func Team(seat int) Color { return RGB(teams[seat%len(teams)]) }
+func (c *Canvas) Team(seat int) Color {
+	if seat < len(c.teams) {
+		return Palette(c.teams[seat])
+	}
+	return Palette(seat)
+}
 
 // Fade returns c with its alpha multiplied by a.
 func (c Color) Fade(a float64) Color {

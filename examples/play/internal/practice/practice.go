@@ -64,12 +64,3 @@ func (s *Server) Pass(elapsed time.Duration) (time.Time, error) {
 	}
 	return s.network.Now(), nil
 }
-
-// TogglePause pauses the match, or lets it go on.
-func (s *Server) TogglePause() {
-	if s.Paused() {
-		s.Unpause()
-	} else {
-		s.Pause()
-	}
-}

@@ -60,7 +60,7 @@ func (r *Roster) Labels() []string {
 	}
 	for seat, owner := range r.Match.Owners() {
 		switch {
-		case owner == r.Self && r.Chosen[owner] == "":
+		case owner == r.Self && r.Chosen[owner] == "" && !slices.Contains(r.Bots, kernel.Seat(seat)):
 			labels[seat] += " (you)"
 		case owner == peer.None:
 			labels[seat] += " (free)"
@@ -77,11 +77,11 @@ func (r *Roster) Who(id peer.ID, had ...kernel.Seat) words.Who {
 	switch seat := slices.Index(r.Match.Owners(), id); {
 	case id == peer.None:
 	case id == r.Match.Server():
-		who.Name = "The server"
+		who.Name = cmp.Or(OneLine(r.Chosen[id], longestName), "The server")
 	case seat >= 0:
-		who.Name = r.name(kernel.Seat(seat), id)
+		who.Name = nameOr(r.Chosen[id], kernel.Seat(seat))
 	case len(had) > 0:
-		who.Name = r.name(had[0], id)
+		who.Name = nameOr(r.Chosen[id], had[0])
 	}
 	return who
 }

@@ -38,11 +38,13 @@ type Settings struct {
 	Seats, Units      int           // of a skirmish
 	Hunters           int           // seats in a hunt
 	Ping              time.Duration // to the server of an offline hunt
+	Length            time.Duration // of a hunt, or of turf
 	Seed              uint64
 	Lobby, Room, Name string
 	RelayOnly, Mute   bool
 	Replay, Record    string
 	SkipMenu          bool
+	Rooms             bool // begin at the list of rooms
 
 	Save   string // the file of the saved skirmish, or "" for the default
 	Resume bool   // a skirmish begins from that file
@@ -66,6 +68,7 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of an offline match; 0 picks one")
 	flags.StringVar(&s.Lobby, "lobby", "ws://127.0.0.1:7780", "address of an isotick serve")
 	flags.StringVar(&s.Room, "room", "", "skip the menu and play online in the room with this code")
+	flags.BoolVar(&s.Rooms, "rooms", false, "skip the menu and show the list of rooms")
 	flags.StringVar(&s.Name, "name", "", "name that the others in a room see")
 	flags.BoolVar(&s.RelayOnly, "relay-only", false, "use no direct path to the others")
 	ticket := flags.String("server", "", "skip the menu and join the match of this `ticket`, which isotick host prints")
@@ -97,6 +100,9 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 		return s, err
 	}
 	s.SkipMenu = s.Game != "" || s.Mode != "" || s.Room != "" || s.Resume
+	if s.Rooms && (s.SkipMenu || s.Replay != "" || s.Ticket != nil) {
+		return s, errors.New("--rooms lets you choose on the screen; leave out --game, --mode, --room, --resume, --replay and --server")
+	}
 	if s.Resume {
 		s.Game = cmp.Or(s.Game, skirmish.Game.Name)
 	}
@@ -106,6 +112,7 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	s.Game = cmp.Or(s.Game, duel.Game.Name)
 	s.Mode = cmp.Or(s.Mode, Bot)
 	s.Seats, s.Hunters = 2, 12
+	s.Length = 3 * time.Minute
 	flags.Visit(func(given *flag.Flag) {
 		if given.Name == "seats" {
 			s.setSeats(*seats)
@@ -139,8 +146,8 @@ func (s *Settings) readTicket(text string) error {
 	return nil
 }
 
-// Modes returns the modes of the chosen game. One mouse cannot serve two players of skirmish. A hunt needs a server to hide
-// its players, and a room has none.
+// Modes returns the modes of the chosen game. One mouse cannot serve two players of skirmish. A room of hunt is entered
+// from the list of rooms.
 func (s *Settings) Modes() []Mode {
 	switch s.Game {
 	case duel.Game.Name:

@@ -51,6 +51,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--units -1":                      "--units is -1",
 		"--server isotick-host://cut":     "cut short",
 		"--server x --room A":             "leave out",
+		"--rooms --room A":                "--rooms lets you choose",
 		"--spectate":                      "add --server",
 		"--colour red":                    "--help",
 		"a.replay":                        "use --replay",

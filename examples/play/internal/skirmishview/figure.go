@@ -35,7 +35,7 @@ func (f figure) p(x, y float64) geom.Vec { return f.at.Off(x*f.size*f.facing, -y
 func (f figure) box(x0, y0, x1, y1 float64) geom.Rect { return geom.Span(f.p(x0, y0), f.p(x1, y1)) }
 
 func (f figure) draw(c *paint.Canvas) {
-	team := paint.Team(int(f.Seat))
+	team := c.Team(int(f.Seat))
 	r := f.Kind.Stats().Radius.Float64() * f.size
 	if f.size < 7 { // too small for detail, and there may be thousands
 		if f.selected {

@@ -61,7 +61,7 @@ func (v *View) drawStandings(c *paint.Canvas, s *skirmish.State) {
 			color = paint.Muted.Fade(0.6)
 		}
 		c.Rect(row, paint.Ink.Fade(0.6))
-		c.Disc(row.At(0.07, 0.5), 5, paint.Team(seat))
+		c.Disc(row.At(0.07, 0.5), 5, c.Team(seat))
 		c.Text(v.names[seat], row.At(0.14, 0.5), 14, paint.Left, color)
 		c.Text(strconv.Itoa(int(p.Units)), row.At(0.96, 0.5), 14, paint.Right, color)
 	}
@@ -120,7 +120,7 @@ func (v *View) drawMinimap(c *paint.Canvas, s *skirmish.State) {
 		}
 	}
 	for _, u := range s.Units.All() {
-		dot(geom.Of(u.Pos), 0.5+1.5*u.Kind.Stats().Radius.Float64(), paint.Team(int(u.Seat)))
+		dot(geom.Of(u.Pos), 0.5+1.5*u.Kind.Stats().Radius.Float64(), c.Team(int(u.Seat)))
 	}
 	view := v.Camera.View()
 	c.Outline(geom.Span(place(view.At(0, 0)), place(view.At(1, 1))), 1, paint.White)

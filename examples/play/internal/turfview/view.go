@@ -49,7 +49,7 @@ func (v *View) Draw(c *paint.Canvas) {
 	for cell, owner := range s.Board {
 		if owner != turf.Bare {
 			x, y := float64(cell%s.Side), float64(cell/s.Side)
-			c.Rect(geom.R(board.X+x*size, board.Y+y*size, size, size), paint.Team(int(owner.Seat())).Fade(0.55))
+			c.Rect(geom.R(board.X+x*size, board.Y+y*size, size, size), c.Team(int(owner.Seat())).Fade(0.55))
 		}
 	}
 	for seat, p := range s.Players {
@@ -57,7 +57,7 @@ func (v *View) Draw(c *paint.Canvas) {
 			continue
 		}
 		at := board.At(0, 0).Add(v.place(seat).Mul(size))
-		c.Disc(at, 0.45*size, paint.Team(seat))
+		c.Disc(at, 0.45*size, c.Team(seat))
 		if kernel.Seat(seat) == v.seat {
 			c.Ring(at, size, size, 3, paint.White)
 		}
@@ -82,5 +82,5 @@ func (v *View) drawScore(c *paint.Canvas, seat kernel.Seat, title string, y floa
 		return
 	}
 	text := fmt.Sprintf("%s\n%s: %d", title, v.names[seat], v.match.State().Players[seat].Cells)
-	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, paint.Team(int(seat)).Mix(paint.White, 0.45))
+	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, c.Team(int(seat)).Mix(paint.White, 0.45))
 }

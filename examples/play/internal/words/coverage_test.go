@@ -120,7 +120,7 @@ var (
 )
 
 func TestEverySentenceIsPlain(t *testing.T) {
-	all := []string{unexpected, NoPausesLeft, Refusal(skirmish.NoCommand)}
+	all := []string{unexpected, NoPausesLeft, reconnecting, roomRefused, Awaiting(1, 0, 0), Awaiting(0, 2, 0), Awaiting(0, 0, 2), Refusal(skirmish.NoCommand)}
 	for _, who := range []Who{{Name: "Bob"}, {Name: "Ann", Self: true}} {
 		for kind := range notices {
 			for reason := range departures {
