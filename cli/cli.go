@@ -86,7 +86,8 @@ func (t *tool) rootCommand() *cobra.Command {
 		t.infoCommand(), t.verifyCommand(), t.compareCommand(), t.stateCommand(), t.exportCommand(), t.importCommand(),
 		t.stripCommand(), t.keyframesCommand())
 	root := group(name, "Play and check deterministic multiplayer matches",
-		t.demoCommand(), t.playCommand(), replay, t.snapshotCommand(), t.bisectCommand(), t.vetCommand(), t.serveCommand(), t.hostCommand(), t.keyCommand())
+		t.demoCommand(), t.playCommand(), t.roomsCommand(), replay, t.snapshotCommand(), t.bisectCommand(), t.vetCommand(),
+		t.serveCommand(), t.hostCommand(), t.keyCommand())
 	build := capture.ThisBuild()
 	root.Version = fmt.Sprintf("%s, %s %s", build.Program, build.Go, build.Platform)
 	root.SetVersionTemplate("{{.Version}}\n")

@@ -26,6 +26,6 @@ func (t *tool) newLogger(level slog.Level) *slog.Logger {
 func newWebServer(handler http.Handler, log *slog.Logger) *http.Server {
 	return &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug), MaxHeaderBytes: 16 << 10,
-		ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, // an upgrade lifts both
+		ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second, // an upgrade lifts both, and a worker's result extends them
 	}
 }

@@ -133,8 +133,6 @@ type demoPlan struct {
 	mode    Mode
 	ask     DemoMatch
 	match   kernel.Match
-	matchID uint64
-	late    bool // the match was running before this player came
 	owners  []peer.ID
 	names   []string // by seat, for the replays
 	link    lossy.Config

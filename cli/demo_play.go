@@ -27,6 +27,7 @@ type demoGame interface {
 	bugSystem() (system string, ok bool)
 	join(plan demoPlan, transport peer.Transport, record io.Writer) (botPeer, error)
 	joinHost(clientSetup) (botPeer, error)
+	joinRoom(roomSetup) (botPeer, error)
 	checkBots() error
 }
 
@@ -37,6 +38,7 @@ type botPeer interface {
 	Started() bool
 	Done() bool
 	LocalSeats() []kernel.Seat
+	Owners() []peer.ID
 	Server() peer.ID
 	Paused() bool
 	Unpause()
@@ -116,24 +118,20 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	case Replica:
 		return g.joinReplicaDemo(plan, transport, record)
 	}
-	seat := max(slices.Index(plan.owners, transport.Self()), 0)
-	bot := g.setup.Bot(kernel.Seat(seat), plan.match.Seed)
-	var s *session.Session[S, I]
 	config := session.Config[S, I]{
-		Match:            plan.match,
-		MatchID:          plan.matchID,
-		Late:             plan.late,
-		Owners:           plan.owners,
-		Rules:            g.setup.Rules,
-		Transport:        transport,
-		Input:            func(kernel.Seat, kernel.Tick) I { return bot(s.State()) },
-		Record:           record,
-		KeyframeInterval: plan.keyframes,
-		Clock:            time.Now,
+		Match: plan.match, Owners: plan.owners, Transport: transport, Record: record, KeyframeInterval: plan.keyframes, Clock: time.Now,
 	}
-	rules := g.rulesOf(transport.Self(), plan.bug)
+	return g.joinPeers(config, plan.mode, plan.names, plan.bug)
+}
+
+// joinPeers starts a session with no server, and a bot in each of its seats.
+func (g GameOf[S, I]) joinPeers(config session.Config[S, I], mode Mode, names []string, bug *plantedBug) (botPeer, error) {
+	var s *session.Session[S, I]
+	config.Rules = g.setup.Rules
+	config.Input = g.botInputs(func() *S { return s.State() }, func() uint64 { return config.Match.Seed })
+	rules := g.rulesOf(config.Transport.Self(), bug)
 	var err error
-	if plan.mode == Lockstep {
+	if mode == Lockstep {
 		s, err = lockstep.New(rules, config, lockstep.Options{})
 	} else {
 		s, err = rollback.New(rules, config, rollback.Options{Delay: 1, AutoDelay: true})
@@ -141,7 +139,18 @@ func (g GameOf[S, I]) join(plan demoPlan, transport peer.Transport, record io.Wr
 	if err != nil {
 		return nil, err
 	}
-	return g.newBotSession(s, plan.names)
+	return g.newBotSession(s, names)
+}
+
+// botInputs returns a Config.Input that makes a bot for each seat when that is first asked for.
+func (g GameOf[S, I]) botInputs(state func() *S, seed func() uint64) func(kernel.Seat, kernel.Tick) I {
+	bots := map[kernel.Seat]func(*S) I{}
+	return func(seat kernel.Seat, _ kernel.Tick) I {
+		if bots[seat] == nil {
+			bots[seat] = g.setup.Bot(seat, seed())
+		}
+		return bots[seat](state())
+	}
 }
 
 // playDemo connects the peers, plays the match and closes the sessions, which completes the replays.

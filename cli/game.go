@@ -29,6 +29,8 @@ type Game interface {
 	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
 	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
 	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
+	// endedIn reports whether a snapshot is of a match that has ended.
+	endedIn(snapshot []byte) bool
 	// types describes the state and the input.
 	types() (gameTypes, error)
 	// migrate takes a snapshot to this version of the game, and gives up what is lost at the paths in drops. With an error it
@@ -64,7 +66,7 @@ func (g GameOf[S, I]) WithDemo(d Demo[S, I]) GameOf[S, I] {
 }
 
 // WithReplica returns the game with the rules that say what each client may see. The host and play --server commands then use
-// package replica in place of package hosted, and the demo command has the mode [Replica].
+// package replica in place of package hosted, and demo and play have the mode [Replica].
 func (g GameOf[S, I]) WithReplica(r replica.Rules[S]) GameOf[S, I] {
 	g.replication = &r
 	return g

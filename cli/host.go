@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net"
 
 	"github.com/spf13/cobra"
 
@@ -24,9 +22,13 @@ Anyone who can reach the server may take a free seat, unless --token-file or
 --keys says otherwise.
 
 A game that has replica rules is replicated: each client gets only what it may
-see, and the seed is the server's secret.`,
+see, and the seed is the server's secret.
+
+With --lobby it is a worker: it serves the matches of the lobby's dedicated
+rooms, any number at once, and sends each result and replay back.`,
 		Example: "  isotick host --seats 2 --wait-for 2\n" +
-			"  isotick host --listen :7790 --public-address game.example --identity host.key --token-file token",
+			"  isotick host --listen :7790 --public-address game.example --identity host.key --token-file token\n" +
+			"  isotick host --lobby ws://" + defaultListen + " --worker-secret-file workers.secret",
 		Args: noArguments("standby"),
 		RunE: func(cmd *cobra.Command, _ []string) error { return t.host(cmd.Context(), &f) },
 	}
@@ -51,23 +53,24 @@ func (t *tool) host(ctx context.Context, f *hostFlags) error {
 	if err != nil {
 		return err
 	}
+	log := t.newLogger(level)
+	if f.given("lobby") {
+		return t.work(ctx, f, log)
+	}
 	plan, err := t.planHost(ctx, f)
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", f.httpAddress())
+	listener, err := f.listenForMonitor()
 	if err != nil {
-		return fmt.Errorf("cannot serve health and metrics: %w; choose another address with --http, or another port with --listen", err)
+		return err
 	}
 	defer func() { _ = listener.Close() }() // the HTTP server may have closed it already
-	log := t.newLogger(level)
 	h, err := t.openHost(plan, log)
 	if err != nil {
 		return err
 	}
-	web := newWebServer(h.monitor, log)
-	defer func() { _ = web.Close() }()      // the match has its result by then
-	go func() { _ = web.Serve(listener) }() // a monitor sees for itself if this ends early, and the match should go on
+	defer serveMonitor(listener, h.monitor, log)()
 
 	where := hostResult{
 		Ticket: h.ticketText, Game: plan.game.identity().name, Fingerprint: plan.identity.Fingerprint(),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -28,6 +29,7 @@ const (
 type hostFlags struct {
 	// The match. Of demoFlags, it uses game, seed, seconds, players, units, out and keyframes.
 	demoFlags
+	games                []string // a worker serves them all, and the server of one match the last
 	options, optionsFile string
 	resume, save         string
 	saveEvery            time.Duration
@@ -45,7 +47,8 @@ type hostFlags struct {
 	timeout, releaseAfter, maxLag  time.Duration
 	maxInput, budget, commandBytes int
 
-	level string
+	worker workerFlags
+	level  string
 	// given reports whether a flag was on the command line.
 	given func(name string) bool
 }
@@ -54,7 +57,8 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags := cmd.Flags()
 	f.given = flags.Changed
 	flags.SortFlags = false
-	flags.StringVar(&f.game, "game", "", "`name` of the game, by default the first; this tool has "+gameNames(games))
+	flags.StringArrayVar(&f.games, "game", nil,
+		"`name` of the game, by default the first; a worker serves all, or each that is named; this tool has "+gameNames(games))
 	flags.Var(&f.players, "seats", "seats in the match, and so the most players (default as in the demo, or 2)")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seed of the match (default a random one); a replicated game draws a secret one")
 	flags.StringVar(&f.options, "options", "", "`text` for the game's Match.Options")
@@ -64,7 +68,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.IntVar(&f.waitFor, "wait-for", 1, "players that the first tick waits for")
 
 	flags.StringVar(&f.listen, "listen", defaultHostListen, "UDP `address` for the players; port 0 picks one")
-	flags.StringVar(&f.public, "public-address", "", "`HOST[:PORT]` for the ticket, if the players cannot dial that of --listen")
+	flags.StringVar(&f.public, "public-address", "", "`HOST[:PORT]` for the players, if they cannot dial that of --listen or --bind")
 	flags.StringVar(&f.http, "http", "", "TCP `address` for /healthz and /metrics (default 127.0.0.1 and the port of --listen)")
 	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one the ticket outlasts a restart")
 	flags.StringVar(&f.tokenFile, "token-file", "", "admit only holders of the ticket, which gets the secret in this `file`; made if need be")
@@ -87,6 +91,7 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	flags.BoolVar(&f.force, "force", false, "let --save overwrite a file other than that of --resume")
 	flags.StringArrayVar(&f.successors, "successor", nil, "a standby that takes over, as `FINGERPRINT@HOST:PORT`; may be repeated")
 	flags.StringVar(&f.standby, "standby", "", "follow the match of this `ticket`, as one of its successors")
+	f.worker.declare(cmd)
 	flags.StringVar(&f.level, "log-level", "info", "debug, info, warn or error")
 }
 
@@ -108,8 +113,22 @@ func refuseWith(given func(string) bool, flag, why string, others ...string) err
 	return nil
 }
 
+// refuseWithout returns an error if any of the others is given without the flag that they belong to.
+func refuseWithout(given func(string) bool, flag string, others ...string) error {
+	if i := slices.IndexFunc(others, given); i >= 0 && !given(flag) {
+		return usageErrorf("--%s goes with --%s; add that, or leave it out", others[i], flag)
+	}
+	return nil
+}
+
 // parse checks the flags against each other, and fills in the defaults that depend on others.
 func (f *hostFlags) parse() (level slog.Level, err error) {
+	if err := f.checkRole(); err != nil {
+		return 0, err
+	}
+	if len(f.games) > 0 {
+		f.game = f.games[len(f.games)-1]
+	}
 	if !f.given("seed") {
 		f.seed = rand.Uint64()
 	}
@@ -164,10 +183,18 @@ func notNegative[N int | time.Duration](flag string, value N) error {
 	return nil
 }
 
-// httpAddress returns where health and metrics are served. They are for the operator, so they stay on loopback by default.
-func (f *hostFlags) httpAddress() string {
+// listenForMonitor opens the port of health and metrics. They are for the operator, so they stay on loopback by default.
+func (f *hostFlags) listenForMonitor() (net.Listener, error) {
 	_, port, _ := net.SplitHostPort(f.listen)
-	return cmp.Or(f.http, net.JoinHostPort("127.0.0.1", port))
+	listener, err := net.Listen("tcp", cmp.Or(f.http, net.JoinHostPort("127.0.0.1", port)))
+	if err == nil {
+		return listener, nil
+	}
+	remedy := "choose another address with --http"
+	if !f.given("lobby") {
+		remedy += ", or another port with --listen"
+	}
+	return nil, fmt.Errorf("cannot serve health and metrics: %w; %s", err, remedy)
 }
 
 // publicAddress returns the address for the ticket of a server that listens on bound.

@@ -24,7 +24,8 @@ type hostLog struct {
 	overloaded  bool
 }
 
-func (l *hostLog) notice(n session.Notice, guests *guestList) {
+// notice logs a notice with the key of its peer, unless that is zero.
+func (l *hostLog) notice(n session.Notice, key quicnet.Fingerprint) {
 	level := slog.LevelInfo
 	switch n.Kind {
 	case session.RecordFailed:
@@ -35,14 +36,14 @@ func (l *hostLog) notice(n session.Notice, guests *guestList) {
 		level = slog.LevelDebug
 	}
 	var attributes []slog.Attr
-	if key := guests.keyOf(n.Peer); key != (quicnet.Fingerprint{}) {
+	if key != (quicnet.Fingerprint{}) {
 		attributes = append(attributes, slog.String("key", key.String()))
 	}
 	l.LogAttrs(context.Background(), level, oneLine(n.String()), attributes...)
 }
 
-// changes logs what a reading shows for the first time.
-func (l *hostLog) changes(r *reading, endpoint *quicnet.Endpoint) {
+// overload logs the beginning and the end of an overload.
+func (l *hostLog) overload(r *reading) {
 	switch {
 	case r.Overloaded && !l.overloaded:
 		l.Warn("the server cannot keep its tick rate", "tickRate", r.TickRate.Value)
@@ -50,7 +51,11 @@ func (l *hostLog) changes(r *reading, endpoint *quicnet.Endpoint) {
 		l.Info("the server keeps its tick rate again", "lostTicks", r.LostTicks)
 	}
 	l.overloaded = r.Overloaded
+}
 
+// changes logs what a reading shows for the first time.
+func (l *hostLog) changes(r *reading, endpoint *quicnet.Endpoint) {
+	l.overload(r)
 	if r.at.Sub(l.strangersAt) < logEvery {
 		return
 	}

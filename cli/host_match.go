@@ -10,6 +10,7 @@ import (
 	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/session"
 )
 
@@ -26,10 +27,13 @@ type hostSession interface {
 	Progress() session.Progress
 	Owners() []peer.ID
 	Server() peer.ID
+	Release(id peer.ID) error
 	Pause()
 	Unpause()
 	Snapshot() ([]byte, error)
 	Close() error
+	// status describes the state with the game's Demo.Status, if it has one.
+	status() string
 }
 
 // hostSetup is what a [Game] needs to start a hostSession.
@@ -38,6 +42,9 @@ type hostSetup struct {
 	transport peer.Transport
 	record    io.Writer
 	options   hosted.ServerOptions
+
+	// A worker has a room, in place of the transport and of all that follows.
+	room *lobby.Connection
 
 	// A standby has sources, which are the ticket's servers. The first server has the rest.
 	sources []peer.ID
@@ -49,14 +56,14 @@ type hostSetup struct {
 
 func (g GameOf[S, I]) host(s hostSetup) (hostSession, error) {
 	started, err := g.startHost(s)
-	if err != nil || s.record == nil {
-		return started, err
+	if err != nil {
+		return nil, err
 	}
-	return g.listHost(started.(*session.Session[S, I]), s)
+	return g.listHost(started, s)
 }
 
 // startHost starts a server or a standby.
-func (g GameOf[S, I]) startHost(s hostSetup) (hostSession, error) {
+func (g GameOf[S, I]) startHost(s hostSetup) (*session.Session[S, I], error) {
 	config := session.Config[S, I]{
 		Transport:        s.transport,
 		Record:           s.record,
@@ -72,6 +79,12 @@ func (g GameOf[S, I]) startHost(s hostSetup) (hostSession, error) {
 		config.Match, config.Resume, config.Owners = s.match, s.resume, s.owners
 		config.MatchID = s.matchID
 		config.MaxInput, config.Budget = s.flags.maxInput, s.flags.budget
+	}
+	if g.replicated() {
+		config.Admit = s.flags.admitsToReplica
+	}
+	if s.room != nil {
+		lobby.Configure(&config, s.room)
 	}
 	switch {
 	case g.replicated():
@@ -100,6 +113,11 @@ func (g GameOf[S, I]) begin(m kernel.Match, snapshot []byte) (kernel.Match, erro
 		return m, fmt.Errorf("its match ended on tick %d, so there is nothing to resume", sim.Tick()-1)
 	}
 	return sim.Match(), nil
+}
+
+func (g GameOf[S, I]) endedIn(snapshot []byte) bool {
+	sim, err := kernel.Load(g.rules, snapshot)
+	return err == nil && sim.Ended()
 }
 
 // pickGame returns the first game with a name, or with none the first of all.

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"fmt"
+	"log/slog"
+	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -11,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/session"
 )
 
@@ -39,27 +42,63 @@ type reading struct {
 	rejected, wrongTokens int64
 }
 
-// monitor answers /healthz and /metrics. No label comes from a client.
+func newReading(now time.Time, match hostSession, stats session.Stats) *reading {
+	r := &reading{at: now, tick: match.Confirmed(), step: stats.Step.Value, rejected: stats.Rejected}
+	if stats.Server != nil {
+		r.ServerStats = *stats.Server
+	}
+	for _, owner := range match.Owners() {
+		r.seats++
+		if owner == peer.None {
+			r.freeSeats++
+		}
+	}
+	return r
+}
+
+// monitorPages returns the handler of /healthz and /metrics.
+func monitorPages(health func() (text string, healthy bool), own []prometheus.Collector) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(own...)
+	pages := http.NewServeMux()
+	pages.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	pages.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
+		text, healthy := health()
+		if !healthy {
+			http.Error(w, text, http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintf(w, "ok: %s\n", text)
+	})
+	return pages
+}
+
+// serveMonitor serves those pages until stop is called.
+func serveMonitor(listener net.Listener, pages http.Handler, log *slog.Logger) (stop func()) {
+	web := newWebServer(pages, log)
+	go func() { _ = web.Serve(listener) }() // a monitor sees for itself if this ends early, and the matches should go on
+	return func() { _ = web.Close() }       // they have their results by then
+}
+
+// monitor answers /healthz and /metrics for one match. No label comes from a client.
 type monitor struct {
-	*http.ServeMux
+	http.Handler
 	tickRate int
 	latest   atomic.Pointer[reading]
 }
 
 func newMonitor(tickRate int) *monitor {
-	m := &monitor{ServeMux: http.NewServeMux(), tickRate: tickRate}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registry.MustRegister(m.collectors()...)
-	m.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
-	m.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
-		if problem := m.problem(time.Now()); problem != "" {
-			http.Error(w, problem, http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = fmt.Fprintf(w, "ok: %s\n", m.latest.Load().phase)
-	})
+	m := &monitor{tickRate: tickRate}
+	m.Handler = monitorPages(m.health, m.collectors())
 	return m
+}
+
+func (m *monitor) health() (text string, healthy bool) {
+	if problem := m.problem(time.Now()); problem != "" {
+		return problem, false
+	}
+	return string(m.latest.Load().phase), true
 }
 
 // problem returns why the host is not healthy, or "".

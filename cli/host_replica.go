@@ -11,11 +11,8 @@ import (
 )
 
 // hostReplicas starts the server of a replicated match, or its standby.
-func (g GameOf[S, I]) hostReplicas(config session.Config[S, I], s hostSetup) (hostSession, error) {
+func (g GameOf[S, I]) hostReplicas(config session.Config[S, I], s hostSetup) (*session.Session[S, I], error) {
 	options := replica.ServerOptions{MaxLag: s.flags.maxLag, Accept: s.options.Accept, ReleaseAfter: s.options.ReleaseAfter}
-	// A spectator may see more than a player, and could tell one. So there are none unless the operator asks for them.
-	watchable := s.flags.given("spectators") && s.flags.spectators > 0
-	config.Admit = func(_ peer.ID, seats []kernel.Seat) bool { return watchable || len(seats) > 0 }
 	if s.sources != nil {
 		return replica.Standby(g.rules, *g.replication, config, replica.Options{Server: s.sources[0], AsServer: options})
 	}
@@ -23,6 +20,13 @@ func (g GameOf[S, I]) hostReplicas(config session.Config[S, I], s hostSetup) (ho
 	options.Seed = secretSeed()
 	options.CommandBytes, options.Standbys = s.options.CommandBytes, s.options.Successors
 	return replica.Serve(g.rules, *g.replication, config, options)
+}
+
+// admitsToReplica is the Config.Admit of a replicated match. A spectator may see more than a player, and could tell one. So there
+// are none unless the operator asks for them.
+func (f *hostFlags) admitsToReplica(_ peer.ID, seats []kernel.Seat) bool {
+	watchable := f.given("spectators") && f.spectators > 0
+	return watchable || len(seats) > 0
 }
 
 // secretSeed returns a seed that no client can guess. It is never 0.

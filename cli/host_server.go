@@ -152,35 +152,24 @@ func (h *host) onRoster(from peer.ID, matchID uint64, r roster) {
 
 // run plays until the match is over or ctx ends.
 func (h *host) run(ctx context.Context) error {
-	// Several frames to a tick keep the ticks evenly spaced.
-	tick := time.Second / time.Duration(h.game.identity().tickRate)
-	frames := time.NewTicker(min(max(tick/4, time.Millisecond), 5*time.Millisecond))
-	defer frames.Stop()
 	if h.waiting {
 		h.log.Info("waiting for players", "count", h.flags.waitFor)
 	}
-	for !h.session.Done() {
-		now := time.Now()
-		if err := h.session.Update(now); err != nil {
-			return withInputsQuoted(err)
-		}
-		hasJoiner := h.readNotices()
-		// A standby should hear of a new player at once, or it could not let that player in after a crash.
-		if hasJoiner || now.Sub(h.monitor.latest.Load().at) >= choreEvery {
-			h.doChores(now)
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-frames.C:
-		}
+	return runSession(ctx, h.session, h.game.identity().tickRate, h.afterFrame)
+}
+
+func (h *host) afterFrame(now time.Time) (goOn bool) {
+	hasJoiner := h.readNotices()
+	// A standby should hear of a new player at once, or it could not let that player in after a crash.
+	if hasJoiner || now.Sub(h.monitor.latest.Load().at) >= choreEvery {
+		h.doChores(now)
 	}
-	return nil
+	return true
 }
 
 func (h *host) readNotices() (hasJoiner bool) {
 	for _, n := range h.session.Notices() {
-		h.log.notice(n, h.guests)
+		h.log.notice(n, h.guests.keyOf(n.Peer))
 		hasJoiner = hasJoiner || n.Kind == session.PeerJoined
 		if n.Kind == session.PeerReady && h.waiting {
 			h.ready[n.Peer] = true
@@ -234,7 +223,8 @@ func (h *host) placed(stats session.Stats) map[peer.ID]bool {
 }
 
 func (h *host) takeReading(now time.Time, stats session.Stats) *reading {
-	r := &reading{at: now, tick: h.session.Confirmed(), step: stats.Step.Value, rejected: stats.Rejected, wrongTokens: h.wrongTokens}
+	r := newReading(now, h.session, stats)
+	r.wrongTokens = h.wrongTokens
 	switch {
 	case h.waiting:
 		r.phase = hostWaiting
@@ -244,15 +234,6 @@ func (h *host) takeReading(now time.Time, stats session.Stats) *reading {
 		r.phase = hostConnecting
 	default:
 		r.phase = hostFollowing
-	}
-	if stats.Server != nil {
-		r.ServerStats = *stats.Server
-	}
-	for _, owner := range h.session.Owners() {
-		r.seats++
-		if owner == peer.None {
-			r.freeSeats++
-		}
 	}
 	h.monitor.latest.Store(r)
 	return r

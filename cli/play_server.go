@@ -37,10 +37,7 @@ func (r serverPlayResult) text() string {
 	if len(r.Seats) > 0 {
 		place = fmt.Sprint("seat ", r.Seats[0])
 	}
-	ending := "final hash " + r.Hash
-	if c := r.Replica; c != nil {
-		ending = fmt.Sprintf("%d snapshots of %d bytes in all, %d corrections", c.Snapshots, c.SnapshotBytes, c.Corrections)
-	}
+	ending := endingText(r.Hash, r.Replica)
 	text := fmt.Sprintf("%s under peer %d, as peer %d and %s: %s, %s\n", r.Game, r.Server, r.Peer, place, ticksText(r.Ticks), ending)
 	if r.Replay != "" {
 		text += "Replay: " + r.Replay + "\n"
@@ -49,6 +46,21 @@ func (r serverPlayResult) text() string {
 		text += "Capture: " + r.Capture + "\n"
 	}
 	return text
+}
+
+// endingOf returns a bot's final hash or, for the client of a replicated match, its figures.
+func endingOf(self peer.ID, bot botPeer) (hash string, figures *clientResult) {
+	if stats := bot.replicaStats(); stats != nil {
+		return "", new(newClientResult(self, bot.Confirmed(), stats))
+	}
+	return hashText(bot.Hash()), nil
+}
+
+func endingText(hash string, figures *clientResult) string {
+	if figures == nil {
+		return "final hash " + hash
+	}
+	return fmt.Sprintf("%d snapshots of %d bytes in all, %d corrections", figures.Snapshots, figures.SnapshotBytes, figures.Corrections)
 }
 
 // clientSetup is what a [Game] needs to put a bot under a server.
@@ -74,8 +86,7 @@ func (g GameOf[S, I]) joinHost(s clientSetup) (botPeer, error) {
 
 // planPlayOnServer checks all that it can before the bot takes a seat.
 func (t *tool) planPlayOnServer(f playFlags) (quicnet.Ticket, demoPlan, error) {
-	err := refuseWith(f.given, "server", "which has no room and sets the match up itself",
-		"lobby", "room", "relay-only", "name", "seconds", "players", "units")
+	err := refuseWith(f.given, "server", "which has no room and sets the match up itself", roomFlags...)
 	if err := cmp.Or(err, positive("timeout", f.timeout)); err != nil {
 		return quicnet.Ticket{}, demoPlan{}, err
 	}
@@ -168,12 +179,7 @@ func (t *tool) playAsClient(ctx context.Context, plan demoPlan, setup clientSetu
 	}
 	res.Server, res.Seats = bot.Server(), append([]kernel.Seat{}, bot.LocalSeats()...)
 	res.Ticks = int64(bot.Confirmed())
-	if stats := bot.replicaStats(); stats != nil {
-		figures := newClientResult(res.Peer, bot.Confirmed(), stats)
-		res.Replica = &figures
-	} else {
-		res.Hash = hashText(bot.Hash())
-	}
+	res.Hash, res.Replica = endingOf(res.Peer, bot)
 	err = errors.Join(err, bot.Close(), files.close())
 	if capture := bot.firstCapture(); capture != nil && res.Replay != "" {
 		// The evidence is kept after Ctrl-C too.

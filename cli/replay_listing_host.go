@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/session"
@@ -14,17 +16,23 @@ import (
 
 // listedHost is a host's session that keeps the listing of its replay up to date.
 type listedHost[S, I any] struct {
-	*session.Session[S, I]
-	describe func(*S) string // nil if the game has no Demo.Status
-	peers    peer.Identifier
-	names    map[string]string // by fingerprint
+	botSession[S, I]
+	// rename brings the names of the seats up to date. It is nil if the players have none.
+	rename func(names []string)
 }
 
-// listHost wraps a session that records. Its players' names are those that follow their keys in the file of --keys.
+// listHost wraps a session. Its players' names are those in its room, or those that follow their keys in the file of --keys.
 func (g GameOf[S, I]) listHost(s *session.Session[S, I], setup hostSetup) (hostSession, error) {
-	h := &listedHost[S, I]{Session: s}
+	h := &listedHost[S, I]{botSession: botSession[S, I]{Session: s}}
+	if setup.record == nil {
+		return h, nil
+	}
 	if g.setup != nil {
 		h.describe = g.setup.Status
+	}
+	if setup.room != nil {
+		h.rename = func(names []string) { nameByRoom(names, setup.room) }
+		return h, beginListing(s, seatNames(setup.room))
 	}
 	peers, identifies := setup.transport.(peer.Identifier)
 	if identifies && setup.flags.keysFile != "" {
@@ -32,10 +40,27 @@ func (g GameOf[S, I]) listHost(s *session.Session[S, I], setup hostSetup) (hostS
 		if err != nil {
 			return nil, err
 		}
-		h.peers = peers
-		h.names = namesOfKeys(string(keys))
+		if byKey := namesOfKeys(string(keys)); len(byKey) > 0 {
+			h.rename = func(names []string) { nameByKey(names, s.Owners(), peers, byKey) }
+		}
 	}
 	return h, beginListing(s, nil)
+}
+
+// nameByRoom gives each seat the name of its holder. The seat of a player who has left the room keeps its name.
+func nameByRoom(names []string, room *lobby.Connection) {
+	for seat, name := range seatNames(room) {
+		names[seat] = cmp.Or(clip(name, replays.MaxName), names[seat])
+	}
+}
+
+// nameByKey gives each seat the name of its owner. A free seat keeps that of its last one.
+func nameByKey(names []string, owners []peer.ID, peers peer.Identifier, byKey map[string]string) {
+	for seat, id := range owners {
+		if key := peers.Identify(id).Key; key != "" {
+			names[seat] = byKey[key]
+		}
+	}
 }
 
 // namesOfKeys returns the names in a file that loadKeys accepts, by fingerprint.
@@ -56,29 +81,17 @@ func namesOfKeys(file string) map[string]string {
 
 // Update also names the seats that have got an owner.
 func (h *listedHost[S, I]) Update(now time.Time) error {
-	if err := h.Session.Update(now); err != nil || len(h.names) == 0 {
+	if err := h.Session.Update(now); err != nil || h.rename == nil {
 		return err
 	}
 	seatsPlayers := func(n session.Notice) bool { return n.Kind == session.Started || n.Kind == session.PeerJoined }
 	if !slices.ContainsFunc(h.Notices(), seatsPlayers) {
 		return nil
 	}
-	return h.nameOwners()
-}
-
-// nameOwners gives each seat the name of its owner. A free seat keeps that of its last one.
-func (h *listedHost[S, I]) nameOwners() error {
-	listing, owners := h.Listing(), h.Owners()
+	listing := h.Listing()
 	if len(listing.Names) == 0 {
-		listing.Names = make([]string, len(owners))
+		listing.Names = make([]string, h.Match().Seats)
 	}
-	for seat, id := range owners {
-		if key := h.peers.Identify(id).Key; key != "" {
-			listing.Names[seat] = h.names[key]
-		}
-	}
+	h.rename(listing.Names)
 	return h.SetListing(listing)
 }
-
-// Close gives the replay its result.
-func (h *listedHost[S, I]) Close() error { return closeWithResult(h.Session, h.describe) }

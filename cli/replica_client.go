@@ -30,13 +30,7 @@ func (g GameOf[S, I]) joinReplica(config session.Config[S, I], options replica.O
 
 // seatBot gives a client's inputs to a bot, which is made when the server has given it a seat.
 func (g GameOf[S, I]) seatBot(config *session.Config[S, I], state func() *S, seed func() uint64) {
-	bots := map[kernel.Seat]func(*S) I{}
-	config.Input = func(seat kernel.Seat, _ kernel.Tick) I {
-		if bots[seat] == nil {
-			bots[seat] = g.setup.Bot(seat, seed())
-		}
-		return bots[seat](state())
-	}
+	config.Input = g.botInputs(state, seed)
 	// A bot decides afresh on each tick. With no such callback, an input past the server's limit would end the session.
 	config.OnOverBudget = func(kernel.Seat, kernel.Tick, I) {}
 }

@@ -19,11 +19,29 @@ func (t *tool) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run a lobby with rooms, quick match, STUN and TURN",
-		Args:  cobra.NoArgs,
+		Args:  noStrayURL,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return t.serve(cmd.Context(), &f) },
 	}
 	f.declare(cmd)
 	return cmd
+}
+
+// noStrayURL is cobra.NoArgs that does not quote a URL of NATS, which may hold a password.
+func noStrayURL(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 && strings.Contains(args[0], "@") {
+		return usageErrorf("serve takes only flags; the addresses of NATS go after --nats, with commas and no spaces between")
+	}
+	return cobra.NoArgs(cmd, args)
+}
+
+// checkOptions lets the library judge the options with no socket, which tells a wrong flag from a failure to start.
+func checkOptions(options server.Options) error {
+	options.Relay.Listen, options.NATS.URL = "", ""
+	trial, err := server.New(options)
+	if err != nil {
+		return exitError{err, exitUsage}
+	}
+	return trial.Close()
 }
 
 // open starts the lobby and its relay, on one port number unless the relay has an address of its own.
@@ -46,7 +64,12 @@ func (f *serveFlags) open() (net.Listener, *server.Server, error) {
 			return listener, lobby, nil
 		}
 		_ = listener.Close()
-		if _, network := errors.AsType[*net.OpError](err); !network {
+		socket, isSocket := errors.AsType[*net.OpError](err)
+		relayFailed := isSocket && socket.Op == "listen"
+		switch {
+		case !relayFailed && f.natsHosts != nil:
+			return nil, nil, fmt.Errorf("cannot join the other nodes through %s: %w", strings.Join(f.natsHosts, ", "), err)
+		case !isSocket:
 			return nil, nil, exitError{err, exitUsage}
 		}
 		// The port that the system picked for TCP may be taken for UDP.
@@ -99,6 +122,12 @@ func (t *tool) serve(ctx context.Context, f *serveFlags) error {
 		return err
 	}
 	log := t.newLogger(level)
+	if err := checkOptions(f.options); err != nil {
+		return err
+	}
+	if err := f.connectServices(ctx, log); err != nil {
+		return err
+	}
 	f.options.Logger = log
 
 	scheme := "ws://"
@@ -117,6 +146,9 @@ func (t *tool) serve(ctx context.Context, f *serveFlags) error {
 	}
 	if secure != nil {
 		listener = tls.NewListener(listener, secure)
+	}
+	if f.natsHosts != nil {
+		log.Info("joined the other nodes", "nats", strings.Join(f.natsHosts, ","), "name", f.options.NATS.Name)
 	}
 	web := newWebServer(lobby, log)
 	failed := make(chan error, 1)

@@ -28,12 +28,17 @@ type serveFlags struct {
 	allow                []string
 	noRelay              bool
 	drain                time.Duration
+	services             serviceFlags
+	natsHosts            []string // what may be shown of --nats
+	// given reports whether a flag was on the command line.
+	given func(name string) bool
 }
 
 func (f *serveFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	o := &f.options
 	d := server.DefaultLimits()
+	f.given = flags.Changed
 	flags.SortFlags = false
 	flags.StringVar(&f.listen, "listen", defaultListen, "`address` for WebSocket over TCP, and STUN and TURN over UDP; port 0 picks one")
 	flags.StringVar(&f.public, "public-address", "", "`IP` at which players reach the relay, if this machine is behind NAT")
@@ -47,6 +52,8 @@ func (f *serveFlags) declare(cmd *cobra.Command) {
 	flags.StringSliceVar(&o.ICEServers, "ice-server", nil, "outside stun: or turn: `URL`; TURN's shared secret is read from "+secretVariable)
 	flags.StringToStringVar(&o.Versions, "game-version", nil, "accept only this version of a game, as `GAME=VERSION`")
 	flags.DurationVar(&o.Countdown, "countdown", server.DefaultCountdown, "time from a full and ready room to its start")
+	f.services.declare(cmd)
+	f.declareNATS(cmd)
 	flags.IntVar(&o.Limits.Connections, "max-connections", d.Connections, "most connections")
 	flags.IntVar(&o.Limits.PerAddress, "max-per-address", d.PerAddress, "most connections from one address, at once and in a minute")
 	flags.IntVar(&o.Limits.Rooms, "max-rooms", d.Rooms, "most rooms")
@@ -81,7 +88,7 @@ func (f *serveFlags) parse() (level slog.Level, err error) {
 	if (f.cert == "") != (f.key == "") {
 		return 0, usageErrorf("--tls-cert and --tls-key go together; give both")
 	}
-	return level, cmp.Or(checkLimits(o.Limits), f.parseRelay())
+	return level, cmp.Or(checkLimits(o.Limits), f.parseRelay(), f.parseNATS())
 }
 
 func checkLimits(l server.Limits) error {
@@ -121,10 +128,9 @@ func (f *serveFlags) parseRelay() (err error) {
 		}
 	}
 	if f.ports != "" {
-		low, high, _ := strings.Cut(f.ports, "-")
-		_, err := fmt.Sscanf(f.ports, "%d-%d", &relay.MinPort, &relay.MaxPort)
-		if err != nil || !isPort(low) || !isPort(high) {
-			return usageErrorf("--relay-ports is %q; write a range such as 50000-59999", f.ports)
+		relay.MinPort, relay.MaxPort, err = parsePorts("relay-ports", f.ports)
+		if err != nil {
+			return err
 		}
 	}
 	for _, text := range f.allow {
@@ -135,6 +141,15 @@ func (f *serveFlags) parseRelay() (err error) {
 		relay.Allow = append(relay.Allow, network)
 	}
 	return nil
+}
+
+func parsePorts(flag, text string) (first, last uint16, err error) {
+	low, high, _ := strings.Cut(text, "-")
+	_, err = fmt.Sscanf(text, "%d-%d", &first, &last)
+	if err != nil || !isPort(low) || !isPort(high) || first > last || first == 0 && last != 0 {
+		return 0, 0, usageErrorf("--%s is %q; write a range such as 50000-59999, lowest first", flag, text)
+	}
+	return first, last, nil
 }
 
 func isPort(text string) bool {

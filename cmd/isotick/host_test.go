@@ -40,17 +40,20 @@ func startHost(ctx context.Context, t *testing.T, flags ...string) *hostProcess 
 // await waits until one of the host's pages matches a pattern.
 func (h *hostProcess) await(t *testing.T, path, pattern string) {
 	t.Helper()
-	for want := regexp.MustCompile(pattern); ; time.Sleep(20 * time.Millisecond) {
-		response, err := http.Get(h.HTTP + path)
-		if err != nil {
-			t.Fatalf("%s never showed %q: %v\n%s", path, pattern, errors.Join(err, h.Wait()), h.Stderr)
-		}
-		body, _ := io.ReadAll(response.Body)
-		_ = response.Body.Close()
-		if want.Match(body) {
-			return
-		}
+	for !h.shows(t, path, pattern) {
+		time.Sleep(20 * time.Millisecond)
 	}
+}
+
+func (h *hostProcess) shows(t *testing.T, path, pattern string) bool {
+	t.Helper()
+	response, err := http.Get(h.HTTP + path)
+	if err != nil {
+		t.Fatalf("%s never showed %q: %v\n%s", path, pattern, errors.Join(err, h.Wait()), h.Stderr)
+	}
+	body, _ := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	return regexp.MustCompile(pattern).Match(body)
 }
 
 func freeUDPAddress(t *testing.T) string {
