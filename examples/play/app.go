@@ -185,11 +185,16 @@ func (a *app) step(f *controls.Frame) {
 
 // handleLeaving answers Escape and the closing of the window, and reports whether that has used up the frame's input.
 func (a *app) handleLeaving(f *controls.Frame) (used bool) {
+	if !a.asking() && !f.Closing {
+		if !f.Hit("Escape", controls.PadBack) {
+			return false
+		}
+		if b, answers := a.scene.(backer); answers && b.back() {
+			return true
+		}
+	}
 	s, atStake := stakeOf(a.scene)
 	switch {
-	case !a.asking() && !f.Closing && !f.Hit("Escape", controls.PadBack):
-		return false
-	case !a.asking() && !f.Closing && a.sceneGoesBack():
 	case !a.asking() && atStake:
 		a.leaving = askToLeave(s, f.Closing)
 	case !a.asking(), f.Closing:
@@ -202,11 +207,6 @@ func (a *app) handleLeaving(f *controls.Frame) (used bool) {
 		a.readAnswer(f)
 	}
 	return true
-}
-
-func (a *app) sceneGoesBack() bool {
-	b, answers := a.scene.(backer)
-	return answers && b.back()
 }
 
 func (a *app) readAnswer(f *controls.Frame) {

@@ -54,9 +54,9 @@ func (b *browser) widgets() []widget.Widget {
 		widget.Column(geom.R(30, 276, 340, 38),
 			b.gameChoice(),
 			widget.Text("Title", widget.Field{Text: &q.Title, Limit: longestText, Hint: "any"}, nil),
-			widget.Switch("Has a seat", &q.Vacant),
-			widget.Switch("No password", &q.Unlocked),
-			widget.Switch("Not started", &q.Waiting)),
+			filter("Seats", "vacant", &q.Vacant),
+			filter("Password", "none", &q.Unlocked),
+			filter("Status", "waiting", &q.Waiting)),
 		widget.Column(geom.R(30, 510, 340, 38),
 			widget.Text("Name", widget.Field{Text: &s.Name, Limit: longestText, Hint: "yours"}, nil),
 			widget.Text("Server", widget.Field{Text: &s.Lobby, Limit: 256}, nil),
@@ -71,6 +71,15 @@ func (b *browser) widgets() []widget.Widget {
 		widgets = append(widgets, widget.Button("More rooms", nextPage).At(geom.R(1050, 632, 200, 38)))
 	}
 	return widgets
+}
+
+// filter returns a choice between any room and those that are as wanted.
+func filter(label, wanted string, on *bool) widget.Widget {
+	shown := "any"
+	if *on {
+		shown = wanted
+	}
+	return widget.Choice(label, shown, on, false, true)
 }
 
 func (b *browser) gameChoice() widget.Widget {

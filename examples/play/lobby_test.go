@@ -183,8 +183,10 @@ func TestALockedRoomOfTheListAsksForItsPassword(t *testing.T) {
 
 	bob.chooseRow("rooms", 0)
 	bob.click("Join")
+	bob.find("Enter the room")
 	bob.write("Password", "wrong")
 	bob.hit("Enter")
+	bob.find("Enter the room")
 	bob.write("Password", "sesame")
 	if note := bob.browser.page.Dialog.Note; note != words.Error(lobby.ErrPassword) {
 		t.Errorf("the note is %q", note)

@@ -107,9 +107,7 @@ func (r *rematching) footer() (string, paint.Color) {
 }
 
 func (r *rematching) back() (handled bool) {
-	if !r.page.Dismiss() {
-		askToLeaveRoom(r.app, &r.page)
-	}
+	backInRoom(r.app, &r.page)
 	return true
 }
 

@@ -173,9 +173,7 @@ func (r *room) footer() (string, paint.Color) {
 }
 
 func (r *room) back() (handled bool) {
-	if !r.page.Dismiss() {
-		askToLeaveRoom(r.app, &r.page)
-	}
+	backInRoom(r.app, &r.page)
 	return true
 }
 

@@ -89,8 +89,13 @@ func (r *room) undoRows() (rows []widget.Widget) {
 	return rows
 }
 
-func askToLeaveRoom(a *app, page *widget.Page) {
+// backInRoom answers Escape in a room: it closes the dialog, or else asks whether the player wants to leave.
+func backInRoom(a *app, page *widget.Page) {
+	if page.Dismiss() {
+		return
+	}
 	page.Open("LEAVE THE ROOM?", "You go back to the list of rooms.", func() []widget.Widget {
 		return []widget.Widget{widget.Button("Leave", func() { a.goHome("") })}
 	})
+	page.Dialog.Focus.Give(widget.Back)
 }

@@ -16,6 +16,9 @@ func Seats(c *paint.Canvas, l *widget.List, t *seating.Table) {
 	if t.Spectators > 0 {
 		tally += fmt.Sprintf(", %d watching", t.Spectators)
 	}
+	if _, scrolls := l.Thumb(); scrolls && t.Own.Plays() {
+		tally += fmt.Sprintf(". Yours is seat %d.", t.Own.Seat+1)
+	}
 	c.Fit(tally, above(l.Box), smallSize, paint.Left, paint.White)
 	c.Fit("Ping (~ estimated)", part(above(l.Box), 0, l.Box.W-24), smallSize, paint.Right, paint.Muted)
 	stripes(c, l)
@@ -74,7 +77,7 @@ func standing(row seating.Row) (string, paint.Color) {
 	case m.Spectator:
 		return "Watching", paint.Muted
 	case m.InMatch:
-		return "Undecided", paint.Gold
+		return "In the match", paint.Gold
 	case m.Ready:
 		return "READY", paint.Good
 	}

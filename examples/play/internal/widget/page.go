@@ -5,6 +5,9 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/geom"
 )
 
+// Back is the label of the button that closes a dialog.
+const Back = "Back"
+
 // Page is the focus of a screen, and the dialog that may be open in front of it.
 type Page struct {
 	Focus  Focus
@@ -14,6 +17,9 @@ type Page struct {
 // Update gives one frame to the dialog, or else to the screen's widgets.
 func (p *Page) Update(f *controls.Frame, widgets []Widget) {
 	switch {
+	case p.Dialog == nil && f.Hit(controls.PadB):
+		// A gamepad has no Tab with which to get out of a long list.
+		p.Focus.Give(widgets[0].id())
 	case p.Dialog == nil:
 		p.Focus.update(f, widgets)
 	case f.Hit(controls.PadB):
@@ -26,8 +32,9 @@ func (p *Page) Update(f *controls.Frame, widgets []Widget) {
 // Open shows a dialog in place of any other. Its rows are asked for on each frame, and get a last one that closes it.
 func (p *Page) Open(title, note string, rows func() []Widget) {
 	p.Dialog = &Dialog{Title: title, Note: note, rows: func() []Widget {
-		return append(rows(), Button("Back", func() { p.Dismiss() }))
+		return append(rows(), Button(Back, func() { p.Dismiss() }))
 	}}
+	p.Dialog.top = (geom.Height - p.Dialog.height()) / 2
 }
 
 // Dismiss closes the dialog, and reports whether one was open.
@@ -42,6 +49,8 @@ type Dialog struct {
 	Title, Note string
 	Focus       Focus
 	rows        func() []Widget
+	// top is fixed at the opening, so that a row stays under the mouse while those beneath it come and go.
+	top float64
 }
 
 const (
@@ -53,8 +62,11 @@ const (
 
 // Box returns the place of the whole dialog.
 func (d *Dialog) Box() geom.Rect {
-	height := dialogHead + float64(len(d.rows()))*(dialogRow+gap) + dialogMargin - gap
-	return geom.R((geom.Width-dialogWidth)/2, (geom.Height-height)/2, dialogWidth, height)
+	return geom.R((geom.Width-dialogWidth)/2, min(d.top, geom.Height-d.height()), dialogWidth, d.height())
+}
+
+func (d *Dialog) height() float64 {
+	return dialogHead + float64(len(d.rows()))*(dialogRow+gap) + dialogMargin - gap
 }
 
 // Widgets returns the rows in their places.

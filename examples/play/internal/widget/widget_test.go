@@ -50,10 +50,11 @@ func TestAGamepadReachesEveryWidget(t *testing.T) {
 	s := newScreen()
 	for _, key := range []controls.Key{
 		controls.PadA, controls.PadDown, controls.PadLeft, controls.PadUp, controls.PadRight, controls.PadRB, controls.PadDown, controls.PadA,
+		controls.PadB, controls.PadA,
 	} {
 		s.frame(controls.Frame{Pads: []controls.Pad{{Buttons: pressed(key)}}})
 	}
-	if s.presses != 1 || s.size != 8 || s.chosen != 11 {
+	if s.presses != 2 || s.size != 8 || s.chosen != 11 {
 		t.Errorf("%d presses, size %d, row %d", s.presses, s.size, s.chosen)
 	}
 }
