@@ -137,7 +137,7 @@ func (b *browser) askAbout(room lobby.Summary) {
 	var ways []widget.Widget
 	switch {
 	case room.Running && room.Code == b.app.seatIn:
-		ways = []widget.Widget{way("Return to your seat", false)}
+		ways = []widget.Widget{way("Return to your seat", false), way("Watch", true)}
 	case room.Vacancies > 0:
 		ways = []widget.Widget{way("Join", false), way("Watch", true)}
 	default:
@@ -146,7 +146,7 @@ func (b *browser) askAbout(room lobby.Summary) {
 	title := words.RoomTitle(roster.OneLine(room.Title, longestText), room.Code)
 	note := fmt.Sprintf("Seats taken: %d of %d. Watching: %d.", room.Taken, room.Seats, room.Spectators)
 	if room.Running {
-		note += " The match has begun."
+		note += "\nThe match has begun. " + offers[b.query.Game].lateNote
 	}
 	b.page.Open(title, note, func() []widget.Widget { return slices.Clone(ways) })
 }

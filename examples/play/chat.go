@@ -18,25 +18,35 @@ const chatField = "Say"
 
 var chatBox = geom.R(810, 130, 440, 412)
 
-// chatPanel is the chat of a room, and the field beneath it.
-type chatPanel struct {
+// composer is a line of chat that is being typed.
+type composer struct {
 	visit *visit.Visit
 	draft string
+}
+
+func (c *composer) field(box geom.Rect) widget.Widget {
+	field := widget.Field{Text: &c.draft, Limit: chat.MaxBytes, Hint: "type, and press Enter"}
+	return widget.Text(chatField, field, c.send).At(box)
+}
+
+func (c *composer) send() {
+	if text := strings.TrimSpace(c.draft); text != "" {
+		c.visit.Ask(visit.Call((*lobby.Room).Say, text))
+	}
+	c.draft = ""
+}
+
+// chatPanel is the chat of a room, and the field beneath it.
+type chatPanel struct {
+	composer
 	// scrolled is how many rows are out of view at the bottom.
 	scrolled int
 }
 
-func (p *chatPanel) field() widget.Widget {
-	field := widget.Field{Text: &p.draft, Limit: chat.MaxBytes, Hint: "type, and press Enter"}
-	return widget.Text(chatField, field, p.send).At(geom.R(chatBox.X, chatBox.Y+chatBox.H+6, chatBox.W, 38))
-}
+func newChatPanel(v *visit.Visit) chatPanel { return chatPanel{composer: composer{visit: v}} }
 
-func (p *chatPanel) send() {
-	if text := strings.TrimSpace(p.draft); text != "" {
-		p.visit.Ask(visit.Call((*lobby.Room).Say, text))
-	}
-	p.draft = ""
-	p.scrolled = 0
+func (p *chatPanel) widget() widget.Widget {
+	return p.field(geom.R(chatBox.X, chatBox.Y+chatBox.H+6, chatBox.W, 38))
 }
 
 // update scrolls the chat, and gives its field the focus when the player starts to type. It comes before the page's Update.
@@ -47,6 +57,7 @@ func (p *chatPanel) update(f *controls.Frame, page *widget.Page, lines []lobby.L
 	}
 	if strings.TrimSpace(f.Typed) != "" {
 		page.Focus.Give(chatField)
+		p.scrolled = 0
 	}
 	switch typing := page.Focus.On(chatField); {
 	case f.Wheel != 0 && chatBox.Has(f.Cursor):

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -320,6 +321,47 @@ func TestARematchTakesTheSpectatorAlongAndShowsARefusal(t *testing.T) {
 	ann.click("Back to the room")
 	if own := sceneOf[*room](ann).table.Own; !own.Owner {
 		t.Errorf("Ann's row is %+v", own)
+	}
+}
+
+func TestAPlayerChatsInADuelLeavesAndReturnsToTheSeat(t *testing.T) {
+	p := newParty(t)
+	ann, bob, cy := p.add("Ann", "--rooms"), p.add("Bob", "--rooms"), p.add("Cy", "--rooms")
+	code := ann.create("duel", "")
+	bob.enterCode(code, "Join")
+	bob.click("Ready")
+	ann.click("Ready")
+	anns, bobs := matchOf[*duelMatch](ann), matchOf[*duelMatch](bob)
+	cy.enterCode(code, "Watch")
+	cys := matchOf[*duelMatch](cy)
+	p.until("all see the duel", func() bool { return anns.player != nil && bobs.player != nil && cys.player != nil })
+
+	bob.hit("Enter")
+	bob.send(controls.Frame{Typed: "p", Buttons: controls.Buttons{Pressed: []controls.Key{"P"}}})
+	bob.hit("Enter")
+	chat := &sceneOf[*roomMatch](cy).chat
+	p.until("Cy sees the line", func() bool { return len(chat.recent) == 1 })
+	later := anns.session.Tick() + 30
+	p.until("the letter has not paused the duel", func() bool { return anns.session.Tick() > later })
+
+	bob.hit("Escape", "ArrowRight", "Enter")
+	bob.departures.Wait()
+	bob.chooseRow("rooms", 0)
+	bob.click("Return to your seat")
+	bobs = matchOf[*duelMatch](bob)
+	p.until("Bob plays again", func() bool { return len(bobs.people) == 1 })
+}
+
+func TestARoomWithoutTheServerThatTheGameNeedsIsExplained(t *testing.T) {
+	p := newParty(t)
+	other := lobbytest.Enter(t, lobby.Config{Server: p.server, Game: turf.Game.Name, Version: turf.Game.Version})
+	testkit.OK(t, other.SetReady(t.Context(), true))
+	go func() { _, _ = other.Wait(t.Context()) }()
+	ann := p.add("Ann", "--rooms")
+	ann.enterCode(other.State().Code, "Join")
+	ann.click("Ready")
+	if problem := sceneOf[*rematching](ann).problem; !strings.Contains(problem, "this program cannot") {
+		t.Errorf("Ann reads %q", problem)
 	}
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/isotick/isotick/examples/duel"
@@ -17,7 +18,11 @@ type offer struct {
 	sizes   []int // the numbers of seats to choose from
 	// absences says that the game's rules let a match begin with empty seats.
 	absences bool
+	// lateNote is what a latecomer should know, if anything.
+	lateNote string
 }
+
+var skirmishLateNote = fmt.Sprintf("An army with no player is out after %d s.", skirmish.GraceTicks/skirmish.TickRate)
 
 var crowdSizes = []int{2, 3, 4, 8, 16, 32, 64, 100, 200}
 
@@ -26,7 +31,7 @@ var roomGames = []string{duel.Game.Name, skirmish.Game.Name, turf.Game.Name, hun
 
 var offers = map[string]offer{
 	duel.Game.Name:     {netcode: lobby.Rollback, sizes: []int{duel.Seats}},
-	skirmish.Game.Name: {netcode: lobby.Lockstep, sizes: []int{2, 3, 4, 6, 8, 16}, absences: true},
+	skirmish.Game.Name: {netcode: lobby.Lockstep, sizes: []int{2, 3, 4, 6, 8, 16}, absences: true, lateNote: skirmishLateNote},
 	turf.Game.Name:     {netcode: lobby.Hosted, sizes: crowdSizes, absences: true},
 	hunt.Game.Name:     {netcode: lobby.Replica, sizes: crowdSizes, absences: true},
 }

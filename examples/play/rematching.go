@@ -28,7 +28,7 @@ type rematching struct {
 }
 
 func newRematching(a *app, e entry, poll rematch.Poll, result, problem string) *rematching {
-	r := &rematching{app: a, entry: e, result: result, problem: problem, poll: poll, chat: chatPanel{visit: a.visit}, status: a.visit.Status()}
+	r := &rematching{app: a, entry: e, result: result, problem: problem, poll: poll, chat: newChatPanel(a.visit), status: a.visit.Status()}
 	r.rows.Box = membersBox
 	return r
 }
@@ -56,7 +56,6 @@ func (r *rematching) Update(f *controls.Frame) error {
 
 func (r *rematching) ask() {
 	r.asked = true
-	r.app.seatIn = ""
 	r.app.visit.Rematch()
 }
 
@@ -75,7 +74,7 @@ func (r *rematching) widgets() []widget.Widget {
 	return []widget.Widget{
 		onward.Named("onward").At(slot(0, 0)),
 		r.rows.Widget("players", len(r.poll.Players), nil),
-		r.chat.field(),
+		r.chat.widget(),
 		leaveButton(r.app),
 	}
 }

@@ -31,7 +31,7 @@ type room struct {
 }
 
 func newRoom(a *app, e entry) *room {
-	r := &room{app: a, entry: e, chat: chatPanel{visit: a.visit}}
+	r := &room{app: a, entry: e, chat: newChatPanel(a.visit)}
 	r.rows.Box = membersBox
 	r.read()
 	r.rows.Follow(0, len(r.table.Rows))
@@ -100,7 +100,7 @@ func (r *room) widgets() (widgets []widget.Widget) {
 	if len(t.Fills()) > 0 && t.Seats > 2 {
 		widgets = append(widgets, widget.Button("All vacant seats", r.askFill).At(slot(2, 1)))
 	}
-	return append(widgets, r.chat.field(), leaveButton(r.app))
+	return append(widgets, r.chat.widget(), leaveButton(r.app))
 }
 
 // button returns the widget that asks for an action, and closes any dialog.

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/geom"
-	"github.com/isotick/isotick/examples/play/internal/lobbyview"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/rematch"
 	"github.com/isotick/isotick/examples/play/internal/seating"
@@ -15,12 +12,8 @@ import (
 	"github.com/isotick/isotick/peer/lobby"
 )
 
-const (
-	// resultTime is how long the result stays on the screen. The session runs on meanwhile, so that the others reach the end too.
-	resultTime = 3 * time.Second
-	// chatTime is how long a line of chat stays over a match.
-	chatTime = 10 * time.Second
-)
+// resultTime is how long the result stays on the screen. The session runs on meanwhile, so that the others reach the end too.
+const resultTime = 3 * time.Second
 
 // A liveMatch is the scene of a match that has a result at its end.
 type liveMatch interface {
@@ -37,13 +30,14 @@ type roomMatch struct {
 	entry  entry
 	colors []int
 	poll   rematch.Poll
-	chat   []lobby.Line
+	chat   matchChat
 	over   time.Duration // how long the result has been shown
 }
 
 // playRoomsMatch shows the match that a room has started.
 func (a *app) playRoomsMatch(e entry, conn *lobby.Connection) {
 	m := &roomMatch{app: a, entry: e}
+	m.chat.visit = a.visit
 	for _, color := range seating.Colors(conn.Lineup) {
 		m.colors = append(m.colors, int(color))
 	}
@@ -68,7 +62,7 @@ func (m *roomMatch) Update(f *controls.Frame) error {
 		return nil
 	}
 	m.poll.Observe(s.State)
-	m.chat = slices.DeleteFunc(s.Chat, func(line lobby.Line) bool { return m.app.now.Sub(line.At) > chatTime })
+	f = m.chat.update(f, s.Chat, m.app.now)
 	if m.outcome() != "" {
 		m.over += f.Elapsed()
 	}
@@ -87,22 +81,20 @@ func (m *roomMatch) stop(err error) {
 		result = m.outcome()
 	}
 	if result == "" {
-		problem = words.Error(err)
+		result, problem = "The match has stopped", words.Error(err)
 	}
-	m.app.show(newRematching(m.app, m.entry, m.poll, cmp.Or(result, "The match has stopped"), problem))
+	m.app.seatIn = ""
+	m.app.show(newRematching(m.app, m.entry, m.poll, result, problem))
 }
 
 func (m *roomMatch) Draw(c *paint.Canvas) {
-	const mostRows = 5
 	c.SetTeams(m.colors)
 	m.liveMatch.Draw(c)
-	box := geom.R(12, 0, 300, 0)
-	if rows := lobbyview.ChatLayout(box).Last(m.chat, mostRows); len(rows) > 0 {
-		box.H = 8 + lobbyview.ChatRow*float64(len(rows))
-		box.Y = 540 - box.H
-		lobbyview.Chat(c, box, rows)
+	if !m.poll.Played() {
+		c.Caption("You are watching. Enter opens the chat.", geom.V(geom.Width/2, geom.Height-18), 15, paint.Muted)
 	}
+	m.chat.draw(c)
 }
 
-// back keeps an early Escape from declining the rematch.
-func (m *roomMatch) back() (handled bool) { return m.outcome() != "" }
+// back also keeps an Escape at the result from declining the rematch.
+func (m *roomMatch) back() (handled bool) { return m.chat.stopTyping() || m.outcome() != "" }

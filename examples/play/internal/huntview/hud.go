@@ -70,7 +70,7 @@ func (v *View) drawScores(c *paint.Canvas, scores []hunt.Score) {
 	row := geom.R(1020, 12, 248, 24)
 	drawRow := func(name, kills, deaths string, color paint.Color) {
 		c.Rect(row, paint.Ink.Fade(0.7))
-		c.Text(name, row.At(0.04, 0.5), 14, paint.Left, color)
+		c.Fit(name, geom.Span(row.At(0.04, 0), row.At(0.7, 1)), 14, paint.Left, color)
 		c.Text(kills, row.At(0.76, 0.5), 14, paint.Right, color)
 		c.Text(deaths, row.At(0.97, 0.5), 14, paint.Right, color)
 		row.Y += row.H

@@ -22,7 +22,7 @@ var KindNames = map[lobby.SeatKind]string{
 }
 
 var kindActions = map[lobby.SeatKind]string{
-	lobby.Free: "Wait for a player", lobby.Open: "Leave open to a latecomer", lobby.Bot: "Give to a bot", lobby.Closed: "Close",
+	lobby.Free: "Wait for a player", lobby.Open: "Leave open to a latecomer", lobby.Bot: "Give to a bot", lobby.Closed: "Close to everyone",
 }
 
 // Governs reports whether this member may arrange the room, lock it and kick.

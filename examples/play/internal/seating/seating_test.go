@@ -85,7 +85,7 @@ func TestAPlayerWatchesAndSitsDownAgain(t *testing.T) {
 	if _, allowed := ann.table().SwitchRole(); allowed {
 		t.Error("the only player is offered to watch")
 	}
-	ann.do(1, "Close")
+	ann.do(1, "Close to everyone")
 	bob.await("the seat is closed", func(t *Table) bool { return t.Rows[1].Kind == lobby.Closed })
 	action, _ := bob.table().SwitchRole()
 	bob.choose([]Action{action}, "Take a seat")
@@ -116,7 +116,7 @@ func TestOnlyWhatTheRoomAndTheGameAllowIsOffered(t *testing.T) {
 		"a guest, a vacancy":      {New(guest, anything), 2, []string{"Sit here"}},
 		"the owner, a player":     {New(owner, anything), 1, []string{"Swap seats", "Kick", "Ban"}},
 		"a game with no absences": {New(owner, Rules{Bots: true}), 2, []string{"Sit here", "Give to a bot"}},
-		"a game with no bots":     {New(owner, Rules{Absences: true}), 2, []string{"Sit here", "Leave open to a latecomer", "Close"}},
+		"a game with no bots":     {New(owner, Rules{Absences: true}), 2, []string{"Sit here", "Leave open to a latecomer", "Close to everyone"}},
 		"a quick match":           {New(quick, anything), 1, []string{"Ask to swap seats"}},
 		"before all have decided": {New(afterMatch, anything), 2, nil},
 	} {

@@ -62,7 +62,7 @@ func (v *View) drawStandings(c *paint.Canvas, s *skirmish.State) {
 		}
 		c.Rect(row, paint.Ink.Fade(0.6))
 		c.Disc(row.At(0.07, 0.5), 5, c.Team(seat))
-		c.Text(v.names[seat], row.At(0.14, 0.5), 14, paint.Left, color)
+		c.Fit(v.names[seat], geom.Span(row.At(0.14, 0), row.At(0.76, 1)), 14, paint.Left, color)
 		c.Text(strconv.Itoa(int(p.Units)), row.At(0.96, 0.5), 14, paint.Right, color)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/view"
@@ -64,6 +65,10 @@ func (v *View) Draw(c *paint.Canvas) {
 	}
 	v.drawScore(c, s.Leader(), "In the lead", 90)
 	v.drawScore(c, v.seat, "Your turf", 190)
+	if end := s.Options.Ticks; end > 0 {
+		left := time.Duration(end-min(v.match.Tick(), end)) * time.Second / turf.TickRate
+		c.Text(words.Clock(left), geom.V(board.X-24, 76), 32, paint.Right, paint.White)
+	}
 }
 
 // place returns where to draw a player who is present, in cells.
@@ -81,6 +86,6 @@ func (v *View) drawScore(c *paint.Canvas, seat kernel.Seat, title string, y floa
 	if seat == turf.Nobody {
 		return
 	}
-	text := fmt.Sprintf("%s\n%s: %d", title, v.names[seat], v.match.State().Players[seat].Cells)
+	text := fmt.Sprintf("%s\n%s: %d", title, paint.Head(v.names[seat], 22, 200), v.match.State().Players[seat].Cells)
 	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, c.Team(int(seat)).Mix(paint.White, 0.45))
 }
