@@ -13,6 +13,9 @@ import (
 // Seats draws the seats and the spectators of a room. It draws only the rows in view, so its cost does not grow with the room.
 func Seats(c *paint.Canvas, l *widget.List, t *seating.Table) {
 	tally := fmt.Sprintf("%d of %d seats taken, %d ready", t.Taken, t.Seats, t.Ready)
+	if t.Bots > 0 {
+		tally += fmt.Sprintf(", %d for bots", t.Bots)
+	}
 	if t.Spectators > 0 {
 		tally += fmt.Sprintf(", %d watching", t.Spectators)
 	}

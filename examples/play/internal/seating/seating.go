@@ -42,7 +42,7 @@ type Table struct {
 	// Own is this member's row.
 	Own Row
 
-	Seats, Taken, Ready, Free, Spectators int
+	Seats, Taken, Ready, Free, Bots, Spectators int
 	// Undecided is how many players are still in the last match. The seats are fixed until none is.
 	Undecided int
 
@@ -101,6 +101,8 @@ func (t *Table) count(row Row) {
 		}
 	case row.Kind == lobby.Free:
 		t.Free++
+	case row.Kind == lobby.Bot:
+		t.Bots++
 	}
 }
 

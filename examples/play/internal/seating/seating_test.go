@@ -96,7 +96,7 @@ func TestTheOwnerFillsSeatsAndBans(t *testing.T) {
 	members := gather(t, 5, "Ann", "Bob")
 	ann := members[0]
 	ann.choose(ann.table().Fills(), "Give to a bot")
-	ann.await("bots have the rest", func(t *Table) bool { return t.Free == 0 && t.Rows[4].Kind == lobby.Bot })
+	ann.await("bots have the rest", func(t *Table) bool { return t.Free == 0 && t.Bots == 3 })
 	ann.do(1, "Ban")
 	ann.await("Bob is banned", func(t *Table) bool { return t.Taken == 1 && len(ann.State().Bans) == 1 })
 }
