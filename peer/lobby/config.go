@@ -15,7 +15,6 @@ import (
 
 	"github.com/pion/transport/v5"
 
-	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -75,11 +74,11 @@ type Config struct {
 	// OnProgress is optionally called with each step, on the goroutine that calls Join, Enter or Room.Wait.
 	OnProgress func(Progress)
 
-	after   uint64                 // the ID of the match of which this is the rematch
-	company []identity.Fingerprint // the players of that match
-	secret  string                 // a worker's
-	serving *serving               // set if this member is a worker's server
-	network transport.Net          // a virtual one, in tests
+	after   uint64        // the ID of the match of which this is the rematch
+	held    int           // how many seats players had in that match
+	secret  string        // a worker's
+	serving *serving      // set if this member is a worker's server
+	network transport.Net // a virtual one, in tests
 }
 
 // Netcode is the package that plays a room's match. A room that is not told takes up to 32 seats, and links every player to every other.

@@ -2,6 +2,7 @@ package lobby
 
 import (
 	"context"
+	"time"
 
 	"github.com/pion/transport/v5"
 
@@ -38,4 +39,10 @@ func (r *Room) AskForAttempt(ctx context.Context, to peer.ID, generation, attemp
 		To: to, ToGeneration: generation, FromGeneration: r.Generation(), Attempt: attempt,
 		Ufrag: "some", Password: "a password of 128 bits or more",
 	}})
+}
+
+// Impatient returns the worker with a short wait for players.
+func (w Worker) Impatient(patience time.Duration) Worker {
+	w.patience = patience
+	return w
 }

@@ -13,11 +13,10 @@ import (
 // follow listens to the server, and reconnects for as long as the member's place outlasts a lost connection.
 func (r *Room) follow(ctx context.Context, s *socket) {
 	defer close(r.done)
-	durable := s.durable
 	err := r.listen(ctx, s)
 	again := redialer{room: r}
 	lostAt := time.Now()
-	for ctx.Err() == nil && r.comesBack(err, durable, lostAt) {
+	for ctx.Err() == nil && r.comesBack(err, lostAt) {
 		again.fail(err)
 		generation, began := r.welcome.Generation, time.Now()
 		if s, err = r.reconnect(ctx, &again, lostAt); err != nil {
@@ -41,7 +40,7 @@ func (r *Room) follow(ctx context.Context, s *socket) {
 
 // comesBack reports whether to dial again. In a running match, new members and new paths need the server. Before the start, a
 // server of one node has freed the seat, and one of several holds it for a while.
-func (r *Room) comesBack(err error, durable bool, lostAt time.Time) bool {
+func (r *Room) comesBack(err error, lostAt time.Time) bool {
 	r.mu.Lock()
 	leaving := r.leaving
 	r.mu.Unlock()
@@ -53,7 +52,7 @@ func (r *Room) comesBack(err error, durable bool, lostAt time.Time) bool {
 	}
 	// A first join that is refused is an answer for the caller.
 	wasIn := r.welcome.Room != "" || !errors.Is(err, ErrRefused)
-	return durable && wasIn && time.Since(lostAt) < r.config.Timeout
+	return r.durable && wasIn && time.Since(lostAt) < r.config.Timeout
 }
 
 func (r *Room) reconnect(ctx context.Context, again *redialer, lostAt time.Time) (*socket, error) {

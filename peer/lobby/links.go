@@ -1,6 +1,7 @@
 package lobby
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,8 +20,8 @@ type links struct {
 	paths    map[peer.ID]ice.Member // what the mesh was last told; under the room's lock
 
 	mu sync.Mutex
-	// linked holds the members that the endpoint knows. seen also holds this member, and the players who have gone.
-	linked, seen map[peer.ID]protocol.Member
+	// linked holds the members that the endpoint knows. played holds each player of the match as it entered that, this one too.
+	linked, played map[peer.ID]protocol.Member
 }
 
 // view is a room as one member's links see it.
@@ -33,7 +34,7 @@ type view struct {
 }
 
 func newLinks(r *Room) (*links, error) {
-	l := &links{paths: map[peer.ID]ice.Member{}, linked: map[peer.ID]protocol.Member{}, seen: map[peer.ID]protocol.Member{}}
+	l := &links{paths: map[peer.ID]ice.Member{}, linked: map[peer.ID]protocol.Member{}, played: map[peer.ID]protocol.Member{}}
 	var err error
 	switch {
 	case r.config.serving != nil:
@@ -76,7 +77,9 @@ func (l *links) update(v view) {
 	l.dropDeparted(v)
 	for i := range v.room.Members {
 		m := &v.room.Members[i]
-		l.seen[m.Peer] = *m
+		if _, noted := l.played[m.Peer]; !noted && v.started && m.Plays() && m.Match != 0 && m.Match == v.self.Match {
+			l.played[m.Peer] = *m
+		}
 		// The clients of a dedicated server have no way to each other.
 		if m != v.self && (l.mesh != nil || v.self.Peer == v.server || m.Peer == v.server) {
 			l.follow(m, v)
@@ -119,9 +122,6 @@ func (l *links) drop(id peer.ID) {
 	l.endpoint.RemovePeer(id)
 	if l.mesh != nil {
 		l.mesh.Remove(id)
-	}
-	if gone := l.seen[id]; !gone.Plays() || gone.Match == 0 {
-		delete(l.seen, id)
 	}
 	delete(l.linked, id)
 	delete(l.paths, id)
@@ -208,22 +208,17 @@ func (l *links) member(id peer.ID) (m protocol.Member, known bool) {
 }
 
 // players returns all who have had seats, in the order of their IDs.
-func (l *links) players() (players []protocol.Member) {
+func (l *links) players() []protocol.Member {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, id := range slices.Sorted(maps.Keys(l.seen)) {
-		if m := l.seen[id]; m.Plays() {
-			players = append(players, m)
-		}
-	}
-	return players
+	return slices.SortedFunc(maps.Values(l.played), func(a, b protocol.Member) int { return cmp.Compare(a.Peer, b.Peer) })
 }
 
-// Identify gives a member's account or else its key, and its name, so that a saved game knows its players.
+// Identify gives a player's account or else its key, and its name, so that a saved game knows its players.
 func (l *links) Identify(id peer.ID) peer.Identity {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch m, known := l.seen[id]; {
+	switch m, known := l.played[id]; {
 	case !known:
 		return peer.Identity{}
 	case m.Account.ID != "":

@@ -244,21 +244,22 @@ func TestWhileNATSIsAwayMatchesGoOnAndNoneBegins(t *testing.T) {
 	}
 	run(t, "word of the wait", []*player{one, two}, func() bool { return waiting[0].State().Err != nil })
 	testkit.WantError(t, waiting[0].State().Err, "NATS")
-	refused := make(chan error, 2)
-	for _, code := range []string{"NEW", ""} {
+	refused := make(chan error, 3)
+	for _, code := range []string{"NEW", "", "TEST"} { // The last room may have gone on at another node.
 		go func() {
 			_, err := lobby.Enter(bounded(t), in(home, code))
 			refused <- err
 		}()
 	}
-	run(t, "the refusals", []*player{one, two}, func() bool { return len(refused) == 2 })
-	for range 2 {
+	run(t, "the refusals", []*player{one, two}, func() bool { return len(refused) == 3 })
+	for range 3 {
 		testkit.WantError(t, <-refused, "NATS", "try again later")
 	}
-	home.Spectate = true
-	watcher := enter(t, home)
+	before := c[0].Room.Generation()
+	c[0].Room.HangUp()
+	run(t, "a return to the home", []*player{one, two}, func() bool { return c[0].Room.Generation() > before })
 	agree(t, one, two)
-	if stage := waiting[0].State().Stage; stage != lobby.Waiting || watcher.State().Members[1].ID != 2 {
+	if stage := waiting[0].State().Stage; stage != lobby.Waiting {
 		t.Errorf("the room that waited is %v", stage)
 	}
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer"
@@ -37,6 +37,10 @@ func (r *Room) rematch(ctx context.Context, ready bool) (*Room, error) {
 		return nil, err
 	}
 	next, err := enter(ctx, config, ready)
+	// To give up would be to decline, and a lobby of several nodes may only be moving the room.
+	for began := time.Now(); r.durable && isTemporary(err) && time.Since(began) < config.Timeout && sleep(ctx, minReconnectWait); {
+		next, err = enter(ctx, config, ready)
+	}
 	if closeErr := r.Close(); closeErr != nil && err == nil {
 		return nil, errors.Join(closeErr, next.Close())
 	}
@@ -58,28 +62,32 @@ func (r *Room) configForRematch() (Config, error) {
 	if self := r.self(); self != nil {
 		config.Spectate, config.Players, config.Data = !self.Plays(), len(self.Seats), string(self.Data)
 	}
-	config.after, config.company = r.start.MatchID, nil
-	for _, m := range r.links.players() {
-		config.company = append(config.company, m.Fingerprint)
-	}
+	config.after = r.start.MatchID
+	config.held, _ = countSeats(r.start.Lineup)
 	return config, nil
 }
 
-// declined returns an error if Connection.Rematch would wait for a seat that a player of the last match has given up. A lobby
-// screen shows that itself, and may wait for another player.
-func (r *Room) declined() error {
-	inOldRoom := r.socket != nil && r.socket.level >= protocol.Level
-	if !r.staysReady || !inOldRoom || r.started || r.room.Phase == protocol.Countdown || len(r.config.company) == 0 {
-		return nil
-	}
-	isFree := func(p protocol.Place) bool { return p.Peer == peer.None && p.Kind == protocol.Free }
-	if !slices.ContainsFunc(r.room.Lineup(), isFree) {
-		return nil
-	}
-	for _, key := range r.config.company {
-		if !slices.ContainsFunc(r.room.Members, func(m protocol.Member) bool { return m.Fingerprint == key }) {
-			return fmt.Errorf("lobby: %w: a player has left room %s", ErrDeclined, r.welcome.Room)
+func countSeats(lineup []protocol.Place) (held, free int) {
+	for _, place := range lineup {
+		switch {
+		case place.Peer != peer.None:
+			held++
+		case place.Kind == protocol.Free:
+			free++
 		}
+	}
+	return held, free
+}
+
+// declined returns an error if Connection.Rematch would wait for a seat that a player of the last match has given up. A lobby
+// screen shows that itself, and may wait for another player. A room that the server had forgotten waits as a new one does.
+func (r *Room) declined() error {
+	sameRoom := r.config.after != 0 && r.room.Previous == r.config.after
+	if !r.staysReady || !sameRoom || r.room.Phase != protocol.Waiting {
+		return nil
+	}
+	if held, free := countSeats(r.room.Lineup()); held < r.config.held && free > 0 {
+		return fmt.Errorf("lobby: %w: a player has left its seat in room %s", ErrDeclined, r.welcome.Room)
 	}
 	return nil
 }

@@ -1,13 +1,20 @@
 package lobby_test
 
 import (
+	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer/lobby"
+	"github.com/isotick/isotick/peer/lobby/server"
+	"github.com/isotick/isotick/peer/quicnet"
 )
 
 func TestARematchKeepsTheOwnerTheSeatsAndTheSpectators(t *testing.T) {
@@ -71,6 +78,62 @@ func TestADeclinedRematchIsAnError(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAPlayerWhoHasAskedForARematchMayStillDecline(t *testing.T) {
+	for name, decline := range map[string]func(context.Context, *lobby.Room) error{
+		"by leaving":  func(_ context.Context, room *lobby.Room) error { return room.Close() },
+		"by watching": func(ctx context.Context, room *lobby.Room) error { time.Sleep(time.Second); return room.Sit(ctx) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			virtual(t, func(t *testing.T, in *internet) {
+				config, _ := in.serve()
+				c := connect(t, config, config)
+				other := keep(t)(c[1].Room.Rematch(bounded(t)))
+				go func() { _ = decline(t.Context(), other) }()
+				time.Sleep(500 * time.Millisecond)
+				if _, err := c[0].Rematch(bounded(t)); !errors.Is(err, lobby.ErrDeclined) {
+					t.Errorf("got %v", err)
+				}
+			})
+		})
+	}
+}
+
+func TestARematchMakesTheRoomAgainIfTheServerHasRestarted(t *testing.T) {
+	t.Parallel()
+	var current atomic.Pointer[server.Server]
+	first, kill := start(t, server.Options{})
+	current.Store(first)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().ServeHTTP(w, r) }))
+	t.Cleanup(web.Close)
+	c := connect(t, roomAt(web.URL), roomAt(web.URL))
+	second, _ := start(t, server.Options{})
+	current.Store(second)
+	kill()
+	var asking sync.WaitGroup
+	for _, old := range c {
+		asking.Go(func() {
+			if next, err := old.Rematch(bounded(t)); err != nil {
+				t.Error(err)
+			} else {
+				t.Cleanup(func() { _ = next.Close() })
+			}
+		})
+	}
+	asking.Wait()
+}
+
+func TestAnOwnerThatServedCannotReturnToItsMatch(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		guest, _ := in.serve()
+		guest.Netcode = lobby.Hosted
+		owner := guest
+		owner.Identity = quicnet.NewIdentity()
+		connect(t, owner, guest)
+		_, err := lobby.Join(bounded(t), owner)
+		testkit.WantError(t, err, "served the match")
+	})
 }
 
 func TestASpectatorDoesNotKeepTheCodeOfAFinishedMatch(t *testing.T) {

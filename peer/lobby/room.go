@@ -3,6 +3,7 @@ package lobby
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +15,9 @@ import (
 // Room is a member's place in a room. It is safe for concurrent use.
 type Room struct {
 	config     Config
-	staysReady bool // set by Join, whose caller cannot be asked about new options
+	staysReady bool   // set by Join, whose caller cannot be asked about new options
+	entry      uint64 // as in a join
+	durable    bool   // the server's rooms outlive it
 	cancel     context.CancelFunc
 	done       chan struct{} // closed when follow has returned
 	close      func() error
@@ -73,7 +76,7 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Room{config: config, staysReady: ready, done: make(chan struct{}), changed: make(chan struct{})}
+	r := &Room{config: config, staysReady: ready, entry: rand.Uint64(), done: make(chan struct{}), changed: make(chan struct{})}
 	join, err := r.nextJoin(ctx)
 	if err != nil {
 		return nil, err
@@ -87,7 +90,7 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 		return nil, err
 	}
 	life, cancel := context.WithCancel(context.Background())
-	r.cancel = cancel
+	r.cancel, r.durable = cancel, socket.durable
 	r.close = sync.OnceValue(r.shutDown)
 	go r.follow(life, socket)
 	if err := r.await(ctx, true, func() bool { return r.room.Code != "" }); err != nil {
@@ -101,9 +104,10 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 // server takes the time from its challenge to the join for the round trip.
 func (r *Room) nextJoin(ctx context.Context) (protocol.Join, error) {
 	join := r.config.join(r.staysReady)
+	join.Entry = r.entry
 	switch {
 	case r.welcome.Room != "":
-		join.Room, join.Quick, join.After, join.Serve = r.welcome.Room, nil, 0, nil
+		join.Room, join.Quick, join.Serve = r.welcome.Room, nil, nil
 		join.Existing, join.Return, join.Match = true, true, r.start.MatchID
 	case r.config.Ticket != nil:
 		var err error

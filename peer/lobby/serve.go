@@ -9,16 +9,20 @@ import (
 	"math/rand/v2"
 	"net"
 	"runtime/debug"
-	"slices"
 	"strconv"
+	"time"
 
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
-// maxOutcome is the most bytes of a [Result.Outcome].
-const maxOutcome = 64 << 10
+const (
+	// maxOutcome is the most bytes of a [Result.Outcome].
+	maxOutcome = 64 << 10
+	// desertedAfter is how long a match waits for a player to connect, or to come back.
+	desertedAfter = time.Minute
+)
 
 // Match is one that a [Worker] has been given. Pass its Connection to [Configure], and then call hosted.Serve or replica.Serve.
 type Match struct {
@@ -26,6 +30,9 @@ type Match struct {
 	Game Game
 	// Replay is for Config.Record. What is written to it goes to the lobby's hook with the result.
 	Replay io.Writer
+
+	linkedAt time.Time // when a player was last seen to be connected; under the room's lock
+	patience time.Duration
 }
 
 // Result is what a worker says of a match. The worker adds the room and the players.
@@ -37,7 +44,8 @@ type Result struct {
 	Outcome string
 }
 
-// Deserted reports whether every player has closed the room or asked for a rematch, so that none will come back to the match.
+// Deserted reports whether every player has closed the room or asked for a rematch, or none has been connected for a minute. Call
+// it at least once a second.
 func (m *Match) Deserted() bool {
 	r := m.Room
 	r.mu.Lock()
@@ -45,7 +53,17 @@ func (m *Match) Deserted() bool {
 	if why, refused := errors.AsType[*refusal](r.ended); refused && why.Code == protocol.Abandoned {
 		return true
 	}
-	return !slices.ContainsFunc(r.room.Members, func(m protocol.Member) bool { return m.Plays() && m.Match != 0 && !m.Left })
+	expected := false
+	for i := range r.room.Members {
+		if p := &r.room.Members[i]; p.Plays() && p.Match != 0 && !p.Left {
+			expected = true
+			if status, _ := m.Status(p.Peer); status.State == quicnet.Up {
+				m.linkedAt = time.Now()
+				break
+			}
+		}
+	}
+	return !expected || time.Since(m.linkedAt) >= m.patience
 }
 
 // serving is what makes a member the dedicated server of its room.
@@ -72,7 +90,7 @@ func (w *working) serve(job *protocol.Job) {
 	}
 	log.Info("serving a match", "game", job.Game.Name, "seats", job.Seats)
 	game := Game{Name: job.Game.Name, Version: job.Game.Version, Netcode: Netcode(job.Game.Netcode)}
-	result, err := w.play(&Match{Connection: c, Game: game, Replay: entry.replay})
+	result, err := w.play(&Match{Connection: c, Game: game, Replay: entry.replay, linkedAt: time.Now(), patience: cmp.Or(w.patience, desertedAfter)})
 	if len(result.Outcome) > maxOutcome {
 		err = errors.Join(err, fmt.Errorf("the outcome has %d bytes, and the limit is %d", len(result.Outcome), maxOutcome))
 		result.Outcome = ""

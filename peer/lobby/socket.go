@@ -24,6 +24,9 @@ const (
 	// A machine that changes networks is told nothing about its old TCP connection. Only a ping finds out.
 	pingEvery   = 2 * time.Second
 	pingTimeout = 8 * time.Second
+	// A node's machine may die without a word, and its members must be at another in seconds.
+	nodePingEvery   = time.Second
+	nodePingTimeout = 3 * time.Second
 	// A probe is a ping for when the paths are silent too. Its answer may take two round trips and this long.
 	probeSlack  = 300 * time.Millisecond
 	goodbyeWait = time.Second
@@ -65,7 +68,6 @@ func handshake(ctx context.Context, config Config, server string) (*socket, erro
 	s.conn = conn
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.workers.Go(s.write)
-	s.workers.Go(s.keepPinging)
 
 	event, err := s.read(ctx)
 	if err == nil && event.Challenge == nil {
@@ -77,6 +79,7 @@ func handshake(ctx context.Context, config Config, server string) (*socket, erro
 	}
 	s.nonce, s.level, s.durable = event.Challenge.Nonce, max(event.Challenge.Level, 1), event.Challenge.Durable
 	s.pace = newPace(event.Challenge.Rate)
+	s.workers.Go(s.keepPinging)
 	return s, nil
 }
 
@@ -175,8 +178,12 @@ func (s *socket) write() {
 }
 
 func (s *socket) keepPinging() {
-	for sleep(s.ctx, pingEvery) {
-		s.within(pingTimeout, s.ping)
+	interval, timeout := pingEvery, pingTimeout
+	if s.durable {
+		interval, timeout = nodePingEvery, nodePingTimeout
+	}
+	for sleep(s.ctx, interval) {
+		s.within(timeout, s.ping)
 	}
 }
 

@@ -35,6 +35,9 @@ func (r *Room) Wait(ctx context.Context) (*Connection, error) {
 		return nil, err
 	}
 	// links and start are set once, so from here on they need no lock.
+	if r.start.Late && r.start.Server == r.links.Self() {
+		return nil, fmt.Errorf("lobby: %w: this member served the match in room %s, which has ended with its last process", ErrNoRoom, r.State().Code)
+	}
 	if server, known := r.links.member(protocol.WorkerID); known {
 		if err := r.links.dialServer(&server); err != nil {
 			return nil, err
@@ -117,7 +120,7 @@ func (r *Room) countLinks() (linked int, missing []protocol.Member) {
 func (r *Room) explain(missing []protocol.Member) error {
 	var problems []error
 	for _, m := range missing {
-		if m.Peer == protocol.WorkerID {
+		if r.links.mesh == nil {
 			problems = append(problems, fmt.Errorf("lobby: %w to the dedicated server at %s: %w", ErrNoPath, m.Address, r.serverObstacle(m)))
 			continue
 		}

@@ -53,6 +53,8 @@ type Worker struct {
 	// OnRegistered is optionally called when the worker gains the lobby, and when it loses it.
 	OnRegistered func(registered bool)
 	Logger       *slog.Logger // optional
+
+	patience time.Duration // in place of desertedAfter, in tests
 }
 
 // Game is one that a worker can serve.

@@ -129,6 +129,19 @@ func TestAWorkerServesAMatchAndItsRematchAndReportsBoth(t *testing.T) {
 	}
 }
 
+func TestAMatchThatItsPlayersHaveLeftInAnyWayEndsAndNamesThemAll(t *testing.T) {
+	t.Parallel()
+	results := make(chan delivery, 1)
+	config, _ := serve(t, server.Options{WorkerSecret: workerSecret, OnResult: collect(results, 0)})
+	hire(t, workerFor(config).Impatient(2*time.Second))
+	rooms := seat(t, dedicated(config, "TEST"), dedicated(config, "TEST"))
+	// One player runs from its defeat, and the other never dials the server.
+	testkit.OK(t, keep(t)(wait(t, rooms[1]).Room.Rematch(bounded(t))).Close())
+	if got := receive(t, results); len(got.Players) != 2 {
+		t.Errorf("the result is %+v", got.Result)
+	}
+}
+
 func TestMatchesGoToTheWorkersByLoad(t *testing.T) {
 	t.Parallel()
 	config, _ := serve(t, server.Options{WorkerSecret: workerSecret})

@@ -35,6 +35,7 @@ func (n *Node) openBuckets(ctx context.Context) error {
 			n.leases, err = n.openBucket(ctx, js, "leases", LeaseTime)
 		}
 		if err == nil {
+			n.renewedAt.Store(new(time.Now()))
 			err = n.putLease(ctx)
 		}
 		switch {
@@ -128,16 +129,12 @@ func (n *Node) Leased() bool { return time.Since(*n.renewedAt.Load()) < LeaseTim
 func (n *Node) putLease(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	began := time.Now()
 	_, err := n.leases.Put(ctx, string(n.ID), nil)
-	if err == nil {
-		n.renewedAt.Store(&began)
-	}
 	return err
 }
 
 func (n *Node) renew() {
-	last := *n.renewedAt.Load()
+	last, began := *n.renewedAt.Load(), time.Now()
 	err := n.putLease(n.life)
 	lapsed := time.Since(last) >= LeaseTime
 	switch {
@@ -148,5 +145,8 @@ func (n *Node) renew() {
 	case err != nil && lapsed && !n.reportedAway && n.life.Err() == nil:
 		n.log.Warn("NATS is away, so running matches go on and new rooms are refused", "error", err)
 		n.reportedAway = true
+	}
+	if err == nil {
+		n.renewedAt.Store(&began) // The handler has marked its records as doubtful by now.
 	}
 }

@@ -140,6 +140,7 @@ func (j *Join) check() *Error {
 	}
 	return cmp.Or(
 		j.Netcode.CheckSeats(cmp.Or(j.Seats, DefaultSeats)),
+		j.Netcode.CheckPlayers(j.Players),
 		CheckText("game", j.Game, MaxText),
 		CheckText("version", j.Version, MaxText),
 		CheckText("name", j.Name, MaxText),

@@ -144,6 +144,8 @@ type Join struct {
 
 	// After is the ID of a match that is over for this member, who waits in the room for the next.
 	After uint64 `json:"after,omitempty,string"`
+	// Entry is drawn for each entry into a room, and repeated when the join is. It tells a repeat from a restart.
+	Entry uint64 `json:"entry,omitempty,string"`
 	// Return says that the member has only lost its connection, and keeps all that it had. Match is the one that it is in, or 0.
 	Return bool   `json:"return,omitempty"`
 	Match  uint64 `json:"match,omitempty,string"`

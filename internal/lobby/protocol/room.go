@@ -46,6 +46,14 @@ func (n Netcode) MaxSeats() int {
 	return 0
 }
 
+// CheckPlayers refuses more seats for one member than the netcode can play.
+func (n Netcode) CheckPlayers(players int) *Error {
+	if n == Replica && players > 1 {
+		return Fatalf(NotAllowed, "a member of a %s room has one seat, since it is sent what one seat may see", n)
+	}
+	return nil
+}
+
 // HasServer reports whether the members link to one server, and not to each other.
 func (n Netcode) HasServer() bool { return n == Hosted || n == Replica }
 
@@ -98,8 +106,9 @@ func (s *Settings) equal(o *Settings) bool {
 type Head struct {
 	Phase    Phase   `json:"phase"`
 	Owner    peer.ID `json:"owner"`
-	StartsIn int64   `json:"startsIn,omitempty"`       // milliseconds left of the countdown
-	MatchID  uint64  `json:"matchId,omitempty,string"` // of the running match
+	StartsIn int64   `json:"startsIn,omitempty"`        // milliseconds left of the countdown
+	MatchID  uint64  `json:"matchId,omitempty,string"`  // of the running match
+	Previous uint64  `json:"previous,omitempty,string"` // the last match that has ended
 }
 
 // Room is a room's whole state. After the start it announces who arrives, returns and goes.
@@ -204,7 +213,7 @@ func (r *Room) Lineup() []Place {
 // is in the match, those who wait for the next have left. To one that waits, the match is over.
 func (r *Room) ForLevel1(inMatch bool) *Room {
 	old := &Room{Code: r.Code, Head: r.Head, Settings: Settings{Seats: r.Seats, Options: r.Options}}
-	old.MatchID = 0
+	old.MatchID, old.Previous = 0, 0
 	if !inMatch && r.Phase == Running {
 		old.Phase = Waiting
 	}

@@ -18,11 +18,11 @@ type Disconnected struct {
 	Reason *protocol.Error
 }
 
-// Removed says that a member, who is offline by now, has lost its place and its right to the relay. If it was kicked, the
-// others must end their links to it.
+// Removed says that a member, who is offline by now, has lost its place. If it was Kicked, the others must end their links to it.
+// It loses its right to the relay at once, or if it MayPlayOn, with the room's next start.
 type Removed struct {
-	Peer   peer.ID
-	Kicked bool
+	Peer              peer.ID
+	Kicked, MayPlayOn bool
 }
 
 // Changed holds the room's new state, for every member who is online.

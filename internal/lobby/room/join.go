@@ -1,6 +1,7 @@
 package room
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
@@ -50,8 +51,8 @@ func (r *Room) Join(now time.Time, a *Applicant) ([]Event, *protocol.Error) {
 	switch {
 	case !m.Online: // The room has closed.
 	case late:
-		// If all have missed the start, as when the server died just then, there is no running match to be late for.
-		missedStart := j.Return && j.Match == 0
+		// If all have missed the start, as when a node died just then, there is no running match to be late for.
+		missedStart := j.Entry != 0 && j.Entry == m.StartEntry && j.Match == 0
 		r.admit(m, protocol.Start{Late: !missedStart, Lineup: r.Match.Lineup})
 	case m.Early && isWaiting(m):
 		r.emit(CredentialsDue{Peer: m.Peer})
@@ -68,17 +69,28 @@ func (r *Room) connect(m *member, a *Applicant) {
 	m.Online, m.Left = true, false
 	m.Level = max(j.Level, 1)
 	m.RoundTrip = int32(max(a.RoundTrip.Milliseconds(), 1))
+	m.Entry = j.Entry
+	leavesMatch := r.running() && j.After == r.Match.ID
 	if j.Return {
+		// The last server may not have saved that the member had asked for a rematch.
+		if leavesMatch && !isWaiting(m) {
+			m.Match, m.Ready = 0, m.Plays() && j.Ready
+		}
 		return
 	}
-	m.Name, m.Account = j.Name, a.Account
 	m.Early = j.Early && !r.Settings.Dedicated
-	// One that is here for a rematch keeps the data that it had. In a match the data is fixed.
-	if isNew || j.After == 0 && isWaiting(m) {
+	// In a match, who a member is and what it has chosen are fixed. One that is here for a rematch keeps its data.
+	if isWaiting(m) || leavesMatch || !r.running() {
+		m.Name, m.Account = j.Name, a.Account
+	}
+	if changes := isWaiting(m) && j.After == 0 && !bytes.Equal(m.Data, j.Data); changes || isNew {
 		m.Data = j.Data
+		if m.Plays() {
+			r.stopCountdown()
+		}
 	}
 	switch {
-	case !r.running() || j.After == r.Match.ID:
+	case !r.running() || leavesMatch:
 		m.Match = 0
 	case isWaitingPlayer(m) && !isNew:
 		// It has asked for a rematch, and has since restarted.
@@ -117,8 +129,11 @@ func (r *Room) placeFor(a *Applicant) (*member, *protocol.Error) {
 		return r.addWorker(a)
 	case m == nil:
 		return r.addStranger(a)
+	case m.Account.ID != "" && m.Account.ID != a.Account.ID:
+		return nil, protocol.Fatalf(protocol.BadTicket, "this key is in room %s under another account", code)
 	case m.Peer == protocol.WorkerID || m.Watches() != j.Spectator:
-		return nil, protocol.Fatalf(protocol.NotAllowed, "a key cannot both play and watch in room %s; use another identity", code)
+		return nil, protocol.Fatalf(protocol.NotAllowed,
+			"a key cannot both play and watch in room %s; come back as what it is there now, or use another identity", code)
 	}
 	return m, nil
 }
@@ -142,6 +157,9 @@ func (r *Room) addStranger(a *Applicant) (*member, *protocol.Error) {
 // addPlayer gives a stranger the lowest seats that there are for it.
 func (r *Room) addPlayer(a *Applicant) (*member, *protocol.Error) {
 	seats, wanted, code := r.seatsForNewcomer(), max(a.Join.Players, 1), r.Opened.Code
+	if err := r.Settings.Netcode.CheckPlayers(wanted); err != nil {
+		return nil, err
+	}
 	switch {
 	case len(seats) == 0:
 		return nil, protocol.Fatalf(protocol.RoomFull,
@@ -204,6 +222,14 @@ func (r *Room) Leave(now time.Time, id peer.ID, goodbye bool) []Event {
 	default:
 		r.remove(m)
 		r.afterRemoval(now)
+	}
+	return r.takeEvents()
+}
+
+// CloseIfEmpty closes a room whose first join has been refused.
+func (r *Room) CloseIfEmpty() []Event {
+	if len(r.Members) == 0 {
+		r.close(nil)
 	}
 	return r.takeEvents()
 }

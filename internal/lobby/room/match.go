@@ -100,7 +100,7 @@ func (r *Room) start(now time.Time) {
 	r.forgetSwaps()
 	entering := slices.DeleteFunc(slices.Clone(r.Members), func(member *member) bool { return !isWaiting(member) })
 	for _, member := range entering {
-		member.Match = m.ID
+		member.Match, member.StartEntry = m.ID, member.Entry
 	}
 	r.announce(now)
 	for _, member := range entering {
@@ -145,18 +145,23 @@ func (r *Room) admit(to *member, start protocol.Start) {
 
 // over reports whether the running match can no longer be going on among several members. The room cannot see the game's own end.
 func (r *Room) over() bool {
-	if r.Match.Server == peer.None {
-		return r.count(func(m *member) bool { return isPlayerInMatch(m) && m.Online }) <= 1
-	}
+	playing := r.count(func(m *member) bool { return isPlayerInMatch(m) && m.Online })
 	server := r.byPeer(r.Match.Server)
-	return server == nil || !server.Online || isWaiting(server)
+	switch {
+	case r.Match.Server == peer.None:
+		return playing <= 1
+	case server != nil && server.Online && !isWaiting(server):
+		return !r.Settings.Dedicated && playing <= 1
+	}
+	// A successor may have taken a member's match over, so it takes half of the players to show that none has.
+	return r.Settings.Dedicated || playing <= r.count(isWaitingPlayer)
 }
 
 // followMatch ends the match once no player is in it, and otherwise notes whether it is over.
 func (r *Room) followMatch(now time.Time) {
 	switch awaited := r.over() && r.has(isWaitingPlayer); {
 	case !r.has(isPlayerInMatch):
-		r.Match, r.Phase = nil, protocol.Waiting
+		r.Previous, r.Match, r.Phase = r.Match.ID, nil, protocol.Waiting
 		if worker := r.byPeer(protocol.WorkerID); worker != nil {
 			r.disconnect(worker, protocol.Fatalf(protocol.Abandoned, "every player has left the match in room %s", r.Opened.Code))
 			r.remove(worker)

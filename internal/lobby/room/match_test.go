@@ -74,7 +74,7 @@ func TestOneWhoWantsARematchDoesNotDisturbThoseWhoStillPlay(t *testing.T) {
 	s.signal("bob", s.welcomes["ann"]).givesNothing()
 	s.join("dan", ready).ends("admit dan late")
 	s.kick("ann", "dan", false)
-	if removed := s.events[1].(room.Removed); removed.Kicked {
+	if removed := s.events[1].(room.Removed); removed.Kicked || !removed.MayPlayOn {
 		t.Error("the owner has cut the links of a match that it has left")
 	}
 }
@@ -144,7 +144,7 @@ func (s *script) restore() {
 }
 
 func TestARoomGoesOnAtAnotherServer(t *testing.T) {
-	back := protocol.Join{Return: true}
+	back := protocol.Join{Return: true, Entry: 5}
 	s := open(t, room.Config{Durable: true, Password: "sesame"})
 	s.join("ann", protocol.Join{Password: "sesame", Ready: true})
 	s.join("bob", protocol.Join{Password: "sesame", Ready: true}).ends("countdown 3000 ms: ann*+ bob+")
@@ -163,6 +163,29 @@ func TestARoomGoesOnAtAnotherServer(t *testing.T) {
 	s.join("bob", protocol.Join{Return: true, Match: matchID + 1}).isRefused(protocol.NoRoom, "no longer holds")
 	s.join("bob", back).ends("admit bob") // It never heard of the start.
 	s.join("eve", spectator).isRefused(protocol.BadPassword, "password")
+	s.join("bob", protocol.Join{Entry: 5}).ends("admit bob") // nor did the node that repeats its join
+	s.join("bob", protocol.Join{Entry: 6}).ends("admit bob late")
+	// It had asked for a rematch at a node that died before it could save that.
+	s.join("bob", protocol.Join{Return: true, Entry: 7, After: matchID}).ends("running: ann*+ bob(waits)")
+}
+
+func TestThoseWhoPlayOnUnderASuccessorKeepTheirSeats(t *testing.T) {
+	s := open(t, room.Config{Seats: 4, Setup: protocol.Setup{Netcode: protocol.Hosted}, Countdown: noCountdown})
+	for _, name := range []string{"ann", "bob", "cat", "dan"} {
+		s.join(name, ready)
+	}
+	s.join("ann", rematch)
+	s.wait(time.Hour).givesNothing()
+	s.join("bob", rematch)
+	s.wait(time.Minute).ends("waiting: ann*+ bob+")
+}
+
+func TestAReplicaRoomGivesAMemberOneSeat(t *testing.T) {
+	s := open(t, room.Config{Seats: 4, Setup: protocol.Setup{Netcode: protocol.Replica, Dedicated: true}})
+	s.join("ann", unready)
+	s.join("bob", protocol.Join{Players: 2}).isRefused(protocol.NotAllowed, "has one seat")
+	s.sit("ann", 0, 1).isRefused(protocol.NotAllowed, "has one seat")
+	s.mark("ann", 1, protocol.Bot).isRefused(protocol.NotAllowed, "no seats for the owner's bots")
 }
 
 func TestADurableRoomHoldsTheSeatOfOneWhoWaitsForAWhile(t *testing.T) {

@@ -14,9 +14,19 @@ type member struct {
 	protocol.Member
 	Level     int
 	OfflineAt time.Time
+	// Entry is that of its latest join, and StartEntry the one that it had at the last start.
+	Entry, StartEntry uint64
 	// ChatAt is when the member will have paid for all that it has said.
 	ChatAt time.Time
 }
+
+// departure is the account that a key had.
+type departure struct {
+	Key     identity.Fingerprint
+	Account string
+}
+
+const maxDeparted = 32
 
 func (m *member) sit(seats []int) {
 	m.Seats, m.Seat = nil, protocol.Spectating
@@ -120,9 +130,13 @@ func (r *Room) disconnect(m *member, reason *protocol.Error) {
 	}
 }
 
-func (r *Room) remove(m *member) { r.removeAs(m, Removed{Peer: m.Peer}) }
+func (r *Room) remove(m *member) { r.removeAs(m, false) }
 
-func (r *Room) removeAs(m *member, event Removed) {
+// removeAs is remove, and says whether the others must end their links to the member.
+func (r *Room) removeAs(m *member, kicked bool) {
+	if m.Account.ID != "" {
+		r.Departed = append(r.Departed[max(len(r.Departed)+1-maxDeparted, 0):], departure{m.Fingerprint, m.Account.ID})
+	}
 	r.Members = slices.DeleteFunc(r.Members, func(other *member) bool { return other == m })
 	if r.Founder == m.Peer {
 		r.Founder = peer.None
@@ -133,7 +147,7 @@ func (r *Room) removeAs(m *member, event Removed) {
 	if m.Plays() {
 		r.forgetSwaps()
 	}
-	r.emit(event)
+	r.emit(Removed{Peer: m.Peer, Kicked: kicked, MayPlayOn: !kicked && isPlayerInMatch(m) && !m.Left})
 }
 
 // unreadyOthers makes the other players who wait agree anew, after a change by one member.

@@ -78,32 +78,58 @@ func (r *Room) arrange(owner *member, request protocol.Request) (err *protocol.E
 }
 
 func (r *Room) kick(owner *member, k protocol.Kick) *protocol.Error {
-	m := r.byKey(k.Key)
+	m, account := r.byKey(k.Key), r.accountOf(k.Key)
 	known := slices.Contains(r.Settings.Bans, k.Key)
 	switch {
-	case m == owner || m != nil && (m.Peer == protocol.WorkerID || r.running() && m.Peer == r.Match.Server && !isWaiting(m)):
-		return protocol.NotAllowedError("the owner can kick neither itself nor the match's server")
 	case m == nil && !k.Ban:
 		return protocol.NotAllowedError("that key is no member's")
-	case m != nil && isPlayerInMatch(m) && !isWaiting(owner) && !r.Settings.Netcode.HasServer():
-		// It would be a way round the rules of a session.
-		return protocol.NotAllowedError("a player cannot be kicked from a running match among peers; that is for the session's Remove")
 	case k.Ban && !known && len(r.Settings.Bans) >= protocol.MaxBans:
 		return protocol.NotAllowedf("the room is at its limit of %d bans; lift one", protocol.MaxBans)
 	}
-	var account string
-	if m != nil {
-		account = m.Account.ID
-		r.disconnect(m, protocol.Fatalf(protocol.Kicked, "the owner of room %s has removed this member", r.Opened.Code))
+	targets := slices.DeleteFunc(slices.Clone(r.Members), func(other *member) bool {
+		sameAccount := k.Ban && account != "" && other.Account.ID == account
+		return other != m && !sameAccount
+	})
+	for _, target := range targets {
+		if err := r.checkKick(owner, target); err != nil {
+			return err
+		}
+	}
+	for _, target := range targets {
+		r.disconnect(target, protocol.Fatalf(protocol.Kicked, "the owner of room %s has removed this member", r.Opened.Code))
 		// An owner who has left the match must not be able to part those who still play it.
-		cutsLinks := !isPlayerInMatch(m) || !isWaiting(owner)
-		r.removeAs(m, Removed{Peer: m.Peer, Kicked: cutsLinks})
+		r.removeAs(target, !isPlayerInMatch(target) || !isWaiting(owner))
 	}
 	if k.Ban && !known {
 		r.Settings.Bans = append(slices.Clone(r.Settings.Bans), k.Key)
 		r.BannedAccounts = append(r.BannedAccounts, account)
 	}
 	return nil
+}
+
+func (r *Room) checkKick(owner, m *member) *protocol.Error {
+	serves := r.running() && m.Peer == r.Match.Server && !isWaiting(m)
+	switch {
+	case m == owner || serves:
+		return protocol.NotAllowedError("the owner can kick neither itself nor the match's server")
+	case isPlayerInMatch(m) && !isWaiting(owner) && !r.Settings.Netcode.HasServer():
+		// It would be a way round the rules of a session.
+		return protocol.NotAllowedError("a player cannot be kicked from a running match among peers; that is for the session's Remove")
+	}
+	return nil
+}
+
+// accountOf returns the account that a key has in the room or has lately had, if any.
+func (r *Room) accountOf(key identity.Fingerprint) string {
+	if m := r.byKey(key); m != nil && m.Account.ID != "" {
+		return m.Account.ID
+	}
+	for _, gone := range slices.Backward(r.Departed) {
+		if gone.Key == key {
+			return gone.Account
+		}
+	}
+	return ""
 }
 
 func (r *Room) unban(key identity.Fingerprint) {

@@ -33,6 +33,36 @@ func TestAKickedMemberMayComeAgainAndABannedOneMayNot(t *testing.T) {
 	s.join("eve", spectator).isRefused(protocol.Kicked, "banned")
 }
 
+func TestABanCoversTheAccountHoweverItComes(t *testing.T) {
+	for name, before := range map[string]func(*script){
+		"after a kick":         func(s *script) { s.kick("ann", "bob", false) },
+		"after it has left":    func(s *script) { s.quit("bob") },
+		"with its twin inside": func(s *script) { s.join("twin", spectator) },
+		"after it has tried to turn into a guest": func(s *script) {
+			delete(s.accounts, "bob")
+			s.join("bob", unready).isRefused(protocol.BadTicket, "another account")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := open(t, room.Config{})
+			s.accounts = map[string]protocol.Account{"bob": {ID: "7"}, "twin": {ID: "7"}}
+			s.join("ann", unready)
+			s.join("bob", unready)
+			before(s)
+			s.kick("ann", "bob", true).ends("waiting: ann*")
+			s.join("twin", unready).isRefused(protocol.Kicked, "banned")
+		})
+	}
+}
+
+func TestAGuestInAMatchStaysOne(t *testing.T) {
+	s := running(t)
+	s.accounts = map[string]protocol.Account{"bob": {ID: "7"}}
+	if s.join("bob", ready); s.seen.Members[1].Account.ID != "" {
+		t.Errorf("Bob is now %+v", s.seen.Members[1])
+	}
+}
+
 func TestBansAreBounded(t *testing.T) {
 	s := open(t, room.Config{})
 	s.join("ann", unready)

@@ -63,6 +63,8 @@ type state struct {
 	Password []byte // its hash, or nil
 	// BannedAccounts goes with Settings.Bans, and is empty where the key had none.
 	BannedAccounts []string
+	// Departed holds the latest members with an account who have gone, so that a ban that comes too late still covers it.
+	Departed []departure
 
 	Members []*member // in order of arrival
 	// Owner is who acts as the owner. Founder is who was that at the last start, and gets the room back for the rematch.
@@ -80,6 +82,7 @@ type state struct {
 
 	Match    *match // nil unless one is running
 	Played   int    // how many have started
+	Previous uint64 // the ID of the last that has ended
 	ActiveAt time.Time
 }
 
@@ -234,15 +237,14 @@ func (r *Room) readyToStart() bool {
 	return held > 0 && filled
 }
 
-// chooseOwner gives the room back to its founder for a rematch. Otherwise it gives the room to the online player who came first,
-// unless its owner is one or is about to come back.
+// chooseOwner leaves the room to its owner for as long as that holds a seat and has not said goodbye. It then goes to the online
+// player who came first, until its founder is back.
 func (r *Room) chooseOwner() {
-	if founder := r.byPeer(r.Founder); founder != nil && isOnlinePlayer(founder) && isWaiting(founder) {
-		r.Owner = founder.Peer
-		return
-	}
-	if owner := r.byPeer(r.Owner); owner != nil && owner.Plays() && (owner.Online || isWaiting(owner)) {
-		return
+	for _, id := range []peer.ID{r.Founder, r.Owner} {
+		if m := r.byPeer(id); m != nil && isRemainingPlayer(m) {
+			r.Owner = id
+			return
+		}
 	}
 	if next := r.find(isOnlinePlayer); next != nil {
 		r.Owner = next.Peer
@@ -251,7 +253,8 @@ func (r *Room) chooseOwner() {
 
 // View returns the room as its members see it.
 func (r *Room) View(now time.Time) protocol.Room {
-	view := protocol.Room{Code: r.Opened.Code, Head: protocol.Head{Phase: r.Phase, Owner: r.Owner}, Settings: r.Settings, Members: r.roster()}
+	head := protocol.Head{Phase: r.Phase, Owner: r.Owner, Previous: r.Previous}
+	view := protocol.Room{Code: r.Opened.Code, Head: head, Settings: r.Settings, Members: r.roster()}
 	switch {
 	case r.running():
 		view.MatchID = r.Match.ID

@@ -103,10 +103,10 @@ func TestTheStartFixesReadyFlagsAndOptions(t *testing.T) {
 
 func TestASeatInARunningMatchWaitsForItsKey(t *testing.T) {
 	s := running(t)
-	s.crash("ann").gives("disconnect ann", "running: ann+(offline) bob*+")
+	s.crash("ann").gives("disconnect ann", "running: ann*+(offline) bob+")
 	s.join("cat", ready).isRefused(protocol.RoomFull, "other keys")
 	s.join("ann", spectator).isRefused(protocol.NotAllowed, "both play and watch")
-	s.join("ann", unready).gives("ann is peer 1", "running: ann+ bob*+", "admit ann late")
+	s.join("ann", unready).gives("ann is peer 1", "running: ann*+ bob+", "admit ann late")
 }
 
 func TestASecondConnectionOfAKeyReplacesTheFirst(t *testing.T) {

@@ -59,6 +59,9 @@ func (r *Room) sit(now time.Time, m *member, seats []int) *protocol.Error {
 	if err := cmp.Or(r.checkSeating(m), r.checkSeats(seats...)); err != nil || slices.Equal(seats, m.Seats) {
 		return err
 	}
+	if err := r.Settings.Netcode.CheckPlayers(len(seats)); err != nil {
+		return protocol.NotAllowedError(err.Message)
+	}
 	holders := r.holders()
 	for _, seat := range seats {
 		if holder := holders[seat]; holder != nil && holder != m {
@@ -147,6 +150,9 @@ func (r *Room) forgetSwaps() {
 func (r *Room) mark(mark protocol.Mark) *protocol.Error {
 	if err := r.checkSeats(mark.Seat); err != nil {
 		return err
+	}
+	if mark.Kind == protocol.Bot && r.Settings.Dedicated && r.Settings.Netcode == protocol.Replica {
+		return protocol.NotAllowedError("a dedicated replica room has no seats for the owner's bots, since the owner is sent what one seat may see")
 	}
 	if r.holders()[mark.Seat] != nil {
 		return protocol.NotAllowedf("seat %d is taken; move or kick its holder first", mark.Seat)

@@ -150,6 +150,9 @@ func TestNewDataStopsTheCountdownAndIsFixedInTheMatch(t *testing.T) {
 	monk := protocol.Request{Data: new([]byte("monk"))}
 	s.request("bob", monk).gives("waiting: ann*+ bob")
 	s.setReady("bob", true)
+	s.wait(2 * time.Second)
+	s.join("bob", protocol.Join{Ready: true, Data: []byte("thief")}).ends("countdown 3000 ms: ann*+ bob+")
+	s.join("bob", protocol.Join{Ready: true, Data: []byte("monk")})
 	s.wait(3 * time.Second)
 	s.request("bob", protocol.Request{Data: new([]byte("thief"))}).isRefused(protocol.NotAllowed, "fixed")
 	s.join("bob", protocol.Join{Data: []byte("thief")})

@@ -37,6 +37,9 @@ type claim struct {
 	madeAt         time.Time
 	savedAt        time.Time // zero until the claim has been won
 
+	// doubtUntil is the version whose write shows that the record is still this node's, after its lease had lapsed.
+	doubtUntil uint64
+
 	// held waits for the version holdUntil.
 	holdUntil uint64
 	held      []delivery
@@ -103,9 +106,11 @@ func (c *claim) hold(to *client, m message) bool {
 
 func (c *claim) won() bool { return !c.savedAt.IsZero() }
 
-// forgotten reports whether the record may have expired.
-func (c *claim) forgotten() bool {
-	return c != nil && c.won() && time.Since(c.savedAt) >= cluster.RecordTime
+// takes reports whether a join may be placed by this node's copy. Without a lease the copy may be stale, since another node may have
+// taken over and begun another match. Only a member who returns to the match that it names is then safe.
+func (c *claim) takes(j *protocol.Join) bool {
+	sure := c.server.node.Leased() && c.saved >= c.doubtUntil
+	return sure || !c.won() || j.Return && j.Match != 0
 }
 
 func (c *claim) noteApplicant(from *client, a *room.Applicant) {

@@ -29,6 +29,7 @@ func (s *Server) join(c *client, a *room.Applicant) *protocol.Error {
 	}
 	j.Seats = cmp.Or(j.Seats, protocol.DefaultSeats)
 	j.Room = strings.ToUpper(j.Room)
+	j.Entry = cmp.Or(j.Entry, randomUint64()) // A node may have to send the join to its home twice.
 	j.Existing = j.Existing || j.Spectator || j.Return || j.Serve != nil
 	authenticates := s.options.Authenticate != nil && !j.Return && j.Serve == nil
 	if !authenticates && s.node == nil {

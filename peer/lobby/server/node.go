@@ -101,6 +101,7 @@ func (h nodeHandler) Regained() {
 	defer h.s.mu.Unlock()
 	for _, c := range h.s.claims {
 		c.changed(false)
+		c.doubtUntil = c.version
 	}
 }
 

@@ -127,6 +127,9 @@ func (s *Server) acceptPipe(pipe *cluster.Pipe, data []byte) cluster.Receiver {
 		s.serving.Go(func() { s.reclaim(key) })
 		return nil
 	}
+	if !s.claims[key].takes(h.Applicant.Join) {
+		return nil
+	}
 	c := s.newClient(h.Remote, netip.Addr{})
 	c.network, c.piped, c.opened = h.Network, true, true
 	c.modern.Store(h.Applicant.Join.Level >= protocol.Level)

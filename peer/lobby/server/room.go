@@ -24,6 +24,9 @@ type liveRoom struct {
 	shown  protocol.Room
 	kicked []peer.ID
 
+	// lingering holds the grants of players who have lost their place, and may still be playing the last match.
+	lingering []*grant
+
 	spectators atomic.Int32 // for the relay, which does not take Server.mu
 
 	timer    *time.Timer // nil unless the room has a deadline
@@ -61,12 +64,11 @@ func (s *Server) addRoom(state *room.Room) *liveRoom {
 }
 
 func (r *liveRoom) join(c *client, a *room.Applicant) *protocol.Error {
-	if r.claim.forgotten() && !r.state.Knows(a.Key) {
-		return storeAwayError() // Another node may have given the code to a new room by now.
-	}
 	events, err := r.state.Join(time.Now(), a)
 	if err == nil {
 		r.claim.noteApplicant(c, a)
+	} else if !r.closed {
+		events = r.state.CloseIfEmpty()
 	}
 	r.apply(events, c)
 	return err
@@ -189,14 +191,26 @@ func (m *member) disconnect(reason *protocol.Error) {
 }
 
 func (r *liveRoom) remove(e room.Removed) {
-	r.members[e.Peer].grant.revoke()
+	if g := r.members[e.Peer].grant; e.MayPlayOn {
+		r.lingering = append(r.lingering, g)
+	} else {
+		g.revoke()
+	}
 	delete(r.members, e.Peer)
 	if e.Kicked {
 		r.kicked = append(r.kicked, e.Peer)
 	}
 }
 
+func (r *liveRoom) revokeLingering() {
+	for _, g := range r.lingering {
+		g.revoke()
+	}
+	r.lingering = nil
+}
+
 func (r *liveRoom) noteStart(matchID uint64) {
+	r.revokeLingering()
 	s, c, seats := r.server, r.state.Config(), r.shown.Seats
 	s.metrics.matches.Inc()
 	// The logger may block, so it must not run under the lock. The code is left out: it would let the log's readers in.
@@ -230,6 +244,7 @@ func (r *liveRoom) close(reason *protocol.Error) {
 	for _, m := range r.members {
 		m.grant.revoke()
 	}
+	r.revokeLingering()
 	r.closed = true
 	r.releaseClaim()
 	delete(r.server.rooms, r.key)

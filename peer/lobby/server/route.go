@@ -77,7 +77,7 @@ func (s *Server) placeIfHome(c *client, a *room.Applicant, key string) (placed b
 	if s.stopping {
 		return true, stoppingError()
 	}
-	if s.claims[key] == nil {
+	if own := s.claims[key]; own == nil || !own.takes(a.Join) {
 		return false, nil
 	}
 	return true, s.place(c, a)
@@ -108,6 +108,9 @@ func (s *Server) seekHome(ctx context.Context, c *client, a *room.Applicant, key
 	}
 	if key != "" {
 		s.adopt(key, record)
+		if !s.claims[key].takes(a.Join) {
+			return false, nil
+		}
 	}
 	return true, s.place(c, a)
 }
