@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -40,7 +41,7 @@ func startLobby(t *testing.T, flags ...string) *runningLobby {
 // hire returns once the worker has registered.
 func (l *runningLobby) hire(game cli.Game, flags ...string) *runningHost {
 	l.t.Helper()
-	args := []string{"host", "--lobby", l.URL, "--worker-secret-file", l.secret, "--http", "127.0.0.1:0", "--json", "--drain", "0"}
+	args := []string{"host", "--lobby", l.URL, "--worker-secret-file", l.secret, "--http", "127.0.0.1:0", "--json", "--drain", "0", "--spool", l.t.TempDir()}
 	w := &runningHost{command: launch(l.t, game, append(args, flags...)...)}
 	w.await(w.stdout.String, "}")
 	testkit.OK(l.t, json.Unmarshal([]byte(w.stdout.String()), w))
@@ -131,6 +132,7 @@ func TestAWorkerFreesTheSeatOfAKickedPlayer(t *testing.T) {
 	members := guest.State().Members
 	testkit.OK(t, owner.Kick(t.Context(), members[1].Fingerprint))
 	w.page("/metrics", "\nisotick_worker_free_seats 1\n")
+	playIdly(t, testkit.Must(owner.Wait(t.Context())), true)
 
 	testkit.OK(t, owner.Close())
 	w.says("every player has left")
@@ -154,6 +156,27 @@ func TestAWorkerGivesUpAMatchWithNobodyPresent(t *testing.T) {
 	result, replay := l.result()
 	testkit.OK(t, replays.Verify(tally, replay))
 	if result.Ended || result.Ticks == 0 || result.Failure != "" {
+		t.Errorf("the result is %+v", result)
+	}
+}
+
+func TestAMatchHasEndedEvenIfItsPlayersLeaveWithoutHearingOfThat(t *testing.T) {
+	t.Parallel()
+	var ended atomic.Bool
+	watched := tally
+	watched.Step = func(s *tallyState, f *kernel.Frame[uint8]) {
+		tally.Step(s, f)
+		ended.Store(f.Tick+1 == s.Limit)
+	}
+	l := startLobby(t)
+	l.hire(cli.NewGame(watched), "--timeout", "1500ms")
+	config := l.dedicatedTally(1)
+	config.Options = []byte("60")
+	room := enterReady(t, config)
+	playIdly(t, testkit.Must(room.Wait(t.Context())), true)
+	testkit.Eventually(t, "the last tick", ended.Load)
+	testkit.OK(t, room.Close())
+	if result, _ := l.result(); !result.Ended || result.Ticks != 60 {
 		t.Errorf("the result is %+v", result)
 	}
 }

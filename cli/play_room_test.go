@@ -55,7 +55,7 @@ func TestBotsPlaySeveralSeatsBotSeatsAndALatecomersSeat(t *testing.T) {
 			owner.says("1 of 3")
 			pair := l.bot(game, "--room", "A", "--local-players", "2")
 			owner.says("the match starts")
-			late := l.bot(game, "--room", "A")
+			late := l.bot(game, "--room", "A", "--name", "Late")
 
 			first := owner.played()
 			for bot, seats := range map[*command][]int{owner: {0, 3}, pair: {1, 2}, late: {4}} {
@@ -68,6 +68,13 @@ func TestBotsPlaySeveralSeatsBotSeatsAndALatecomersSeat(t *testing.T) {
 			}
 			if len(made) != 5 {
 				t.Errorf("%d bots have played five seats", len(made))
+			}
+			if flag != "--dedicated" {
+				return
+			}
+			_, replay := l.result()
+			if names := replay.Info().Listing.Names; !slices.Equal(names, []string{"bot", "bot", "bot", "bot 3", "Late"}) {
+				t.Errorf("the worker's replay names %q", names)
 			}
 		})
 	}

@@ -108,7 +108,7 @@ func TestAResultThatTheHookRefusesIsAnError(t *testing.T) {
 
 func TestAReplayMayTakeLongerThanTheWebServersTimeouts(t *testing.T) {
 	const size = 8 << 20
-	h, _ := startHook(t, func(w http.ResponseWriter, r *http.Request) {
+	h, _ := startHook(t, func(_ http.ResponseWriter, r *http.Request) {
 		file, header, err := r.FormFile("replay")
 		if err != nil || header.Size != size || header.Filename != "7.replay" || !strings.Contains(r.FormValue("result"), `"matchId":"7"`) {
 			t.Errorf("the hook got %+v, %q and %v", header, r.FormValue("result"), err)

@@ -88,5 +88,5 @@ func (g GameOf[S, I]) types() (gameTypes, error) {
 type namedRows struct{ strings.Builder }
 
 func (r *namedRows) add(name, format string, args ...any) {
-	fmt.Fprintf(r, "%-12s %s\n", name, fmt.Sprintf(format, args...))
+	fmt.Fprintf(&r.Builder, "%-12s %s\n", name, fmt.Sprintf(format, args...))
 }
