@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -39,7 +37,7 @@ func TestRoomsSurviveRandomFaults(t *testing.T) {
 			for i := range pairs {
 				playing.Go(func() {
 					if err := newPair(f.config(), i).playUntil(t.Context(), &calm); err != nil {
-						t.Errorf("%s pair %d: %v", stamp(), i, err)
+						t.Errorf("pair %d: %v", i, err)
 					}
 				})
 			}
@@ -57,8 +55,6 @@ func TestRoomsSurviveRandomFaults(t *testing.T) {
 		return nil
 	})
 }
-
-func stamp() string { return time.Now().Format("04:05.000") }
 
 // pair is two players who keep to each other. Every third pair meets by quick match.
 type pair struct {
@@ -152,13 +148,12 @@ func (p *pair) close() {
 	}
 }
 
-// fleet is three nodes behind a load balancer. With one NATS server each node reaches that by a cable. With three there is none,
-// since a node would learn the servers' own addresses.
+// fleet is three nodes behind a load balancer. With one NATS server each node reaches that by a cable.
 type fleet struct {
 	t       *testing.T
 	nats    *natstest.Cluster
 	servers int
-	cables  [3]*cable
+	cables  [3]*natstest.Cable
 	nodes   [3]atomic.Pointer[server.Server]
 }
 
@@ -166,7 +161,7 @@ func newFleet(t *testing.T, servers int) *fleet {
 	f := &fleet{t: t, nats: natstest.Start(t, servers), servers: servers}
 	for i := range f.nodes {
 		if servers == 1 {
-			f.cables[i] = newCable(t, strings.TrimPrefix(f.nats.URL(), "nats://"))
+			f.cables[i] = natstest.NewCable(t, f.nats)
 		}
 		f.startNode(i)
 	}
@@ -176,7 +171,7 @@ func newFleet(t *testing.T, servers int) *fleet {
 func (f *fleet) startNode(i int) {
 	url := f.nats.URL()
 	if f.cables[i] != nil {
-		url = "nats://" + f.cables[i].Addr().String()
+		url = f.cables[i].URL()
 	}
 	s, _ := start(f.t, server.Options{NATS: server.NATS{URL: url}})
 	f.nodes[i].Store(s)
@@ -198,7 +193,6 @@ func (f *fleet) config() lobby.Config {
 // harm causes one fault, mends it, and returns its name.
 func (f *fleet) harm(random *rand.Rand) (name string) {
 	i, lasts := random.IntN(len(f.nodes)), time.Duration(random.IntN(4000))*time.Millisecond
-	began := stamp()
 	switch kind := random.IntN(4); {
 	case kind == 0:
 		name = "a killed node"
@@ -210,14 +204,16 @@ func (f *fleet) harm(random *rand.Rand) (name string) {
 		f.startNode(i)
 	case kind == 2 && f.servers == 1:
 		name = "a node cut off from NATS"
-		f.cables[i].cutFor(lasts)
+		f.cables[i].Pull()
+		time.Sleep(lasts)
+		f.cables[i].Plug()
 	default:
 		name = "a restart of NATS"
 		f.nats.Stop(i % f.servers)
 		time.Sleep(lasts)
 		f.nats.Restart(i % f.servers)
 	}
-	f.t.Logf("%s to %s: %s", began, stamp(), name)
+	f.t.Log(name)
 	return name
 }
 
@@ -274,58 +270,4 @@ func (f *fleet) total(gauge string) (sum int) {
 		sum += value
 	}
 	return sum
-}
-
-// cable carries TCP to one address, unless it is cut.
-type cable struct {
-	net.Listener
-	mu    sync.Mutex
-	cut   bool
-	conns []net.Conn
-}
-
-func newCable(t *testing.T, to string) *cable {
-	c := &cable{Listener: testkit.Must(net.Listen("tcp", "127.0.0.1:0"))}
-	t.Cleanup(func() { _ = c.Close() })
-	go func() {
-		for near, err := c.Accept(); err == nil; near, err = c.Accept() {
-			c.carry(near, to)
-		}
-	}()
-	return c
-}
-
-func (c *cable) carry(near net.Conn, to string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.cut {
-		_ = near.Close()
-		return
-	}
-	far, err := net.Dial("tcp", to)
-	if err != nil {
-		_ = near.Close()
-		return
-	}
-	c.conns = append(c.conns, near)
-	for _, ends := range [][2]net.Conn{{near, far}, {far, near}} {
-		go func() {
-			_, _ = io.Copy(ends[0], ends[1])
-			_ = ends[0].Close()
-		}()
-	}
-}
-
-func (c *cable) cutFor(d time.Duration) {
-	c.mu.Lock()
-	c.cut = true
-	for _, conn := range c.conns {
-		_ = conn.Close()
-	}
-	c.conns = nil
-	c.mu.Unlock()
-	time.Sleep(d)
-	c.mu.Lock()
-	c.cut = false
-	c.mu.Unlock()
 }

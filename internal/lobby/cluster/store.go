@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -41,7 +42,7 @@ func (n *Node) openBuckets(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return nil
-		case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		case n.lacksJetStream(err):
 			return fmt.Errorf("NATS has no JetStream: %w; start it with --jetstream", err)
 		}
 		select {
@@ -50,6 +51,15 @@ func (n *Node) openBuckets(ctx context.Context) error {
 		case <-time.After(beat / 2):
 		}
 	}
+}
+
+// lacksJetStream reports whether an error is one that no wait will mend. In a cluster another server may have JetStream.
+func (n *Node) lacksJetStream(err error) bool {
+	if errors.Is(err, nats.ErrNoResponders) {
+		enabled, _ := n.conn.ConnectedServerJetStream()
+		return !enabled && n.conn.ConnectedClusterName() == ""
+	}
+	return errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount)
 }
 
 // openBucket makes a bucket as the library does, but without direct reads. Any replica may answer those, and a stale answer

@@ -311,3 +311,19 @@ func TestADamagedRoomIsNotRestored(t *testing.T) {
 		}
 	}
 }
+
+func TestAMatchIsListedOnlyWhileSomebodyCouldLetANewcomerIn(t *testing.T) {
+	s := open(t, room.Config{Countdown: noCountdown, Listing: protocol.Listing{Public: true}})
+	s.join("ann", ready)
+	s.join("bob", ready)
+	s.join("eve", spectator)
+	s.crash("ann")
+	listed := []bool{s.room.Public("duel")}
+	s.crash("bob")
+	listed = append(listed, s.room.Public("duel"))
+	s.join("bob", ready)
+	listed = append(listed, s.room.Public("duel"))
+	if !slices.Equal(listed, []bool{true, false, true}) {
+		t.Errorf("with one player, none and one again, the room is listed: %v", listed)
+	}
+}

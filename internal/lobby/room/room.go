@@ -266,8 +266,13 @@ func (r *Room) View(now time.Time) protocol.Room {
 
 func (r *Room) announce(now time.Time) { r.emit(Changed{State: r.View(now)}) }
 
-// Public reports whether the room is in the list of a game.
-func (r *Room) Public(game string) bool { return r.Settings.Listing.Public && r.Opened.Game == game }
+// Public reports whether the room is in the list of a game. A match is not while nobody could link to a newcomer.
+func (r *Room) Public(game string) bool {
+	if !r.Settings.Listing.Public || r.Opened.Game != game {
+		return false
+	}
+	return !r.running() || r.has(func(m *member) bool { return m.Online && !m.Watches() })
+}
 
 // Summary returns the room as the list shows it.
 func (r *Room) Summary() protocol.Summary {
