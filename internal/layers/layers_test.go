@@ -38,7 +38,7 @@ var layers = []layer{
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
 	{"view", []string{"view"}, []string{"kernel", "sessions"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
-	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "transports"}},
+	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "sessions", "transports"}},
 	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},
 		[]string{"schema", "kernel", "formats", "simulation", "replication", "sessions", "transports", "lobby", "games"}},
@@ -110,6 +110,15 @@ func TestOnlyThePlanUsesUnsafe(t *testing.T) {
 		if slices.Contains(imported, "unsafe") != (pkg == "internal/schema/plan") {
 			t.Errorf("%s imports %v", pkg, imported)
 		}
+	}
+}
+
+func TestOnlyTheLobbysServerLinksNATS(t *testing.T) {
+	if listing := goList(t, "-deps", path.Join(module, "peer/lobby")); strings.Contains(listing, "nats") {
+		t.Error("a game's client would hold NATS")
+	}
+	if listing := goList(t, "-deps", path.Join(module, "cmd/isotick")); strings.Contains(listing, "nats-server") {
+		t.Error("the tool would hold a NATS server")
 	}
 }
 

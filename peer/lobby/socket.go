@@ -24,6 +24,9 @@ const (
 	// A machine that changes networks is told nothing about its old TCP connection. Only a ping finds out.
 	pingEvery   = 2 * time.Second
 	pingTimeout = 8 * time.Second
+	// A node's machine may die without a word, and its members must be at another in seconds.
+	nodePingEvery   = time.Second
+	nodePingTimeout = 3 * time.Second
 	// A probe is a ping for when the paths are silent too. Its answer may take two round trips and this long.
 	probeSlack  = 300 * time.Millisecond
 	goodbyeWait = time.Second
@@ -35,6 +38,8 @@ type socket struct {
 	server    string   // with its secrets
 	addresses []string // this machine's, when it dialed
 	nonce     []byte
+	level     int  // the server's
+	durable   bool // the server's rooms outlive it
 	pace      pace
 	conn      *websocket.Conn
 	unsent    chan []byte
@@ -44,21 +49,14 @@ type socket struct {
 	workers   sync.WaitGroup
 }
 
-// dial connects, and waits for the server's challenge. ctx bounds only that.
-func dial(ctx context.Context, config Config) (*socket, error) {
-	bounded, cancel := context.WithTimeout(ctx, config.Timeout)
-	defer cancel()
-	s, err := handshake(bounded, config)
-	if err != nil && ctx.Err() != nil {
-		return nil, stopped(ctx, Progress{Stage: Dialing})
-	}
-	return s, err
-}
-
-func handshake(ctx context.Context, config Config) (*socket, error) {
-	s := &socket{server: config.Server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
+func handshake(ctx context.Context, config Config, server string) (*socket, error) {
+	s := &socket{server: server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
 	began := time.Now()
-	conn, response, err := websocket.Dial(ctx, config.Server, &websocket.DialOptions{HTTPClient: config.HTTPClient}) //nolint:bodyclose // Dial closes it
+	options := &websocket.DialOptions{HTTPClient: config.HTTPClient}
+	if config.secret != "" {
+		options.HTTPHeader = http.Header{protocol.SecretHeader: {config.secret}}
+	}
+	conn, response, err := websocket.Dial(ctx, server, options) //nolint:bodyclose // Dial closes it
 	if err != nil {
 		if request, ok := errors.AsType[*url.Error](err); ok {
 			err = request.Err // without its copy of the address
@@ -70,7 +68,6 @@ func handshake(ctx context.Context, config Config) (*socket, error) {
 	s.conn = conn
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.workers.Go(s.write)
-	s.workers.Go(s.keepPinging)
 
 	event, err := s.read(ctx)
 	if err == nil && event.Challenge == nil {
@@ -80,8 +77,9 @@ func handshake(ctx context.Context, config Config) (*socket, error) {
 		s.close()
 		return nil, err
 	}
-	s.nonce = event.Challenge.Nonce
+	s.nonce, s.level, s.durable = event.Challenge.Nonce, max(event.Challenge.Level, 1), event.Challenge.Durable
 	s.pace = newPace(event.Challenge.Rate)
+	s.workers.Go(s.keepPinging)
 	return s, nil
 }
 
@@ -144,6 +142,10 @@ func (s *socket) send(ctx context.Context, request protocol.Request) error {
 	if err := request.Check(); err != nil {
 		return err
 	}
+	if request.Level() > s.level {
+		return fmt.Errorf("lobby: %w: the server at %s is from the first release, and has only plain rooms and quick match; update it",
+			ErrVersion, withoutSecrets(s.server))
+	}
 	data, err := json.Marshal(request)
 	if err != nil {
 		return err
@@ -176,8 +178,12 @@ func (s *socket) write() {
 }
 
 func (s *socket) keepPinging() {
-	for sleep(s.ctx, pingEvery) {
-		s.within(pingTimeout, s.ping)
+	interval, timeout := pingEvery, pingTimeout
+	if s.durable {
+		interval, timeout = nodePingEvery, nodePingTimeout
+	}
+	for sleep(s.ctx, interval) {
+		s.within(timeout, s.ping)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
+	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/examples/turf"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/view"
@@ -49,7 +50,7 @@ func (v *View) Draw(c *paint.Canvas) {
 	for cell, owner := range s.Board {
 		if owner != turf.Bare {
 			x, y := float64(cell%s.Side), float64(cell/s.Side)
-			c.Rect(geom.R(board.X+x*size, board.Y+y*size, size, size), paint.Team(int(owner.Seat())).Fade(0.55))
+			c.Rect(geom.R(board.X+x*size, board.Y+y*size, size, size), c.Team(int(owner.Seat())).Fade(0.55))
 		}
 	}
 	for seat, p := range s.Players {
@@ -57,13 +58,17 @@ func (v *View) Draw(c *paint.Canvas) {
 			continue
 		}
 		at := board.At(0, 0).Add(v.place(seat).Mul(size))
-		c.Disc(at, 0.45*size, paint.Team(seat))
+		c.Disc(at, 0.45*size, c.Team(seat))
 		if kernel.Seat(seat) == v.seat {
 			c.Ring(at, size, size, 3, paint.White)
 		}
 	}
 	v.drawScore(c, s.Leader(), "In the lead", 90)
 	v.drawScore(c, v.seat, "Your turf", 190)
+	if end := s.Options.Ticks; end > 0 {
+		left := time.Duration(end-min(v.match.Tick(), end)) * time.Second / turf.TickRate
+		c.Text(words.Clock(left), geom.V(board.X-24, 76), 32, paint.Right, paint.White)
+	}
 }
 
 // place returns where to draw a player who is present, in cells.
@@ -81,6 +86,6 @@ func (v *View) drawScore(c *paint.Canvas, seat kernel.Seat, title string, y floa
 	if seat == turf.Nobody {
 		return
 	}
-	text := fmt.Sprintf("%s\n%s: %d", title, v.names[seat], v.match.State().Players[seat].Cells)
-	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, paint.Team(int(seat)).Mix(paint.White, 0.45))
+	text := fmt.Sprintf("%s\n%s: %d", title, paint.Head(v.names[seat], 22, 200), v.match.State().Players[seat].Cells)
+	c.Text(text, geom.V(board.X+board.W+24, y), 22, paint.Left, c.Team(int(seat)).Mix(paint.White, 0.45))
 }
