@@ -194,6 +194,25 @@ func TestAWorkerReportsOptionsThatTheGameRefuses(t *testing.T) {
 	w.page("/metrics", "\nisotick_worker_failed_matches_total 1\n")
 }
 
+func TestAWorkerReportsAPanicInTheGame(t *testing.T) {
+	t.Parallel()
+	broken := tally
+	broken.Step = func(_ *tallyState, f *kernel.Frame[uint8]) {
+		if f.Tick == 5 {
+			panic("planted")
+		}
+	}
+	l := startLobby(t)
+	l.hire(cli.NewGame(broken))
+	bot := l.bot(tallyWithBots, "--dedicated", "--local-players", "2")
+	if result, replay := l.result(); !strings.Contains(result.Failure, "planted") || result.Ended || result.Ticks != 5 || replay == nil {
+		t.Errorf("the result is %+v", result)
+	}
+	if code := bot.exit(); code != 1 {
+		t.Errorf("exit code %d:\n%s", code, &bot.stderr)
+	}
+}
+
 func TestAStoppedWorkerFinishesItsMatchAndTakesNoOther(t *testing.T) {
 	t.Parallel()
 	l := startLobby(t)

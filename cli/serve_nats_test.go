@@ -23,11 +23,11 @@ func TestServeSaysWhatIsWrongWithNATSAndHidesItsPassword(t *testing.T) {
 	testkit.OK(t, closed.Close())
 	up, down := plain.Addr().String(), closed.Addr().String()
 
-	type mistake struct {
+	for _, c := range []struct {
 		flags, want string
 		code        int
-	}
-	mistakes := []mistake{
+	}{
+		{"--nats nats://ann:sesame@" + up, "start it with --jetstream", 1},
 		{"--nats nats://bob:sesame@" + up, "Authorization Violation", 1},
 		{"--nats nats://ann:sesame@" + down, "through " + down + ": server: cannot reach NATS", 1},
 		{"--nats nats://ann:sesame@" + up + " --nats-credentials missing.creds", "missing.creds", 1},
@@ -40,11 +40,7 @@ func TestServeSaysWhatIsWrongWithNATSAndHidesItsPassword(t *testing.T) {
 		{"--nats nats://" + up + ", nats://ann:sesame@" + up, "no spaces", 2},
 		{"--nats=", "address 1 of --nats", 2},
 		{"--nats-name a", "--nats-name goes with --nats", 2},
-	}
-	if testkit.Soak() { // A node waits for JetStream, which may be about to have a leader.
-		mistakes = append(mistakes, mistake{"--nats nats://ann:sesame@" + up, "JetStream", 1})
-	}
-	for _, c := range mistakes {
+	} {
 		serve := launch(t, tallyWithBots, strings.Fields("serve --listen 127.0.0.1:0 "+c.flags)...)
 		code, log := serve.exit(), serve.stderr.String()
 		if code != c.code || !strings.Contains(log, c.want) || strings.Contains(log, password) {
