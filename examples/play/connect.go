@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/listen"
@@ -45,7 +46,7 @@ func (l roomLink) roster() roster.Roster {
 }
 
 // noteLatecomers adds the names that the lineup does not have. Those of members who have gone stay.
-func noteLatecomers(r *roster.Roster, link any) {
+func noteLatecomers(r *roster.Roster, link io.Closer) {
 	if room, inRoom := link.(roomLink); inRoom {
 		for _, member := range room.Room.State().Members {
 			r.Chosen[member.ID] = member.Name

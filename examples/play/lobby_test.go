@@ -388,7 +388,7 @@ func TestTheOwnersBotsPlayTurfOnADedicatedServer(t *testing.T) {
 		OnRegistered: func(is bool) { registered <- is },
 	}
 	go func() { stopped <- worker.Run(t.Context()) }()
-	t.Cleanup(func() { <-stopped })
+	t.Cleanup(func() { testkit.OK(t, <-stopped) })
 	<-registered
 
 	ann := p.add("Ann", "--rooms")

@@ -18,7 +18,7 @@ import (
 
 var membersBox = geom.R(30, 130, 760, 12*widget.RowHeight)
 
-// room is the scene of a room before its match. It keeps no copy of the room's state from one frame to the next.
+// room is the scene of a room before its match. It reads the room anew for each frame, so a request shows when the server has granted it.
 type room struct {
 	app   *app
 	entry entry

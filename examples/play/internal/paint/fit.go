@@ -20,7 +20,8 @@ func Width(s string, size float64) (width float64) {
 	for _, letter := range s {
 		advance, known := advances[letter]
 		if !known {
-			advance = text.Advance(string(letter), &text.GoTextFace{Source: font(), Size: exactAt}) / exactAt
+			advance, _ = text.Measure(string(letter), &text.GoTextFace{Source: font(), Size: exactAt}, 0)
+			advance /= exactAt
 			advances[letter] = advance
 		}
 		width += advance * size

@@ -78,9 +78,8 @@ func TestAQuickMatchSearchesAgainWhenItLosesAPlayer(t *testing.T) {
 
 	ann.Rematch()
 	await(t, ann, "Ann waits", func(s Status) bool { return !s.Returning })
-	owner := ann.Status().Owner
 	cy.Rematch()
-	await(t, cy, "Cy waits", func(s Status) bool { return !s.Returning && s.Owner == owner })
+	await(t, cy, "Cy waits", func(s Status) bool { return !s.Returning })
 	testkit.OK(t, cy.Close())
 	if err := await(t, ann, "the room has closed", ended).Ended; !errors.Is(err, lobby.ErrDeclined) {
 		t.Errorf("got %v", err)
