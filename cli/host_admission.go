@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/isotick/isotick/internal/atomicfile"
 	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/replays"
 )
 
 const (
@@ -21,13 +23,16 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
+// keyList has the keys that may connect, each with its player's name if that is known.
+type keyList map[quicnet.Fingerprint]string
+
 // loadKeys reads a list of fingerprints. Each begins a line, and may be followed by a name. A # begins a comment.
-func loadKeys(ctx context.Context, path string) (map[quicnet.Fingerprint]bool, error) {
+func loadKeys(ctx context.Context, path string) (keyList, error) {
 	data, err := readFile(ctx, path, "file of fingerprints", maxKeysFile)
 	if err != nil {
 		return nil, err
 	}
-	keys := map[quicnet.Fingerprint]bool{}
+	keys := keyList{}
 	number := 0
 	for line := range strings.Lines(string(data)) {
 		number++
@@ -41,7 +46,7 @@ func loadKeys(ctx context.Context, path string) (map[quicnet.Fingerprint]bool, e
 			// The line is not quoted, because the file may be a secret key that was named by mistake.
 			return nil, fmt.Errorf("%s: line %d does not begin with a fingerprint; write what the key command prints, in UTF-8", oneLine(path), number)
 		}
-		keys[key] = true
+		keys[key] = cmp.Or(clip(strings.Join(words[1:], " "), replays.MaxName), keys[key])
 	}
 	if len(keys) == 0 {
 		return nil, fmt.Errorf("%s has no fingerprint, so nobody could join; add what the key command prints for each player", oneLine(path))

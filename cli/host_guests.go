@@ -25,7 +25,7 @@ type roster map[peer.ID]quicnet.Fingerprint
 // guestList gives each client's key a peer ID, and takes it back once the client has neither a seat nor a link. So a key that
 // returns finds its seat, and strangers cannot use the IDs up. It is safe for concurrent use.
 type guestList struct {
-	allowed map[quicnet.Fingerprint]bool // nil admits any key
+	allowed keyList // nil admits any key
 	// evict makes the endpoint forget an ID.
 	evict func(peer.ID)
 
@@ -39,7 +39,7 @@ type guestList struct {
 	last      peer.ID
 }
 
-func newGuestList(allowed map[quicnet.Fingerprint]bool, evict func(peer.ID)) *guestList {
+func newGuestList(allowed keyList, evict func(peer.ID)) *guestList {
 	return &guestList{
 		allowed: allowed, evict: evict, last: firstGuest - 1,
 		keys: roster{}, ids: map[quicnet.Fingerprint]peer.ID{}, idleSince: map[peer.ID]time.Time{},
@@ -60,7 +60,8 @@ func (g *guestList) admit(key quicnet.Fingerprint) (peer.ID, bool) {
 		return id, true
 	}
 	const mostGuests = int(math.MaxUint16 - firstGuest + 1)
-	if !g.open || g.allowed != nil && !g.allowed[key] || len(g.keys) == mostGuests {
+	_, listed := g.allowed[key]
+	if !g.open || g.allowed != nil && !listed || len(g.keys) == mostGuests {
 		return peer.None, false
 	}
 	// The IDs go round, so that one which has just been taken back is the last to be given out again.

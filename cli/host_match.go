@@ -40,6 +40,7 @@ type hostSession interface {
 type hostSetup struct {
 	flags     *hostFlags
 	transport peer.Transport
+	keys      keyList
 	record    io.Writer
 	options   hosted.ServerOptions
 

@@ -16,7 +16,7 @@ type hostPlan struct {
 	game     Game
 	self     peer.ID
 	identity quicnet.Identity
-	allowed  map[quicnet.Fingerprint]bool // nil admits any key
+	allowed  keyList // nil admits any key
 	// ticket lacks the first server's address until that listens, unless this is a standby.
 	ticket  quicnet.Ticket
 	standby bool

@@ -78,7 +78,10 @@ func (h *host) start() (err error) {
 		return err
 	}
 
-	setup := hostSetup{flags: f, transport: h.transport, options: hosted.ServerOptions{Accept: h.accept, ReleaseAfter: f.releaseAfter}}
+	setup := hostSetup{
+		flags: f, transport: h.transport, keys: h.allowed,
+		options: hosted.ServerOptions{Accept: h.accept, ReleaseAfter: f.releaseAfter},
+	}
 	if f.out != "" {
 		h.replay, err = createReplays(f.out, h.ticket.Game, h.self)
 		if err != nil {

@@ -2,14 +2,11 @@ package cli
 
 import (
 	"cmp"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
-	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/replays"
 	"github.com/isotick/isotick/session"
 )
@@ -35,14 +32,8 @@ func (g GameOf[S, I]) listHost(s *session.Session[S, I], setup hostSetup) (hostS
 		return h, beginListing(s, seatNames(setup.room))
 	}
 	peers, identifies := setup.transport.(peer.Identifier)
-	if identifies && setup.flags.keysFile != "" {
-		keys, err := os.ReadFile(setup.flags.keysFile)
-		if err != nil {
-			return nil, err
-		}
-		if byKey := namesOfKeys(string(keys)); len(byKey) > 0 {
-			h.rename = func(names []string) { nameByKey(names, s.Owners(), peers, byKey) }
-		}
+	if byKey := setup.keys.names(); identifies && len(byKey) > 0 {
+		h.rename = func(names []string) { nameByKey(names, s.Owners(), peers, byKey) }
 	}
 	return h, beginListing(s, nil)
 }
@@ -63,17 +54,12 @@ func nameByKey(names []string, owners []peer.ID, peers peer.Identifier, byKey ma
 	}
 }
 
-// namesOfKeys returns the names in a file that loadKeys accepts, by fingerprint.
-func namesOfKeys(file string) map[string]string {
+// names returns the names that the list has, by the text of their fingerprints.
+func (l keyList) names() map[string]string {
 	names := map[string]string{}
-	for line := range strings.Lines(strings.ReplaceAll(file, byteOrderMark, "")) {
-		entry, _, _ := strings.Cut(line, "#")
-		words := strings.Fields(entry)
-		if len(words) < 2 {
-			continue
-		}
-		if key, err := quicnet.ParseFingerprint(words[0]); err == nil {
-			names[key.String()] = clip(strings.Join(words[1:], " "), replays.MaxName)
+	for key, name := range l {
+		if name != "" {
+			names[key.String()] = name
 		}
 	}
 	return names
