@@ -29,8 +29,6 @@ type Game interface {
 	playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error)
 	// begin returns the match of a snapshot, or with none m, if the game can go on with it.
 	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
-	// endedIn reports whether a snapshot is of a match that has ended.
-	endedIn(snapshot []byte) bool
 	// types describes the state and the input.
 	types() (gameTypes, error)
 	// migrate takes a snapshot to this version of the game, and gives up what is lost at the paths in drops. With an error it

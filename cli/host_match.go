@@ -18,6 +18,7 @@ import (
 type hostSession interface {
 	Update(now time.Time) error
 	Started() bool
+	Ended() bool
 	Done() bool
 	Confirmed() kernel.Tick
 	Hash() uint64
@@ -114,11 +115,6 @@ func (g GameOf[S, I]) begin(m kernel.Match, snapshot []byte) (kernel.Match, erro
 		return m, fmt.Errorf("its match ended on tick %d, so there is nothing to resume", sim.Tick()-1)
 	}
 	return sim.Match(), nil
-}
-
-func (g GameOf[S, I]) endedIn(snapshot []byte) bool {
-	sim, err := kernel.Load(g.rules, snapshot)
-	return err == nil && sim.Ended()
 }
 
 // pickGame returns the first game with a name, or with none the first of all.

@@ -24,8 +24,6 @@ type roomMatch struct {
 	choresAt time.Time
 	// attendedAt is when a player was last present, or the match had yet to start.
 	attendedAt time.Time
-	// ended says that the game has ended the match, although the session may still wait for a client to hear of that.
-	ended bool
 }
 
 // serve is [lobby.Worker.Serve].
@@ -46,7 +44,7 @@ func (w *worker) serve(ctx context.Context, room *lobby.Match) (result lobby.Res
 	}
 	// After a failure the state may be half-way through a tick, and is no outcome.
 	if err == nil {
-		result.Ended, result.Outcome = m.hasEnded(), m.session.status()
+		result.Ended, result.Outcome = m.session.Ended(), m.session.status()
 	}
 	err = errors.Join(err, m.session.Close())
 	failed = err != nil
@@ -62,7 +60,7 @@ func (m *roomMatch) afterFrame(now time.Time) (goOn bool) {
 	}
 	m.doChores(now)
 	why := m.reasonToGiveUp(now)
-	if why == "" || m.hasEnded() {
+	if why == "" || m.session.Ended() {
 		return true
 	}
 	m.log.Info("giving the match up", "why", why)
@@ -106,15 +104,4 @@ func (m *roomMatch) reasonToGiveUp(now time.Time) string {
 		return fmt.Sprintf("no player has been present for %v", patience)
 	}
 	return ""
-}
-
-// hasEnded looks into a snapshot, because the players may leave after the last tick and before the session is done.
-func (m *roomMatch) hasEnded() bool {
-	if m.ended || m.session.Done() {
-		return true
-	}
-	if snapshot, err := m.session.Snapshot(); err == nil {
-		m.ended = m.game.endedIn(snapshot)
-	}
-	return m.ended
 }

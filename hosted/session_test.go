@@ -209,6 +209,9 @@ func TestServerIsDoneOnceEachClientHasTheEndingOrHasTimedOut(t *testing.T) {
 	if !clients[0].Done() || clients[1].Done() || server.Done() || waitsFor(1) || !waitsFor(2) {
 		t.Fatalf("in the outage the server waits for %v", server.Waiting())
 	}
+	if !server.Ended() || clients[2].Ended() {
+		t.Errorf("the match has ended on the server: %v, and on the client that crashed: %v", server.Ended(), clients[2].Ended())
+	}
 	v.until(time.Second, "the second client is done", clients[1].Done)
 	v.until(2*time.Second, "the server is done", server.Done)
 	if gone := wantOne(t, server, session.PeerLeaving); gone.Peer != 3 {

@@ -111,6 +111,9 @@ func (s *Session[S, I]) Match() kernel.Match {
 // Started reports whether the handshake is over, or a spectator, a joiner or a client has the match.
 func (s *Session[S, I]) Started() bool { return s.engine.Match.Started }
 
+// Ended reports whether the match's last tick is confirmed. Unless a repair changes it, the confirmed state is the outcome.
+func (s *Session[S, I]) Ended() bool { return s.engine.Match.Ended }
+
 // Done reports whether the match has ended, and the others know it and have its messages, or have timed out.
 func (s *Session[S, I]) Done() bool { return s.engine.Topology.Done() }
 

@@ -95,6 +95,9 @@ func TestABanEndsASpectatorsFeedAndKeepsItOut(t *testing.T) {
 		if watcher.last > bannedAt+20 || !errors.Is(watching.Room.State().Err, lobby.ErrKicked) {
 			t.Errorf("banned on tick %d, it has seen %d, and was told %v", bannedAt, watcher.last, watching.Room.State().Err)
 		}
+		if !watching.Room.State().Out || c[1].Room.State().Out {
+			t.Error("the banned member is not the only one that is out")
+		}
 		if _, err := lobby.Join(bounded(t), config); !errors.Is(err, lobby.ErrKicked) {
 			t.Errorf("it came again with %v", err)
 		}

@@ -76,6 +76,8 @@ type State struct {
 	StartsAt time.Time // while Counting
 	// Err is why the server is out of reach, or else the request that it last refused, until the room next changes.
 	Err error
+	// Out says that the member is out of the room for good, as after a kick. Err then says why.
+	Out bool
 
 	Lineup    []Seat
 	Chat      []Line // the last 100 since this member came, oldest first
@@ -95,7 +97,7 @@ func (r *Room) State() State {
 	room := &r.room
 	s := State{
 		Stage: r.stage(), Code: r.welcome.Room, Self: r.welcome.Self, Owner: room.Owner, Seats: room.Seats,
-		Options: slices.Clone(room.Options), Err: r.lastErr,
+		Options: slices.Clone(room.Options), Err: r.lastErr, Out: r.ended != nil,
 		Lineup: seatsOf(room.Lineup()), Chat: slices.Clone(r.chat),
 		Netcode: Netcode(room.Netcode), Dedicated: room.Dedicated, Region: room.Region,
 		Listing: Listing(room.Listing), Quick: room.Quick, Locked: room.Locked,

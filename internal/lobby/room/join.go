@@ -111,6 +111,8 @@ func (r *Room) checkGame(j *protocol.Join) *protocol.Error {
 		return protocol.Fatalf(protocol.WrongProtocol, "room %s plays under a server, which this client is too old for; update it", c.Code)
 	case j.Netcode != "" && c.Setup.Netcode != "" && j.Netcode != c.Setup.Netcode:
 		return protocol.Fatalf(protocol.WrongGame, "room %s plays in %s and this client in %s", c.Code, c.Setup.Netcode, j.Netcode)
+	case j.Netcode.HasServer() && !c.Setup.Netcode.HasServer():
+		return protocol.Fatalf(protocol.WrongGame, "room %s plays without a server and this client in %s", c.Code, j.Netcode)
 	}
 	return nil
 }

@@ -99,6 +99,13 @@ func TestADeclinedRematchEndsAQuickMatch(t *testing.T) {
 	s.join("bob", rematch).gives("disconnect bob: replaced", "bob is peer 2", "disconnect bob: abandoned", "closed")
 }
 
+func TestARoomWithNoNetcodeRefusesAClientThatNeedsAServer(t *testing.T) {
+	s := open(t, room.Config{})
+	s.join("ann", unready)
+	s.join("bob", protocol.Join{Setup: protocol.Setup{Netcode: protocol.Hosted}}).isRefused(protocol.WrongGame, "without a server")
+	s.join("bob", protocol.Join{Setup: protocol.Setup{Netcode: protocol.Lockstep}}).ends("waiting: ann* bob")
+}
+
 func TestTheOwnerServesAHostedRoom(t *testing.T) {
 	s := open(t, room.Config{Setup: protocol.Setup{Netcode: protocol.Replica}, Countdown: noCountdown})
 	s.join("ann", ready)
