@@ -103,6 +103,7 @@ type checker struct {
 	nodes      map[key]*node
 	order      []*node
 	roots      []*node
+	search     search
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -127,6 +128,7 @@ func run(pass *analysis.Pass) (any, error) {
 		unread:     map[*types.Var]bool{},
 		marking:    map[*types.Func]bool{},
 		nodes:      map[key]*node{},
+		search:     search{enclosing: map[token.Pos][]*node{}},
 	}
 	c.index()
 	c.summarize()
@@ -155,7 +157,7 @@ func within(path, parent string) bool { return path == parent || strings.HasPref
 // reachedFindings returns the findings that the roots in the scope of their rule reach.
 func (c *checker) reachedFindings() (found []finding) {
 	for s := range scopes {
-		for _, f := range c.collect(reach(c.rootsIn(s)...)) {
+		for _, f := range c.collect(allFindings, c.rootsIn(s)...) {
 			if f.Rule != ruleExposed && f.Rule.scope() == s {
 				found = append(found, f)
 			}

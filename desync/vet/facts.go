@@ -81,7 +81,7 @@ func (c *checker) summarize() {
 // parametersReached returns, for each function, the parameters whose functions some roots run.
 func (c *checker) parametersReached(from []*node) map[types.Object][]int {
 	roots := map[types.Object][]int{}
-	for _, v := range reach(from...) {
+	for _, v := range c.reach(from...) {
 		if variable, ok := v.to.obj.(*types.Var); ok {
 			if p, ok := c.params[variable]; ok {
 				roots[p.fn] = append(roots[p.fn], p.index)
@@ -116,10 +116,9 @@ func (c *checker) export() {
 		}
 		for a := range aspects {
 			if n := c.nodes[key{obj: obj, aspect: a}]; n != nil {
-				for _, f := range c.collect(reach(n)) {
+				for _, f := range c.collect(maxHazards, n) {
 					s.Hazards[a] = append(s.Hazards[a], f.hazard)
 				}
-				s.Hazards[a] = firstOfEachRule(s.Hazards[a], maxHazards)
 			}
 		}
 		if !s.isEmpty() {

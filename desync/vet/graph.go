@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
 
 	"golang.org/x/tools/go/ast/inspector"
 )
@@ -30,13 +29,14 @@ type key struct {
 // node is a vertex of the package's call graph.
 type node struct {
 	key
-	label    string           // its name in a call chain, or empty
-	code     inspector.Cursor // of a function
-	extent   ast.Node         // variables declared in here last for one run
-	setup    bool             // the node stands for a setting; see setup.go
-	scope    scope            // of a root, the narrowest that it lies in
-	findings []finding
-	links    []link
+	label     string           // its name in a call chain, or empty
+	code      inspector.Cursor // of a function
+	extent    ast.Node         // variables declared in here last for one run
+	setup     bool             // the node stands for a setting; see setup.go
+	scope     scope            // of a root, the narrowest that it lies in
+	findings  []finding
+	links     []link
+	reachedBy [timings]int // the number of the last search that came here, at each timing
 }
 
 // timing says when code runs, which decides the rules that apply to it.
@@ -46,6 +46,7 @@ const (
 	everyTick timing = iota
 	once             // under a sync.Once, where filling a table is fine
 	startup          // in an initializer, where building a table from a map is fine too
+	timings
 )
 
 func (t timing) allows(r rule) bool {
@@ -159,59 +160,4 @@ func (c *checker) fill(n *node) {
 			}
 		}
 	}
-}
-
-// visit is a node that was reached, with its predecessor on the shortest path from a start.
-type visit struct {
-	link
-	from int // an index among the visits, or -1
-}
-
-// reach searches the graph breadth first. A node is visited once for each timing at which it can run.
-func reach(starts ...*node) (visits []visit) {
-	seen := map[link]bool{}
-	for _, n := range starts {
-		visits = append(visits, visit{link{to: n}, -1})
-	}
-	for i := 0; i < len(visits); i++ {
-		for _, l := range visits[i].to.links {
-			l.when = max(l.when, visits[i].when)
-			if !seen[l] {
-				seen[l] = true
-				visits = append(visits, visit{l, i})
-			}
-		}
-	}
-	return visits
-}
-
-// collect returns each finding among the visits once, with its chain.
-func (c *checker) collect(visits []visit) (found []finding) {
-	type identity struct {
-		rule       rule
-		site, what string
-	}
-	seen := map[identity]bool{}
-	simulated := func(pos token.Pos) bool {
-		return slices.ContainsFunc(visits, func(v visit) bool { return v.when == everyTick && contains(v.to.extent, pos) })
-	}
-	for i, v := range visits {
-		for _, f := range v.to.findings {
-			id := identity{f.Rule, f.Site, f.What}
-			if seen[id] || v.when.allows(f.Rule) || slices.ContainsFunc(f.unless, simulated) {
-				continue
-			}
-			seen[id] = true
-			var chain []string
-			for at := i; at >= 0; at = visits[at].from {
-				if label := visits[at].to.label; label != "" {
-					chain = append(chain, label)
-				}
-			}
-			slices.Reverse(chain)
-			f.Chain = append(chain, f.Chain...)
-			found = append(found, f)
-		}
-	}
-	return found
 }

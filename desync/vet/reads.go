@@ -151,14 +151,13 @@ func (c *checker) assigner(w write) string {
 
 // checkExposed reports this package's writes to variables that a game reads in another.
 func (c *checker) checkExposed() {
-	visits := reach(c.roots...)
 	var reads []hazard
 	addRead := func(read hazard) {
 		if !slices.ContainsFunc(reads, func(h hazard) bool { return h.What == read.What }) {
 			reads = append(reads, read)
 		}
 	}
-	for _, f := range c.collect(visits) {
+	for _, f := range c.collect(allFindings, c.roots...) {
 		if f.Rule == ruleExposed {
 			addRead(f.hazard)
 		}
