@@ -55,15 +55,7 @@ func noteLatecomers(r *roster.Roster, link io.Closer) {
 }
 
 // configure lets the room fill a config in, and adds the bad network of the flags.
-func configure[S, I any](a *app, config *session.Config[S, I], link roomLink, o offer) (err error) {
-	switch {
-	case link.Serves() && link.Late:
-		err := errors.New("the match's server has returned without its state")
-		return words.Explain(err, "The match ran on your computer, and ended when you left it.")
-	case link.Server == peer.None && o.hasServer():
-		// A room that names no netcode lets any client in.
-		return words.Explain(errors.New("the room has no server"), "That room plays this game in a way that this program cannot.")
-	}
+func configure[S, I any](a *app, config *session.Config[S, I], link roomLink) (err error) {
 	lobby.Configure(config, link.Connection)
 	config.Transport, err = a.worsen(config.Transport)
 	return err
@@ -78,7 +70,7 @@ func (g *game[S, I]) connect(a *app, link roomLink, saved *saves.Game) (liveMatc
 		m.bots[seat] = g.newBot(seat, link.Match.Seed)
 	}
 	config := session.Config[S, I]{Input: m.input}
-	if err := configure(a, &config, link, offers[g.rules.Name]); err != nil {
+	if err := configure(a, &config, link); err != nil {
 		return nil, err
 	}
 	// A player who returns to a running match gets it from the others, whatever has been saved since it began.
@@ -115,7 +107,7 @@ func (replicatedHunt) connect(a *app, link roomLink, _ *saves.Game) (liveMatch, 
 	m := &replicaMatch{app: a, link: link, roster: link.roster()}
 	// A spectator sees the whole arena, and could tell a player. A game with something at stake leaves Admit out.
 	config := session.Config[hunt.State, hunt.Input]{Admit: func(peer.ID, []kernel.Seat) bool { return true }}
-	if err := configure(a, &config, link, offers[hunt.Game.Name]); err != nil {
+	if err := configure(a, &config, link); err != nil {
 		return nil, err
 	}
 	if name, ownerServes := m.roster.Chosen[link.Server]; ownerServes {

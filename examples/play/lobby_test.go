@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -355,12 +354,9 @@ func TestAPlayerChatsInADuelLeavesAndReturnsToTheSeat(t *testing.T) {
 func TestARoomWithoutTheServerThatTheGameNeedsIsExplained(t *testing.T) {
 	p := newParty(t)
 	other := lobbytest.Enter(t, lobby.Config{Server: p.server, Game: turf.Game.Name, Version: turf.Game.Version})
-	testkit.OK(t, other.SetReady(t.Context(), true))
-	go func() { _, _ = other.Wait(t.Context()) }()
 	ann := p.add("Ann", "--rooms")
 	ann.enterCode(other.State().Code, "Join")
-	ann.click("Ready")
-	if problem := sceneOf[*rematching](ann).problem; !strings.Contains(problem, "this program cannot") {
+	if problem := sceneOf[*browser](ann).problem; problem != words.Error(lobby.ErrVersion) {
 		t.Errorf("Ann reads %q", problem)
 	}
 }
