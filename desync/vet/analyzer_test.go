@@ -6,9 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/analysistest"
+	"golang.org/x/tools/go/analysis/checker"
+	"golang.org/x/tools/go/packages"
 
 	"github.com/isotick/isotick/desync/vet"
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 // diagnosticsOnly lets the test games omit want comments for facts. Facts are tested through the diagnostics they cause.
@@ -26,12 +30,26 @@ func TestAnalyzerReportsExactlyTheMarkedLines(t *testing.T) {
 		t.Skip("loading packages needs the go command")
 	}
 	var patterns []string
-	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret", "served", "paged"} {
+	for _, name := range []string{"rules", "roots", "clean", "lib", "reads", "view", "sorted", "setup", "machine", "constant", "secret", "paged"} {
 		patterns = append(patterns, "./desync/vet/testdata/"+name)
 	}
 	results := analysistest.Run(diagnosticsOnly{t}, "../..", vet.Analyzer, patterns...)
 	if len(results) != len(patterns) {
 		t.Errorf("checked %d packages, want %d", len(results), len(patterns))
+	}
+}
+
+// This game imports most of the library. analysistest would encode each fact at each import, which takes ten times as long as the analysis.
+func TestWhatOnlyServesAGameIsNotReported(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil {
+		t.Skip("loading packages needs the go command")
+	}
+	served := testkit.Must(packages.Load(&packages.Config{Mode: packages.LoadAllSyntax | packages.NeedModule}, "./testdata/served"))
+	action := testkit.Must(checker.Analyze([]*analysis.Analyzer{vet.Analyzer}, served, nil)).Roots[0]
+	testkit.OK(t, action.Err)
+	found := action.Diagnostics
+	if len(found) != 1 || !strings.Contains(found[0].Message, "time.Now reads the clock") || action.Package.Fset.Position(found[0].Pos).Line != 16 {
+		t.Errorf("the analyzer should report only the clock in Step, and reports %v", found)
 	}
 }
 

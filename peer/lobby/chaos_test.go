@@ -26,10 +26,12 @@ import (
 // Pairs of players have one rematch after another, while nodes and NATS servers are killed, stopped and cut off. No fault lasts
 // as long as a place is held, so every pair must keep its room. The seed chooses the faults, and not their timing.
 func TestRoomsSurviveRandomFaults(t *testing.T) {
+	if !testkit.Soak() {
+		t.Skip("it takes two minutes of real time; set ISOTICK_SOAK=1")
+	}
 	t.Parallel()
-	const pairs = 6
-	faults := int(testkit.SeedCount(2, 8))
-	testkit.PlaySeeds(t, testkit.SeedCount(1, 12), func(t *testing.T, seed uint64, events map[string]bool) error {
+	const pairs, faults, seeds = 6, 8, 12
+	testkit.PlaySeeds(t, seeds, func(t *testing.T, seed uint64, events map[string]bool) error {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			f := newFleet(t, 1+2*int(seed%2))
 			var calm atomic.Bool

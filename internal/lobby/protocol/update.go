@@ -25,7 +25,7 @@ type Update struct {
 // Diff returns the update that turns one state of a room into the next.
 func Diff(before, after *Room) *Update {
 	u := &Update{Head: after.Head}
-	if !before.Settings.equal(&after.Settings) {
+	if !before.equal(&after.Settings) {
 		u.Settings = &after.Settings
 	}
 	now := make(map[peer.ID]*Member, len(after.Members))

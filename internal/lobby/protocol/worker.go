@@ -10,11 +10,12 @@ import (
 const (
 	// SecretHeader carries the workers' secret, in the request that opens a WebSocket or delivers a result.
 	SecretHeader = "Isotick-Worker-Secret"
-	// ResultHeader marks a POST, to the lobby's own address, as a worker's result. The body is multipart/form-data, with the parts
-	// ResultPart, which is a Result, and then ReplayPart.
+	// ResultHeader marks a POST, to the lobby's own address, as a worker's result. The body is multipart/form-data.
 	ResultHeader = "Isotick-Result"
-	ResultPart   = "result"
-	ReplayPart   = "replay"
+	// ResultPart is that body's first part, which is a Result.
+	ResultPart = "result"
+	// ReplayPart follows it.
+	ReplayPart = "replay"
 	// MaxResult is the most bytes in a result's JSON.
 	MaxResult = 1 << 20
 	// MaxGames is the most games that one worker offers.

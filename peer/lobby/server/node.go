@@ -56,7 +56,8 @@ func (s *Server) joinCluster() error {
 func (s *Server) leaveCluster(ctx context.Context) {
 	flushing, cancel := context.WithTimeout(ctx, cluster.LeaseTime)
 	defer cancel()
-	for s.hasUnsaved() && sleep(flushing, 5*time.Millisecond) {
+	for s.hasUnsaved() && flushing.Err() == nil {
+		time.Sleep(5 * time.Millisecond)
 	}
 	s.stopSaving()
 	s.node.Close(ctx)

@@ -13,7 +13,7 @@ type state struct{ Began int64 }
 
 var game = kernel.Game[state, uint8]{
 	Step: func(s *state, _ *kernel.Frame[uint8]) {
-		s.Began = time.Now().Unix() // want "time.Now reads the clock"
+		s.Began = time.Now().Unix()
 	},
 }
 
