@@ -58,7 +58,8 @@ func Diff(before, after *Room) *Update {
 			continue
 		}
 		expected := *old
-		if u.applyToAll(&expected); !expected.equal(&m) {
+		u.applyToAll(&expected)
+		if !expected.equal(&m) {
 			u.Members = append(u.Members, m)
 		}
 	}
