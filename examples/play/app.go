@@ -57,17 +57,17 @@ type app struct {
 	departures sync.WaitGroup // of the visits that have ended
 	color      string         // that the player last wished for
 	seatIn     string         // the code of the room whose match the player may return to
+
+	// directRoom gives the code of a room that was entered without the lobby's screens. It is nil outside one.
+	directRoom func() string
+	tab        tab // nil on a desktop
+	address    addressBar
 }
 
-func newApp(settings setup.Settings) (*app, error) {
-	a := &app{settings: settings, identity: quicnet.NewIdentity(), now: time.Now()}
+// newApp takes a nil tab on a desktop.
+func newApp(settings setup.Settings, identity quicnet.Identity, t tab) (*app, error) {
+	a := &app{settings: settings, identity: identity, tab: t, now: time.Now()}
 	var err error
-	if settings.Identity != "" {
-		a.identity, err = quicnet.LoadOrCreateIdentity(settings.Identity)
-		if err != nil {
-			return nil, err
-		}
-	}
 	a.menu, err = newMenu(a)
 	if err != nil {
 		return nil, err
@@ -80,6 +80,9 @@ func newApp(settings setup.Settings) (*app, error) {
 	switch {
 	case settings.Rooms:
 		err = a.browse()
+	case settings.Join != "":
+		a.home = a.browser
+		a.browser.enterByCode(settings.Join, settings.Spectate)
 	case settings.Replay != "":
 		err = a.watch(settings.Replay)
 	case settings.Ticket != nil:
@@ -102,6 +105,7 @@ func (a *app) show(next scene) {
 func (a *app) goHome(problem string) {
 	a.show(a.home)
 	a.endVisit()
+	a.directRoom = nil
 	a.home.report(problem)
 }
 
@@ -157,11 +161,8 @@ func (a *app) start() error {
 func (a *app) seed() uint64 { return cmp.Or(a.settings.Seed, rand.Uint64()|1) }
 
 func (a *app) Update() error {
-	const longestFrame = 0.25 // after a hitch, the camera and a replay go on from where they were
-	now := time.Now()
 	f := a.devices.poll(a.canvas.Scale())
-	f.Seconds = min(now.Sub(a.now).Seconds(), longestFrame)
-	a.now = now
+	f.Seconds = a.advance(time.Now())
 	if f.Hit("F11") {
 		ebiten.SetFullscreen(!ebiten.IsFullscreen())
 	}
@@ -170,6 +171,19 @@ func (a *app) Update() error {
 		return ebiten.Termination
 	}
 	return nil
+}
+
+// advance sets the app's clock, and returns the length of the frame.
+func (a *app) advance(now time.Time) (seconds float64) {
+	const longestFrame = 0.25 // after a hitch, the camera and a replay go on from where they were
+	seconds = min(now.Sub(a.now).Seconds(), longestFrame)
+	a.now = now
+	return seconds
+}
+
+// stepIdle stands in for a frame that the display does not give. Nothing is held or pressed in it.
+func (a *app) stepIdle(now time.Time) {
+	a.step(&controls.Frame{Cursor: a.devices.cursor, Seconds: a.advance(now)})
 }
 
 // step gives one frame to the scene, and needs no window.
@@ -181,6 +195,7 @@ func (a *app) step(f *controls.Frame) {
 		logError(err)
 		a.goHome(words.Error(err))
 	}
+	a.updateAddress()
 }
 
 // handleLeaving answers Escape and the closing of the window, and reports whether that has used up the frame's input.

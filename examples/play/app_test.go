@@ -21,6 +21,7 @@ import (
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/netsim"
+	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/session"
 )
 
@@ -35,7 +36,8 @@ type desk struct {
 // newDesk keeps the program's files in a folder, which a later desk may share.
 func newDesk(t *testing.T, folder, args string) desk {
 	files := []string{"--mute", "--seed", "1", "--record", filepath.Join(folder, "last.replay"), "--save", filepath.Join(folder, "save")}
-	d := desk{testkit.Must(newApp(testkit.Must(setup.Parse(append(files, strings.Fields(args)...), io.Discard)))), t}
+	settings := testkit.Must(setup.Parse(append(files, strings.Fields(args)...), io.Discard))
+	d := desk{testkit.Must(newApp(settings, quicnet.NewIdentity(), nil)), t}
 	t.Cleanup(d.close)
 	return d
 }
@@ -177,7 +179,7 @@ func TestAReplayHasItsListingAndCanBeTakenOver(t *testing.T) {
 	d.press("Enter")
 	d.wantMenu()
 
-	testkit.OK(t, d.menu.watchLast())
+	testkit.OK(t, d.watchLast())
 	r := d.scene.(*duelReplay)
 	if l := r.info.Listing; r.players != "Player 1 against Bot 2" || l.Result != "Bot 2 wins" || l.Date.IsZero() {
 		t.Errorf("the listing is %+v", l)
@@ -238,7 +240,7 @@ func TestAForfeitEndsAnOnlineDuelAndIsRecorded(t *testing.T) {
 	pass(forfeit.DuelGrace)
 	ann.press("Escape")
 	ann.wantMenu()
-	testkit.OK(t, ann.menu.watchLast())
+	testkit.OK(t, ann.watchLast())
 	if got := ann.scene.(*duelReplay).info.Listing.Result; got != "Ann wins by forfeit" {
 		t.Errorf("the result is %q", got)
 	}

@@ -45,7 +45,7 @@ func (a *app) browse() error {
 }
 
 func (b *browser) widgets() []widget.Widget {
-	q, s := &b.query, &b.app.settings
+	q := &b.query
 	widgets := slices.Concat(
 		widget.Column(geom.R(30, 130, 340, 38),
 			widget.Button("Quick match", b.askQuickMatch),
@@ -57,10 +57,7 @@ func (b *browser) widgets() []widget.Widget {
 			filter("Seats", "vacant", &q.Vacant),
 			filter("Password", "none", &q.Unlocked),
 			filter("Status", "waiting", &q.Waiting)),
-		widget.Column(geom.R(30, 510, 340, 38),
-			widget.Text("Name", widget.Field{Text: &s.Name, Limit: longestText, Hint: "yours"}, nil),
-			widget.Text("Server", widget.Field{Text: &s.Lobby, Limit: 256}, nil),
-			widget.Button("Back to the menu", b.app.leaveLobby)))
+		widget.Column(geom.R(30, 510, 340, 38), b.ownRows()...))
 	rooms := b.list.Rooms
 	widgets = append(widgets, b.rows.Widget("rooms", len(rooms), func(row int) { b.askAbout(rooms[row]) }))
 	if q.After != "" {
@@ -71,6 +68,16 @@ func (b *browser) widgets() []widget.Widget {
 		widgets = append(widgets, widget.Button("More rooms", nextPage).At(geom.R(1050, 632, 200, 38)))
 	}
 	return widgets
+}
+
+// ownRows returns the player's own settings, and the way out.
+func (b *browser) ownRows() []widget.Widget {
+	s := &b.app.settings
+	rows := []widget.Widget{widget.Text("Name", widget.Field{Text: &s.Name, Limit: longestText, Hint: "yours"}, nil)}
+	if !s.FixedLobby {
+		rows = append(rows, widget.Text("Server", widget.Field{Text: &s.Lobby, Limit: 256}, nil))
+	}
+	return append(rows, widget.Button("Back to the menu", b.app.leaveLobby))
 }
 
 // filter returns a choice between any room and those that are as wanted.

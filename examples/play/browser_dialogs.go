@@ -107,9 +107,7 @@ func (b *browser) askCode() {
 				b.page.Dialog.Note = "Type the code first."
 				return
 			}
-			e := b.entryByCode(b.query.Game, code, spectate)
-			e.otherGames = slices.DeleteFunc(slices.Clone(roomGames), func(game string) bool { return game == b.query.Game })
-			b.enter(e)
+			b.enterByCode(code, spectate)
 		}
 	}
 	b.page.Open("ENTER A CODE", "The members of a room see its code at the top of their screens.", func() []widget.Widget {
@@ -119,6 +117,13 @@ func (b *browser) askCode() {
 			widget.Button("Watch", enter(true)),
 		}
 	})
+}
+
+// enterByCode enters a room of any of the games.
+func (b *browser) enterByCode(code string, spectate bool) {
+	e := b.entryByCode(b.query.Game, code, spectate)
+	e.otherGames = slices.DeleteFunc(slices.Clone(roomGames), func(game string) bool { return game == b.query.Game })
+	b.enter(e)
 }
 
 func (b *browser) entryByCode(game, code string, spectate bool) entry {

@@ -2,48 +2,20 @@
 // under a server, or from a replay. It is a module of its own, so that the library does not require Ebitengine.
 //
 //	go -C examples/play run .
+//	go -C examples/play run ./web    # in a browser
 package main
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"os"
 
 	"github.com/hajimehoshi/ebiten/v2"
-
-	"github.com/isotick/isotick/examples/play/internal/geom"
-	"github.com/isotick/isotick/examples/play/internal/setup"
 )
 
-func main() {
-	settings, err := setup.Parse(os.Args[1:], os.Stdout)
-	switch {
-	case errors.Is(err, flag.ErrHelp):
-	case err != nil:
-		logError(err)
-		os.Exit(2)
-	default:
-		if err := run(settings); err != nil {
-			logError(err)
-			os.Exit(1)
-		}
-	}
-}
-
-func run(settings setup.Settings) error {
-	a, err := newApp(settings)
-	if err != nil {
-		return err
-	}
-	defer a.close()
-	ebiten.SetWindowTitle("Isotick")
-	ebiten.SetWindowSize(geom.Width, geom.Height)
-	ebiten.SetWindowResizingMode(ebiten.WindowResizingModeEnabled)
-	ebiten.SetWindowClosingHandled(true)
+func runGame(game ebiten.Game) error {
 	// The session keeps the tick rate, so one Update for each drawn frame suits any display.
 	ebiten.SetTPS(ebiten.SyncWithFPS)
-	return ebiten.RunGame(a)
+	return ebiten.RunGame(game)
 }
 
 // logError writes the details that the screen spares the player. It does nothing for nil.

@@ -13,7 +13,6 @@ import (
 	"github.com/isotick/isotick/examples/play/internal/geom"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/setup"
-	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/examples/skirmish"
 )
 
@@ -75,27 +74,24 @@ func (m *menu) rows() []row {
 			choice("Seats", fmt.Sprint(s.Hunters), &s.Hunters, 2, 6, 12, 32, 100, hunt.MaxSeats),
 			choice("Ping", fmt.Sprint(s.Ping.Milliseconds(), " ms"), &s.Ping, 0, 30*ms, 80*ms, 150*ms, 250*ms))
 	}
+	if s.Mode == setup.Online && !s.FixedLobby {
+		rows = append(rows, row{label: "Server", value: s.Lobby, text: &s.Lobby})
+	}
 	if s.Mode == setup.Online {
 		rows = append(rows,
-			row{label: "Server", value: s.Lobby, text: &s.Lobby},
 			row{label: "Room", value: cmp.Or(s.Room, "(a new code)"), text: &s.Room},
 			row{label: "Name", value: s.Name, text: &s.Name})
 	}
 	if s.Ticket != nil {
 		rows = append(rows, row{label: "Return to the server", press: m.app.joinServer})
 	}
-	return append(rows,
+	rows = append(rows,
 		row{label: "Rooms and quick match", press: m.app.browse},
-		row{label: "Watch the last match", press: m.watchLast},
-		row{label: "Quit", press: func() error { m.app.quit = true; return nil }})
-}
-
-func (m *menu) watchLast() error {
-	path, err := lastMatch(m.app.settings.Record)
-	if err != nil {
-		return words.Explain(err, "This computer has no folder for replays.")
+		row{label: "Watch the last match", press: m.app.watchLast})
+	if m.app.tab != nil {
+		return append(rows, row{label: "Download the last match", press: m.app.tab.downloadLastMatch})
 	}
-	return m.app.watch(path)
+	return append(rows, row{label: "Quit", press: func() error { m.app.quit = true; return nil }})
 }
 
 func rowRect(i int) geom.Rect { return geom.R(30, 156+36*float64(i), 400, 34) }

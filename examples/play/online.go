@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -30,7 +31,11 @@ func (g *game[S, I]) playInRoom(a *app) error {
 		if p.Room == "" {
 			return "CONNECTING", words.Lobby(p)
 		}
-		return "ROOM " + p.Room, words.Lobby(p)
+		note = words.Lobby(p)
+		if a.address.link != "" {
+			note += "\n" + a.address.link
+		}
+		return "ROOM " + p.Room, note
 	})
 	j.begin(func(ctx context.Context) joined {
 		conn, err := lobby.Join(ctx, config)
@@ -45,5 +50,6 @@ func (g *game[S, I]) playInRoom(a *app) error {
 		}}
 	})
 	a.show(j)
+	a.directRoom = func() string { return cmp.Or(progress.Load().Room, config.Room) }
 	return nil
 }

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"time"
 
 	"github.com/isotick/isotick/examples/play/internal/controls"
@@ -23,33 +20,14 @@ var (
 	seekBar     = geom.R(270, 674, 770, 8)
 )
 
-// watch shows a replay of any of the games.
-func (a *app) watch(path string) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		err = fmt.Errorf("no replay to watch: %w; play a match first, or name a file with --replay", err)
-		return words.Explain(err, "There is no replay yet. Play a match first.")
-	}
-	if err := a.openReplay(path, info); err != nil {
-		return words.Explain(fmt.Errorf("%s: %w", path, err), "The replay cannot be played. It may be from another game or version.")
-	}
-	return nil
-}
+const (
+	noReplay  = "There is no replay yet. Play a match first."
+	badReplay = "The replay cannot be played. It may be from another game or version."
+)
 
-func (a *app) openReplay(path string, info fs.FileInfo) (err error) {
-	if !info.Mode().IsRegular() {
-		return errors.New("it is not a regular file; name a .replay file")
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			_ = file.Close() // it was only read
-		}
-	}()
-	r, err := replays.Open(file, info.Size())
+// openReplay shows a replay of any of the games. If that fails, the file is still the caller's to close.
+func (a *app) openReplay(data io.ReaderAt, size int64, file io.Closer) error {
+	r, err := replays.Open(data, size)
 	if err != nil {
 		return err
 	}

@@ -25,13 +25,14 @@ type room struct {
 	page  widget.Page
 	rows  widget.List
 	chat  chatPanel
+	copy  copyButton
 
 	status visit.Status
 	table  seating.Table
 }
 
 func newRoom(a *app, e entry) *room {
-	r := &room{app: a, entry: e, chat: newChatPanel(a.visit)}
+	r := &room{app: a, entry: e, chat: newChatPanel(a.visit), copy: copyButton{label: "Copy the link"}}
 	r.rows.Box = membersBox
 	r.read()
 	r.rows.Follow(0, len(r.table.Rows))
@@ -60,6 +61,7 @@ func (r *room) Update(f *controls.Frame) error {
 		if f.Hit(controls.PadStart) && r.page.Dialog == nil && r.table.Own.Plays() {
 			r.toggleReady()
 		}
+		r.copy.update()
 		r.chat.update(f, &r.page, s.Chat)
 		r.page.Update(f, r.widgets())
 	}
@@ -100,8 +102,14 @@ func (r *room) widgets() (widgets []widget.Widget) {
 	if len(t.Fills()) > 0 && t.Seats > 2 {
 		widgets = append(widgets, widget.Button("All vacant seats", r.askFill).At(slot(2, 1)))
 	}
-	return append(widgets, r.chat.widget(), leaveButton(r.app))
+	widgets = append(widgets, r.chat.widget())
+	if r.app.address.link != "" {
+		widgets = append(widgets, widget.Button(r.copy.label, r.copyLink).Named("copy").At(geom.R(810, 636, 184, 36)))
+	}
+	return append(widgets, leaveButton(r.app))
 }
+
+func (r *room) copyLink() { r.copy.answer = r.app.tab.copyText(r.app.address.link) }
 
 // button returns the widget that asks for an action, and closes any dialog.
 func (r *room) button(action seating.Action) widget.Widget {
@@ -138,6 +146,8 @@ func (r *room) Draw(c *paint.Canvas) {
 		lobbyview.Countdown(c, words.Countdown(s.StartsAt.Sub(r.app.now)))
 	case s.Stage > lobby.Counting:
 		lobbyview.Countdown(c, "Connecting")
+	default:
+		lobbyview.Link(c, r.app.address.link)
 	}
 	sentence, color := r.footer()
 	lobbyview.Footer(c, sentence, color)

@@ -117,6 +117,12 @@ func Code(c *paint.Canvas, room lobby.State) {
 	}
 }
 
+// Link draws a room's link beneath its code. A long one loses its start, since the code is at its end.
+func Link(c *paint.Canvas, link string) {
+	box := geom.R(geom.Width-470, 66, 440, 24)
+	c.Fit(paint.Tail(link, smallSize, box.W), box, smallSize, paint.Right, paint.Gold)
+}
+
 // Countdown draws a line in large letters over the chat.
 func Countdown(c *paint.Canvas, text string) {
 	box := geom.R(geom.Width-470, 72, 440, 44)

@@ -1,4 +1,4 @@
-// Package saves keeps a saved game on disk.
+// Package saves keeps a saved game on disk, or in a browser's storage.
 //
 // The file is a plain snapshot, which the isotick tool can read. A second file beside it holds the player's seat. Online the
 // session finds that seat by itself, but against bots every seat is this machine's.
@@ -8,11 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/isotick/isotick/examples/play/internal/storage"
 	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
 )
@@ -28,34 +27,15 @@ type Game struct {
 
 // Write replaces the saved game at path. If it cannot write the new one, the old one stays.
 func Write(path string, snapshot []byte, seat kernel.Seat) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+	if err := storage.Write(path, snapshot); err != nil {
 		return err
 	}
-	if err := replace(path, snapshot); err != nil {
-		return err
-	}
-	return replace(path+seatSuffix, fmt.Appendln(nil, seat))
-}
-
-func replace(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "unfinished-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	err = errors.Join(err, file.Sync(), file.Close())
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return storage.Write(path+seatSuffix, fmt.Appendln(nil, seat))
 }
 
 // Read returns the saved game at path. Its errors are explained for the player.
 func Read[S, I any](rules kernel.Game[S, I], path string) (*Game, error) {
-	snapshot, err := os.ReadFile(path)
+	snapshot, err := storage.Read(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, words.Explain(err, "There is no saved game yet. F5 saves one during a match.")
 	}
@@ -72,7 +52,7 @@ func Read[S, I any](rules kernel.Game[S, I], path string) (*Game, error) {
 
 // readSeat returns the first seat for a snapshot that came without a sound note of one, such as a friend's.
 func readSeat(path string, seats int) kernel.Seat {
-	text, err := os.ReadFile(path + seatSuffix)
+	text, err := storage.Read(path + seatSuffix)
 	if err != nil {
 		return 0
 	}

@@ -44,7 +44,9 @@ type Settings struct {
 	RelayOnly, Mute   bool
 	Replay, Record    string
 	SkipMenu          bool
-	Rooms             bool // begin at the list of rooms
+	Rooms             bool   // begin at the list of rooms
+	Join              string // the code of a room at whose screen to begin
+	FixedLobby        bool   // the site of a web client allows no other lobby
 
 	Save   string // the file of the saved skirmish, or "" for the default
 	Resume bool   // a skirmish begins from that file
@@ -55,6 +57,8 @@ type Settings struct {
 	Spectate bool
 	Identity string
 }
+
+const helpHint = "; --help lists the flags"
 
 // Parse reads the command line. For --help it writes the flags to help, and returns flag.ErrHelp.
 func Parse(args []string, help io.Writer) (Settings, error) {
@@ -68,11 +72,12 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of an offline match; 0 picks one")
 	flags.StringVar(&s.Lobby, "lobby", "ws://127.0.0.1:7780", "address of an isotick serve")
 	flags.StringVar(&s.Room, "room", "", "skip the menu and play online in the room with this code")
+	flags.StringVar(&s.Join, "join", "", "skip the menu and show the open room with this code, of any game")
 	flags.BoolVar(&s.Rooms, "rooms", false, "skip the menu and show the list of rooms")
 	flags.StringVar(&s.Name, "name", "", "name that the others in a room see")
 	flags.BoolVar(&s.RelayOnly, "relay-only", false, "use no direct path to the others")
 	ticket := flags.String("server", "", "skip the menu and join the match of this `ticket`, which isotick host prints")
-	flags.BoolVar(&s.Spectate, "spectate", false, "with --server: watch, and take no seat")
+	flags.BoolVar(&s.Spectate, "spectate", false, "with --server or --join: watch, and take no seat")
 	flags.StringVar(&s.Identity, "identity", "", "key file, made if need be; with the same one a restarted player gets its seat back")
 	flags.BoolVar(&s.Mute, "mute", false, "open no audio device")
 	flags.StringVar(&s.Replay, "replay", "", "skip the menu and watch this file")
@@ -90,7 +95,7 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 		return s, err
 	}
 	if err != nil {
-		return s, fmt.Errorf("%w; --help lists the flags", err)
+		return s, fmt.Errorf("%w%s", err, helpHint)
 	}
 	if flags.NArg() > 0 {
 		// It is not quoted, because it may be a ticket, which holds a token.
@@ -102,6 +107,9 @@ func Parse(args []string, help io.Writer) (Settings, error) {
 	s.SkipMenu = s.Game != "" || s.Mode != "" || s.Room != "" || s.Resume
 	if s.Rooms && (s.SkipMenu || s.Replay != "" || s.Ticket != nil) {
 		return s, errors.New("--rooms lets you choose on the screen; leave out --game, --mode, --room, --resume, --replay and --server")
+	}
+	if s.Join != "" && (s.Rooms || s.SkipMenu || s.Replay != "" || s.Ticket != nil) {
+		return s, errors.New("--join leads to a room that says what is played; leave out --game, --mode, --room, --rooms, --resume, --replay and --server")
 	}
 	if s.Resume {
 		s.Game = cmp.Or(s.Game, skirmish.Game.Name)
@@ -131,8 +139,8 @@ func (s *Settings) setSeats(seats int) {
 
 func (s *Settings) readTicket(text string) error {
 	switch {
-	case text == "" && s.Spectate:
-		return errors.New("--spectate is for a hosted match; add --server")
+	case text == "" && s.Spectate && s.Join == "":
+		return errors.New("--spectate needs a match to watch; add --server or --join")
 	case text == "":
 		return nil
 	case s.Game != "" || s.Mode != "" || s.Room != "" || s.Replay != "" || s.Resume:

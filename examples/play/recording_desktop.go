@@ -1,13 +1,16 @@
+//go:build !js
+
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/examples/play/internal/words"
 )
 
 // A recording goes to a temporary file first, so that only a complete replay replaces the last one, even with two windows.
@@ -65,18 +68,39 @@ func (r *recording) finish(keep bool) {
 	}
 }
 
-// A lister is a session, which keeps a listing in its replay.
-type lister interface {
-	Listing() replays.Listing
-	SetListing(l replays.Listing) error
+// watchLast shows the last match.
+func (a *app) watchLast() error {
+	path, err := lastMatch(a.settings.Record)
+	if err != nil {
+		return words.Explain(err, "This computer has no folder for replays.")
+	}
+	return a.watch(path)
 }
 
-func list(match lister, names []string, date time.Time) {
-	logError(match.SetListing(replays.Listing{Names: names, Date: date}))
+// watch shows the replay in a file.
+func (a *app) watch(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		err = fmt.Errorf("no replay to watch: %w; play a match first, or name a file with --replay", err)
+		return words.Explain(err, noReplay)
+	}
+	if err := a.openReplayFile(path, info); err != nil {
+		return words.Explain(fmt.Errorf("%s: %w", path, err), badReplay)
+	}
+	return nil
 }
 
-func listResult(match lister, result string) {
-	listing := match.Listing()
-	listing.Result = result
-	logError(match.SetListing(listing))
+func (a *app) openReplayFile(path string, info fs.FileInfo) error {
+	if !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file; name a .replay file")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	err = a.openReplay(file, info.Size(), file)
+	if err != nil {
+		_ = file.Close() // it was only read
+	}
+	return err
 }

@@ -1,0 +1,2 @@
+// Package storage keeps small files: on the disk, or in a browser's local storage.
+package storage
