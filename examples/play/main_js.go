@@ -14,7 +14,7 @@ import (
 
 // The names in the browser's storage.
 const (
-	identityName = "isotick/identity"
+	identityName = "play"
 	saveName     = "isotick/skirmish.save"
 )
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strings"
 	"syscall/js"
 
 	"github.com/isotick/isotick/examples/play/internal/setup"
@@ -14,8 +15,8 @@ var (
 
 // readPage returns what takes the place of the command line. The page's script passes the site's lobby in the environment.
 func readPage() setup.Page {
-	query := window.Get("location").Get("search").Call("slice", 1)
-	p := setup.Page{Query: query.String(), Lobby: os.Getenv("ISOTICK_LOBBY")}
+	query := window.Get("location").Get("search").String()
+	p := setup.Page{Query: strings.TrimPrefix(query, "?"), Lobby: os.Getenv("ISOTICK_LOBBY")}
 	if own := window.Get("history").Get("state"); own.Type() == js.TypeString {
 		p.Own = own.String()
 	}
