@@ -49,6 +49,8 @@ func (f *serveFlags) declare(cmd *cobra.Command) {
 	flags.StringVar(&f.ports, "relay-ports", "", "UDP ports for allocations, as `MIN-MAX`")
 	flags.StringSliceVar(&f.allow, "relay-allow", nil, "private `network` that the relay may forward to, such as 10.1.0.0/16")
 	flags.BoolVar(&f.noRelay, "no-relay", false, "turn off the built-in STUN and TURN")
+	flags.BoolVar(&o.NoWebSocketRelay, "no-websocket-relay", false, "turn off the relay through the lobby's own connections, for players without UDP")
+	flags.StringSliceVar(&o.AllowOrigins, "allow-origin", nil, "let in web pages from this `origin`, such as https://example.org; repeat it for more")
 	flags.StringSliceVar(&o.ICEServers, "ice-server", nil, "outside stun: or turn: `URL`; TURN's shared secret is read from "+secretVariable)
 	flags.StringToStringVar(&o.Versions, "game-version", nil, "accept only this version of a game, as `GAME=VERSION`")
 	flags.DurationVar(&o.Countdown, "countdown", server.DefaultCountdown, "time from a full and ready room to its start")

@@ -37,7 +37,7 @@ var layers = []layer{
 	{"sessions", []string{"session", "rollback", "lockstep", "hosted", "replica"},
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
 	{"view", []string{"view"}, []string{"kernel", "sessions"}},
-	{"transports", []string{"peer/...", "internal/identity", "internal/lossy"}, nil},
+	{"transports", []string{"peer/...", "internal/identity", "internal/lossy", "internal/udpsocket", "internal/jsutil"}, nil},
 	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "sessions", "transports"}},
 	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},

@@ -37,7 +37,7 @@ func (r *Room) apply(s *socket, event protocol.Event) error {
 	case event.ICE != nil:
 		r.noteCredentials(*event.ICE)
 		return r.openLinks()
-	case event.Signal != nil && r.links != nil && r.links.mesh != nil:
+	case event.Signal != nil && r.links != nil:
 		r.links.mesh.HandleSignal(*event.Signal)
 	case event.Chat != nil:
 		r.noteChat(event.Chat)
@@ -120,7 +120,7 @@ func (r *Room) noteChat(chat *protocol.Chat) {
 
 // view returns what the links depend on.
 func (r *Room) view() view {
-	v := view{room: &r.room, self: r.self(), generation: r.welcome.Generation, started: r.started, server: r.start.Server}
+	v := view{room: &r.room, self: r.self(), generation: r.welcome.Generation, started: r.started, server: r.start.Server, socket: r.socket}
 	// A search for a path needs this connection's credentials, since the relay may be another one now.
 	v.online = r.socket != nil && r.iceGeneration == r.welcome.Generation
 	if !r.started && r.room.Netcode.HasServer() {

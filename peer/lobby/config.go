@@ -15,6 +15,7 @@ import (
 
 	"github.com/pion/transport/v5"
 
+	"github.com/isotick/isotick/internal/lobby/ice"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer/quicnet"
 )
@@ -54,7 +55,8 @@ type Config struct {
 	Region  string
 	Listing Listing
 
-	// Identity holds the seat. Keep it to return to a running match. Zero: a new one.
+	// Identity holds the seat. Keep it to return to a running match. Zero: a new one, or for a player in a browser the tab's own,
+	// which outlasts a reload.
 	Identity quicnet.Identity
 	// Ticket optionally gives the proof of the player's account on a platform, for the server's hook. It has up to 8 KiB. It is
 	// called for each entry into a room, and not when a lost connection is made again.
@@ -69,7 +71,7 @@ type Config struct {
 
 	// Timeout bounds reaching the server, and then reaching the peers. Only the context bounds the wait for players.
 	Timeout time.Duration
-	// HTTPClient optionally dials the server, for a private certificate authority or a proxy.
+	// HTTPClient optionally dials the server, for a private certificate authority or a proxy. A browser does not use it.
 	HTTPClient *http.Client
 	// OnProgress is optionally called with each step, on the goroutine that calls Join, Enter or Room.Wait.
 	OnProgress func(Progress)
@@ -132,7 +134,7 @@ func (c Config) complete() (Config, error) {
 	}
 	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
 	if c.Identity == (quicnet.Identity{}) {
-		c.Identity = quicnet.NewIdentity()
+		c.Identity = defaultIdentity(c)
 	}
 	return c, nil
 }
@@ -153,7 +155,8 @@ func (c Config) join(ready bool) protocol.Join {
 		Protocol: protocol.Protocol, Level: protocol.Level, Game: c.Game, Version: c.Version, Name: c.Name,
 		Room: strings.TrimSpace(c.Room), Existing: c.Existing, Password: c.Password, After: c.after,
 		Spectator: c.Spectate, Ready: ready && !c.Spectate, Data: []byte(c.Data), Players: c.Players, Early: c.MeasurePing,
-		Seats: c.Seats, Options: c.Options, Listing: protocol.Listing(c.Listing),
+		Browser: ice.InBrowser,
+		Seats:   c.Seats, Options: c.Options, Listing: protocol.Listing(c.Listing),
 		Setup: protocol.Setup{Netcode: protocol.Netcode(c.Netcode), Dedicated: c.Dedicated, Region: c.Region},
 	}
 	if c.Quick != nil {
@@ -165,8 +168,12 @@ func (c Config) join(ready bool) protocol.Join {
 	return join
 }
 
-// loopback reports whether the server is on this machine's loopback, where the match then stays.
+// loopback reports whether the server is on this machine's loopback, where the match then stays. A worker goes by its own address,
+// since it may share the lobby's machine and still serve the world.
 func (c Config) loopback() bool {
+	if c.serving != nil {
+		return c.serving.loopback
+	}
 	u, err := url.Parse(c.Server)
 	if err != nil || c.network != nil {
 		return false

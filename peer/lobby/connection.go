@@ -1,8 +1,10 @@
 package lobby
 
 import (
+	"net"
 	"slices"
 
+	"github.com/isotick/isotick/internal/lobby/ice"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/quicnet"
@@ -15,16 +17,19 @@ type Path uint8
 const (
 	NoPath Path = iota // none was found yet, or it has gone silent
 	Direct
-	Relay
+	Relay     // through a TURN server
+	WebSocket // through both members' connections to the lobby, as the last resort
 )
 
-// String returns "none", "direct" or "relay".
+// String returns "none", "direct", "relay" or "websocket".
 func (p Path) String() string {
 	switch p {
 	case Direct:
 		return "direct"
 	case Relay:
 		return "relay"
+	case WebSocket:
+		return "websocket"
 	}
 	return "none"
 }
@@ -48,21 +53,14 @@ type Connection struct {
 
 // Path returns the path to a peer.
 func (c *Connection) Path(id peer.ID) Path {
-	mesh := c.Room.links.mesh
-	if mesh == nil {
-		if status, _ := c.Status(id); status.State == quicnet.Up {
-			return Direct
-		}
-		return NoPath
+	status, _ := c.Status(id)
+	if _, dialedDirectly := status.Addr.(*net.UDPAddr); dialedDirectly && status.State == quicnet.Up {
+		return Direct
 	}
-	switch up, relayed := mesh.Path(id); {
-	case !up:
-		return NoPath
-	case relayed:
-		return Relay
-	}
-	return Direct
+	return publicPaths[c.Room.links.mesh.Path(id)]
 }
+
+var publicPaths = [...]Path{ice.NoPath: NoPath, ice.Direct: Direct, ice.Relayed: Relay, ice.Tunneled: WebSocket}
 
 // Status returns the state of the link to a peer, or false if it is no member.
 func (c *Connection) Status(id peer.ID) (quicnet.Status, bool) {

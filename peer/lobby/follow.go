@@ -8,6 +8,7 @@ import (
 
 	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/peer"
 )
 
 // follow listens to the server, and reconnects for as long as the member's place outlasts a lost connection.
@@ -87,6 +88,7 @@ func (r *Room) listen(ctx context.Context, s *socket) (err error) {
 	defer watching.Wait()
 	defer s.close()
 	watching.Go(func() { r.watch(s) })
+	s.onPacket = r.handlePacket
 	for err == nil {
 		var event protocol.Event
 		event, err = s.read(ctx)
@@ -109,6 +111,13 @@ func (r *Room) listen(ctx context.Context, s *socket) (err error) {
 		}
 	}
 	return err
+}
+
+// handlePacket needs no lock, since only the goroutine that listens sets the links.
+func (r *Room) handlePacket(from peer.ID, payload []byte) {
+	if r.links != nil {
+		r.links.mesh.HandlePacket(from, payload)
+	}
 }
 
 func (r *Room) unready() bool {

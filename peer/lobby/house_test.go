@@ -148,7 +148,7 @@ func (in *internet) isLost(c vnet.Chunk) bool {
 	for _, address := range []string{from, c.DestinationAddr().String()} {
 		ip, _, _ := strings.Cut(address, ":")
 		works, known := in.sockets[address]
-		if in.offline[ip] || known && !works {
+		if in.offline[ip] || in.blocked[ip] || known && !works {
 			return true
 		}
 	}

@@ -44,6 +44,7 @@ type internet struct {
 	root      *vnet.Router
 	homes     int
 	options   server.Options // for serve
+	lobby     *server.Server // the latest that serve has started
 	noDirect  atomic.Bool    // drop what does not go by the relay
 	delay     time.Duration  // each way, on the line of each home that is made from now on
 	oversized atomic.Int32   // packets dropped for their size
@@ -51,6 +52,7 @@ type internet struct {
 	mu      sync.Mutex
 	sockets map[string]bool // the public addresses that have sent a packet, and whether each still works
 	offline map[string]bool // by public IP address
+	blocked map[string]bool // likewise, for UDP alone
 }
 
 // virtual runs a story in virtual time. The choice of a path is a race against the clock, which in real time a busy machine
@@ -61,7 +63,7 @@ func virtual(t *testing.T, story func(*testing.T, *internet)) {
 	synctest.Test(t, func(t *testing.T) {
 		root, err := vnet.NewRouter(&vnet.RouterConfig{CIDR: wan, MinDelay: 5 * time.Millisecond, LoggerFactory: quiet})
 		testkit.OK(t, err)
-		in := &internet{t: t, root: root, sockets: map[string]bool{}, offline: map[string]bool{}}
+		in := &internet{t: t, root: root, sockets: map[string]bool{}, offline: map[string]bool{}, blocked: map[string]bool{}}
 		in.options.Relay = server.Relay{
 			Listen: relayHost + ":3478", ListenPacket: in.machine(root, relayHost).ListenPacket, Allow: []netip.Prefix{netip.MustParsePrefix(wan)},
 		}
@@ -114,6 +116,7 @@ func (in *internet) home(kind string) *vnet.Net {
 // serve starts the lobby, and returns a configuration for one of its rooms, on a machine that has a public address.
 func (in *internet) serve() (config lobby.Config, kill func()) {
 	s, kill := start(in.t, in.options)
+	in.lobby = s
 	listener := &pipes{conns: make(chan net.Conn), closed: make(chan struct{})}
 	web := &http.Server{Handler: s}
 	var serving sync.WaitGroup

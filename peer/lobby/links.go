@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/isotick/isotick/internal/lobby/ice"
 	"github.com/isotick/isotick/internal/lobby/protocol"
@@ -15,8 +16,13 @@ import (
 
 // links keeps QUIC and ICE in step with a room's members. It is the match's transport.
 type links struct {
-	mesh     *ice.Mesh // nil with a dedicated server, which has a public address
+	mesh     *ice.Mesh
 	endpoint *quicnet.Endpoint
+	socket   atomic.Pointer[socket] // to the lobby, for the tunnel; nil while that is out of reach
+	// direct says that the match has a dedicated server, which its native clients dial at its public address. detoured says that this
+	// client has had to look for another path to it.
+	direct   bool
+	detoured atomic.Bool
 	paths    map[peer.ID]ice.Member // what the mesh was last told; under the room's lock
 
 	mu sync.Mutex
@@ -31,44 +37,43 @@ type view struct {
 	generation      uint32
 	online, started bool
 	server          peer.ID // of the match, or the one to be; None among peers
+	socket          *socket // nil while the server is out of reach
 }
 
 func newLinks(r *Room) (*links, error) {
 	l := &links{paths: map[peer.ID]ice.Member{}, linked: map[peer.ID]protocol.Member{}, played: map[peer.ID]protocol.Member{}}
+	l.direct = r.room.Dedicated && !ice.InBrowser
+	config := ice.Config{
+		Self: r.welcome.Self, RelayOnly: r.config.RelayOnly, Loopback: r.config.loopback(), Net: r.config.network,
+		Servers: r.servers,
+		Send:    r.signal,
+		Tunnel:  l.tunnel,
+	}
 	var err error
-	switch {
-	case r.config.serving != nil:
-		l.endpoint = r.config.serving.endpoint
-	case r.room.Dedicated:
-		l.endpoint, err = listenForServer(r)
-	default:
-		l.mesh = ice.New(ice.Config{
-			Self: r.welcome.Self, RelayOnly: r.config.RelayOnly, Loopback: r.config.loopback(), Net: r.config.network,
-			Servers: r.servers,
-			Send:    r.signal,
-		})
-		l.endpoint, err = quicnet.Listen(quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity, Conn: l.mesh})
+	if l.direct {
+		config.Socket, err = openDirectSocket(r.config)
 		if err != nil {
-			_ = l.mesh.Close()
+			return nil, fmt.Errorf("lobby: opening a socket for the dedicated server: %w", err)
 		}
 	}
+	l.mesh = ice.New(config)
+	l.endpoint, err = quicnet.Listen(quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity, Conn: l.mesh})
 	if err != nil {
+		_ = l.mesh.Close()
 		return nil, fmt.Errorf("lobby: starting the match's transport: %w", err)
 	}
 	return l, nil
 }
 
-// listenForServer opens the socket of a dedicated server's client.
-func listenForServer(r *Room) (*quicnet.Endpoint, error) {
-	config := quicnet.Config{Self: r.welcome.Self, Identity: r.config.Identity}
-	if !r.config.loopback() {
-		config.Address = ":0"
+func (l *links) tunnel(to peer.ID, packet []byte) {
+	if s := l.socket.Load(); s != nil {
+		s.sendPacket(to, packet)
 	}
-	return quicnet.Listen(config)
 }
 
 // update follows a change in the room. It does nothing for a member that has not changed.
 func (l *links) update(v view) {
+	l.socket.Store(v.socket)
 	if v.self == nil {
 		return
 	}
@@ -81,7 +86,7 @@ func (l *links) update(v view) {
 			l.played[m.Peer] = *m
 		}
 		// The clients of a dedicated server have no way to each other.
-		if m != v.self && (l.mesh != nil || v.self.Peer == v.server || m.Peer == v.server) {
+		if m != v.self && (!v.room.Dedicated || v.self.Peer == v.server || m.Peer == v.server) {
 			l.follow(m, v)
 		}
 	}
@@ -101,8 +106,8 @@ func (l *links) dropDeparted(v view) {
 		banned := old.Watches() && slices.Contains(v.room.Bans, old.Fingerprint)
 		if status, _ := l.endpoint.Status(id); status.State != quicnet.Up || needed || banned || !v.started {
 			l.drop(id)
-		} else if l.mesh != nil {
-			l.setPath(&old, ice.Member{Mine: v.generation, Theirs: old.Generation, Lazy: true, Spectator: true})
+		} else {
+			l.setPath(&old, ice.Member{Mine: v.generation, Theirs: old.Generation, Lazy: true, Spectator: true, Browser: old.Browser})
 		}
 	}
 }
@@ -120,9 +125,7 @@ func (l *links) cut(ids []peer.ID) {
 
 func (l *links) drop(id peer.ID) {
 	l.endpoint.RemovePeer(id)
-	if l.mesh != nil {
-		l.mesh.Remove(id)
-	}
+	l.mesh.Remove(id)
 	delete(l.linked, id)
 	delete(l.paths, id)
 }
@@ -134,9 +137,7 @@ func (l *links) follow(m *protocol.Member, v view) {
 		}
 	}
 	l.linked[m.Peer] = *m
-	if l.mesh != nil {
-		l.setPath(m, v.pathTo(m))
-	}
+	l.setPath(m, v.pathTo(m))
 }
 
 func peerOf(m *protocol.Member) quicnet.Peer {
@@ -160,10 +161,12 @@ func (v *view) pathTo(m *protocol.Member) ice.Member {
 		signals = sameMatch && m.Match == 0 && m.Early && v.self.Early
 	}
 	serves := v.self.Peer == v.server
+	backup := v.room.Dedicated && !m.Browser && !ice.InBrowser
 	return ice.Member{
 		Mine: v.generation, Theirs: m.Generation,
 		Online: v.online && m.Online && signals, Left: m.Left || v.started && !sameMatch,
-		Lazy: !v.needs(m), Spectator: !m.Plays() || serves, Client: serves,
+		Lazy: !v.needs(m) || backup, Spectator: m.Watches() || serves, Client: serves,
+		Browser: m.Browser, Tunnel: v.socket != nil && v.socket.tunnels, Backup: backup,
 	}
 }
 
@@ -181,22 +184,21 @@ func (v *view) needs(m *protocol.Member) bool {
 // dial is called once there is a path, because a handshake that began sooner would back off. A path works both ways, so
 // only the end with the lower ID dials.
 func (l *links) dial(p quicnet.Peer) {
-	if _, known := l.endpoint.Status(p.ID); known && l.Self() < p.ID {
-		p.Addr = ice.Addr(p.ID)
-		_ = l.endpoint.AddPeer(p) // fails only once the room is closed or the member replaced
+	status, known := l.endpoint.Status(p.ID)
+	recovered := l.direct && !l.detoured.Load() && status.State == quicnet.Up
+	if !known || recovered || l.Self() > p.ID {
+		return
 	}
+	l.detoured.Store(l.direct)
+	p.Addr = ice.Addr(p.ID)
+	_ = l.endpoint.AddPeer(p) // fails only once the room is closed or the member replaced
 }
 
-// dialServer begins to dial a dedicated server. It may look a name up, so no lock must be held.
-func (l *links) dialServer(m *protocol.Member) error {
-	p, err := quicnet.Server{ID: m.Peer, Fingerprint: quicnet.Fingerprint(m.Fingerprint), Address: m.Address}.Peer()
-	if err == nil {
-		err = l.endpoint.AddPeer(p)
+// want says that there is something to send to a member. On the way to a dedicated server, watchServer decides that.
+func (l *links) want(id peer.ID) {
+	if !l.direct || l.detoured.Load() {
+		l.mesh.Want(id)
 	}
-	if err != nil {
-		return fmt.Errorf("lobby: %w to the dedicated server: %w", ErrNoPath, err)
-	}
-	return nil
 }
 
 // member returns a member that the endpoint knows.
@@ -231,9 +233,7 @@ func (l *links) Identify(id peer.ID) peer.Identity {
 func (l *links) Self() peer.ID { return l.endpoint.Self() }
 
 func (l *links) Send(to peer.ID, lane peer.Lane, data []byte) error {
-	if l.mesh != nil {
-		l.mesh.Want(to)
-	}
+	l.want(to)
 	return l.endpoint.Send(to, lane, data)
 }
 

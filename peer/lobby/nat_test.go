@@ -69,7 +69,7 @@ func TestOneEndHidesBehindTheRelay(t *testing.T) {
 
 func TestNoPathIsNamed(t *testing.T) {
 	virtual(t, func(t *testing.T, in *internet) {
-		in.options = server.Options{}
+		in.options = server.Options{NoWebSocketRelay: true}
 		config, _ := in.serve()
 		config.Timeout, config.Name = 3*time.Second, "Ada"
 		_, err := seat(t, config.On(in.home("symmetric")), config.On(in.home("symmetric")))[0].Wait(bounded(t))
@@ -83,7 +83,7 @@ func TestThePlayerWhoTimesOutSecondHearsTheSameCause(t *testing.T) {
 	for _, timeout := range []time.Duration{2 * time.Second, 11100 * time.Millisecond, lobby.DefaultTimeout} {
 		t.Run(timeout.String(), func(t *testing.T) {
 			virtual(t, func(t *testing.T, in *internet) {
-				in.options = server.Options{}
+				in.options = server.Options{NoWebSocketRelay: true}
 				in.delay = 100 * time.Millisecond
 				config, _ := in.serve()
 				config.Timeout = timeout

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net"
-	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -50,7 +49,7 @@ func (r *Room) interrupted() bool {
 	r.mu.Lock()
 	links := r.links
 	r.mu.Unlock()
-	return links != nil && links.mesh != nil && links.mesh.Interrupted()
+	return links != nil && links.mesh.Interrupted()
 }
 
 // addresses lists this machine's addresses, or none if the system does not tell.
@@ -136,25 +135,6 @@ func (d *redialer) redial(ctx context.Context) (*socket, error) {
 			d.fail(result.err)
 		}
 	}
-}
-
-// withOwnConnections keeps dials from the HTTP client's idle connections, which may belong to an address that is gone,
-// and from leaving any there.
-func withOwnConnections(config Config) (own Config, closeIdle func()) {
-	client := *http.DefaultClient
-	if config.HTTPClient != nil {
-		client = *config.HTTPClient
-	}
-	if client.Transport == nil {
-		client.Transport = http.DefaultTransport
-	}
-	shared, ok := client.Transport.(*http.Transport)
-	if !ok {
-		return config, func() {}
-	}
-	client.Transport = shared.Clone()
-	config.HTTPClient = &client
-	return config, client.CloseIdleConnections
 }
 
 // sleep returns false if ctx ends first.

@@ -15,12 +15,14 @@ import (
 // Room is a member's place in a room. It is safe for concurrent use.
 type Room struct {
 	config     Config
-	staysReady bool   // set by Join, whose caller cannot be asked about new options
-	entry      uint64 // as in a join
-	durable    bool   // the server's rooms outlive it
+	staysReady bool            // set by Join, whose caller cannot be asked about new options
+	entry      uint64          // as in a join
+	durable    bool            // the server's rooms outlive it
+	life       context.Context // ends when the room is closed
 	cancel     context.CancelFunc
 	done       chan struct{} // closed when follow has returned
 	close      func() error
+	release    func() // ends what occupy began
 	reported   atomic.Pointer[Progress]
 
 	mu       sync.Mutex
@@ -77,27 +79,35 @@ func enter(ctx context.Context, config Config, ready bool) (*Room, error) {
 		return nil, err
 	}
 	r := &Room{config: config, staysReady: ready, entry: rand.Uint64(), done: make(chan struct{}), changed: make(chan struct{})}
-	join, err := r.nextJoin(ctx)
+	r.release = occupy(config)
+	socket, err := r.knock(ctx)
 	if err != nil {
+		r.release()
 		return nil, err
 	}
-	r.report(Progress{Stage: Dialing})
-	socket, err := dial(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if err := socket.join(identity.Key(config.Identity), join); err != nil {
-		return nil, err
-	}
-	life, cancel := context.WithCancel(context.Background())
-	r.cancel, r.durable = cancel, socket.durable
+	r.life, r.cancel = context.WithCancel(context.Background())
+	r.durable = socket.durable
 	r.close = sync.OnceValue(r.shutDown)
-	go r.follow(life, socket)
+	go r.follow(r.life, socket)
 	if err := r.await(ctx, true, func() bool { return r.room.Code != "" }); err != nil {
 		_ = r.Close()
 		return nil, err
 	}
 	return r, nil
+}
+
+// knock makes the first connection, and sends the join.
+func (r *Room) knock(ctx context.Context) (*socket, error) {
+	join, err := r.nextJoin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.report(Progress{Stage: Dialing})
+	socket, err := dial(ctx, r.config)
+	if err != nil {
+		return nil, err
+	}
+	return socket, socket.join(identity.Key(r.config.Identity), join)
 }
 
 // nextJoin returns the join that leads into the room, or back to this member's place in it. It is made before the dial, since the
@@ -183,6 +193,7 @@ func (r *Room) send(ctx context.Context, request protocol.Request) error {
 func (r *Room) Close() error { return r.close() }
 
 func (r *Room) shutDown() error {
+	defer r.release()
 	var s *socket
 	var opened *links
 	r.change(func() {
@@ -190,6 +201,10 @@ func (r *Room) shutDown() error {
 		s = r.socket
 		opened = r.links
 	})
+	if opened != nil && opened.mesh.UsesTunnel() {
+		defer r.leave(s) // The last messages need the connection to the server.
+		return opened.endpoint.Close()
+	}
 	if opened != nil {
 		// The wait for the server and that for reliable messages run side by side.
 		var leaving sync.WaitGroup

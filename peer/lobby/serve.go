@@ -69,7 +69,8 @@ func (m *Match) Deserted() bool {
 // serving is what makes a member the dedicated server of its room.
 type serving struct {
 	answer   protocol.Serve
-	endpoint *quicnet.Endpoint
+	socket   net.PacketConn
+	loopback bool // only this machine reaches the socket
 }
 
 // serve does one job, from joining its room to spooling its result.
@@ -124,34 +125,34 @@ func (w *working) enterAsServer(job *protocol.Job) (*Connection, error) {
 	config := w.config
 	config.Room, config.Game, config.Version = job.Room, job.Game.Name, job.Game.Version
 	config.Identity = quicnet.NewIdentity()
-	endpoint, err := w.listen(config.Identity)
+	socket, err := w.listen()
 	if err != nil {
 		return nil, err
 	}
-	_, port, _ := net.SplitHostPort(endpoint.Addr().String()) // It is a UDP address.
+	_, port, _ := net.SplitHostPort(socket.LocalAddr().String()) // It is a UDP address.
 	address := net.JoinHostPort(cmp.Or(w.PublicHost, w.Host), port)
-	config.serving = &serving{answer: protocol.Serve{Round: job.Round, Address: address}, endpoint: endpoint}
+	config.serving = &serving{answer: protocol.Serve{Round: job.Round, Address: address}, socket: socket, loopback: net.ParseIP(w.Host).IsLoopback()}
 	ctx, cancel := context.WithTimeout(w.playing, config.Timeout)
 	defer cancel()
 	c, err := Join(ctx, config)
 	if err != nil {
-		_ = endpoint.Close() // err is the failure to report
+		_ = socket.Close() // err is the failure to report
 	}
 	return c, err
 }
 
 // listen opens a match's socket, on any port of the range that is free.
-func (w *working) listen(key quicnet.Identity) (endpoint *quicnet.Endpoint, err error) {
+func (w *working) listen() (socket net.PacketConn, err error) {
 	size := int(w.MaxPort-w.MinPort) + 1
 	first := rand.IntN(size)
 	for i := range size {
 		port := strconv.Itoa(int(w.MinPort) + (first+i)%size)
-		endpoint, err = quicnet.Listen(quicnet.Config{Self: protocol.WorkerID, Identity: key, Address: net.JoinHostPort(w.Host, port)})
+		socket, err = net.ListenPacket("udp", net.JoinHostPort(w.Host, port))
 		if err == nil {
 			break
 		}
 	}
-	return endpoint, err
+	return socket, err
 }
 
 // abort tells the members why their server gives up, and waits until the lobby has passed that on.

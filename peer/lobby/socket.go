@@ -2,22 +2,16 @@ package lobby
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/coder/websocket"
-
 	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/peer"
 )
 
 const (
@@ -31,6 +25,8 @@ const (
 	probeSlack  = 300 * time.Millisecond
 	goodbyeWait = time.Second
 	maxUnsent   = 64
+	// maxUnsentPackets is how many of the tunnel's packets wait for the connection before further ones are dropped.
+	maxUnsentPackets = 256
 )
 
 // socket is one connection to the server.
@@ -40,9 +36,14 @@ type socket struct {
 	nonce     []byte
 	level     int  // the server's
 	durable   bool // the server's rooms outlive it
+	tunnels   bool // the server passes packets between members
 	pace      pace
-	conn      *websocket.Conn
+	conn      *webSocket
 	unsent    chan []byte
+	packets   chan []byte // unsent too; a nil one closes flushed
+	flushed   chan struct{}
+	// onPacket optionally takes the tunnel's packets, on the goroutine that reads.
+	onPacket  func(from peer.ID, payload []byte)
 	roundTrip atomic.Int64 // the latest, as a time.Duration
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
@@ -51,20 +52,13 @@ type socket struct {
 
 func handshake(ctx context.Context, config Config, server string) (*socket, error) {
 	s := &socket{server: server, addresses: config.addresses(), unsent: make(chan []byte, maxUnsent)}
+	s.packets, s.flushed = make(chan []byte, maxUnsentPackets), make(chan struct{})
 	began := time.Now()
-	options := &websocket.DialOptions{HTTPClient: config.HTTPClient}
-	if config.secret != "" {
-		options.HTTPHeader = http.Header{protocol.SecretHeader: {config.secret}}
-	}
-	conn, response, err := websocket.Dial(ctx, server, options) //nolint:bodyclose // Dial closes it
+	conn, advice, err := dialWebSocket(ctx, config, server)
 	if err != nil {
-		if request, ok := errors.AsType[*url.Error](err); ok {
-			err = request.Err // without its copy of the address
-		}
-		return nil, fmt.Errorf("%w; %s", s.lost(err), s.advise(response, err))
+		return nil, fmt.Errorf("%w; %s", s.lost(err), advice)
 	}
 	s.roundTrip.Store(int64(time.Since(began) / 2)) // one for TCP and one for HTTP, until a ping knows better
-	conn.SetReadLimit(protocol.MaxEvent)
 	s.conn = conn
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.workers.Go(s.write)
@@ -78,7 +72,7 @@ func handshake(ctx context.Context, config Config, server string) (*socket, erro
 		return nil, err
 	}
 	s.nonce, s.level, s.durable = event.Challenge.Nonce, max(event.Challenge.Level, 1), event.Challenge.Durable
-	s.pace = newPace(event.Challenge.Rate)
+	s.pace, s.tunnels = newPace(event.Challenge.Rate), event.Challenge.Tunnel
 	s.workers.Go(s.keepPinging)
 	return s, nil
 }
@@ -95,25 +89,6 @@ func (s *socket) join(key identity.Key, join protocol.Join) (err error) {
 	return err
 }
 
-// advise says what to do about a dial that failed.
-func (s *socket) advise(response *http.Response, err error) string {
-	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return "check the host's name and this machine's clock, or trust a private authority through Config.HTTPClient"
-	}
-	if errors.Is(err, http.ErrSchemeMismatch) {
-		return "the server has no TLS, so use ws://"
-	}
-	if response == nil || response.Body == nil || response.StatusCode < 400 {
-		return "check the address, and that a lobby runs there"
-	}
-	body, _ := io.ReadAll(response.Body) // Dial keeps a kilobyte at most
-	text := strings.TrimSpace(string(body))
-	if response.StatusCode == http.StatusBadRequest && response.TLS == nil && strings.Contains(text, "HTTPS") {
-		return "the server wants TLS, so use wss://"
-	}
-	return fmt.Sprintf("it says %.200q", redact(text, s.server))
-}
-
 func (s *socket) lost(cause error) error {
 	return fmt.Errorf("lobby: %w at %s: %w", ErrServer, withoutSecrets(s.server), &redactedError{cause, s.server})
 }
@@ -121,7 +96,14 @@ func (s *socket) lost(cause error) error {
 // read returns a fatal refusal as an error.
 func (s *socket) read(ctx context.Context) (protocol.Event, error) {
 	var event protocol.Event
-	_, data, err := s.conn.Read(ctx)
+	data, err := s.conn.read(ctx)
+	for err == nil && protocol.IsPacket(data) {
+		from, payload, malformed := protocol.ParsePacket(data)
+		if malformed == nil && s.onPacket != nil {
+			s.onPacket(from, payload)
+		}
+		data, err = s.conn.read(ctx)
+	}
 	if err != nil {
 		if cause := context.Cause(s.ctx); cause != nil {
 			err = cause
@@ -165,15 +147,32 @@ func (s *socket) send(ctx context.Context, request protocol.Request) error {
 	return s.lost(context.Cause(s.ctx))
 }
 
+// sendPacket queues a packet for the tunnel, or drops it if the connection is behind.
+func (s *socket) sendPacket(to peer.ID, payload []byte) {
+	if !s.tunnels || len(payload) > protocol.MaxPacket {
+		return
+	}
+	select {
+	case s.packets <- protocol.AppendPacket(nil, to, payload):
+	default:
+	}
+}
+
 func (s *socket) write() {
-	defer func() { _ = s.conn.CloseNow() }()
+	defer s.conn.drop()
 	for {
+		var data []byte
 		select {
 		case <-s.ctx.Done():
 			return
-		case data := <-s.unsent:
-			s.within(pingTimeout, func(ctx context.Context) error { return s.conn.Write(ctx, websocket.MessageText, data) })
+		case data = <-s.unsent:
+		case data = <-s.packets:
 		}
+		if data == nil {
+			close(s.flushed)
+			continue
+		}
+		s.within(pingTimeout, func(ctx context.Context) error { return s.conn.write(ctx, data) })
 	}
 }
 
@@ -192,7 +191,7 @@ func (s *socket) probe() { s.within(2*time.Duration(s.roundTrip.Load())+probeSla
 
 func (s *socket) ping(ctx context.Context) error {
 	began := time.Now()
-	err := s.conn.Ping(ctx)
+	err := s.conn.ping(ctx)
 	if err == nil {
 		s.roundTrip.Store(int64(time.Since(began)))
 	}
@@ -210,7 +209,18 @@ func (s *socket) within(limit time.Duration, exchange func(context.Context) erro
 }
 
 // goodbye tells the server that the member is not coming back, so that it frees a spectator's place and an empty room.
-func (s *socket) goodbye() { _ = s.conn.Close(websocket.StatusNormalClosure, "") }
+// The packets that wait go first, since the match's own goodbyes may be among them. It is called at most once.
+func (s *socket) goodbye() {
+	select {
+	case s.packets <- nil:
+	case <-s.ctx.Done():
+	}
+	select {
+	case <-s.flushed:
+		s.conn.goodbye()
+	case <-s.ctx.Done():
+	}
+}
 
 func (s *socket) close() {
 	s.cancel(errors.New("the connection was closed"))

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/isotick/isotick/internal/lobby/ice"
 	"github.com/isotick/isotick/internal/lobby/protocol"
 	"github.com/isotick/isotick/peer"
 )
@@ -38,8 +39,8 @@ func (r *Room) Wait(ctx context.Context) (*Connection, error) {
 	if r.start.Late && r.start.Server == r.links.Self() {
 		return nil, fmt.Errorf("lobby: %w: this member served the match in room %s, which has ended with its last process", ErrNoRoom, r.State().Code)
 	}
-	if server, known := r.links.member(protocol.WorkerID); known {
-		if err := r.links.dialServer(&server); err != nil {
+	if server, known := r.links.member(protocol.WorkerID); known && r.links.direct && !r.links.detoured.Load() {
+		if err := r.links.dialServer(r.life, &server); err != nil {
 			return nil, err
 		}
 	}
@@ -69,9 +70,7 @@ func (r *Room) link(ctx context.Context) error {
 		}
 		r.report(progress)
 		for _, m := range missing {
-			if r.links.mesh != nil {
-				r.links.mesh.Want(m.Peer)
-			}
+			r.links.want(m.Peer)
 		}
 		if linked > 0 && first.IsZero() {
 			first = time.Now()
@@ -120,7 +119,7 @@ func (r *Room) countLinks() (linked int, missing []protocol.Member) {
 func (r *Room) explain(missing []protocol.Member) error {
 	var problems []error
 	for _, m := range missing {
-		if r.links.mesh == nil {
+		if r.links.direct {
 			problems = append(problems, fmt.Errorf("lobby: %w to the dedicated server at %s: %w", ErrNoPath, m.Address, r.serverObstacle(m)))
 			continue
 		}
@@ -143,8 +142,8 @@ func (r *Room) serverObstacle(m protocol.Member) error {
 func (r *Room) obstacle(m protocol.Member) error {
 	status, _ := r.links.endpoint.Status(m.Peer)
 	var cause error
-	switch up, _ := r.links.mesh.Path(m.Peer); {
-	case !up:
+	switch {
+	case r.links.mesh.Path(m.Peer) == ice.NoPath:
 		cause = errors.New(r.links.mesh.Diagnosis(m.Peer))
 	case status.Err != nil:
 		cause = status.Err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/isotick/isotick/internal/udpsocket"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -175,7 +176,7 @@ func (ch *channel) serve(conn *quic.Conn, control *quic.Stream, incarnation, ran
 	start := ch.out.next
 	ch.current = c
 	ch.incarnation = incarnation
-	ch.addr = plainAddr(conn.RemoteAddr())
+	ch.addr = udpsocket.PlainAddr(conn.RemoteAddr())
 	ch.left = false
 	ch.err = nil
 	ch.connections++
@@ -209,7 +210,7 @@ func (ch *channel) retire() {
 	ch.past.BytesReceived += stats.BytesReceived
 	ch.past.PacketsReceived += stats.PacketsReceived
 	ch.roundTrip = stats.SmoothedRTT
-	ch.addr = plainAddr(ch.current.quic.RemoteAddr())
+	ch.addr = udpsocket.PlainAddr(ch.current.quic.RemoteAddr())
 	ch.current = nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/quic-go/quic-go"
 
 	"github.com/isotick/isotick/internal/deque"
+	"github.com/isotick/isotick/internal/udpsocket"
 	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/internal/sendcheck"
 )
@@ -109,7 +110,7 @@ func newEndpoint(config Config) (*Endpoint, error) {
 		return nil, err
 	}
 	if config.Conn == nil {
-		config.Conn, err = net.ListenPacket("udp", cmp.Or(config.Address, "127.0.0.1:0"))
+		config.Conn, err = udpsocket.Listen(cmp.Or(config.Address, "127.0.0.1:0"))
 		if err != nil {
 			return nil, fmt.Errorf("quicnet: Config.Address must be a free host:port of this machine: %w", err)
 		}

@@ -37,6 +37,9 @@ func ParseIdentity(text []byte) (Identity, error) {
 
 // LoadOrCreateIdentity reads the key file at path. If there is none it makes one, which only the user can read.
 // It never overwrites a file, and processes that race to create one all get the same key.
+//
+// In a browser, path names a key in the page's storage. It is the same after a reload, and each tab that is open at one time gets a
+// key of its own. There the call waits for the browser, so do not make it from a JavaScript callback.
 func LoadOrCreateIdentity(path string) (Identity, error) {
 	key, err := identity.LoadOrCreate(path)
 	return Identity(key), err

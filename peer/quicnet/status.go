@@ -11,6 +11,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/isotick/isotick/internal/udpsocket"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -204,5 +205,5 @@ func (e *Endpoint) noteRefusal(addr net.Addr, f Fingerprint, err error) {
 	if len(e.refusals) == maxRefusals {
 		e.refusals = slices.Delete(e.refusals, 0, 1)
 	}
-	e.refusals = append(e.refusals, Refusal{time.Now(), plainAddr(addr), f, err})
+	e.refusals = append(e.refusals, Refusal{time.Now(), udpsocket.PlainAddr(addr), f, err})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quic-go/quic-go"
 
+	"github.com/isotick/isotick/internal/udpsocket"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -176,7 +177,7 @@ func (l *link) hasGone() bool {
 type origin struct{ netip.Prefix }
 
 func originOf(addr net.Addr) origin {
-	udp, ok := plainAddr(addr).(*net.UDPAddr)
+	udp, ok := udpsocket.PlainAddr(addr).(*net.UDPAddr)
 	if !ok || udp.IP.IsLoopback() {
 		return origin{}
 	}

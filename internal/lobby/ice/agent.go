@@ -1,11 +1,11 @@
+//go:build !js
+
 package ice
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"net"
 	"slices"
 	"time"
 
@@ -25,10 +25,8 @@ const (
 	// When a path is lost the match stands still, and ends if that lasts.
 	hurriedRelayWait = 400 * time.Millisecond
 
-	checkEvery     = 100 * time.Millisecond
-	keepAliveEvery = 500 * time.Millisecond
-	// A path this silent is negotiated again. It is still tried until giveUpAfter, since the lobby may be gone.
-	silentAfter = time.Second
+	checkEvery = 100 * time.Millisecond
+	// giveUpAfter is how long a silent path is still tried.
 	giveUpAfter = 5 * time.Minute
 )
 
@@ -45,7 +43,7 @@ func (c Config) parseServers(servers []protocol.ICEServer) ([]*stun.URI, error) 
 		urls = append(urls, url)
 	}
 	if c.RelayOnly && !slices.ContainsFunc(urls, isTURN) {
-		return nil, errors.New("only a relay may be used and the server offers none; allow direct paths, or give the server a relay")
+		return nil, errNoRelay
 	}
 	return urls, nil
 }
@@ -99,12 +97,4 @@ func (c Config) newAgent(network transport.Net, urls []*stun.URI, hurried bool) 
 		options = append(options, ice.WithIncludeLoopback())
 	}
 	return ice.NewAgentWithOptions(options...)
-}
-
-// allows says whether another member may have this machine send checks to an address.
-func (c Config) allows(ip net.IP) bool {
-	if c.Loopback {
-		return ip.IsLoopback()
-	}
-	return ip.IsGlobalUnicast() // which includes a home network's addresses
 }

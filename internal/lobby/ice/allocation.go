@@ -1,3 +1,5 @@
+//go:build !js
+
 package ice
 
 import (
@@ -151,7 +153,8 @@ func (l *allocation) refusal() (*stun.TurnError, bool) {
 }
 
 // relayTrouble says why none of the allocations was made, or returns "" if one was.
-func relayTrouble(allocations []*allocation) string {
+func (a *attempt) relayTrouble() string {
+	allocations := a.allocations
 	if len(allocations) == 0 {
 		return "the server offers no relay; give it one, and check that UDP is allowed"
 	}

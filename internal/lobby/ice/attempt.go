@@ -5,10 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync/atomic"
 	"time"
-
-	"github.com/pion/ice/v4"
 
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
@@ -16,7 +15,17 @@ import (
 const (
 	attemptTimeout = 10 * time.Second
 	retryAfter     = time.Second
+	// A pair that has the tunnel is in no hurry, and each search costs signals and allocations.
+	tunneledRetryAfter = 20 * time.Second
+
+	maxCandidates = 32 // each way
+
+	keepAliveEvery = 500 * time.Millisecond
+	// A path this silent is negotiated again. It is still tried meanwhile, since the lobby may be gone.
+	silentAfter = time.Second
 )
+
+var errSilent = errors.New("the path went silent")
 
 type state int32
 
@@ -26,28 +35,25 @@ const (
 	broken // a path that went silent may work again
 )
 
-// attempt is one ICE agent: a search for a path, and then that path.
+// attempt is one search for a path, and then that path. The platform supplies its agent, and the methods connect, write, relayed
+// and relayTrouble.
 type attempt struct {
 	pair                 *pair
 	number, mine, theirs uint32
 	spectator            bool // the other member is one
 	hurried              bool // the pair has lost its path
+	webRTC               bool // one of the two is in a browser
 	ctx                  context.Context
 	cancel               context.CancelFunc
 	signals              chan protocol.Signal
 	state                atomic.Int32
-	reported             atomic.Int32 // the agent's latest ice.ConnectionState
+	hasSlot              atomic.Bool
 
-	// Both are set before the state is first working.
-	agent *ice.Agent
-	conn  *ice.Conn
+	// Only run touches these.
+	local, remote int  // candidates
+	answered      bool // a signal has come
 
-	allocations   []*allocation
-	relays        context.Context // ends when none of the allocations is needed
-	releaseRelays context.CancelFunc
-	hasSlot       atomic.Bool
-
-	local, remote int // candidates
+	search
 }
 
 func (a *attempt) is(s state) bool { return state(a.state.Load()) == s }
@@ -57,164 +63,65 @@ func (a *attempt) become(s state) {
 	a.pair.wake()
 }
 
-func (a *attempt) relayed() bool {
-	chosen, err := a.agent.GetSelectedCandidatePair()
-	return err == nil && chosen != nil &&
-		(chosen.Local.Type() == ice.CandidateTypeRelay || chosen.Remote.Type() == ice.CandidateTypeRelay)
-}
-
 func (a *attempt) run() {
 	defer a.cancel()
-	err := a.connect()
+	err := a.prepareAndConnect()
 	if err != nil && a.ctx.Err() == nil {
 		a.pair.setDiagnosis(err.Error())
 		a.pair.failed.Store(true)
 		sleep(a.ctx, retryAfter)
+		if a.pair.tunnel.works() {
+			sleep(a.ctx, tunneledRetryAfter)
+		}
 	}
 	a.become(broken)
 }
 
-// connect returns when the search fails or the path is done with.
-func (a *attempt) connect() error {
+// prepareAndConnect returns when the search fails or the path is done with.
+func (a *attempt) prepareAndConnect() error {
 	if err := AwaitToken(a.ctx, a.pair.attempts); err != nil {
 		return err
 	}
-	config := a.pair.mesh.config
-	search, stop := context.WithTimeout(a.ctx, attemptTimeout)
+	searching, stop := context.WithTimeout(a.ctx, attemptTimeout)
 	defer stop()
-	servers, err := config.Servers(search)
+	servers, err := a.pair.mesh.config.Servers(searching)
 	if err != nil {
 		return fmt.Errorf("the server gave no relay credentials: %w", err)
 	}
-	urls, err := config.parseServers(servers)
-	if err != nil {
-		return err
-	}
-	network, err := config.network(search)
-	if err != nil {
-		return err
-	}
-	a.agent, err = config.newAgent(network, urls, a.hurried)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = a.agent.GracefulClose() }()
-	a.relays, a.releaseRelays = context.WithCancel(a.ctx)
-	defer a.releaseRelays()
-	a.allocations = planAllocations(a.relays, urls)
-
-	changed := make(chan struct{}, 1)
-	err = a.agent.OnConnectionStateChange(func(s ice.ConnectionState) {
-		a.reported.Store(int32(s))
-		trySend(changed, struct{}{})
-	})
-	if err != nil {
-		return err
-	}
-	found := make(chan ice.Candidate, 2*maxCandidates)
-	sources, err := a.gather(network, found)
-	if err != nil {
-		return fmt.Errorf("listing this machine's addresses: %w", err)
-	}
-	if err := a.sendFirstCandidates(search, found, sources); err != nil {
-		return err
-	}
-	return a.follow(search, found, changed)
+	return a.connect(searching, servers)
 }
 
-// follow trades signals until a path works or search ends, and then watches that path.
-func (a *attempt) follow(search context.Context, found <-chan ice.Candidate, changed <-chan struct{}) error {
-	timeout := search.Done()
-	for {
-		var err error
-		select {
-		case <-a.ctx.Done():
-			return nil
-		case <-timeout:
-			return errors.New(a.diagnose())
-		case c := <-found:
-			if c != nil && a.is(searching) && a.local < maxCandidates {
-				err = a.send(search, []string{c.Marshal()})
-			}
-		case s := <-a.signals:
-			err = a.handleSignal(s)
-		case <-changed:
-			switch ice.ConnectionState(a.reported.Load()) {
-			case ice.ConnectionStateConnected:
-				timeout = nil
-				a.releaseUnusedAllocations()
-				a.become(working)
-			case ice.ConnectionStateDisconnected:
-				a.become(broken)
-			case ice.ConnectionStateFailed:
-				a.become(broken)
-				return errors.New("the path went silent")
-			}
-		}
-		if err != nil {
-			return err
-		}
-		a.noteProgress()
-	}
+// sparesRelay reports whether this end can do without an allocation at first. One is enough for a path, and a spectator has few
+// paths where a player may have many.
+func (a *attempt) sparesRelay() bool {
+	config := &a.pair.mesh.config
+	return a.spectator && !config.RelayOnly && (config.Self < a.pair.id || a.pair.member.Load().Client)
 }
 
-func (a *attempt) send(ctx context.Context, candidates []string) error {
-	ufrag, password, err := a.agent.GetLocalUserCredentials()
-	if err != nil {
-		return err
-	}
-	a.local += len(candidates)
+// sendSignal addresses a signal to the other end's attempt, and sends it.
+func (a *attempt) sendSignal(ctx context.Context, s protocol.Signal) error {
+	s.To, s.ToGeneration, s.FromGeneration, s.Attempt = a.pair.id, a.theirs, a.mine, a.number
+	a.local += len(s.Candidates)
 	a.noteProgress()
-	return a.pair.mesh.config.Send(ctx, protocol.Signal{
-		To: a.pair.id, ToGeneration: a.theirs, FromGeneration: a.mine, Attempt: a.number,
-		Ufrag: ufrag, Password: password, Candidates: candidates,
-	})
-}
-
-// handleSignal skips candidates that it cannot read: a later version may have more kinds.
-func (a *attempt) handleSignal(s protocol.Signal) error {
-	for _, text := range s.Candidates {
-		c, err := ice.UnmarshalCandidate(text)
-		if err != nil || a.remote >= maxCandidates {
-			continue
-		}
-		if err := a.agent.AddRemoteCandidate(c); err == nil {
-			a.remote++
-		}
-	}
-	if a.conn != nil {
-		return nil
-	}
-	mesh := a.pair.mesh
-	start := a.agent.StartAccept
-	if mesh.config.Self < a.pair.id {
-		start = a.agent.StartDial
-	}
-	conn, err := start(s.Ufrag, s.Password)
-	if err != nil {
-		return fmt.Errorf("its signal is unusable: %w", err)
-	}
-	a.conn = conn
-	mesh.workers.Go(func() { mesh.pump(conn, a.pair) })
-	return nil
+	return a.pair.mesh.config.Send(ctx, s)
 }
 
 // noteProgress keeps the pair's diagnosis current. What a failed attempt found stays until this one has got as far.
 func (a *attempt) noteProgress() {
-	knowsLess := a.pair.failed.Load() && a.conn == nil
+	knowsLess := a.pair.failed.Load() && !a.answered
 	if a.is(searching) && !knowsLess {
 		a.pair.setDiagnosis(a.diagnose())
 	}
 }
 
 func (a *attempt) diagnose() string {
-	trouble := relayTrouble(a.allocations)
+	trouble := a.relayTrouble()
 	switch {
 	case a.local == 0 && a.pair.mesh.config.RelayOnly:
 		return cmp.Or(trouble, "the relay has only just answered")
 	case a.local == 0:
 		return "this machine has no usable address; check its network"
-	case a.conn == nil:
+	case !a.answered:
 		return "it has sent no addresses; it may have stopped"
 	case a.remote == 0:
 		return "it found no address of its own; " + cmp.Or(trouble, "it should check its network and the relay")
@@ -222,3 +129,13 @@ func (a *attempt) diagnose() string {
 	return fmt.Sprintf("no packet passes between its %d addresses and this machine's %d; %s",
 		a.remote, a.local, cmp.Or(trouble, "check that its network allows UDP, and that the relay's range of ports is open"))
 }
+
+// allows says whether another member may have this machine send checks to an address.
+func (c Config) allows(ip net.IP) bool {
+	if c.Loopback {
+		return ip.IsLoopback()
+	}
+	return ip.IsGlobalUnicast() // which includes a home network's addresses
+}
+
+var errNoRelay = errors.New("only a relay may be used and the server offers none; allow direct paths, or give the server a relay")

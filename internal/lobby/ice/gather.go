@@ -1,3 +1,5 @@
+//go:build !js
+
 package ice
 
 import (
@@ -15,10 +17,7 @@ const (
 	gatherWait        = time.Second
 	hurriedGatherWait = 300 * time.Millisecond
 
-	maxCandidates = 32 // each way
-
-	// One allocation is enough for a path, and a spectator has few paths where a player may have many. So a spectator's
-	// counterpart makes its own only if the search takes this long, as when UDP is blocked.
+	// An end that spares the relay makes its allocations only if the search takes this long, as when UDP is blocked.
 	spareRelayAfter = 3 * time.Second
 )
 
@@ -26,7 +25,7 @@ const (
 // of sources that the first signal should wait for.
 func (a *attempt) gather(network transport.Net, found chan<- ice.Candidate) (sources int, err error) {
 	mesh := a.pair.mesh
-	spares := a.spectator && !mesh.config.RelayOnly && (mesh.config.Self < a.pair.id || a.pair.member.Load().Client)
+	spares := a.sparesRelay()
 	if !spares {
 		sources = len(a.allocations)
 	}

@@ -1,4 +1,5 @@
-// Package ice keeps an ICE path to each member of a room, and shows them all as one packet socket.
+// Package ice keeps a path to each member of a room, and shows them all as one packet socket. A path is found by ICE, and carries
+// a WebRTC data channel if either end is a browser. A pair that has none falls back to the tunnel through the lobby.
 //
 // Its addresses are peer IDs, so QUIC notices nothing when one path takes over from another. Both ends of a pair follow
 // one rule: start an attempt when either has a new generation or the path fails, and follow the other to any attempt with
@@ -8,6 +9,7 @@ package ice
 import (
 	"cmp"
 	"context"
+	"net"
 	"sync"
 	"time"
 
@@ -18,17 +20,25 @@ import (
 	"github.com/isotick/isotick/peer"
 )
 
+// spectatorSlots bounds the paths to spectators that hold an allocation of this member's. The rest of the relay's
+// quota, 64 by default, is then always there for the paths to players.
+const spectatorSlots = 32
+
 // Config sets up a mesh.
 type Config struct {
 	Self      peer.ID
 	RelayOnly bool
 	Loopback  bool          // use loopback addresses and no others; without it, never use them
 	Net       transport.Net // nil: the machine's
+	// Socket optionally carries the packets for addresses that are not an [Addr]. The mesh closes it.
+	Socket net.PacketConn
 
 	// Servers returns STUN and TURN servers with fresh credentials.
 	Servers func(context.Context) ([]protocol.ICEServer, error)
 	// Send passes a signal to the lobby.
 	Send func(context.Context, protocol.Signal) error
+	// Tunnel passes a packet to the lobby, or loses it. It must not block, nor keep the packet.
+	Tunnel func(to peer.ID, packet []byte)
 }
 
 // Member is what the room says about another member.
@@ -39,6 +49,9 @@ type Member struct {
 	Lazy         bool   // find a path only when either end calls Want
 	Spectator    bool   // a path to it must not take the allocations that players need
 	Client       bool   // this end serves the match, and has many such members where they have one server
+	Browser      bool   // it runs in one
+	Tunnel       bool   // the lobby passes packets between the two
+	Backup       bool   // a path to it is wanted only after the way through Config.Socket has failed
 }
 
 // Mesh is safe for concurrent use.
@@ -63,6 +76,9 @@ func New(config Config) *Mesh {
 	m.began = time.Now()
 	m.slots = make(chan struct{}, spectatorSlots)
 	m.ctx, m.cancel = context.WithCancel(context.Background())
+	if config.Socket != nil {
+		m.workers.Go(m.pumpSocket)
+	}
 	return m
 }
 
@@ -130,12 +146,42 @@ func (m *Mesh) HandleSignal(s protocol.Signal) {
 	}
 }
 
-// Path reports whether a path to the member answers, and whether it goes through a relay.
-func (m *Mesh) Path(id peer.ID) (up, relayed bool) {
-	if a := m.route(id); a != nil && a.is(working) {
-		return true, a.relayed()
+// Path is a kind of path.
+type Path uint8
+
+// The kinds, best first after NoPath.
+const (
+	NoPath Path = iota
+	Direct
+	Relayed // by TURN
+	Tunneled
+)
+
+// Path returns the kind of the best path to the member that answers.
+func (m *Mesh) Path(id peer.ID) Path {
+	p := m.pair(id)
+	switch {
+	case p == nil:
+	case p.hasWorkingRoute() && p.route.Load().relayed():
+		return Relayed
+	case p.hasWorkingRoute():
+		return Direct
+	case p.tunnel.works():
+		return Tunneled
 	}
-	return false, false
+	return NoPath
+}
+
+// UsesTunnel reports whether the packets for some member go through the lobby.
+func (m *Mesh) UsesTunnel() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, p := range m.pairs {
+		if p.tunnel.inUse() {
+			return true
+		}
+	}
+	return false
 }
 
 // Diagnosis says what stands in the way of a path to the member.
@@ -158,25 +204,21 @@ func (m *Mesh) Searched(id peer.ID) time.Duration {
 }
 
 // Close ends every path and waits for the goroutines.
-func (m *Mesh) Close() error {
+func (m *Mesh) Close() (err error) {
 	m.mu.Lock()
 	m.cancel()
 	m.mu.Unlock()
+	if m.config.Socket != nil {
+		err = m.config.Socket.Close()
+	}
 	m.workers.Wait()
-	return nil
+	return err
 }
 
 func (m *Mesh) pair(id peer.ID) *pair {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.pairs[id]
-}
-
-func (m *Mesh) route(id peer.ID) *attempt {
-	if p := m.pair(id); p != nil {
-		return p.route.Load()
-	}
-	return nil
 }
 
 // trySend sends unless the channel is full.

@@ -2,6 +2,7 @@ package ice
 
 import (
 	"context"
+	"net"
 	"sync/atomic"
 	"time"
 
@@ -22,7 +23,7 @@ const (
 	quietAfter = 500 * time.Millisecond
 	// A path that has been silent for longer than this is no longer an emergency.
 	urgentFor = 20 * time.Second
-	// A hurried search may settle for the relay while a direct path is only briefly out, so one more follows after this.
+	// A search may settle for the relay while a direct path is only briefly out, or just as UDP begins to pass. One more follows after this.
 	retryDirectAfter = 5 * time.Second
 )
 
@@ -30,6 +31,7 @@ const (
 type pair struct {
 	mesh     *Mesh
 	id       peer.ID
+	addr     net.Addr
 	onPath   func()
 	ctx      context.Context
 	cancel   context.CancelFunc
@@ -41,6 +43,7 @@ type pair struct {
 	route     atomic.Pointer[attempt] // carries the packets
 	diagnosis atomic.Pointer[string]
 	failed    atomic.Bool // the diagnosis is that of an attempt that has ended
+	tunnel    tunnel
 
 	wantedAt, heardAt, promotedAt moment
 	searchedAt, offlineAt         moment // when the first attempt began, and since when signals cannot pass
@@ -52,7 +55,8 @@ type pair struct {
 }
 
 func newPair(m *Mesh, id peer.ID, onPath func()) *pair {
-	p := &pair{mesh: m, id: id, onPath: onPath, signals: make(chan protocol.Signal, maxSignals), woken: make(chan struct{}, 1)}
+	p := &pair{mesh: m, id: id, addr: Addr(id), onPath: onPath, signals: make(chan protocol.Signal, maxSignals), woken: make(chan struct{}, 1)}
+	p.tunnel.mesh = m
 	p.attempts = rate.NewLimiter(rate.Every(attemptEvery), attemptBurst)
 	p.ctx, p.cancel = context.WithCancel(m.ctx)
 	return p
@@ -63,6 +67,7 @@ func (p *pair) wake() { trySend(p.woken, struct{}{}) }
 func (p *pair) setDiagnosis(diagnosis string) { p.diagnosis.Store(&diagnosis) }
 
 func (p *pair) run() {
+	var tunnelDue <-chan time.Time
 	for {
 		var received *protocol.Signal
 		retry := false
@@ -72,6 +77,7 @@ func (p *pair) run() {
 		case s := <-p.signals:
 			received = &s
 		case <-p.woken:
+		case <-tunnelDue:
 		case <-p.retryDirect:
 			retry = p.latest == p.route.Load()
 		}
@@ -91,6 +97,7 @@ func (p *pair) run() {
 		if member.Online && p.needed() && due {
 			p.begin(p.number() + 1)
 		}
+		tunnelDue = p.tendTunnel(member)
 	}
 }
 
@@ -103,7 +110,7 @@ func (p *pair) needed() bool {
 
 // silence returns for how long a member that has had a path has not been heard.
 func (p *pair) silence() time.Duration {
-	if p.route.Load() == nil {
+	if p.promotedAt.get() == 0 {
 		return 0
 	}
 	return p.mesh.now() - max(p.heardAt.get(), p.promotedAt.get())
@@ -121,13 +128,14 @@ func (p *pair) promote() {
 	}
 	p.promotedAt.set(p.mesh.now())
 	p.failed.Store(false)
+	p.tunnel.hopeless.Store(false)
 	old := p.route.Swap(p.latest)
 	p.retryDirect = nil
+	mayHaveMissedDirect := p.tunnel.inUse() || old != nil && p.latest.hurried && !old.relayed()
+	if mayHaveMissedDirect && p.latest.relayed() {
+		p.retryDirect = time.After(retryDirectAfter)
+	}
 	if old != nil {
-		fellBack := p.latest.hurried && p.latest.relayed() && !old.relayed()
-		if fellBack {
-			p.retryDirect = time.After(retryDirectAfter)
-		}
 		old.cancel()
 	}
 	p.onPath()
@@ -147,8 +155,12 @@ func (p *pair) due() bool {
 	if p.latest == nil {
 		return true
 	}
+	return p.latest.is(broken) && !p.hasWorkingRoute()
+}
+
+func (p *pair) hasWorkingRoute() bool {
 	route := p.route.Load()
-	return p.latest.is(broken) && (route == nil || !route.is(working))
+	return route != nil && route.is(working)
 }
 
 func (p *pair) number() uint32 {
@@ -164,7 +176,8 @@ func (p *pair) begin(number uint32) {
 		p.searchedAt.set(p.mesh.now())
 	}
 	a := &attempt{pair: p, number: number, mine: p.mine, theirs: p.theirs, signals: make(chan protocol.Signal, maxSignals)}
-	a.spectator = p.member.Load().Spectator
+	member := p.member.Load()
+	a.spectator, a.webRTC = member.Spectator, InBrowser || member.Browser
 	a.hurried = p.interrupted()
 	a.ctx, a.cancel = context.WithCancel(p.ctx)
 	p.latest = a

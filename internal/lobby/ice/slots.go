@@ -1,3 +1,5 @@
+//go:build !js
+
 package ice
 
 import (
@@ -6,9 +8,6 @@ import (
 )
 
 const (
-	// spectatorSlots bounds the paths to spectators that hold an allocation of this member's. The rest of the relay's
-	// quota, 64 by default, is then always there for the paths to players.
-	spectatorSlots = 32
 	// idleAfter is how long nothing must have been sent to a spectator before its path gives way to another's.
 	idleAfter = 2 * time.Second
 	// reclaimEvery spaces the paths that one waiting attempt ends, since a slot comes free only after releaseWait.

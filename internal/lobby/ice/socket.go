@@ -1,7 +1,9 @@
 package ice
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"sync"
@@ -24,7 +26,7 @@ func (Addr) Network() string { return "ice" }
 func (a Addr) String() string { return fmt.Sprintf("member %d", a) }
 
 type packet struct {
-	from Addr
+	from net.Addr
 	size int
 	data [maxPacket]byte
 }
@@ -34,7 +36,7 @@ var packetPool = sync.Pool{New: func() any { return new(packet) }}
 var _ net.PacketConn = (*Mesh)(nil)
 
 // pump moves one path's packets to ReadFrom, until the path is closed.
-func (m *Mesh) pump(conn net.Conn, from *pair) {
+func (m *Mesh) pump(conn io.Reader, from *pair) {
 	for {
 		p := packetPool.Get().(*packet)
 		n, err := conn.Read(p.data[:])
@@ -42,12 +44,45 @@ func (m *Mesh) pump(conn net.Conn, from *pair) {
 			return
 		}
 		from.heardAt.set(m.now())
-		p.from, p.size = Addr(from.id), n
-		select {
-		case m.packets <- p:
-		case <-m.ctx.Done():
+		p.from, p.size = from.addr, n
+		if !m.queue(p) {
 			return
 		}
+	}
+}
+
+// pumpSocket is pump for Config.Socket.
+func (m *Mesh) pumpSocket() {
+	for m.ctx.Err() == nil {
+		p := packetPool.Get().(*packet)
+		var err error
+		p.size, p.from, err = m.config.Socket.ReadFrom(p.data[:])
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err == nil {
+			m.queue(p)
+		}
+	}
+}
+
+// queue waits until ReadFrom has room for a packet. It returns false if the mesh is closed first.
+func (m *Mesh) queue(p *packet) bool {
+	select {
+	case m.packets <- p:
+		return true
+	case <-m.ctx.Done():
+		return false
+	}
+}
+
+// deliver gives ReadFrom a copy of a packet from a source that cannot wait. It drops the packet if too many are waiting.
+func (m *Mesh) deliver(from *pair, data []byte) {
+	from.heardAt.set(m.now())
+	p := packetPool.Get().(*packet)
+	p.from, p.size = from.addr, copy(p.data[:], data)
+	if !trySend(m.packets, p) {
+		packetPool.Put(p)
 	}
 }
 
@@ -66,12 +101,38 @@ func (m *Mesh) ReadFrom(buf []byte) (int, net.Addr, error) {
 
 // WriteTo loses a packet that has no working path. An error would end the QUIC connection, which should outlive the path.
 func (m *Mesh) WriteTo(data []byte, to net.Addr) (int, error) {
-	if id, ok := to.(Addr); ok {
-		if a := m.route(peer.ID(id)); a != nil {
-			_, _ = a.conn.Write(data)
-		}
+	id, isMember := to.(Addr)
+	if !isMember && m.config.Socket != nil {
+		return m.config.Socket.WriteTo(data, to)
+	}
+	p := m.pair(peer.ID(id))
+	if p == nil {
+		return len(data), nil
+	}
+	// A silent path is tried beside the tunnel, and QUIC drops a packet that comes twice.
+	if a := p.route.Load(); a != nil {
+		a.write(data)
+	}
+	if p.tunnel.inUse() {
+		m.config.Tunnel(p.id, data)
 	}
 	return len(data), nil
+}
+
+// SetReadBuffer sets the size of the system's buffer for Config.Socket.
+func (m *Mesh) SetReadBuffer(size int) error {
+	if socket, ok := m.config.Socket.(interface{ SetReadBuffer(int) error }); ok {
+		return socket.SetReadBuffer(size)
+	}
+	return nil
+}
+
+// SetWriteBuffer is SetReadBuffer for the other direction.
+func (m *Mesh) SetWriteBuffer(size int) error {
+	if socket, ok := m.config.Socket.(interface{ SetWriteBuffer(int) error }); ok {
+		return socket.SetWriteBuffer(size)
+	}
+	return nil
 }
 
 // LocalAddr returns this member's [Addr].

@@ -29,7 +29,8 @@ const (
 	Moved         Code = "moved"       // the room is at another node now, so join again; at level 1 it is Stopping too
 	BadPassword   Code = "password"
 	BadTicket     Code = "ticket"
-	Kicked        Code = "kicked"    // or banned
+	Kicked        Code = "kicked" // or banned
+	BadOrigin     Code = "origin"
 	NoWorker      Code = "no_worker" // none took the match, or it has failed
 )
 

@@ -52,7 +52,7 @@ func (r Request) Opens() bool { return r.Join != nil || r.List != nil || r.Worke
 // Level returns the least level of a server that knows the request.
 func (r Request) Level() int {
 	if j := r.Join; j != nil {
-		member := j.Ticket != "" || j.Password != "" || len(j.Data) > 0 || j.Players > 1 || j.Serve != nil
+		member := j.Ticket != "" || j.Password != "" || len(j.Data) > 0 || j.Players > 1 || j.Serve != nil || j.Browser
 		room := j.Dedicated || j.Netcode.HasServer() || j.Region != "" || j.Listing.Public
 		if member || room || j.Quick != nil && j.Quick.MaxPing != 0 {
 			return Level

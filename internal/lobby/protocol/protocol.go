@@ -25,6 +25,8 @@
 //	list ->   <- rooms          and the server closes
 //	worker -> <- job            the offer is repeated with each change of the load; the worker joins the job's room as its server
 //
+// A binary message is a packet for another member, or a browser's ping; see [AppendPacket].
+//
 // Each side states its [Level]. A client of level 1 gets a whole room in place of each update, of which a burst may arrive as its
 // last state, and is sent no chat.
 package protocol
@@ -39,6 +41,10 @@ const Protocol = 1
 
 // Level says which of the additions to this version a side knows. The first release states none, which counts as 1.
 const Level = 2
+
+// Subprotocol is what a browser names when it opens its WebSocket. A page cannot read an HTTP status, so a server that refuses the
+// origin of such a client opens the socket all the same, and says why in a fatal error.
+const Subprotocol = "isotick"
 
 // Request is a message from a client. Exactly one field is set.
 type Request struct {
@@ -118,6 +124,8 @@ type Challenge struct {
 	Level    int    `json:"level,omitempty"`
 	// Durable says that rooms outlive this server's process, so a member may also come back before the start.
 	Durable bool `json:"durable,omitempty"`
+	// Tunnel says that the server passes packets between the members of a match.
+	Tunnel bool `json:"tunnel,omitempty"`
 }
 
 // Join asks for a place. With neither Room nor Quick it creates a room under a new code.
@@ -141,6 +149,8 @@ type Join struct {
 	Password string `json:"password,omitempty"` // it also locks a room that this join creates
 	// Early says that the member looks for paths before the start, to measure its ping.
 	Early bool `json:"early,omitempty"`
+	// Browser says that the member has no UDP sockets, so that a path to it is a WebRTC data channel.
+	Browser bool `json:"browser,omitempty"`
 
 	// After is the ID of a match that is over for this member, who waits in the room for the next.
 	After uint64 `json:"after,omitempty,string"`
@@ -157,6 +167,11 @@ type Join struct {
 	Options []byte `json:"options,omitempty"`
 	Setup
 	Listing Listing `json:"listing,omitzero"`
+}
+
+// CanLinkTo reports whether the senders of two joins can have a path. A client of the first release has no way to a browser.
+func (j *Join) CanLinkTo(other *Join) bool {
+	return (!j.Browser || other.Level >= Level) && (!other.Browser || j.Level >= Level)
 }
 
 // Quick asks for any opponents with the same game, version, mode, setup and number of seats, and a rating near this one.
@@ -216,4 +231,6 @@ type Signal struct {
 	Ufrag      string   `json:"ufrag,omitempty"`
 	Password   string   `json:"password,omitempty"`
 	Candidates []string `json:"candidates,omitempty"`
+	// Certificate is the SHA-256 of the sender's DTLS certificate, in a pair with a browser.
+	Certificate []byte `json:"certificate,omitempty"`
 }

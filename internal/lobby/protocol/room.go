@@ -152,6 +152,7 @@ type Standing struct {
 	// RoundTrip is between the member and the server, in milliseconds.
 	RoundTrip int32 `json:"roundTrip,omitempty"`
 	Early     bool  `json:"early,omitempty"`
+	Browser   bool  `json:"browser,omitempty"`
 	// Swap is one that the member has asked for and waits for, if its two seats differ.
 	Swap Swap `json:"swap,omitzero"`
 	// Address is where a dedicated server listens.

@@ -35,6 +35,9 @@ func (r *Room) Join(now time.Time, a *Applicant) ([]Event, *protocol.Error) {
 	if err := r.checkGame(j); err != nil {
 		return nil, err
 	}
+	if err := r.checkLinks(a); err != nil {
+		return nil, err
+	}
 	m, err := r.placeFor(a)
 	if err != nil {
 		return nil, err
@@ -67,7 +70,7 @@ func (r *Room) connect(m *member, a *Applicant) {
 	r.Generation++
 	m.Generation = r.Generation
 	m.Online, m.Left = true, false
-	m.Level = max(j.Level, 1)
+	m.Level, m.Browser = max(j.Level, 1), j.Browser
 	m.RoundTrip = int32(max(a.RoundTrip.Milliseconds(), 1))
 	m.Entry = j.Entry
 	leavesMatch := r.running() && j.After == r.Match.ID
@@ -115,6 +118,20 @@ func (r *Room) checkGame(j *protocol.Join) *protocol.Error {
 		return protocol.Fatalf(protocol.WrongGame, "room %s plays without a server and this client in %s", c.Code, j.Netcode)
 	}
 	return nil
+}
+
+// checkLinks refuses a client that could have no path to one of the members.
+func (r *Room) checkLinks(a *Applicant) *protocol.Error {
+	outOfReach := r.find(func(m *member) bool {
+		return m.Fingerprint != a.Key && !a.Join.CanLinkTo(&protocol.Join{Level: m.Level, Browser: m.Browser})
+	})
+	switch {
+	case outOfReach == nil:
+		return nil
+	case outOfReach.Browser:
+		return protocol.Fatalf(protocol.WrongProtocol, "room %s has a member in a browser, which this client is too old to reach; update it", r.Opened.Code)
+	}
+	return protocol.Fatalf(protocol.WrongProtocol, "room %s has a member whose client is too old to reach a browser; it must be updated", r.Opened.Code)
 }
 
 // placeFor returns the key's member, and adds one if there is none.

@@ -101,13 +101,24 @@ func (r *Room) handleICE(m *member, request protocol.Request) *protocol.Error {
 // its way to the sender.
 func (r *Room) forward(from *member, signal protocol.Signal) {
 	to := r.byPeer(signal.To)
-	if to == nil || to == from || !to.Online || to.Generation != signal.ToGeneration {
-		return
-	}
-	if to.Match != from.Match || isWaiting(to) && !to.Early {
+	if !mayLink(from, to) || to.Generation != signal.ToGeneration {
 		return
 	}
 	signal.From = from.Peer
 	signal.FromGeneration = from.Generation
 	r.emit(Forwarded{Signal: signal})
+}
+
+// Tunnels reports whether the server is to pass a packet from one member to another.
+func (r *Room) Tunnels(from, to peer.ID) bool {
+	receiver := r.byPeer(to)
+	return mayLink(r.byPeer(from), receiver) && receiver.Level >= protocol.Level
+}
+
+// mayLink reports whether two members, either of which may be nil, are in one match or measure their ping before one.
+func mayLink(from, to *member) bool {
+	if from == nil || to == nil || from == to || !to.Online || from.Match != to.Match {
+		return false
+	}
+	return !isWaiting(to) || from.Early && to.Early
 }

@@ -3,6 +3,7 @@ package netns
 import (
 	"bytes"
 	"cmp"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"time"
@@ -14,6 +15,7 @@ const maxInFlight = 4096
 // Link describes the line between a host and its router.
 type Link struct {
 	Delay time.Duration // in each direction
+	Loss  float64       // the share of packets that each direction drops
 	MTU   int           // 0 means 1500; IPv6 needs at least 1280
 }
 
@@ -50,6 +52,8 @@ func (l Link) carry(from, to *os.File) {
 		if err != nil {
 			return
 		}
-		inFlight <- packet{bytes.Clone(buffer[:n]), time.Now().Add(l.Delay)}
+		if rand.Float64() >= l.Loss {
+			inFlight <- packet{bytes.Clone(buffer[:n]), time.Now().Add(l.Delay)}
+		}
 	}
 }

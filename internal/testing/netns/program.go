@@ -4,9 +4,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
+
+	"github.com/isotick/isotick/internal/testing/testkit"
 )
 
 // programVariable tells a copy of the test's binary which program to be.
@@ -26,28 +30,38 @@ func NewProgram(name string, main func(args []string) error) Program {
 	return Program{name}
 }
 
-// toolFolder holds the isotick tool once a test has needed the tool.
-var toolFolder string
+// built holds the programs that the tests have needed so far.
+var built struct {
+	sync.Mutex
+	folder string
+}
 
-var buildTool = sync.OnceValues(func() (path string, err error) {
-	toolFolder, err = os.MkdirTemp("", "isotick-netns")
-	if err != nil {
-		return "", err
+// Build compiles a package of this module, once for each list of variables such as "GOARCH=arm64", and returns the program's path.
+func Build(tb testing.TB, pkg string, env ...string) string {
+	tb.Helper()
+	built.Lock()
+	defer built.Unlock()
+	if built.folder == "" {
+		built.folder = testkit.Must(os.MkdirTemp("", "isotick-netns"))
 	}
-	path = filepath.Join(toolFolder, "isotick")
-	output, err := exec.Command("go", "build", "-o", path, "github.com/isotick/isotick/cmd/isotick").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("building the tool: %w\n%s", err, output)
+	program := filepath.Join(built.folder, strings.Join(append(env, path.Base(pkg)), "-"))
+	if _, err := os.Stat(program); err == nil {
+		return program
 	}
-	return path, nil
-})
+	cmd := exec.Command("go", "build", "-o", program, pkg)
+	cmd.Env = append(os.Environ(), env...)
+	if output, err := cmd.CombinedOutput(); err != nil {
+		tb.Fatalf("building %s: %v\n%s", pkg, err, output)
+	}
+	return program
+}
 
 // Main is the whole of TestMain. It runs the tests, or the program that this process was started as.
 func Main(m *testing.M) {
 	name := os.Getenv(programVariable)
 	if name == "" {
 		m.Run()
-		_ = os.RemoveAll(toolFolder)
+		_ = os.RemoveAll(built.folder)
 		return
 	}
 	if err := programs[name](os.Args[1:]); err != nil {
@@ -67,9 +81,5 @@ func (h *Host) Start(program Program, args ...string) *Process {
 // Tool runs the isotick tool on the host.
 func (h *Host) Tool(args ...string) *Process {
 	h.tb.Helper()
-	path, err := buildTool()
-	if err != nil {
-		h.tb.Fatal(err)
-	}
-	return h.StartCommand(exec.Command(path, args...))
+	return h.StartCommand(exec.Command(Build(h.tb, "github.com/isotick/isotick/cmd/isotick"), args...))
 }

@@ -54,9 +54,7 @@ func (r *liveRoom) admit(m *member, start protocol.Start) {
 	if !m.client.modern.Load() {
 		start.Members = r.shown.ForLevel1(true).Members
 	}
-	if !r.shown.Dedicated {
-		start.ICE = r.server.credentials(m)
-	}
+	start.ICE = r.server.credentials(m)
 	r.send(m.client, encode(protocol.Event{Start: &start}))
 }
 

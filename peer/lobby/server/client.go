@@ -14,7 +14,11 @@ import (
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
-const writeTimeout = 10 * time.Second
+const (
+	writeTimeout = 10 * time.Second
+	// maxPacketBacklog is how many bytes may wait for a client before packets for it are dropped, as a router would drop them.
+	maxPacketBacklog = 128 << 10
+)
 
 // outlet is where a client's messages go: its WebSocket, or a pipe to the node that has that.
 type outlet interface {
@@ -27,6 +31,9 @@ type socketOutlet struct{ conn *websocket.Conn }
 func (o socketOutlet) write(ctx context.Context, data []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
+	if protocol.IsPacket(data) {
+		return o.conn.Write(ctx, websocket.MessageBinary, data)
+	}
 	return o.conn.Write(ctx, websocket.MessageText, data)
 }
 
@@ -39,7 +46,9 @@ type message struct {
 	data []byte
 	// whole says that it is a room's state, which makes an earlier one that has not been sent needless.
 	whole bool
-	err   *protocol.Error
+	// packet says that it comes through the tunnel, and may be lost.
+	packet bool
+	err    *protocol.Error
 }
 
 func encode(e protocol.Event) message {
@@ -105,7 +114,7 @@ func (c *client) refuse(err *protocol.Error) {
 func (c *client) enqueue(m message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.fatal != nil {
+	if c.fatal != nil || m.packet && c.backlog > maxPacketBacklog {
 		return
 	}
 	if m.whole && c.roomLast && c.queue.Len() > 0 {

@@ -20,6 +20,10 @@ const (
 func (s *Server) serveClient(w http.ResponseWriter, r *http.Request) {
 	c := s.newClient(r.RemoteAddr, localAddr(r))
 	c.trusted = s.isWorker(r)
+	if refusal := s.origins.check(r); refusal != nil {
+		s.turnAwayPage(c, refusal, w, r)
+		return
+	}
 	s.mu.Lock()
 	refusal := s.admit(c, r)
 	s.mu.Unlock()
@@ -35,6 +39,17 @@ func (s *Server) serveClient(w http.ResponseWriter, r *http.Request) {
 	}
 	// Returning lets net/http free the request and a deep stack.
 	go s.serveConnection(c, conn)
+}
+
+// turnAwayPage refuses a page's origin. Only this library's own client is given a WebSocket to hear why.
+func (s *Server) turnAwayPage(c *client, refusal *protocol.Error, w http.ResponseWriter, r *http.Request) {
+	s.log.Debug("client refused", "address", c.remote, "code", refusal.Code, "reason", refusal.Message)
+	if r.Header.Get("Sec-WebSocket-Protocol") == protocol.Subprotocol {
+		s.turnAway(c, refusal, w, r)
+		return
+	}
+	c.abort()
+	http.Error(w, refusal.Message, http.StatusForbidden)
 }
 
 // turnAway tells a client of the limit that it met, in the protocol's own terms.
@@ -91,6 +106,7 @@ func (s *Server) readAll(c *client, conn *websocket.Conn) error {
 	asked := challenge{nonce: []byte(rand.Text()), sentAt: time.Now()}
 	c.send(protocol.Event{Challenge: &protocol.Challenge{
 		Protocol: protocol.Protocol, Level: protocol.Level, Durable: s.node != nil, Nonce: asked.nonce, Rate: s.options.Limits.Rate,
+		Tunnel: !s.options.NoWebSocketRelay,
 	}})
 	late := time.AfterFunc(joinTimeout, func() {
 		c.refuse(protocol.Fatalf(protocol.Expired, "no join came within %v of the challenge", joinTimeout))

@@ -48,17 +48,11 @@ func (s *Server) credentials(m *member) protocol.ICE {
 	return ice
 }
 
-// attachGrant lets the member's connection use the built-in relay. It returns the relay's address for that connection,
-// or the zero value if there is none.
+// attachGrant lets the member's connection use the built-in relays. It returns the address of STUN and TURN for that
+// connection, or the zero value if there is none.
 func (m *member) attachGrant() netip.Addr {
 	relay := m.room.server.relay
-	if relay == nil {
-		return netip.Addr{}
-	}
 	public := relay.publicFor(m.client)
-	if !public.IsValid() {
-		return public
-	}
 	if m.grant == nil {
 		m.grant = relay.newGrant(&m.room.spectators)
 	}

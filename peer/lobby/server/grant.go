@@ -31,6 +31,9 @@ type grant struct {
 
 // publicFor returns the address at which a client reaches the relay, or the zero value if there is none to give.
 func (r *relay) publicFor(c *client) netip.Addr {
+	if !r.addr.IsValid() {
+		return netip.Addr{}
+	}
 	if r.Public.IsValid() {
 		return r.Public
 	}
@@ -73,6 +76,7 @@ func (g *grant) detach() {
 	g.relay.mu.Lock()
 	defer g.relay.mu.Unlock()
 	g.client = nil
+	g.releaseTunnel()
 	g.orphanSockets()
 }
 
@@ -80,6 +84,20 @@ func (g *grant) orphanSockets() {
 	for s := range g.sockets {
 		s.orphaned = true
 	}
+}
+
+// charge counts a packet against the member's rate, and reports whether the packet may pass.
+func (g *grant) charge(size int) bool {
+	r := g.relay
+	if !g.bytes.AllowN(time.Now(), size) {
+		r.metrics.relayRefusals.WithLabelValues("rate").Inc()
+		r.warnings.add("packets were dropped: a member is past its limit of bytes a second", "limit", "RelayRate", "value", r.limits.RelayRate)
+		return false
+	}
+	g.traffic.Store(true)
+	r.traffic.Store(true)
+	r.metrics.relayed.Add(float64(size))
+	return true
 }
 
 // carried tells whether the relay carried a packet for the member since the last call.

@@ -90,13 +90,14 @@ func (w *world) metric(lines ...string) {
 
 // user is a client that remembers what it has heard.
 type user struct {
-	t      *testing.T
-	id     identity.Key
-	conn   *websocket.Conn
-	pipe   *mutablePipe // beneath conn
-	events chan protocol.Event
-	pause  chan struct{} // with a value in it, the user stops reading after the next message
-	heard  heard
+	t       *testing.T
+	id      identity.Key
+	conn    *websocket.Conn
+	pipe    *mutablePipe // beneath conn
+	events  chan protocol.Event
+	packets chan []byte
+	pause   chan struct{} // with a value in it, the user stops reading after the next message
+	heard   heard
 }
 
 // mutablePipe can discard what the WebSocket library writes, so that a test can write frames of its own.
@@ -131,12 +132,18 @@ func (w *world) connect(id identity.Key) *user {
 	testkit.OK(w.t, err)
 	conn.SetReadLimit(protocol.MaxEvent)
 	u := &user{t: w.t, id: id, conn: conn, pipe: near, events: make(chan protocol.Event, 1000), pause: make(chan struct{}, 1)}
+	u.packets = make(chan []byte, 1000)
 	w.t.Cleanup(func() { _ = conn.CloseNow() })
 	go func() {
 		defer close(u.events)
 		for len(u.pause) == 0 {
+			kind, data, err := conn.Read(context.Background())
+			if kind == websocket.MessageBinary {
+				u.packets <- data
+				continue
+			}
 			var event protocol.Event
-			if _, data, err := conn.Read(context.Background()); err != nil || json.Unmarshal(data, &event) != nil {
+			if err != nil || json.Unmarshal(data, &event) != nil {
 				return
 			}
 			u.events <- event

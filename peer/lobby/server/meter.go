@@ -20,6 +20,11 @@ const (
 	// maxWireBytes bounds what may be read without a message or a control frame coming of it. The WebSocket library
 	// reports no fragments, so nothing else would end a stream of empty ones.
 	maxWireBytes = 2 * protocol.MaxRequest
+
+	// A connection's packets are read at up to twice the relay's rate, and at least at minPacketRate bytes a second. A small one takes
+	// the server as long as a larger one, so it counts as minPacketCost bytes.
+	minPacketRate = 1 << 20
+	minPacketCost = 256
 )
 
 // meter holds a client to Limits.Rate, in messages and control frames together.
@@ -27,8 +32,9 @@ type meter struct {
 	client    *client
 	perSecond int
 	limiter   *rate.Limiter
-	wireBytes atomic.Int64 // read since the last message or control frame
-	flooding  atomic.Bool  // nothing more is to be read
+	packets   *rate.Limiter // nil until the first; only the connection's reader touches it
+	wireBytes atomic.Int64  // read since the last message or control frame
+	flooding  atomic.Bool   // nothing more is to be read
 }
 
 func newMeter(c *client, perSecond int) *meter {
@@ -55,6 +61,15 @@ func (m *meter) chargeControl() bool {
 	return allowed
 }
 
+// pacePacket holds up the reader of a client that sends packets faster than the relay could take them.
+func (m *meter) pacePacket(size int) {
+	if m.packets == nil {
+		perSecond := max(2*min(m.client.server.options.Limits.RelayRate, 1<<29), minPacketRate)
+		m.packets = rate.NewLimiter(rate.Limit(perSecond), perSecond)
+	}
+	_ = m.packets.WaitN(m.client.ctx, max(size, minPacketCost)) // It fails only when the connection has ended.
+}
+
 // waive notes a message that does not count.
 func (m *meter) waive() { m.wireBytes.Store(0) }
 
@@ -65,6 +80,9 @@ func tooLargeError() *protocol.Error {
 // accept upgrades a request to a WebSocket under this meter. If it fails, it has answered the request.
 func (m *meter) accept(w http.ResponseWriter, r *http.Request) (*websocket.Conn, error) {
 	return websocket.Accept(meteredResponse{w, m}, r, &websocket.AcceptOptions{
+		Subprotocols:       []string{protocol.Subprotocol},
+		InsecureSkipVerify: true, // serveClient has checked the origin.
+
 		OnPingReceived: func(context.Context, []byte) bool { return m.chargeControl() },
 		OnPongReceived: func(context.Context, []byte) { m.chargeControl() },
 	})

@@ -11,10 +11,10 @@ import (
 
 // metrics has a registry of its own, so that a process can hold several servers. No label comes from a client.
 type metrics struct {
-	handler                                                 http.Handler
-	connections, rooms, queued, allocations, workers, piped prometheus.Gauge
-	joins, matches, messages, relayed, adopted, results     prometheus.Counter
-	refusals, relayRefusals                                 *prometheus.CounterVec
+	handler                                                          http.Handler
+	connections, rooms, queued, allocations, tunnels, workers, piped prometheus.Gauge
+	joins, matches, messages, relayed, adopted, results              prometheus.Counter
+	refusals, relayRefusals                                          *prometheus.CounterVec
 }
 
 func newMetrics() *metrics {
@@ -33,6 +33,7 @@ func newMetrics() *metrics {
 		rooms:         gauge("lobby_rooms", "Open rooms."),
 		queued:        gauge("lobby_queued", "Players waiting for a quick match."),
 		allocations:   gauge("relay_allocations", "Open TURN allocations."),
+		tunnels:       gauge("relay_websockets", "Members who send through the WebSocket relay."),
 		workers:       gauge("lobby_workers", "Workers that are registered at this node."),
 		piped:         gauge("lobby_forwarded", "Clients of this node whose room or queue is at another."),
 		adopted:       with.NewCounter(total("lobby_adopted_rooms", "Rooms taken over from another node.")),
@@ -40,7 +41,7 @@ func newMetrics() *metrics {
 		joins:         with.NewCounter(total("lobby_joins", "Entries into a room, with returns.")),
 		matches:       with.NewCounter(total("lobby_matches", "Matches started.")),
 		messages:      with.NewCounter(total("lobby_messages", "Messages from clients.")),
-		relayed:       with.NewCounter(total("relay_bytes", "Bytes through allocations, in and out.")),
+		relayed:       with.NewCounter(total("relay_bytes", "Bytes through allocations and the WebSocket relay, in and out.")),
 		refusals:      with.NewCounterVec(total("lobby_refusals", "Errors sent to clients."), []string{"code"}),
 		relayRefusals: with.NewCounterVec(total("relay_refusals", "TURN requests and packets refused."), []string{"reason"}),
 	}

@@ -30,7 +30,7 @@ func mustJSON[T question | hello | farewell | protocol.Page | []*worker](value T
 }
 
 func (s *Server) joinCluster() error {
-	if s.relay != nil && !s.relay.Public.IsValid() {
+	if s.relay.addr.IsValid() && !s.relay.Public.IsValid() {
 		return fmt.Errorf("the relay on %v has no public address, which a node needs since its rooms' players come through other nodes", s.relay.addr)
 	}
 	o := s.options.NATS

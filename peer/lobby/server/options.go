@@ -16,10 +16,15 @@ import (
 	"github.com/pion/stun/v4"
 )
 
-// Options configures a server. The zero value is a lobby with the default limits and no STUN or TURN.
+// Options configures a server. The zero value is a lobby with the default limits and the WebSocket relay, and no STUN or TURN.
 type Options struct {
 	// Relay configures the built-in STUN and TURN server.
 	Relay Relay
+	// NoWebSocketRelay turns off the last resort of members who have no other path: packets through their lobby connections.
+	NoWebSocketRelay bool
+	// AllowOrigins lists the web pages that may connect, besides those that the lobby's own host and port serve. An origin is written
+	// as "https://example.org" or "http://localhost:8080". "https://*.example.org" stands for its subdomains, and "*" for every page.
+	AllowOrigins []string
 	// ICEServers are outside servers for the members to use, such as "stun:host:3478" and "turn:host:3478".
 	ICEServers []string
 	// ICESecret is shared with the outside TURN servers. In coturn it is static-auth-secret.
@@ -93,10 +98,11 @@ type Limits struct {
 	// Deserted is how long a running match's room is kept with nobody connected and nothing relayed.
 	Deserted time.Duration
 
-	Allocations int // on the built-in relay
+	// Allocations is for the built-in relay. A member who sends through the WebSocket relay counts as one.
+	Allocations int
 	// AllocationsPerMember grows by two for each spectator in the member's room.
 	AllocationsPerMember int
-	RelayRate            int // bytes a second for one member, both ways together
+	RelayRate            int // bytes a second for one member, both ways and both relays together
 	// AllocationsPerAddress bounds those of the members at one IPv4 address or IPv6 /64. An IPv6 /48 gets twice as many,
 	// and loopback is exempt. 0 means an eighth of Allocations or of the relay's ports, whichever is less, but at least 64.
 	AllocationsPerAddress int

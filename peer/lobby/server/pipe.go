@@ -84,6 +84,14 @@ func (f *forward) pass(data []byte) *protocol.Error {
 	return nil
 }
 
+// passPacket is pass for a packet, which the connection's meter has paced.
+func (f *forward) passPacket(data []byte) {
+	<-f.opened
+	if f.pipe != nil {
+		f.pipe.Send(data)
+	}
+}
+
 // end tells the home that the WebSocket has closed. A nil forward is none.
 func (f *forward) end(goodbye bool) {
 	if f == nil {
@@ -95,7 +103,9 @@ func (f *forward) end(goodbye bool) {
 	}
 }
 
-func (f *forward) Receive(data []byte) { f.client.enqueue(message{data: data}) }
+func (f *forward) Receive(data []byte) {
+	f.client.enqueue(message{data: data, packet: protocol.IsPacket(data)})
+}
 
 func (f *forward) Closed(last []byte) {
 	fatal := parseFarewell(last).Fatal

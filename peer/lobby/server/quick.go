@@ -99,7 +99,8 @@ func (s *Server) group(queue []*ticket, now time.Time) []*ticket {
 		}
 		ratingRange := s.ratingRange(t, now)
 		near := t.RoundTrip <= slack && slowest <= t.slack()
-		if near && t.players() <= vacant && t.rating-ratingRange <= first.rating {
+		outOfReach := slices.ContainsFunc(group, func(other *ticket) bool { return !t.Join.CanLinkTo(other.Join) })
+		if near && !outOfReach && t.players() <= vacant && t.rating-ratingRange <= first.rating {
 			group = append(group, t)
 			vacant -= t.players()
 			highest = min(highest, t.rating+ratingRange)

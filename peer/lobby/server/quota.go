@@ -41,6 +41,11 @@ func (r *relay) withinQuota(user, _ string, from net.Addr) bool {
 		network = source
 	}
 	r.requester = network
+	return r.makeRoom(g, network)
+}
+
+// makeRoom reports whether a member at an address may have another allocation, and ends its orphans if that is what it takes.
+func (r *relay) makeRoom(g *grant, network netip.Prefix) bool {
 	for {
 		q, reached := r.reachedQuota(g, network)
 		if !reached {
@@ -66,7 +71,7 @@ func (r *relay) reachedQuota(g *grant, network netip.Prefix) (quota, bool) {
 		return quota{"this address", "AllocationsPerAddress", l.AllocationsPerAddress}, true
 	case r.held[siteOf(network)]/siteShare >= l.AllocationsPerAddress:
 		return quota{"this IPv6 /48", "AllocationsPerAddress", siteShare * l.AllocationsPerAddress}, true
-	case len(r.sockets) >= l.Allocations:
+	case len(r.sockets)+len(r.tunnels) >= l.Allocations:
 		return quota{"the relay", "Allocations", l.Allocations}, true
 	}
 	return quota{}, false
@@ -121,14 +126,19 @@ func (g *grant) releaseOrphan() bool {
 	return true
 }
 
-// releaseSilentOrphans frees what dead processes have left, which pion would keep for ten minutes.
-func (r *relay) releaseSilentOrphans() {
+// releaseSilent frees what dead processes have left, which pion would keep for ten minutes, and the tunnels that are out of use.
+func (r *relay) releaseSilent() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	now := r.uptime()
 	for _, s := range r.sockets {
 		if s.orphaned && now-time.Duration(s.sentAt.Load()) >= orphanSilence {
 			_ = s.release()
+		}
+	}
+	for g, t := range r.tunnels {
+		if now-t.sentAt >= orphanSilence {
+			g.releaseTunnel()
 		}
 	}
 }

@@ -16,6 +16,9 @@ type challenge struct {
 
 // receive handles one message. asked is nil for a client whose WebSocket is at another node, and which has joined there.
 func (s *Server) receive(c *client, asked *challenge, data []byte) *protocol.Error {
+	if protocol.IsPacket(data) {
+		return s.receivePacket(c, data)
+	}
 	roundTrip := time.Duration(0)
 	if asked != nil {
 		roundTrip = time.Since(asked.sentAt)

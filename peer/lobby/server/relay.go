@@ -26,7 +26,7 @@ const (
 	maxPeers = 64
 )
 
-// relay is pion's STUN and TURN server, with the rules for who may use it and how much.
+// relay holds the rules for who may have packets relayed and how many, and pion's STUN and TURN server if there is one.
 type relay struct {
 	Relay
 	limits   Limits
@@ -35,7 +35,7 @@ type relay struct {
 	warnings *warnings
 	started  time.Time
 	listener *listener
-	addr     netip.AddrPort
+	addr     netip.AddrPort // the zero value without STUN and TURN
 	secret   string
 	close    func() error
 	traffic  atomic.Bool // a packet was relayed since it was cleared
@@ -45,7 +45,8 @@ type relay struct {
 	grants      map[string]*grant      // by user
 	allocations map[string]*allocation // by the client's address
 	sockets     map[uint16]*socket     // by port
-	held        map[netip.Prefix]int   // allocations by network, and by IPv6 site
+	tunnels     map[*grant]*tunnel
+	held        map[netip.Prefix]int // allocations by network, and by IPv6 site
 	// requester is the network of the request in progress. pion asks for the quota and then for a socket, in one goroutine.
 	requester netip.Prefix
 }
@@ -60,6 +61,10 @@ func listenRelay(o Options, m *metrics, w *warnings) (*relay, error) {
 		Relay: o.Relay, limits: o.Limits, proxied: o.Proxied, metrics: m, warnings: w,
 		started: time.Now(), secret: rand.Text(), held: map[netip.Prefix]int{},
 		grants: map[string]*grant{}, allocations: map[string]*allocation{}, sockets: map[uint16]*socket{},
+		tunnels: map[*grant]*tunnel{}, close: func() error { return nil },
+	}
+	if r.Listen == "" {
+		return r, nil
 	}
 	if r.ListenPacket == nil {
 		r.ListenPacket = net.ListenPacket
@@ -174,7 +179,7 @@ func (r *relay) permit(client net.Addr, peerIP net.IP) bool {
 func (r *relay) shutdown(ctx context.Context) error {
 	r.mu.Lock()
 	r.stopping = true
-	busy := len(r.sockets) > 0
+	busy := len(r.sockets)+len(r.tunnels) > 0
 	r.mu.Unlock()
 	for busy {
 		r.traffic.Store(false)

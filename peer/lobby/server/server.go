@@ -23,7 +23,8 @@ type Server struct {
 	log        *slog.Logger
 	metrics    *metrics
 	warnings   *warnings
-	relay      *relay          // nil if there is none
+	origins    origins
+	relay      *relay
 	node       *cluster.Node   // nil without Options.NATS
 	life       context.Context // ends when the server is told to stop
 	stop       context.CancelFunc
@@ -49,21 +50,22 @@ func New(options Options) (*Server, error) {
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
+	origins, err := parseOrigins(options.AllowOrigins)
+	if err != nil {
+		return nil, err
+	}
 	s := &Server{
-		options: options, log: options.Logger, metrics: newMetrics(),
+		options: options, origins: origins, log: options.Logger, metrics: newMetrics(),
 		warnings: &warnings{byMessage: map[string]*warning{}},
 		clients:  map[*client]struct{}{}, addresses: map[netip.Prefix]*address{},
 		rooms: map[string]*liveRoom{}, queues: map[queueKey][]*ticket{},
 		workers: map[string]*worker{}, offered: map[string][]offer{}, claims: map[string]*claim{},
 	}
-	s.life, s.stop = context.WithCancel(context.Background())
-	if options.Relay.Listen != "" {
-		relay, err := listenRelay(options, s.metrics, s.warnings)
-		if err != nil {
-			return nil, err
-		}
-		s.relay = relay
+	s.relay, err = listenRelay(options, s.metrics, s.warnings)
+	if err != nil {
+		return nil, err
 	}
+	s.life, s.stop = context.WithCancel(context.Background())
 	if options.NATS.URL != "" {
 		if err := s.joinCluster(); err != nil {
 			_ = s.Close() // err is the failure to report
@@ -75,12 +77,7 @@ func New(options Options) (*Server, error) {
 }
 
 // RelayAddr returns where STUN and TURN listen, or the zero value if they do not.
-func (s *Server) RelayAddr() netip.AddrPort {
-	if s.relay == nil {
-		return netip.AddrPort{}
-	}
-	return s.relay.addr
-}
+func (s *Server) RelayAddr() netip.AddrPort { return s.relay.addr }
 
 // ServeHTTP answers /healthz and /metrics. On any other path it takes a lobby connection, or a worker's result.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -117,23 +114,31 @@ func (s *Server) Shutdown(ctx context.Context) error {
 	if first {
 		s.stopping = true
 		s.stop()
-		for c := range s.clients {
-			c.send(protocol.Event{Error: stoppingError()})
-		}
 	}
 	s.mu.Unlock()
+	// A match through the tunnel needs its members' connections, unless another node takes those over.
+	s.dismiss(func(c *client) bool { return s.node != nil || c.member == nil || !c.member.grant.hasTunnel() })
 
 	stop := context.AfterFunc(ctx, s.abortClients)
 	defer stop()
 	if first && s.node != nil {
 		s.leaveCluster(ctx)
 	}
-	var err error
-	if s.relay != nil {
-		err = s.relay.shutdown(ctx)
-	}
+	err := s.relay.shutdown(ctx)
+	s.dismiss(func(*client) bool { return true })
 	s.serving.Wait()
 	return err
+}
+
+// dismiss tells some of the clients that the server is stopping.
+func (s *Server) dismiss(chosen func(*client) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.clients {
+		if chosen(c) {
+			c.send(protocol.Event{Error: stoppingError()})
+		}
+	}
 }
 
 func (s *Server) abortClients() {
@@ -171,9 +176,7 @@ func (s *Server) sweepUntilStopped() {
 			s.forgetOffers()
 			s.refreshClaims()
 			s.mu.Unlock()
-			if s.relay != nil {
-				s.relay.releaseSilentOrphans()
-			}
+			s.relay.releaseSilent()
 			s.logWarnings()
 		}
 	}

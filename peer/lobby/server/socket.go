@@ -6,7 +6,6 @@ import (
 	"net"
 	"net/netip"
 	"sync/atomic"
-	"time"
 
 	"github.com/pion/turn/v5"
 )
@@ -126,24 +125,10 @@ func (r *relay) bindAnyPort(local netip.Addr) (net.PacketConn, error) {
 	return nil, errNoPort
 }
 
-// charge counts a packet against the member's rate, and reports whether the packet may pass.
-func (s *socket) charge(size int) bool {
-	g, r := s.grant, s.grant.relay
-	if !g.bytes.AllowN(time.Now(), size) {
-		r.metrics.relayRefusals.WithLabelValues("rate").Inc()
-		r.warnings.add("packets were dropped: a member is past its limit of bytes a second", "limit", "RelayRate", "value", r.limits.RelayRate)
-		return false
-	}
-	g.traffic.Store(true)
-	r.traffic.Store(true)
-	r.metrics.relayed.Add(float64(size))
-	return true
-}
-
 func (s *socket) ReadFrom(p []byte) (int, net.Addr, error) {
 	for {
 		n, from, err := s.PacketConn.ReadFrom(p)
-		if err != nil || s.charge(n) {
+		if err != nil || s.grant.charge(n) {
 			return n, from, err
 		}
 	}
@@ -156,7 +141,7 @@ func (s *socket) WriteTo(p []byte, to net.Addr) (int, error) {
 		s.grant.relay.metrics.relayRefusals.WithLabelValues("address").Inc()
 		return len(p), nil
 	}
-	if !s.charge(len(p)) {
+	if !s.grant.charge(len(p)) {
 		return len(p), nil
 	}
 	return s.PacketConn.WriteTo(p, to)
