@@ -204,6 +204,9 @@ func (m *replicaMatch) figures() []string {
 		fmt.Sprintf("predicted %d ticks, spawns withdrawn %d", s.Predicted, s.Withdrawn),
 		fmt.Sprintf("corrections %d, largest %.2f m", s.Corrections, s.LargestCorrection),
 	}
+	if room, inRoom := m.link.(roomLink); inRoom && !room.Serves() {
+		lines = append(lines, fmt.Sprint("path to the server: ", room.Path(room.Server)))
+	}
 	for _, t := range s.Tables {
 		if t.Name != "" {
 			lines = append(lines, fmt.Sprintf("%s: %d held, age %d ms, %.1f kB",

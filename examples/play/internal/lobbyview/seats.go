@@ -117,10 +117,9 @@ func Code(c *paint.Canvas, room lobby.State) {
 	}
 }
 
-// Link draws a room's link beneath its code. A long one loses its start, since the code is at its end.
+// Link draws a room's link beneath its code.
 func Link(c *paint.Canvas, link string) {
-	box := geom.R(geom.Width-470, 66, 440, 24)
-	c.Fit(paint.Tail(link, smallSize, box.W), box, smallSize, paint.Right, paint.Gold)
+	c.Fit(link, geom.R(geom.Width-470, 66, 440, 24), smallSize, paint.Right, paint.Gold)
 }
 
 // Countdown draws a line in large letters over the chat.
