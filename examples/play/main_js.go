@@ -43,7 +43,11 @@ func run() error {
 	}
 	g := &tabGame{app: a, framed: time.Now()}
 	go g.stepWhileHidden()
-	return runGame(g)
+	err = runGame(g)
+	// The lock is never given back, so that the timer does not step a closed app.
+	g.mu.Lock()
+	a.close()
+	return err
 }
 
 // tabGame is the app in a tab. A browser gives a hidden tab no frames, so a timer then steps the app in their place.
