@@ -36,10 +36,11 @@ var layers = []layer{
 		[]string{"kernel", "formats", "simulation", "netcode", "replication", "engine parts", "engine"}},
 	{"sessions", []string{"session", "rollback", "lockstep", "hosted", "replica"},
 		[]string{"schema", "kernel", "formats", "simulation", "netcode", "replication", "engine parts", "topologies", "engine"}},
+	{"physics and navigation", []string{"physics", "nav/..."}, []string{"kernel"}},
 	{"view", []string{"view"}, []string{"kernel", "sessions"}},
 	{"transports", []string{"peer/...", "internal/identity", "internal/lossy", "internal/udpsocket", "internal/jsutil"}, nil},
 	{"lobby", []string{"peer/lobby/...", "internal/lobby/..."}, []string{"kernel", "sessions", "transports"}},
-	{"games", []string{"examples/..."}, []string{"kernel", "sessions"}},
+	{"games", []string{"examples/..."}, []string{"kernel", "sessions", "physics and navigation"}},
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},
 		[]string{"schema", "kernel", "formats", "simulation", "replication", "sessions", "transports", "lobby", "games"}},
 	{"testing", []string{"internal/testing/...", "internal/layers"},
@@ -124,7 +125,7 @@ func TestOnlyTheLobbysServerLinksNATS(t *testing.T) {
 
 func TestCoreLinksNoNetworkOrTestLibrary(t *testing.T) {
 	args := []string{"-deps"}
-	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica", "view"} {
+	for _, pkg := range []string{"fixed", "kernel", "rollback", "lockstep", "hosted", "replica", "view", "physics", "nav"} {
 		args = append(args, path.Join(module, pkg))
 	}
 	heavy := regexp.MustCompile(`(?m)^(net|testing|.*(quic|pion|gopter|cobra|html).*)$`)
