@@ -54,7 +54,8 @@ func (s *stepper) collide() {
 	for round := 0; ; round++ {
 		s.findPairs()
 		s.gatherBodies()
-		s.fresh, s.sightings, s.constraints, s.sleepers = s.fresh[:0], s.sightings[:0], s.constraints[:0], s.sleepers[:0]
+		s.fresh, s.sightings, s.sleepers = s.fresh[:0], s.sightings[:0], s.sleepers[:0]
+		s.constraints, s.crashes = s.constraints[:0], s.crashes[:0]
 		s.old = s.contacts
 		for _, key := range s.pairs {
 			s.collidePair(key)
@@ -181,5 +182,6 @@ func (s *stepper) slipsPast(a, b *body) bool {
 func (s *stepper) landsOnOneWay(a, b *body, rested bool) bool {
 	m := &s.manifold
 	fall := max(-m.normal.along(vecOf(s.perTick(b.velocity.Sub(a.velocity)))), 0)
-	return s.first.holdsAlong(m.normal) && (rested || m.deepest() >= -slop-fall)
+	swing := lengthOf(divided(b.spin.Abs().Mul(fromLength(int64(b.outerRadius))), int64(s.tickRate)))
+	return s.first.holdsAlong(m.normal) && (rested || m.deepest() >= -contactMargin-fall-swing)
 }

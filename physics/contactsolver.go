@@ -14,6 +14,10 @@ const (
 	maxPushOut = 3 << speedBits
 	// A bounce at two points needs several passes to come out level.
 	bouncePasses = 8
+	// One pass leaves a few percent of an impact unbalanced, which shows as a kick sideways if that is fast. So a contact that closes
+	// at crashSpeed gets more.
+	crashSpeed  = 6 << speedBits
+	crashPasses = 4
 )
 
 // spring is a softness in ratios.
@@ -124,6 +128,9 @@ func (s *stepper) constrain(f, g *fixture, m *manifold) {
 		middle = vec{middle.x / 2, middle.y / 2}
 	}
 	aim(&c.friction, middle, m.normal.left(), stored.friction)
+	if fastest >= crashSpeed {
+		s.crashes = append(s.crashes, int32(len(s.constraints)-1))
+	}
 	s.sightings = append(s.sightings, sighting{origin: b.centre, at: middle, normal: m.normal, approach: fastest})
 }
 
@@ -164,32 +171,53 @@ func (s *stepper) warmStartContacts() {
 	}
 }
 
-// pushContacts stops bodies from closing more than their gaps, and pushes those that overlap apart.
 func (s *stepper) pushContacts() {
-	motions := s.motions
 	for i := range s.constraints {
 		c := &s.constraints[i]
-		a, b := &motions[c.a], &motions[c.b]
-		closing := ((b.x-a.x)*c.normalX + (b.y-a.y)*c.normalY) >> ratioBits
-		spinA, spinB := a.spin, b.spin
-		var push int64
-		for j := range c.points[:c.count] {
-			p := &c.points[j]
-			speed := closing + push + p.spinning(spinA, spinB)
-			var excess int64
-			if p.gap > 0 {
-				excess = p.mass * (speed + p.gap)
-			} else {
-				bias := max(c.spring.bias*p.gap>>ratioBits, -maxPushOut)
-				excess = (p.mass*c.spring.share>>ratioBits)*(speed+bias) + c.spring.leak*p.impulse
-			}
-			change := p.press(excess)
-			push += change
-			spinA, spinB = p.turned(spinA, spinB, change)
-		}
-		a.spin, b.spin = spinA, spinB
-		c.shove(a, b, push, 0)
+		c.push(&s.motions[c.a], &s.motions[c.b])
 	}
+	for range crashPasses {
+		for _, i := range s.crashes {
+			c := &s.constraints[i]
+			c.push(&s.motions[c.a], &s.motions[c.b])
+		}
+	}
+}
+
+func (s *stepper) relaxContacts() {
+	for i := range s.constraints {
+		c := &s.constraints[i]
+		c.relax(&s.motions[c.a], &s.motions[c.b])
+	}
+	for range crashPasses {
+		for _, i := range s.crashes {
+			c := &s.constraints[i]
+			c.relax(&s.motions[c.a], &s.motions[c.b])
+		}
+	}
+}
+
+// push stops the bodies from closing more than their gap, and pushes them apart if they overlap.
+func (c *constraint) push(a, b *motion) {
+	closing := ((b.x-a.x)*c.normalX + (b.y-a.y)*c.normalY) >> ratioBits
+	spinA, spinB := a.spin, b.spin
+	var push int64
+	for j := range c.points[:c.count] {
+		p := &c.points[j]
+		speed := closing + push + p.spinning(spinA, spinB)
+		var excess int64
+		if p.gap > 0 {
+			excess = p.mass * (speed + p.gap)
+		} else {
+			bias := max(c.spring.bias*p.gap>>ratioBits, -maxPushOut)
+			excess = (p.mass*c.spring.share>>ratioBits)*(speed+bias) + c.spring.leak*p.impulse
+		}
+		change := p.press(excess)
+		push += change
+		spinA, spinB = p.turned(spinA, spinB, change)
+	}
+	a.spin, b.spin = spinA, spinB
+	c.shove(a, b, push, 0)
 }
 
 // press lowers the impulse by an excess, which has the fraction bits of a ratio too, and returns the change. A contact never pulls.
@@ -201,34 +229,29 @@ func (p *pointRow) press(excess int64) (change int64) {
 	return change
 }
 
-// relaxContacts measures the gaps after the bodies have moved, takes away the speed that pushing apart has left, and applies friction.
-func (s *stepper) relaxContacts() {
-	motions := s.motions
-	for i := range s.constraints {
-		c := &s.constraints[i]
-		a, b := &motions[c.a], &motions[c.b]
-		x, y := b.x-a.x, b.y-a.y
-		closing := (x*c.normalX + y*c.normalY) >> ratioBits
-		sliding := (y*c.normalX - x*c.normalY) >> ratioBits
-		parted := ((b.sumX-a.sumX)*c.normalX + (b.sumY-a.sumY)*c.normalY) >> ratioBits
-		spinA, spinB := a.spin, b.spin
-		var push, load int64
-		for j := range c.points[:c.count] {
-			p := &c.points[j]
-			p.gap = p.startGap + parted + p.spinning(a.sumSpin, b.sumSpin)
-			change := p.press(p.mass * (closing + push + p.spinning(spinA, spinB) + max(p.gap, 0)))
-			push += change
-			load += p.impulse
-			spinA, spinB = p.turned(spinA, spinB, change)
-		}
-		f := &c.friction
-		limit := min(c.grip*load>>ratioBits, maxImpulse)
-		impulse := clamp(f.impulse-f.mass*(sliding+f.spinning(spinA, spinB))>>ratioBits, -limit, limit)
-		slide := impulse - f.impulse
-		f.impulse = impulse
-		a.spin, b.spin = f.turned(spinA, spinB, slide)
-		c.shove(a, b, push, slide)
+// relax measures the gaps after the bodies have moved, takes away the speed that pushing apart has left, and applies friction.
+func (c *constraint) relax(a, b *motion) {
+	x, y := b.x-a.x, b.y-a.y
+	closing := (x*c.normalX + y*c.normalY) >> ratioBits
+	sliding := (y*c.normalX - x*c.normalY) >> ratioBits
+	parted := ((b.sumX-a.sumX)*c.normalX + (b.sumY-a.sumY)*c.normalY) >> ratioBits
+	spinA, spinB := a.spin, b.spin
+	var push, load int64
+	for j := range c.points[:c.count] {
+		p := &c.points[j]
+		p.gap = p.startGap + parted + p.spinning(a.sumSpin, b.sumSpin)
+		change := p.press(p.mass * (closing + push + p.spinning(spinA, spinB) + max(p.gap, 0)))
+		push += change
+		load += p.impulse
+		spinA, spinB = p.turned(spinA, spinB, change)
 	}
+	f := &c.friction
+	limit := min(c.grip*load>>ratioBits, maxImpulse)
+	impulse := clamp(f.impulse-f.mass*(sliding+f.spinning(spinA, spinB))>>ratioBits, -limit, limit)
+	slide := impulse - f.impulse
+	f.impulse = impulse
+	a.spin, b.spin = f.turned(spinA, spinB, slide)
+	c.shove(a, b, push, slide)
 }
 
 // storeContacts keeps the impulses for the next step.

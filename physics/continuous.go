@@ -110,20 +110,29 @@ func (s *stepper) plunge(path *sweep, innerRadius, latest int64) (fraction int64
 		return 0, false
 	}
 	found, met := path.meet(target, slop, latest)
-	if !met || target.oneWay && found.gap < -slop {
+	if met && found.fraction > 0 {
+		path.at(wholeMove, &s.second)
+		depth := target.most(found.normal) + target.radius - s.second.least(found.normal) + s.second.radius
+		if depth >= innerRadius/2 {
+			return found.fraction, true
+		}
+	}
+	if met && target.oneWay && found.gap < -contactMargin {
+		return 0, false // It is on its way through.
+	}
+	return middleMeets(path, target, innerRadius, latest)
+}
+
+// middleMeets keeps the middle of a body out of a piece. That is all that is asked of one that touches the piece already, since
+// stopping it there would hold it for ever.
+func middleMeets(path *sweep, target *piece, innerRadius, latest int64) (fraction int64, met bool) {
+	middle := path.start.middle()
+	point := sweep{start: hull{count: 1}, move: path.move.plus(rotationOf(path.turn).apply(middle).minus(middle))}
+	point.start.points[0] = middle
+	gap := nearest(&target.hull, &point.start).gap
+	if gap < 0 {
 		return 0, false
 	}
-	path.at(wholeMove, &s.second)
-	depth := target.most(found.normal) + target.radius - s.second.least(found.normal) + s.second.radius
-	if depth < innerRadius/2 {
-		return 0, false
-	}
-	if found.fraction > 0 {
-		return found.fraction, true
-	}
-	// The two touched already, and stopping the body would hold it there for ever. Only its core is kept from passing through.
-	core := sweep{start: hull{count: 1, radius: innerRadius / 4}, move: path.move, turn: path.turn, swing: path.swing}
-	core.start.points[0] = path.start.middle()
-	found, met = core.meet(target, 0, latest)
-	return found.fraction, met && found.fraction > 0
+	found, met := point.meet(target, min(innerRadius/4, max(gap/2, 2*noise)), latest)
+	return found.fraction, met && found.normal.along(point.move) < 0
 }

@@ -237,7 +237,9 @@ func (js *jointSolver) solveLocks(j *joint, m *jointMotion, soft softness, rate 
 	}
 	for k, rigid := range js.impulsesFor(excess) {
 		if k < js.count {
-			js.addToLock(j, m, k, -soft.share.Mul(rigid)-soft.leak.Mul(j.impulses.locks[k]))
+			// What a lock bears for the free row is no strain of its own, and must not make it give way.
+			strain := j.impulses.locks[k] + js.holding[k].Mul(j.impulses.alongFree())
+			js.addToLock(j, m, k, -soft.share.Mul(rigid)-soft.leak.Mul(strain))
 		}
 	}
 }
@@ -249,9 +251,15 @@ func (js *jointSolver) addToLock(j *joint, m *jointMotion, k int, wanted fixed.Q
 
 // solveFree solves the spring, the motor and the limit, in that order, so that the limit has the last word.
 func (js *jointSolver) solveFree(j *joint, m *jointMotion, soft softness, rate fixed.Q32) {
-	free := &js.free
+	// The coordinate and its speed are taken as they will be once the locks have shut.
+	free, value := &js.free, js.free.value
+	var shutting fixed.Q32
+	for k := range js.count {
+		value -= js.holding[k].Mul(js.locks[k].value)
+		shutting += js.holding[k].Mul(m.speedAlong(&js.locks[k]))
+	}
 	drive := func(impulse *fixed.Q32, s softness, target, least, most fixed.Q32) {
-		wanted := s.share.Mul(js.freeMass).Mul(target-m.speedAlong(free)) - s.leak.Mul(*impulse)
+		wanted := s.share.Mul(js.freeMass).Mul(target+shutting-m.speedAlong(free)) - s.leak.Mul(*impulse)
 		change := free.accumulate(impulse, wanted, least, most)
 		js.apply(m, free, change)
 		for k := range js.count {
@@ -262,19 +270,19 @@ func (js *jointSolver) solveFree(j *joint, m *jointMotion, soft softness, rate f
 	// A limit that has not been reached lets the coordinate come up to it in this substep, and no further.
 	stop := func(impulse *fixed.Q32, end, least, most fixed.Q32, passed bool) {
 		if passed {
-			drive(impulse, soft, soft.pull(end-free.value, rate), least, most)
+			drive(impulse, soft, soft.pull(end-value, rate), least, most)
 		} else {
-			drive(impulse, rigid, (end - free.value).Mul(rate), least, most)
+			drive(impulse, rigid, (end - value).Mul(rate), least, most)
 		}
 	}
 	if j.spring.Frequency > 0 {
-		drive(&j.impulses.spring, js.spring, (js.rest - free.value).Mul(js.spring.bias.Mul(rate)), fixed.Min, fixed.Max)
+		drive(&j.impulses.spring, js.spring, (js.rest - value).Mul(js.spring.bias.Mul(rate)), fixed.Min, fixed.Max)
 	}
 	if j.motor.Force > 0 {
 		drive(&j.impulses.motor, rigid, j.motor.Speed, -js.maxMotor, js.maxMotor)
 	}
 	if j.limit.On {
-		stop(&j.impulses.lower, j.limit.Min, 0, fixed.Max, free.value < j.limit.Min)
-		stop(&j.impulses.upper, j.limit.Max, fixed.Min, 0, free.value > j.limit.Max)
+		stop(&j.impulses.lower, j.limit.Min, 0, fixed.Max, value < j.limit.Min)
+		stop(&j.impulses.upper, j.limit.Max, fixed.Min, 0, value > j.limit.Max)
 	}
 }

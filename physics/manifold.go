@@ -43,7 +43,18 @@ func (m *manifold) touch(a *piece, b *hull, margin int64) {
 		m.grazes = false
 	case neighbours:
 		m.count = 0
+	case trueNormal:
+		m.grazes = m.grazes || a.segment && b.radius > 0 && m.normal != a.normals[0] && a.isClearedBy(b, m.normal)
 	}
+}
+
+// isClearedBy reports whether a hull that touches an end of a segment lies over the next segment's line, give or take the slop.
+func (p *piece) isClearedBy(h *hull, normal vec) bool {
+	next, end := p.after, p.points[1]
+	if p.normals[0].across(normal) < 0 {
+		next, end = p.before, p.points[0]
+	}
+	return h.least(next)-h.radius-next.along(end) > -slop
 }
 
 // collide finds the manifold of two hulls that are within a margin of each other.

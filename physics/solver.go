@@ -26,6 +26,7 @@ type solver struct {
 	motions     []motion
 	drives      []drive
 	constraints []constraint
+	crashes     []int32 // the constraints that close fast
 	jointRows   []jointSolver
 }
 

@@ -44,7 +44,7 @@ var layers = []layer{
 	{"tools", []string{"cli/...", "cmd/...", "simtest/...", "desync/vet/...", "internal/source/...", "internal/proptest/...", "internal/apicheck"},
 		[]string{"schema", "kernel", "formats", "simulation", "replication", "sessions", "transports", "lobby", "games"}},
 	{"testing", []string{"internal/testing/...", "internal/layers"},
-		[]string{"schema", "kernel", "formats", "simulation", "netcode", "engine parts", "sessions", "transports", "lobby", "games"}},
+		[]string{"schema", "kernel", "formats", "simulation", "netcode", "engine parts", "sessions", "physics and navigation", "transports", "lobby", "games"}},
 }
 
 // layerOf returns the layer of a package, or nil.
