@@ -230,7 +230,7 @@ func (r *Room) Leave(now time.Time, id peer.ID, goodbye bool) []Event {
 	}
 	r.disconnect(m, nil)
 	m.Left, m.OfflineAt = goodbye, now
-	comesBack := !goodbye && (!isWaiting(m) || r.Opened.Durable && m.Level >= protocol.Level)
+	comesBack := !goodbye && (!isWaiting(m) || m.Browser || r.Opened.Durable && m.Level >= protocol.Level)
 	// The seat of a player who has said goodbye to its match stays bound, since it may return or ask for a rematch.
 	keepsPlace := comesBack || !isWaiting(m) && !m.Watches()
 	switch {

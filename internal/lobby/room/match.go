@@ -17,6 +17,8 @@ const (
 	goodbyeHold = 3 * time.Second
 	// absenceHold is for a member who has lost its connection, while it or the others wait for a match.
 	absenceHold = 20 * time.Second
+	// reloadHold is for a page that has gone while it waited for a match. The server cannot tell a reload from a closed tab.
+	reloadHold = 10 * time.Second
 	// decisionHold is for a player who is still in a match that is over, while the others want a rematch.
 	decisionHold = time.Minute
 )
@@ -194,6 +196,8 @@ func (r *Room) releaseOverdue(now time.Time) (released bool) {
 func (r *Room) overdue(m *member, now time.Time, awaited bool) bool {
 	absent := now.Sub(m.OfflineAt)
 	switch {
+	case isWaiting(m) && m.Browser && !r.Opened.Durable:
+		return !m.Online && absent >= reloadHold
 	case isWaiting(m):
 		return !m.Online && absent >= absenceHold
 	case !m.Plays() || !awaited:

@@ -10,7 +10,8 @@
 //	   |    a player leaves or is no longer ready                              |
 //	   +------------ each player has asked for a rematch, or has gone ---------+
 //
-// A member either waits for a match or is in one. One that waits is removed when it disconnects. In a match, a player's seat
+// A member either waits for a match or is in one. One that waits is removed when it disconnects, unless it may be on its way back.
+// In a match, a player's seat
 // stays bound to the player's key. [Closed] ends a room in any phase.
 package room
 

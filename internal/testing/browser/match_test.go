@@ -88,15 +88,15 @@ func TestAReloadReturnsToTheSeat(t *testing.T) {
 	}
 }
 
-// Lockstep runs only as fast as its slowest peer, and a hidden tab's own timers run once a second.
-func TestAHiddenTabKeepsPlaying(t *testing.T) {
+// A hidden tab's own timers run once a second, but the packets of a visible opponent would wake it too. So both are hidden.
+func TestHiddenTabsKeepPlaying(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	args := []string{"-netcode=lockstep", "-ticks=600"}
-	native, browser := w.native(w.home(near), args...), w.browser(w.home(near), "hide", args...)
-	wantHash(t, native, browser)
-	wantSaid(t, "ended while", "hidden", browser)
-	wantPlayedThrough(t, native, 600, 0, 1)
+	one, two := w.browser(w.home(near), "hide", args...), w.browser(w.home(near), "hide", args...)
+	wantHash(t, one, two)
+	wantSaid(t, "ended while", "hidden", one, two)
+	wantPlayedThrough(t, one, 600, 0, 1)
 }
 
 func TestASecondTabIsASecondPlayer(t *testing.T) {

@@ -146,3 +146,18 @@ func TestABrowserNeverMeetsAClientOfTheFirstRelease(t *testing.T) {
 		equal(t, "a match of two browsers", browser.now().Welcome != nil, true)
 	})
 }
+
+func TestAPageThatReloadsBeforeTheStartKeepsItsRoom(t *testing.T) {
+	run(t, Options{}, func(t *testing.T, w *world) {
+		join := protocol.Join{Room: "A", Level: protocol.Level, Browser: true}
+		page := w.join(join)
+		page.crash()
+		time.Sleep(5 * time.Second)
+		join.Existing = true
+		reloaded := w.connect(page.id).join(join)
+		equal(t, "the refusal", reloaded.now().Error, nil)
+		reloaded.crash()
+		time.Sleep(12 * time.Second)
+		w.join(join).refused(protocol.NoRoom)
+	})
+}
