@@ -182,6 +182,34 @@ func TestPredictionDepthsStayEvenWithASlowerPeer(t *testing.T) {
 	}
 }
 
+func TestPredictionDepthsLevelOutAfterAHitchAtHighFrameRates(t *testing.T) {
+	for _, frame := range []time.Duration{2 * ms, time.Second / 144} {
+		for _, drift := range []float64{0.002, -0.002} {
+			a := match(t, 6, rollback.Options{}, netsim.Link{Latency: 50 * ms, Jitter: 3 * ms}, 1, 2)
+			for _, p := range a.JoinAll() {
+				p.Frame = frame
+			}
+			a.Peers[1].Drift = drift
+			a.Run(5 * time.Second)
+			a.Peers[0].Sleep(300 * ms)
+			a.Run(5 * time.Second)
+			var depth, updates [2]float64
+			for i, p := range a.Peers {
+				p.After = func() {
+					depth[i] += float64(p.Tick() - p.Confirmed())
+					updates[i]++
+				}
+			}
+			a.Run(30 * time.Second)
+			difference := math.Abs(depth[0]/updates[0] - depth[1]/updates[1])
+			t.Logf("frames of %v and a drift of %v: the mean depths differ by %.2f", frame, drift, difference)
+			if difference > 0.3 {
+				t.Fail()
+			}
+		}
+	}
+}
+
 func TestAsymmetricLatencyKeepsEachTickRate(t *testing.T) {
 	for _, rate := range []int{20, 30, 60, 120} {
 		// The window is what the round trip needs, since no pacing can make up for a window that is too small.

@@ -71,7 +71,7 @@ func (e *Endpoint) beginHandshake(ctx context.Context, caller *quic.ClientInfo) 
 
 func (e *Endpoint) serverTLS(caller *tls.ClientHelloInfo) (*tls.Config, error) {
 	addr := caller.Conn.RemoteAddr()
-	config := tlsConfig(e.cert, func(f Fingerprint) error {
+	return tlsConfig(e.cert, func(f Fingerprint) error {
 		e.mu.Lock()
 		defer e.mu.Unlock()
 		// The caller has not proved its key yet, so a stranger is judged later.
@@ -83,13 +83,7 @@ func (e *Endpoint) serverTLS(caller *tls.ClientHelloInfo) (*tls.Config, error) {
 		e.noteRefusal(addr, f, fmt.Errorf(
 			"quicnet: %w: the caller at %v has fingerprint %v, which no peer has; call AddPeer to admit it", ErrWrongKey, addr, f))
 		return ErrWrongKey
-	})
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.strangers.admit == nil {
-		config.NextProtos = []string{protocol}
-	}
-	return config, nil
+	}), nil
 }
 
 func (e *Endpoint) accept(listener *quic.Listener) {

@@ -13,8 +13,7 @@ import (
 // protocol names the layouts of wire.go in the TLS handshake. It changes when they do.
 const protocol = "isotick/1"
 
-// quietProtocol is the same, but with fewer keep-alives on the Bulk lane. Every dialer offers it, and a listener
-// chooses it if it is open to strangers, of which it may have thousands.
+// quietProtocol is the same, but with fewer keep-alives on the Bulk lane. The first release does not know it.
 const quietProtocol = protocol + "+quiet"
 
 // TLS alerts, as QUIC numbers them.

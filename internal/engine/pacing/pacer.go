@@ -154,7 +154,7 @@ func (p *Pacer) TurnInterval() time.Duration {
 // share of full speed.
 func (p *Pacer) Steer(ahead, slowest float64) {
 	p.Load.Set(p.cost.Pace(p.Clock.Period()), p.Now)
-	p.Speed = p.policy.Stretch.Speed(ahead)
+	p.Speed = p.policy.Stretch.For(&p.Clock).Speed(ahead)
 	if p.policy.Slow == policy.SlowDown {
 		p.Speed *= min(p.Load.Pace, slowest)
 	}

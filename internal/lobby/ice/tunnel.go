@@ -12,6 +12,8 @@ const (
 	tunnelAfter = 3500 * time.Millisecond
 	// hurriedTunnelAfter is for a match that stands still, and ends if that lasts.
 	hurriedTunnelAfter = 1500 * time.Millisecond
+	// On loopback a search takes a fraction of a second, but a browser on a machine with no network never finds a path.
+	loopbackTunnelAfter = 700 * time.Millisecond
 
 	callEvery = 500 * time.Millisecond
 	// tunnelSilence is how long a call or an answer counts for. TCP may hold several back while it repairs a loss.
@@ -74,6 +76,8 @@ func (p *pair) tendTunnel(member *Member) <-chan time.Time {
 	switch {
 	case t.inUse() || t.hopeless.Load() || p.route.Load() == nil && t.carriedAt.get() != 0:
 		wait = 0
+	case p.mesh.config.Loopback && (InBrowser || member.Browser):
+		wait = loopbackTunnelAfter
 	case p.route.Load() != nil || member.Backup:
 		wait = hurriedTunnelAfter
 	}

@@ -37,6 +37,16 @@ type Stretch struct {
 	Limit float64 // the largest change
 }
 
+// For returns the stretch for a clock. Near is gentle for the sake of a caller whose frames are in step with its ticks, to whom each
+// correction is a frame with a tick more or less. But it leaves an offset of half the clocks' drift divided by Near, so any other
+// caller is corrected as firmly near as far. A Near of 0 is a dead zone, and stays one.
+func (s Stretch) For(c *Clock) Stretch {
+	if !c.inStep && s.Near > 0 {
+		s.Near = s.Far
+	}
+	return s
+}
+
 // Speed returns the speed, near 1, for a peer that is the given number of ticks ahead.
 func (s Stretch) Speed(ahead float64) float64 {
 	size := math.Abs(ahead)
