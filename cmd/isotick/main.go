@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/isotick/isotick/cli"
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/duel/online"
 	"github.com/isotick/isotick/examples/hunt"
@@ -76,11 +77,24 @@ var huntDemo = cli.Demo[hunt.State, hunt.Input]{
 	Bug:    cli.Bug[hunt.State]{System: "combat", Plant: func(s *hunt.State) { s.Scores[1].Deaths++ }},
 }
 
+var brawlDemo = cli.Demo[brawl.State, brawl.Input]{
+	Players: cli.Range{Min: brawl.MinSeats, Default: brawl.MaxSeats, Max: brawl.MaxSeats},
+	Match: func(m cli.DemoMatch) kernel.Match {
+		return brawl.Options{Stocks: brawl.MaxStocks, Ticks: m.Ticks}.Match(m.Players, m.Seed)
+	},
+	Bot: func(seat kernel.Seat, seed uint64) func(*brawl.State) brawl.Input {
+		return brawl.NewBot(seat, seed).Input
+	},
+	Status: (*brawl.State).Summary,
+	Bug:    cli.Bug[brawl.State]{System: "combat", Plant: func(s *brawl.State) { s.Fighters[1].Stocks++ }},
+}
+
 var games = []cli.Game{
 	cli.NewGame(duel.Game).WithDemo(duelDemo),
 	cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
 	cli.NewGame(turf.Game).WithDemo(turfDemo),
 	cli.NewGame(hunt.Game).WithReplica(hunt.Rules).WithDemo(huntDemo),
+	cli.NewGame(brawl.Game).WithDemo(brawlDemo),
 }
 
 func main() { cli.Main(games...) }

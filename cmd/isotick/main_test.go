@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/isotick/isotick/cli"
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
@@ -15,6 +16,7 @@ func TestPlantedBugsAreFound(t *testing.T) {
 		"Fighters[1].Health": cli.NewGame(duel.Game).WithDemo(duelDemo),
 		"].HP":               cli.NewGame(skirmish.Game).WithDemo(skirmishDemo),
 		"Scores[1].Deaths":   cli.NewGame(hunt.Game).WithDemo(huntDemo),
+		"Fighters[1].Stocks": cli.NewGame(brawl.Game).WithDemo(brawlDemo),
 	} {
 		for _, mode := range []string{"rollback", "lockstep", "hosted"} {
 			t.Run(mode+" "+field, func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/duel/online"
 	"github.com/isotick/isotick/examples/hunt"
@@ -75,6 +76,7 @@ type playable interface {
 
 var games = map[string]playable{
 	duel.Game.Name: duelGame, skirmish.Game.Name: skirmishGame, turf.Game.Name: turfGame, hunt.Game.Name: huntGame,
+	brawl.Game.Name: brawlGame,
 }
 
 func gameNames() string { return strings.Join(slices.Sorted(maps.Keys(games)), ", ") }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
@@ -33,7 +34,7 @@ type row struct {
 }
 
 var modeNames = map[setup.Mode]string{
-	setup.Bot: "against a bot", setup.Local: "two players", setup.Online: "online", setup.Training: "training",
+	setup.Bot: "against a bot", setup.Local: "on one machine", setup.Online: "online", setup.Training: "training",
 }
 
 var startNames = map[bool]string{false: "a new game", true: "the saved game"}
@@ -67,6 +68,10 @@ func (m *menu) rows() []row {
 		rows = append(rows,
 			choice("Seats", fmt.Sprint(s.Seats), &s.Seats, 2, 3, 4, 6, 8, 16),
 			choice("Units", fmt.Sprint(s.Units), &s.Units, 10, 60, 200, 1000, 10000))
+	}
+	if s.Game == brawl.Game.Name {
+		s.Seats = min(s.Seats, brawl.MaxSeats)
+		rows = append(rows, choice("Seats", fmt.Sprint(s.Seats), &s.Seats, brawlSizes...))
 	}
 	if s.Game == hunt.Game.Name {
 		const ms = time.Millisecond
@@ -134,7 +139,7 @@ func (m *menu) Draw(c *paint.Canvas) {
 	m.backdrop.view.DrawScene(c)
 	c.Rect(geom.R(0, 0, 460, geom.Height), paint.Ink.Fade(0.86))
 	c.Text("ISOTICK", geom.V(42, 80), 76, paint.Left, paint.Gold)
-	c.Text("A fighter, a war and a shooter, in sync", geom.V(46, 132), 18, paint.Left, paint.Muted)
+	c.Text("Two fighters, a war and a shooter, in sync", geom.V(46, 132), 18, paint.Left, paint.Muted)
 	for i, r := range m.rows() {
 		box := rowRect(i)
 		color := paint.White
@@ -166,6 +171,8 @@ func (m *menu) help() string {
 	switch m.app.settings.Game {
 	case hunt.Game.Name:
 		return "W A S D move, and the mouse aims\nLeft button fires the rifle, right a rocket\nP pauses, Tab shows the network"
+	case brawl.Game.Name:
+		return "A D run, W jumps, S drops;  F G strike, T uppercuts\nor the arrows;  J K strike, I uppercuts\nB shows the physics\nP pauses, Tab shows the network"
 	case duel.Game.Name:
 		return "W A S D move;  F G H strike, T throws\nor the arrows;  J K L strike, I throws\nHold away to block\nP pauses, Tab shows the network"
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/seating"
@@ -24,16 +25,21 @@ type offer struct {
 
 var skirmishLateNote = fmt.Sprintf("An army with no player is out after %d s.", skirmish.GraceTicks/skirmish.TickRate)
 
+var brawlLateNote = fmt.Sprintf("A fighter with no player is out after %d s.", brawl.GraceTicks/brawl.TickRate)
+
+var brawlSizes = []int{2, 3, 4}
+
 var crowdSizes = []int{2, 3, 4, 8, 16, 32, 64, 100, 200}
 
 // roomGames are the names of the games, in the order of the screens.
-var roomGames = []string{duel.Game.Name, skirmish.Game.Name, turf.Game.Name, hunt.Game.Name}
+var roomGames = []string{duel.Game.Name, skirmish.Game.Name, turf.Game.Name, hunt.Game.Name, brawl.Game.Name}
 
 var offers = map[string]offer{
 	duel.Game.Name:     {netcode: lobby.Rollback, sizes: []int{duel.Seats}},
 	skirmish.Game.Name: {netcode: lobby.Lockstep, sizes: []int{2, 3, 4, 6, 8, 16}, absences: true, lateNote: skirmishLateNote},
 	turf.Game.Name:     {netcode: lobby.Hosted, sizes: crowdSizes, absences: true},
 	hunt.Game.Name:     {netcode: lobby.Replica, sizes: crowdSizes, absences: true},
+	brawl.Game.Name:    {netcode: lobby.Rollback, sizes: brawlSizes, absences: true, lateNote: brawlLateNote},
 }
 
 // lengths are what a match under a server may last.

@@ -35,6 +35,7 @@ func (p Pad) duel() duel.Input {
 
 // Duel returns what a player holds. A single player has every device. Two players each have half of the keyboard, and
 // the first port goes to the second player, so that with one gamepad the first player has the keyboard alone.
+// A third and a fourth player have the next two ports.
 func (f *Frame) Duel(player, players int) duel.Input {
 	var in duel.Input
 	for i, keys := range [...]Keymap{LeftHand, RightHand} {

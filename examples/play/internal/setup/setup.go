@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/isotick/isotick/examples/brawl"
 	"github.com/isotick/isotick/examples/duel"
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/skirmish"
@@ -35,7 +36,7 @@ const (
 type Settings struct {
 	Game              string
 	Mode              Mode
-	Seats, Units      int           // of a skirmish
+	Seats, Units      int           // of a skirmish; Seats is also that of a brawl
 	Hunters           int           // seats in a hunt
 	Ping              time.Duration // to the server of an offline hunt
 	Length            time.Duration // of a hunt, or of turf
@@ -64,9 +65,9 @@ const helpHint = "; --help lists the flags"
 func Parse(args []string, help io.Writer) (Settings, error) {
 	var s Settings
 	flags := flag.NewFlagSet("play", flag.ContinueOnError)
-	flags.StringVar(&s.Game, "game", "", "skip the menu and play duel, skirmish or hunt")
-	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local or training (duel only), or online (not hunt)")
-	seats := flags.Int("seats", 0, "seats in a skirmish (default 2) or, with --game hunt, in a hunt (default 12)")
+	flags.StringVar(&s.Game, "game", "", "skip the menu and play duel, skirmish, hunt or brawl")
+	flags.StringVar((*string)(&s.Mode), "mode", "", "skip the menu and play in this mode: bot, local (duel and brawl), training (duel), or online (not hunt)")
+	seats := flags.Int("seats", 0, "seats in a skirmish or a brawl (default 2) or, with --game hunt, in a hunt (default 12)")
 	flags.DurationVar(&s.Ping, "ping", 80*time.Millisecond, "round trip to the server of a hunt against bots")
 	flags.IntVar(&s.Units, "units", 60, "units in all at the start of a skirmish")
 	flags.Uint64Var(&s.Seed, "seed", 0, "seed of an offline match; 0 picks one")
@@ -160,6 +161,8 @@ func (s *Settings) Modes() []Mode {
 	switch s.Game {
 	case duel.Game.Name:
 		return []Mode{Bot, Local, Online, Training}
+	case brawl.Game.Name:
+		return []Mode{Bot, Local, Online}
 	case hunt.Game.Name:
 		return []Mode{Bot}
 	}
@@ -167,7 +170,7 @@ func (s *Settings) Modes() []Mode {
 }
 
 // Games are the names of the games.
-var Games = []string{duel.Game.Name, skirmish.Game.Name, hunt.Game.Name}
+var Games = []string{duel.Game.Name, skirmish.Game.Name, hunt.Game.Name, brawl.Game.Name}
 
 func (s *Settings) check() error {
 	switch {
@@ -179,6 +182,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--room is for playing online, but --mode is %s; leave one out", s.Mode)
 	case s.Resume && s.Game != skirmish.Game.Name:
 		return fmt.Errorf("--resume is for skirmish, but --game is %s; leave one out", s.Game)
+	case s.Game == brawl.Game.Name && (s.Seats < brawl.MinSeats || s.Seats > brawl.MaxSeats):
+		return fmt.Errorf("--seats is %d; use %d to %d", s.Seats, brawl.MinSeats, brawl.MaxSeats)
 	case s.Seats < skirmish.MinSeats || s.Seats > skirmish.MaxSeats:
 		return fmt.Errorf("--seats is %d; use %d to %d", s.Seats, skirmish.MinSeats, skirmish.MaxSeats)
 	case s.Hunters < 2 || s.Hunters > hunt.MaxSeats:

@@ -45,6 +45,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 		"--room A --loss NaN":             "such as 0.05",
 		"--mode bot --loss 0.1":           "for playing online",
 		"--seats 17":                      "use 2 to 16",
+		"--game brawl --seats 5":          "use 2 to 4",
 		"--game hunt --seats 201":         "use 2 to 200",
 		"--game hunt --room A":            "[bot]",
 		"--ping -1ms":                     "--ping is -1ms",
