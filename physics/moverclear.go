@@ -12,6 +12,8 @@ const (
 	maxShoves = 8
 	// restingSpeed is the speed below which a dynamic body is an obstacle to get out of, and not something that flies through.
 	restingSpeed = fixed.One / 4
+	// tremorSpeed is the speed below which a dynamic body carries nothing.
+	tremorSpeed = fixed.One / 500
 	// escapeTries is how many distances a buried mover tries in each direction.
 	escapeTries = 16
 )
@@ -39,6 +41,10 @@ func (t *travel) feet() vec { return vec{0, -t.half.y} }
 func (t *travel) ride(ground kernel.Entity) {
 	b := t.world.body(ground)
 	if b == nil || obstacleOf(b) == stillBodies {
+		return
+	}
+	// Following the last tremors of a dynamic body would move the mover's own body, which would keep that one awake.
+	if b.kind == Dynamic && withinSquare(t.world.VelAt(ground, t.origin.Add(t.feet().asLengths())), tremorSpeed) {
 		return
 	}
 	move := t.carried(b, t.feet())

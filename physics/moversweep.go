@@ -193,9 +193,8 @@ type firstBlock struct {
 	block
 	found bool
 	rank  [9]int64
-	side  int64 // of the mover that the piece's middle is on
-	// These say that an equal block had the opposite normal, or lay on the other side.
-	normalsTie, sidesTie bool
+	// These say that an equal block had the mirrored normal, or was of another body that can move.
+	normalsTie, bodiesTie bool
 }
 
 // offer takes a block that is met at a distance. Of those that are met together it prefers the flattest, then the one that is most
@@ -209,19 +208,16 @@ func (first *firstBlock) offer(b block, entry int64, p *piece, from vec, kind Ki
 	}
 	beside := max(low.x-from.x, from.x-high.x, 0)
 	rank := [...]int64{entry, -b.normal.y, abs(b.normal.x), b.gap, beside, movable, abs(middle), -high.y, -low.y}
+	// The first four terms of a rank are those of the plane.
+	samePlane := first.found && slices.Equal(rank[:4], first.rank[:4])
+	normalsTie := samePlane && (first.normalsTie || b.normal != first.normal)
 	order := slices.Compare(rank[:], first.rank[:])
 	if !first.found || order < 0 {
-		together := first.found && slices.Equal(rank[:4], first.rank[:4])
-		normalsTie := together && (first.normalsTie || b.normal != first.normal)
-		*first = firstBlock{block: b, found: true, rank: rank, side: signOf(middle), normalsTie: normalsTie}
+		*first = firstBlock{block: b, found: true, rank: rank, normalsTie: normalsTie}
 		return
 	}
-	if slices.Equal(rank[:4], first.rank[:4]) && b.normal != first.normal {
-		first.normalsTie = true
-	}
-	if order == 0 && kind != Static && b.body != first.body && signOf(middle) != first.side {
-		first.sidesTie = true
-	}
+	first.normalsTie = first.normalsTie || normalsTie
+	first.bodiesTie = first.bodiesTie || order == 0 && kind != Static && b.body != first.body
 }
 
 // sweep returns what stops the box on a path, if anything does.
@@ -250,7 +246,7 @@ func (t *travel) sweep(from vec, way path, minded obstacles) (block, bool) {
 	if first.normalsTie {
 		first.normal = vertical(first.normal)
 	}
-	if first.sidesTie {
+	if first.bodiesTie {
 		first.body = 0
 	}
 	return first.block, first.found && first.reach <= way.length

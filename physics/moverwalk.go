@@ -26,7 +26,9 @@ func (t *travel) land(depth int64) bool {
 		return false
 	}
 	at := t.at
-	if abs(b.gap) > settled && b.gap >= -2*graze {
+	// Only ground lifts a box that grazes it. A steep slope would lift it far, and so could be climbed.
+	grazesGround := t.isGround(b.normal) && -2*graze <= b.gap && b.gap < -settled
+	if b.gap > settled || grazesGround {
 		at.y -= b.reach
 	}
 	if !t.isGround(b.normal) {
