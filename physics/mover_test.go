@@ -293,3 +293,10 @@ func TestMoverGetsOutOfAnOverlap(t *testing.T) {
 	r.run(1, 0)
 	nearXY(t, "the mover that was in the middle of a circle", r.feet(), 30, 2, 1e-5)
 }
+
+func TestMoverInTheVeryMiddleOfAPillarFavoursNeitherSide(t *testing.T) {
+	r := moverAt(t, 0, -1)
+	r.solid(box(1, 4), 0, 0)
+	r.run(1, 0)
+	r.expect(r.feet() == xy(0, 4), "it leaves by the top")
+}
