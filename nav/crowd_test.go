@@ -144,9 +144,16 @@ func TestSlowWideAgentsDoNotWedgeInADoor(t *testing.T) {
 
 func TestAnAgentDoesNotBalanceOnACorner(t *testing.T) {
 	s := &scene{grid: drawn("....", "##..")}
-	s.army(1, Cell{3, 0}, Cell{3, 0}, Cell{})
-	s.agents[0].Pos.Y = fixed.One - fixed.Epsilon
-	s.settle(t, 100)
+	pos := fixed.Vec2{X: 3 * fixed.One, Y: fixed.One - fixed.Epsilon}
+	s.agents = []Agent{{Pos: pos, Radius: fixed.FromRatio(2, 5), Speed: fixed.One / 8}}
+	s.agents[0].Go(Cell{}.Center(1))
+	s.agents[0].Heading = fixed.Vec2{X: -fixed.One}
+	for range 60 {
+		s.step()
+	}
+	if pos := s.agents[0].Pos; pos.X > fixed.One {
+		t.Errorf("the agent is still at %v", pos)
+	}
 }
 
 func TestACrowdComesToRestWhereItsGoalHasNoRoom(t *testing.T) {
