@@ -28,9 +28,10 @@ type roomMatch struct {
 
 // serve is [lobby.Worker.Serve].
 func (w *worker) serve(ctx context.Context, room *lobby.Match) (result lobby.Result, err error) {
-	m := &roomMatch{worker: w, room: room, game: w.games[room.Game], log: hostLog{Logger: w.log.With("match", room.MatchID)}}
+	id := room.Connection.MatchID
+	m := &roomMatch{worker: w, room: room, game: w.games[room.Game], log: hostLog{Logger: w.log.With("match", id)}}
 	failed := true // until the end, so that a panic counts
-	defer func() { w.monitor.finish(room.MatchID, failed) }()
+	defer func() { w.monitor.finish(id, failed) }()
 	m.session, err = m.game.host(hostSetup{
 		flags: w.flags, room: room.Connection, record: room.Replay, options: hosted.ServerOptions{CommandBytes: w.flags.commandBytes},
 	})
@@ -75,14 +76,14 @@ func (m *roomMatch) doChores(now time.Time) {
 		m.attendedAt = now
 	}
 	m.log.overload(r)
-	m.monitor.note(m.room.MatchID, r)
+	m.monitor.note(m.room.Connection.MatchID, r)
 }
 
 // followRoom frees the seats of players who are no longer members, as after a kick. The session would otherwise wait for them
 // at the start, and play their last inputs until they time out.
 func (m *roomMatch) followRoom() {
 	m.keys = roster{}
-	for _, member := range m.room.Room.State().Members {
+	for _, member := range m.room.Connection.Room.State().Members {
 		m.keys[member.ID] = member.Fingerprint
 	}
 	for _, owner := range m.session.Owners() {

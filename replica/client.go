@@ -117,8 +117,17 @@ func (c *Client[S, I]) Update(now time.Time) error {
 // [Client.Started].
 func (c *Client[S, I]) State() *S { return c.session.State() }
 
+// Previous returns State. With Alpha it lets the code that draws a session draw a client too.
+func (c *Client[S, I]) Previous() *S { return c.State() }
+
+// Alpha returns 1, because State is interpolated already.
+func (c *Client[S, I]) Alpha() float64 { return 1 }
+
 // Started reports whether the first snapshot has come, and with it every [kernel.Paged]. Config.Input is not called before that.
 func (c *Client[S, I]) Started() bool { return c.session.Started() }
+
+// Ended reports whether the server has ended the match. State shows the end a little later, when Done is true.
+func (c *Client[S, I]) Ended() bool { return c.session.Ended() }
 
 // Done reports whether the match has ended and State shows its end.
 func (c *Client[S, I]) Done() bool { return c.session.Done() }
@@ -167,8 +176,8 @@ func (c *Client[S, I]) Owners() []peer.ID { return c.session.Owners() }
 // Server returns the server, which changes when a standby takes over.
 func (c *Client[S, I]) Server() peer.ID { return c.session.Server() }
 
-// Standbys returns who takes over when the server goes, in order. The transport must be able to reach them.
-func (c *Client[S, I]) Standbys() []peer.ID { return c.session.Successors() }
+// Successors returns the standbys, in the order in which they take over. The transport must be able to reach them.
+func (c *Client[S, I]) Successors() []peer.ID { return c.session.Successors() }
 
 // Notices is [session.Session.Notices].
 func (c *Client[S, I]) Notices() []session.Notice { return c.session.Notices() }

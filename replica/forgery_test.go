@@ -110,7 +110,7 @@ func FuzzWhatAClientReceives(f *testing.F) {
 
 func TestAForgedMatchIsSoundWithNoForgery(t *testing.T) {
 	victim, err := forgedMatch(t, nil)
-	if stats := victim.Stats(); err != nil || !victim.Done() || stats.SplitCores == 0 || victim.Speed() != 1.5 || len(victim.Standbys()) != 1 {
+	if stats := victim.Stats(); err != nil || !victim.Done() || stats.SplitCores == 0 || victim.Speed() != 1.5 || len(victim.Successors()) != 1 {
 		t.Errorf("the client has the error %v, and %v", err, stats)
 	}
 }

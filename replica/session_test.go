@@ -30,6 +30,11 @@ func TestAMatchEndsWithEveryClientOnTheLastStateAndItsReplayVerifies(t *testing.
 	for _, c := range m.clients {
 		c.play = wander
 	}
+	first := m.clients[0]
+	m.until("one hears of the end", first.Ended)
+	if first.Done() || first.Confirmed() != 301 {
+		t.Errorf("it hears of the end with %d ticks confirmed, and is done: %t; the drawing should still be behind", first.Confirmed(), first.Done())
+	}
 	m.until("all are done", func() bool {
 		return m.server.Done() && m.clients[0].Done() && m.clients[1].Done() && m.clients[2].Done()
 	})

@@ -15,5 +15,5 @@
 //		}
 //	}
 //
-// The same code draws a session of any mode, a replay's player and, through [OfReplica], a replica's client.
+// The same code draws a session of any mode, a replay's player and a replica's client.
 package view

@@ -39,9 +39,12 @@ func (f *frame) advance(match Timeline, now time.Time) {
 		f.alpha = max(alpha, 0)
 	}
 
-	_, f.blended = match.(blender)
+	_, f.blended = match.(replicaClient)
 	f.mayHaveRolledBack = f.rollbacks.check(match, f.ticks)
 }
 
 // continues reports whether this frame follows from the last one.
 func (f *frame) continues() bool { return f.ticks >= 0 && f.ticks <= mostTicks }
+
+// replicaClient is a replica's client, which interpolates and smooths its own state. Doing that twice would only add lag.
+type replicaClient interface{ ViewTick() float64 }

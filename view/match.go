@@ -7,7 +7,7 @@ import (
 )
 
 // Match is all that a game's loop needs to play and draw. A session of any mode is one, and so are a replay's player and
-// a [Replica], so one view serves them all. [kernel.Events] takes a Match, and returns the events of its last Update.
+// a replica's client, so one view serves them all. [kernel.Events] takes a Match, and returns the events of its last Update.
 //
 // A client has no state to draw until it has started, so give it to the view only then.
 type Match[S any] interface {

@@ -10,6 +10,7 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/lockstep"
 	"github.com/isotick/isotick/replays"
+	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
 	"github.com/isotick/isotick/view"
 )
@@ -18,7 +19,7 @@ type walker struct{ X int32 }
 
 type footfall struct{ X int32 }
 
-var _ view.Match[walker] = view.Replica[walker, int8]{}
+var _ view.Match[walker] = (*replica.Client[walker, int8])(nil)
 
 var walking = kernel.Game[walker, int8]{
 	Name: "walking", TickRate: 60,

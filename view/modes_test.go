@@ -152,9 +152,9 @@ func TestAReplicaIsSmoothedOnceAndByItsClient(t *testing.T) {
 	rules := replica.Rules[race]{}
 	config := session.Config[race, stick]{Match: kernel.Match{Seats: 2}, Owners: []peer.ID{1, 2}, Transport: network.Endpoint(raceServer)}
 	server := testkit.Must(replica.Serve(raceGame, rules, config, replica.ServerOptions{Seed: 1}))
-	join := func(id peer.ID) view.Replica[race, stick] {
+	join := func(id peer.ID) *replica.Client[race, stick] {
 		config := session.Config[race, stick]{Transport: network.Endpoint(id), Input: restless}
-		return view.OfReplica(testkit.Must(replica.Join(raceGame, rules, config, replica.Options{Server: raceServer})))
+		return testkit.Must(replica.Join(raceGame, rules, config, replica.Options{Server: raceServer}))
 	}
 	first, second := join(1), join(2)
 

@@ -10,9 +10,9 @@ import (
 // DefaultFade is how long a correction takes to fade when [Smoother.Fade] is not set.
 const DefaultFade = 100 * time.Millisecond
 
-// Timeline is what a [Smoother] reads of a match. Give it the session or the replay's player itself, or the result of
-// [OfReplica]: a type that wraps a session must pass on its Confirmed and Stats too, or corrections will show in frames that run
-// several ticks.
+// Timeline is what a [Smoother] reads of a match. Give it the session, the replica's client or the replay's player itself.
+// A type that wraps a session must pass on its Confirmed and Stats too, or corrections will show in frames that run several ticks.
+// One that wraps a replica's client must pass on its ViewTick, or the values will be smoothed twice.
 type Timeline interface {
 	// Tick returns the next tick to run.
 	Tick() kernel.Tick

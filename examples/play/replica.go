@@ -21,7 +21,6 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
-	"github.com/isotick/isotick/view"
 )
 
 // replicaMatch is the scene of a hunt. The view is made when the first snapshot has come, and again if the seat changes.
@@ -129,7 +128,7 @@ func (m *replicaMatch) takeSeat() {
 	}
 	m.seat = seat
 	m.labels = m.currentLabels()
-	m.view = huntview.New(view.OfReplica(m.client), seat, m.labels, &m.app.mixer)
+	m.view = huntview.New(m.client, seat, m.labels, &m.app.mixer)
 	if m.server != nil {
 		list(m.server, m.roster.Names(), m.app.now)
 	}

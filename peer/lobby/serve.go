@@ -26,8 +26,8 @@ const (
 
 // Match is one that a [Worker] has been given. Pass its Connection to [Configure], and then call hosted.Serve or replica.Serve.
 type Match struct {
-	*Connection
-	Game Game
+	Connection *Connection
+	Game       Game
 	// Replay is for Config.Record. What is written to it goes to the lobby's hook with the result.
 	Replay io.Writer
 
@@ -47,7 +47,7 @@ type Result struct {
 // Deserted reports whether every player has closed the room or asked for a rematch, or none has been connected for a minute. Call
 // it at least once a second.
 func (m *Match) Deserted() bool {
-	r := m.Room
+	r := m.Connection.Room
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if why, refused := errors.AsType[*refusal](r.ended); refused && why.Code == protocol.Abandoned {
@@ -57,7 +57,7 @@ func (m *Match) Deserted() bool {
 	for i := range r.room.Members {
 		if p := &r.room.Members[i]; p.Plays() && p.Match != 0 && !p.Left {
 			expected = true
-			if status, _ := m.Status(p.Peer); status.State == quicnet.Up {
+			if status, _ := m.Connection.Status(p.Peer); status.State == quicnet.Up {
 				m.linkedAt = time.Now()
 				break
 			}
@@ -114,7 +114,7 @@ func (w *working) serve(job *protocol.Job) {
 func (w *working) play(m *Match) (result Result, err error) {
 	defer func() {
 		if v := recover(); v != nil {
-			w.Logger.Error("a match has panicked", "match", m.MatchID, "stack", string(debug.Stack()))
+			w.Logger.Error("a match has panicked", "match", m.Connection.MatchID, "stack", string(debug.Stack()))
 			err = fmt.Errorf("it panicked: %v", v)
 		}
 	}()

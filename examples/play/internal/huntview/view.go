@@ -43,8 +43,8 @@ type View struct {
 // New returns the view of a seat, or with hunt.Nobody that of an onlooker.
 func New(m view.Match[hunt.State], seat kernel.Seat, names []string, speaker effects.Speaker) *View {
 	v := &View{match: m, seat: seat, names: names, effects: effects.List{Speaker: speaker}, motion: motion{m}}
-	if live, isReplica := m.(view.Replica[hunt.State, hunt.Input]); isReplica {
-		v.client = live.Client
+	if live, isReplica := m.(*replica.Client[hunt.State, hunt.Input]); isReplica {
+		v.client = live
 	}
 	return v
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
-	"github.com/isotick/isotick/view"
 )
 
 // A bot plays the player's seat of a practice, and the view is given each frame.
@@ -31,7 +30,7 @@ func TestTheViewKeepsTrackOfAPractice(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	v := New(view.OfReplica(client), 0, make([]string, seats), new(sound.Mixer))
+	v := New(client, 0, make([]string, seats), new(sound.Mixer))
 	most := map[string]int{}
 	for range 2 * ticks {
 		now, err := server.Pass(frame)
