@@ -146,7 +146,17 @@ func TestNothingAllocatesOnceTheWorldHasSettled(t *testing.T) {
 		probe.Collide(probe)
 		s.Remove(s.add(physics.Body{Shape: circle(0.2), Pos: xy(0, 50)}))
 	}
+	// Both runs play the same ticks, so that the second does not meet a greater number of contacts than the first has made room for.
+	var settled physics.World
 	tick()
 	tick()
-	testkit.NoAllocs(t, tick)
+	kernel.Copy(&settled, &s.World)
+	first := s.tick
+	testkit.NoAllocs(t, func() {
+		kernel.Copy(&s.World, &settled)
+		s.tick = first
+		for range 10 {
+			tick()
+		}
+	})
 }

@@ -2,11 +2,21 @@ package physics
 
 import "slices"
 
-// A step takes on at most contactsPerFixture contacts for each fixture, and spareContacts more. Only a heap of bodies at one place
-// comes near that, and some of its pairs then pass through each other until it has spread.
+// A step takes on at most pairsPerFixture solid pairs for each fixture, and sparePairs more. Only a heap of bodies at one place comes
+// near that, and some of its bodies then pass through each other until it has spread. Sensors have an allowance of their own, which is
+// larger because a crowd's sensors each cover much of the crowd.
 const (
-	contactsPerFixture = 32
-	spareContacts      = 4096
+	pairsPerFixture  = 32
+	sparePairs       = 4096
+	spareSensorPairs = 1 << 17
+)
+
+// pairClass is a set of the two classes of pair.
+type pairClass uint8
+
+const (
+	solidPairs pairClass = 1 << iota
+	sensorPairs
 )
 
 // broadPhase finds the pairs of fixtures that may touch.
@@ -14,7 +24,9 @@ type broadPhase struct {
 	leaves    []node
 	awakeTree tree
 	found     []int32
-	pairs     []uint64 // as pairKey makes them, in order
+	pairs     []uint64  // as pairKey makes them, in order
+	wanted    pairClass // what the search under way is for
+	room      int       // how many more pairs it may add
 	sorted    []uint64
 	starts    []int32
 	jointed   []uint64 // the pairs of bodies that a joint keeps from colliding, in order
@@ -22,7 +34,13 @@ type broadPhase struct {
 
 func pairKey(a, b int32) uint64 { return uint64(uint32(a))<<32 | uint64(uint32(b)) }
 
-func (w *World) maxContacts() int { return contactsPerFixture*len(w.fixtures) + spareContacts }
+// maxPairs returns the allowance of a class. For both classes together it returns the lesser.
+func (w *World) maxPairs(class pairClass) int {
+	if class == sensorPairs {
+		return pairsPerFixture*len(w.fixtures) + spareSensorPairs
+	}
+	return pairsPerFixture*len(w.fixtures) + sparePairs
+}
 
 func (s *stepper) appendLeaves(b *body) {
 	for slot, f := range s.fixturesOf(b) {
@@ -52,10 +70,28 @@ func (s *stepper) findPairs() {
 	if len(s.awakeTree) == 0 {
 		return
 	}
+	s.searchPairs(solidPairs | sensorPairs)
+	if s.room == 0 {
+		s.pairs = s.pairs[:0]
+		s.searchPairs(solidPairs)
+		if slices.ContainsFunc(s.fixtures, func(f fixture) bool { return f.role == sensorRole }) {
+			s.searchPairs(sensorPairs)
+		}
+	}
+	s.sortPairs()
+}
+
+// searchPairs adds pairs until their allowance is spent. Those with static bodies come first, so that a heap keeps its floor.
+func (s *stepper) searchPairs(wanted pairClass) {
+	s.wanted, s.room = wanted, s.maxPairs(wanted)
+	for _, n := range s.awakeTree {
+		if n.item >= 0 {
+			s.pairWith(n, s.statics)
+		}
+	}
 	for i, n := range s.awakeTree {
 		if n.item >= 0 {
 			s.pairWith(n, s.awakeTree[i+1:])
-			s.pairWith(n, s.statics)
 		}
 	}
 	for _, slot := range s.moving {
@@ -67,20 +103,20 @@ func (s *stepper) findPairs() {
 			s.pairWith(node{bounds: s.boundsOf(f, contactMargin/2), item: slot}, s.awakeTree)
 		}
 	}
-	s.sortPairs()
 }
 
 func (s *stepper) pairWith(leaf node, others tree) {
-	if len(s.pairs) >= s.maxContacts() {
+	f := &s.fixtures[leaf.item]
+	if s.room == 0 || f.role == sensorRole && s.wanted == solidPairs {
 		return
 	}
 	s.found = others.appendOverlapping(s.found[:0], leaf.bounds)
-	f := &s.fixtures[leaf.item]
 	for _, other := range s.found {
 		g := s.fixtureAt(other)
-		if g == nil || !s.mayTouch(f, g) {
+		if g == nil || s.room == 0 || max(f.class(), g.class())&s.wanted == 0 || !s.mayTouch(f, g) {
 			continue
 		}
+		s.room--
 		// A terrain or a one-way part comes first, since only the first of a pair is asked for its pieces.
 		first, second := min(leaf.item, other), max(leaf.item, other)
 		if s.fixtures[second].precedence() > s.fixtures[first].precedence() {
@@ -88,6 +124,14 @@ func (s *stepper) pairWith(leaf node, others tree) {
 		}
 		s.pairs = append(s.pairs, pairKey(first, second))
 	}
+}
+
+// class returns the class of a fixture's pairs with solid ones.
+func (f *fixture) class() pairClass {
+	if f.role == sensorRole {
+		return sensorPairs
+	}
+	return solidPairs
 }
 
 func (f *fixture) precedence() int {

@@ -39,7 +39,8 @@ type narrowPhase struct {
 	sightings []sighting // by contact in fresh
 	old       []contact  // those of the last step that have yet to be merged
 	segments  []int32
-	sleepers  []int32 // bodies that an awake one has touched
+	sleepers  []int32 // bodies that an awake one has touched or left
+	sensed    int     // how many of fresh are this step's overlaps with sensors
 
 	first    piece
 	second   hull
@@ -56,7 +57,7 @@ func (s *stepper) collide() {
 		s.gatherBodies()
 		s.fresh, s.sightings, s.sleepers = s.fresh[:0], s.sightings[:0], s.sleepers[:0]
 		s.constraints, s.crashes = s.constraints[:0], s.crashes[:0]
-		s.old = s.contacts
+		s.strikes, s.old, s.sensed = s.strikes[:0], s.contacts, 0
 		for _, key := range s.pairs {
 			s.collidePair(key)
 		}
@@ -76,6 +77,8 @@ func (s *stepper) takeOld(key uint64, segment int32) *contact {
 		if c := &s.old[0]; s.isDormant(c.first) && s.isDormant(c.second) {
 			s.fresh = append(s.fresh, *c)
 			s.sightings = append(s.sightings, sighting{})
+		} else {
+			s.noteSleepers(c)
 		}
 		s.old = s.old[1:]
 	}
@@ -85,6 +88,15 @@ func (s *stepper) takeOld(key uint64, segment int32) *contact {
 	old := &s.old[0]
 	s.old = s.old[1:]
 	return old
+}
+
+// noteSleepers has the step wake the bodies of a solid contact that an awake body has made, or has left by being put elsewhere.
+func (s *stepper) noteSleepers(c *contact) {
+	for _, slot := range [...]int32{c.first, c.second} {
+		if f := s.fixtureAt(slot); f != nil && c.count > 0 && s.bodies[f.body].dozes() {
+			s.sleepers = append(s.sleepers, f.body)
+		}
+	}
 }
 
 func (s *stepper) isDormant(slot int32) bool {
@@ -113,10 +125,11 @@ func (s *stepper) collidePair(key uint64) {
 func (s *stepper) collidePiece(key uint64, segment int32, origin fixed.Vec2) {
 	c := contact{first: int32(key >> 32), second: int32(uint32(key)), segment: segment}
 	f, g, m := &s.fixtures[c.first], &s.fixtures[c.second], &s.manifold
-	if len(s.fresh) >= s.maxContacts() || !s.placePiece(f, segment, origin, &s.first) {
+	sensing := f.role == sensorRole || g.role == sensorRole
+	if !s.hasRoomFor(sensing) || !s.placePiece(f, segment, origin, &s.first) {
 		return
 	}
-	if f.role == sensorRole || g.role == sensorRole {
+	if sensing {
 		s.sense(c, origin)
 		return
 	}
@@ -127,14 +140,15 @@ func (s *stepper) collidePiece(key uint64, segment int32, origin fixed.Vec2) {
 	a, b := &s.bodies[f.body], &s.bodies[g.body]
 	old := s.takeOld(key, segment)
 	if s.slipsPast(a, b) || s.first.oneWay && !s.landsOnOneWay(a, b, old != nil) {
+		if old != nil {
+			s.noteSleepers(old)
+		}
 		return
 	}
-	for _, slot := range [...]int32{f.body, g.body} {
-		if touched := &s.bodies[slot]; touched.kind == Dynamic && !touched.awake() {
-			s.sleepers = append(s.sleepers, slot)
-		}
-	}
 	c.count = uint8(m.count)
+	if a.dozes() || b.dozes() {
+		s.noteSleepers(&c)
+	}
 	c.touching = m.deepest() <= slop || old != nil && old.touching
 	for i := range m.count {
 		c.features[i] = m.points[i].feature
@@ -146,6 +160,14 @@ func (s *stepper) collidePiece(key uint64, segment int32, origin fixed.Vec2) {
 	s.constrain(f, g, m)
 }
 
+// hasRoomFor allows twice as many contacts as pairs, since a pair with a terrain has a contact for each segment.
+func (s *stepper) hasRoomFor(sensing bool) bool {
+	if sensing {
+		return s.sensed < 2*s.maxPairs(sensorPairs)
+	}
+	return len(s.constraints) < 2*s.maxPairs(solidPairs)
+}
+
 func (s *stepper) sense(c contact, origin fixed.Vec2) {
 	m := &s.manifold
 	m.collide(&s.first.hull, &s.second, 0)
@@ -154,6 +176,7 @@ func (s *stepper) sense(c contact, origin fixed.Vec2) {
 	}
 	s.takeOld(c.key(), c.segment)
 	c.touching = true
+	s.sensed++
 	s.fresh = append(s.fresh, c)
 	s.sightings = append(s.sightings, sighting{origin: origin, at: m.points[0].at, normal: m.normal})
 }

@@ -12,8 +12,6 @@ const (
 	maxTurn    = 300 << ratioBits
 	// maxPushOut is the speed at which overlapping bodies part.
 	maxPushOut = 3 << speedBits
-	// A bounce at two points needs several passes to come out level.
-	bouncePasses = 8
 	// One pass leaves a few percent of an impact unbalanced, which shows as a kick sideways if that is fast. So a contact that closes
 	// at crashSpeed gets more.
 	crashSpeed  = 6 << speedBits
@@ -104,7 +102,7 @@ func (s *stepper) constrain(f, g *fixture, m *manifold) {
 	}
 
 	centreA := vecOf(a.centre.Sub(b.centre))
-	turnabilityA, turnabilityB := int64(a.turnability)/perDirection, int64(b.turnability)/perDirection
+	turnabilityA, turnabilityB := int64(s.turnabilityOf(f.body))/perDirection, int64(s.turnabilityOf(g.body))/perDirection
 	aim := func(r *row, at, direction vec, impulse int32) {
 		r.armA, r.armB = -direction.across(at.minus(centreA)), -direction.across(at)
 		r.turnA = clamp(turnabilityA*r.armA/unit, -maxTurn, maxTurn) * c.shareA / whole
@@ -130,6 +128,14 @@ func (s *stepper) constrain(f, g *fixture, m *manifold) {
 	aim(&c.friction, middle, m.normal.left(), stored.friction)
 	if fastest >= crashSpeed {
 		s.crashes = append(s.crashes, int32(len(s.constraints)-1))
+	}
+	if f.count == 1 && g.count == 1 && min(f.bounce, g.bounce) > 0 && min(c.shareA, c.shareB) > 0 {
+		s.strikes = append(s.strikes, int32(len(s.constraints)-1))
+	}
+	if a.kind == Static {
+		s.noteSqueeze(c.b, m)
+	} else if b.kind == Static {
+		s.noteSqueeze(c.a, m)
 	}
 	s.sightings = append(s.sightings, sighting{origin: b.centre, at: middle, normal: m.normal, approach: fastest})
 }
@@ -263,33 +269,6 @@ func (s *stepper) storeContacts() {
 		for j := range c.points[:c.count] {
 			stored.pushes[j] = int32(c.points[j].impulse >> storedBits)
 			stored.touching = stored.touching || c.points[j].greatest > 0
-		}
-	}
-}
-
-// bounceContacts gives back a share of the speed with which bodies met.
-func (s *stepper) bounceContacts() {
-	threshold := speedOf(s.bounceSpeed)
-	for i := range s.constraints {
-		if c := &s.constraints[i]; c.bounce > 0 {
-			c.rebound(&s.motions[c.a], &s.motions[c.b], threshold)
-		}
-	}
-}
-
-// rebound works on a copy of the points, which leaves the impulses for the next step as they were.
-func (c *constraint) rebound(a, b *motion, threshold int64) {
-	points := c.points
-	for range 1 + (c.count-1)*bouncePasses {
-		for j := range points[:c.count] {
-			p := &points[j]
-			if p.approach >= -threshold || p.greatest == 0 {
-				continue
-			}
-			closing := ((b.x-a.x)*c.normalX + (b.y-a.y)*c.normalY) >> ratioBits
-			change := p.press(p.mass * (closing + p.spinning(a.spin, b.spin) + c.bounce*p.approach>>ratioBits))
-			a.spin, b.spin = p.turned(a.spin, b.spin, change)
-			c.shove(a, b, change, 0)
 		}
 	}
 }

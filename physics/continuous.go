@@ -3,51 +3,100 @@ package physics
 import "github.com/isotick/isotick/fixed"
 
 // A body that moves by more than half its thickness in a step might pass through something between two looks. So it is swept along its
-// move afterwards, and put back to where it first met anything. It keeps its velocity, and the next step makes the contact.
+// move afterwards, and put back to where it first met anything. It keeps its velocity, and the next step makes the contact. The same is
+// done for a body in the way of a fast kinematic one, and for one that is being squeezed through a static one.
 
-func (s *stepper) isFast(place int) bool {
-	m, b := &s.motions[place], &s.bodies[s.drives[place].slot]
+// travelOf returns about how far any point of a body's outline has moved in the step, times the substeps in a second.
+func (s *stepper) travelOf(slot int32) int64 {
+	m, b := &s.motions[s.places[slot]], &s.bodies[slot]
 	swing := abs(m.sumSpin) * int64(b.outerRadius) >> lengthBits
-	if b.innerRadius == b.outerRadius {
+	if b.isBall() {
 		swing = 0
 	}
-	travel := (abs(m.sumX) + abs(m.sumY) + swing) >> (speedBits - lengthBits)
-	return b.kind == Dynamic && 2*travel > int64(b.innerRadius)*s.substepRate
+	return (abs(m.sumX) + abs(m.sumY) + swing) >> (speedBits - lengthBits)
+}
+
+func (s *stepper) isFast(slot int32) bool {
+	return 2*s.travelOf(slot) > int64(s.bodies[slot].innerRadius)*s.substepRate
+}
+
+// noteSqueeze marks a body that lies so deep in a static one that even a slow move might take its middle inside.
+func (s *stepper) noteSqueeze(place int32, m *manifold) {
+	if d := &s.drives[place]; place != 0 && -3*m.deepest() > int64(s.bodies[d.slot].innerRadius) {
+		d.squeezed = true
+	}
 }
 
 // stopFastBodies takes the bullets last, since they are swept against where the others have ended up.
 func (s *stepper) stopFastBodies() {
+	var kinematicTravel int64
+	for _, d := range s.drives[1:] {
+		if s.bodies[d.slot].kind == Kinematic {
+			kinematicTravel = max(kinematicTravel, s.travelOf(d.slot))
+		}
+	}
 	for _, bullets := range [...]bool{false, true} {
 		indexed := false
-		for place := 1; place < len(s.motions); place++ {
-			if s.bodies[s.drives[place].slot].bullet != bullets || !s.isFast(place) {
+		for _, slot := range s.moving {
+			b := s.bodyAt(slot)
+			if b == nil || b.kind != Dynamic || b.bullet != bullets {
+				continue
+			}
+			mayPass := b.awake() && (s.drives[s.places[slot]].squeezed || s.isFast(slot))
+			if !mayPass && kinematicTravel <= int64(b.innerRadius)*s.substepRate {
 				continue
 			}
 			if !indexed {
 				s.indexObstacles(bullets)
 				indexed = true
 			}
-			s.stopAtFirstImpact(place)
+			if mayPass || s.isNearObstacle(b) {
+				s.stopAtFirstImpact(slot)
+			}
 		}
 	}
 }
 
-// indexObstacles indexes the kinematic bodies, and for bullets the dynamic ones too, with all that they have covered in the step.
+func (s *stepper) isNearObstacle(b *body) bool {
+	s.found = s.obstacle.appendOverlapping(s.found[:0], b.bounds())
+	return len(s.found) > 0
+}
+
+// indexObstacles indexes the kinematic bodies, with all that they have covered in the step. For bullets it adds the dynamic bodies,
+// other than the fast bullets.
 func (s *stepper) indexObstacles(forBullets bool) {
 	s.leaves = s.leaves[:0]
 	for _, slot := range s.moving {
 		b := s.bodyAt(slot)
-		if b == nil || b.kind == Dynamic && (b.bullet || !forBullets) || len(s.leaves) >= maxFixtures {
+		if b == nil || b.kind == Dynamic && (!forBullets || b.bullet && s.isFast(slot)) || len(s.leaves) >= maxFixtures {
 			continue
 		}
-		move, _ := s.moveOf(&s.motions[s.places[slot]])
+		move, turn := s.moveOf(&s.motions[s.places[slot]])
+		var swing int64
+		if b.bats(turn) {
+			swing = b.swingOf(turn)
+		}
 		for slot, f := range s.fixturesOf(b) {
-			covered := s.boundsOf(f, 0).region()
+			covered := s.boundsOf(f, swing).region()
 			covered.move = vecOf(move).negated()
 			s.leaves = append(s.leaves, node{bounds: covered.bounds(), item: slot})
 		}
 	}
 	s.obstacle = s.obstacle[:0].grow(s.leaves)
+}
+
+// swingOf returns how far a turn carries a point of the body's outline.
+func (b *body) swingOf(turn fixed.Q32) int64 {
+	if b.isBall() {
+		return 0
+	}
+	return lengthOf(turn.Abs().Mul(fromLength(int64(b.outerRadius))))
+}
+
+// bats reports whether a sweep follows an obstacle's turn, as it must for a pinball's flipper. A sweep takes an arc for a straight
+// line, which holds up to an eighth of a turn.
+func (b *body) bats(turn fixed.Q32) bool {
+	return b.kind == Kinematic && !b.isBall() && turn != 0 && turn.Abs() <= fixed.Pi/4
 }
 
 // stop is where a fast body's step ends.
@@ -57,17 +106,41 @@ type stop struct {
 	carried fixed.Vec2
 }
 
-func (s *stepper) stopAtFirstImpact(place int) {
-	b := &s.bodies[s.drives[place].slot]
-	move, turn := s.moveOf(&s.motions[place])
+// shorten returns the move and the turn that a body makes with the stop.
+func (st stop) shorten(move fixed.Vec2, turn fixed.Q32) (fixed.Vec2, fixed.Q32) {
+	lost := fromFraction(wholeMove - st.fraction)
+	return move.Add(st.carried.Sub(move).Scale(lost)), turn - turn.Mul(lost)
+}
+
+func (s *stepper) stopAtFirstImpact(slot int32) {
+	b, place := &s.bodies[slot], s.places[slot]
+	m := &s.motions[place]
+	wantedMove, wantedTurn := s.moveOf(m)
 	start := *b
-	start.centre, start.rotation = b.centre.Sub(move), rotationOf(b.angle-turn)
-	path := sweep{turn: turn}
-	if b.innerRadius != b.outerRadius {
-		path.swing = lengthOf(turn.Abs().Mul(fromLength(int64(b.outerRadius))))
+	start.centre, start.rotation = b.centre.Sub(wantedMove), rotationOf(b.angle-wantedTurn)
+	first := s.firstStop(&start, wantedMove, wantedTurn, s.obstacle)
+	if first.fraction == wholeMove {
+		return
 	}
+	move, turn := first.shorten(wantedMove, wantedTurn)
+	if first.carried != (fixed.Vec2{}) {
+		// Nothing carries a body through a static one.
+		move, turn = s.firstStop(&start, move, turn, nil).shorten(move, turn)
+	}
+	b.advance(move.Sub(wantedMove), turn-wantedTurn)
+	if place == 0 {
+		s.wake(slot)
+		return
+	}
+	// A bullet is swept against the move that the body has really made.
+	m.sumX, m.sumY = speedOf(move.X)*s.substepRate, speedOf(move.Y)*s.substepRate
+}
+
+// firstStop sweeps a body against the static bodies and some obstacles.
+func (s *stepper) firstStop(start *body, move fixed.Vec2, turn fixed.Q32, obstacles tree) stop {
+	path := sweep{turn: turn, swing: start.swingOf(turn)}
 	first := stop{fraction: wholeMove}
-	for _, f := range s.fixturesOf(b) {
+	for _, f := range s.fixturesOf(start) {
 		if f.role == sensorRole || f.count == 0 {
 			continue
 		}
@@ -76,24 +149,27 @@ func (s *stepper) stopAtFirstImpact(place int) {
 		covered := path.region().shifted(vecOf(start.centre)).probe()
 		meet := func(slot int32) {
 			if g := s.fixtureAt(slot); g != nil && g.role != sensorRole && s.mayTouch(f, g) {
-				s.sweepAgainst(g, &path, &start, move, &first)
+				s.sweepAgainst(g, &path, start, move, &first)
 			}
 		}
 		s.statics.search(&covered, meet)
-		s.obstacle.search(&covered, meet)
+		obstacles.search(&covered, meet)
 	}
-	if first.fraction < wholeMove {
-		lost := fromFraction(wholeMove - first.fraction)
-		b.advance(first.carried.Sub(move).Scale(lost), -turn.Mul(lost))
-	}
+	return first
 }
 
 // sweepAgainst works in the frame of the obstacle, which is then still, and where it has ended up.
 func (s *stepper) sweepAgainst(g *fixture, path *sweep, start *body, move fixed.Vec2, first *stop) {
-	carried, _ := s.moveOf(&s.motions[s.places[g.body]])
+	obstacle := &s.bodies[g.body]
+	carried, turn := s.moveOf(&s.motions[s.places[g.body]])
+	// A move that is longer than the obstacle would be bent too much by its turn.
+	if obstacle.bats(turn) && withinSquare(move.Sub(carried), fromLength(int64(obstacle.outerRadius))) {
+		arm := start.centre.Add(carried).Sub(obstacle.centre)
+		carried = carried.Add(arm.Rotate(turn).Sub(arm))
+	}
 	origin := start.centre.Add(carried)
 	path.move = vecOf(move.Sub(carried))
-	s.outlineOf(g).search(path.region(), s.bodies[g.body].placement(origin), func(segment int32) {
+	s.outlineOf(g).search(path.region(), obstacle.placement(origin), func(segment int32) {
 		if !s.placePiece(g, segment, origin, &s.first) {
 			return
 		}

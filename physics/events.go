@@ -21,12 +21,13 @@ type Event struct {
 }
 
 // Events returns the touches that began and ended in the last step. They are part of the world, and so are right after a rollback too.
+// Those that ended come first, so that a game may keep a set of what touches even when [World.SetParts] ends and begins one touch.
 // A step looks for touches before it moves the bodies. Do not change the slice, nor keep it past the next step.
 func (w *World) Events() []Event { return w.events }
 
 // report compares the touches of the last step with those of this one.
 func (s *stepper) report() {
-	s.events = s.events[:0]
+	s.events, s.begun = s.events[:0], s.begun[:0]
 	before, now := s.contacts, s.fresh
 	for len(before) > 0 || len(now) > 0 {
 		key := ^uint64(0)
@@ -51,6 +52,7 @@ func (s *stepper) report() {
 			s.announce(key, hardest)
 		}
 	}
+	s.events = append(s.events, s.begun...)
 }
 
 // announce adds the event of a pair of fixtures. With no sighting, their touch has ended.
@@ -67,7 +69,11 @@ func (s *stepper) announce(key uint64, seen *sighting) {
 	if g.role == sensorRole {
 		e.A, e.B, e.PartA, e.PartB, e.Normal = e.B, e.A, e.PartB, e.PartA, e.Normal.Neg()
 	}
-	s.events = append(s.events, e)
+	if e.Began {
+		s.begun = append(s.begun, e)
+	} else {
+		s.events = append(s.events, e)
+	}
 }
 
 // Contact is two parts that touch. A chain or a tile map has one for each of its segments that is touched.

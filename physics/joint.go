@@ -254,7 +254,10 @@ func reducedMass(a, b fixed.Q32) fixed.Q32 {
 
 // tendJoints frees the joints that have lost a body, wakes the bodies that a joint pulls on, and lists those that must not collide.
 func (s *stepper) tendJoints() {
-	s.jointed = s.jointed[:0]
+	s.jointed, s.levers = s.jointed[:0], s.levers[:0]
+	if len(s.joints) > 0 {
+		s.levers = resized(s.levers, len(s.bodies))
+	}
 	for slot := range s.joints {
 		j := &s.joints[slot]
 		if !j.exists() {
@@ -268,11 +271,33 @@ func (s *stepper) tendJoints() {
 		if a.pulls() && b.dozes() || b.pulls() && a.dozes() {
 			s.wakeJoint(j)
 		}
+		if j.kind != Distance {
+			s.noteLever(j.a, j.anchorA)
+			s.noteLever(j.b, j.anchorB)
+		}
 		if !j.collide && j.a != 0 {
 			s.jointed = append(s.jointed, pairKey(min(slotOf(j.a), slotOf(j.b)), max(slotOf(j.a), slotOf(j.b))))
 		}
 	}
 	slices.Sort(s.jointed)
+}
+
+func (s *stepper) noteLever(id kernel.Entity, anchor fixed.Vec2) {
+	if b := s.read(id); b.mass > 0 {
+		arm := anchor.Sub(b.localCentre.wide().asLengths())
+		s.levers[slotOf(id)] = max(s.levers[slotOf(id)], arm.Dot(arm))
+	}
+}
+
+// turnabilityOf returns a body's turnability for this step. A grain at the end of a long lever would be whipped round by its joints,
+// so it is given a thousandth of the inertia that it has around the anchor, if that is more than its own.
+func (s *stepper) turnabilityOf(slot int32) fixed.Q32 {
+	const most = 1024 * fixed.One
+	turnability := s.bodies[slot].turnability
+	if len(s.levers) > 0 && turnability.Mul(s.levers[slot]) > most {
+		return most.Div(s.levers[slot])
+	}
+	return turnability
 }
 
 func (b *body) pulls() bool { return b.awake() || b.disturbed }

@@ -177,3 +177,24 @@ func TestAnImpossibleJointIsRefusedWithItsCause(t *testing.T) {
 		testkit.WantError(t, err, cause)
 	}
 }
+
+func TestGrainsWeldedOnLongLeversDoNotFlyApart(t *testing.T) {
+	for _, c := range []struct{ size, lever float64 }{{0.01, 1}, {0.05, 5}} {
+		for _, joint := range []physics.Joint{{Kind: physics.Weld}, {Limit: physics.Limit{On: true, Min: q(-0.2), Max: q(0.2)}}} {
+			l := onEarth(t)
+			for i := range 5 {
+				joint.A, joint.Anchor = joint.B, xy(c.lever*float64(i), 0)
+				joint.B = l.add(physics.Body{Shape: box(c.size, c.size), Pos: xy(c.lever*float64(i+1), 0)})
+				l.join(joint)
+			}
+			var furthest, fastest fixed.Q32
+			for range 300 {
+				l.Step()
+				furthest, fastest = max(furthest, l.Pos(joint.B).Len()), max(fastest, l.Vel(joint.B).Len())
+			}
+			if furthest > q(5.1*c.lever) || fastest > q(60) {
+				t.Errorf("%+v, kind %d: the end reaches %v m and %v m/s", c, joint.Kind, furthest, fastest)
+			}
+		}
+	}
+}

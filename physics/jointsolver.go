@@ -53,7 +53,7 @@ func (s *stepper) prepareJoints() {
 		if js.shareA == 0 && js.shareB == 0 {
 			continue
 		}
-		js.turnA, js.turnB = js.shareA.Mul(a.turnability), js.shareB.Mul(b.turnability)
+		js.turnA, js.turnB = js.shareA.Mul(s.turnabilityOf(s.drives[js.a].slot)), js.shareB.Mul(s.turnabilityOf(s.drives[js.b].slot))
 		js.maxMotor = divided(j.motor.Force, s.substepRate).Div(reducedMass(s.massAt(js.a), s.massAt(js.b)))
 		js.spring = softnessOf(divided(fixed.TwoPi.Mul(j.spring.Frequency), s.substepRate), j.spring.Damping)
 		j.forgetUnusedImpulses()

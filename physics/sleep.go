@@ -62,6 +62,12 @@ func (s *stepper) putToSleep() {
 	for i := range s.jointRows {
 		s.joinIslands(s.jointRows[i].a, s.jointRows[i].b)
 	}
+	for i := range s.jointRows {
+		if js := &s.jointRows[i]; s.motorRuns(js) {
+			s.rested[s.islandOf(js.a)].restless = true
+			s.rested[s.islandOf(js.b)].restless = true
+		}
+	}
 	for place := int32(1); int(place) < len(s.motions); place++ {
 		if !s.hasRested(&s.bodies[s.drives[place].slot]) {
 			s.rested[s.islandOf(place)].restless = true
@@ -81,6 +87,12 @@ func (s *stepper) putToSleep() {
 		}
 		island.last = place
 	}
+}
+
+// motorRuns reports whether a joint's motor makes at least half of its speed. One that is slow must not be taken for one at rest.
+func (s *stepper) motorRuns(js *jointSolver) bool {
+	motor, m := s.joints[js.joint].motor, s.loadMotion(js)
+	return motor.Force > 0 && motor.Speed != 0 && m.speedAlong(&js.free).Div(motor.Speed) >= fixed.Half
 }
 
 // countRest counts another tick of rest for the bodies that are slow, and reports whether any has rested for long enough.

@@ -14,6 +14,7 @@ type motion struct {
 // drive is what acts on a body in each substep, apart from its constraints.
 type drive struct {
 	slot       int32
+	squeezed   bool  // it has been pressed deep into a static body
 	x, y, spin int64 // added to its velocity
 	// drag and spinDrag are the ratios that its velocities are divided by, or 0 for none.
 	drag, spinDrag int64
@@ -27,6 +28,9 @@ type solver struct {
 	drives      []drive
 	constraints []constraint
 	crashes     []int32 // the constraints that close fast
+	strikes     []int32 // the constraints between two balls that bounce
+	bouncing    []int32
+	levers      []fixed.Q32 // by slot, the square of the distance to the furthest anchor; empty if there are no joints
 	jointRows   []jointSolver
 }
 
@@ -74,7 +78,7 @@ func (s *stepper) dragOf(damping fixed.Q16) int64 {
 // has corners also turns by at most an eighth of a turn in one, or two turns a second if that is more.
 func (s *stepper) spinLimit(b *body) int64 {
 	limit := speedOf(maxSpin)
-	if b.kind == Dynamic && b.innerRadius != b.outerRadius {
+	if b.kind == Dynamic && !b.isBall() {
 		limit = min(limit, speedOf(fixed.Pi/4)*max(int64(s.tickRate), 16))
 	}
 	if reach := int64(b.outerRadius); limit>>speedBits*reach >= maxSpeed>>speedBits*metre/2 {
@@ -84,6 +88,7 @@ func (s *stepper) spinLimit(b *body) int64 {
 }
 
 func (s *stepper) solve() {
+	s.strikeBalls()
 	s.prepareJoints()
 	for range s.substeps() {
 		s.accelerateBodies()
@@ -96,8 +101,8 @@ func (s *stepper) solve() {
 		s.solveJoints(false)
 		s.relaxContacts()
 	}
-	s.bounceContacts()
 	s.storeContacts()
+	s.bounceContacts()
 	s.storeBodies()
 }
 

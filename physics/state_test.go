@@ -149,3 +149,44 @@ func TestAWorldOfAnyBytesNeitherPanicsNorHangs(t *testing.T) {
 		}
 	}
 }
+
+type rooms struct {
+	Listed []physics.World
+	Tabled kernel.Table[physics.World]
+}
+
+func TestWorldsInASliceAndATableAreSavedAndMigrated(t *testing.T) {
+	game := kernel.Game[rooms, bool]{
+		Name: "rooms", TickRate: tickRate,
+		Init: func(s *rooms, _ kernel.Match) error {
+			s.Listed = append(s.Listed, newPlayground().State().World)
+			s.Tabled.Add(newPlayground().State().World)
+			return nil
+		},
+		Step: func(s *rooms, _ *kernel.Frame[bool]) {
+			s.Listed[0].Step()
+			for _, w := range s.Tabled.All() {
+				w.Step()
+			}
+		},
+	}
+	play := func(sim *kernel.Sim[rooms, bool]) {
+		for range 25 {
+			sim.Step([]bool{false})
+		}
+	}
+	sim := testkit.Must(kernel.New(game, kernel.Match{Seats: 1}))
+	play(sim)
+	game.Version = "2"
+	migrated := testkit.Must(kernel.Migrate(game, testkit.Must(sim.MarshalBinary()), nil))
+	play(sim)
+	play(migrated)
+	if got, want := simOf(&migrated.State().Listed[0]).Hash(), simOf(&sim.State().Listed[0]).Hash(); got != want {
+		t.Error("the migrated world has gone another way")
+	}
+	for _, w := range migrated.State().Tabled.All() {
+		if simOf(w).Hash() != simOf(&sim.State().Listed[0]).Hash() {
+			t.Error("the world in the table has gone another way")
+		}
+	}
+}

@@ -19,7 +19,8 @@ type stepper struct {
 	solver
 	islands  []int32 // by place in the solver
 	rested   []restingIsland
-	obstacle tree // what fast bodies are swept against, besides the statics
+	begun    []Event // which follow those that ended
+	obstacle tree    // what fast bodies are swept against, besides the statics
 }
 
 var steppers = sync.Pool{New: func() any { return new(stepper) }}

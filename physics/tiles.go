@@ -23,7 +23,7 @@ const (
 // TileMap returns a grid of square tiles of one size, for a static or kinematic body. Its origin is its bottom left corner, and the
 // tile at x, y is tiles[y*width+x]. Only its surface collides, so keep bodies out of its inside. [World.SetTile] changes a tile.
 func TileMap(width, height int, size fixed.Q32, tiles []Tile) Shape {
-	wrongCount := width < 1 || height < 1 || len(tiles) > MaxTiles || width > len(tiles) || int64(width)*int64(height) != int64(len(tiles))
+	wrongCount := width < 1 || height < 1 || len(tiles) > MaxTiles || max(width, height) > len(tiles) || int64(width)*int64(height) != int64(len(tiles))
 	if wrongCount || size < 2*MinSize || size.Mul(fixed.FromInt(max(width, height))) > MaxTerrain || slices.Max(tiles) > CeilingDown {
 		return Shape{flaw: wrongTileMap}
 	}

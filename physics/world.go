@@ -101,6 +101,9 @@ func (b *body) exists() bool { return b.generation&1 == 1 }
 // awake reports whether the body takes part in a step.
 func (b *body) awake() bool { return b.kind != Static && b.nextAsleep == 0 && b.exists() }
 
+// isBall reports whether the body's outline is the same at any angle.
+func (b *body) isBall() bool { return b.innerRadius == b.outerRadius }
+
 // placement takes the body's own coordinates to those around an origin.
 func (b *body) placement(origin fixed.Vec2) placement {
 	p := placement{rotation: b.rotation, offset: vecOf(b.centre.Sub(origin))}
