@@ -60,12 +60,12 @@ func (f *hostFlags) planWorker(ctx context.Context) (w lobby.Worker, err error) 
 	}
 	w = lobby.Worker{
 		Servers: own.lobbies, Region: own.region, Capacity: own.capacity, Spool: own.spool, Drain: own.drain,
-		Host: strings.Trim(own.bind, "[]"), PublicHost: strings.Trim(f.public, "[]"),
+		Bind: strings.Trim(own.bind, "[]"), PublicAddress: strings.Trim(f.public, "[]"),
 	}
 	if own.ports != "" {
 		w.MinPort, w.MaxPort, err = parsePorts("ports", own.ports)
 	}
-	if err := cmp.Or(err, checkWorkerAddress(w.Host, w.PublicHost)); err != nil {
+	if err := cmp.Or(err, checkWorkerAddress(w.Bind, w.PublicAddress)); err != nil {
 		return w, err
 	}
 	w.Secret, err = f.workerSecret(ctx)

@@ -171,7 +171,7 @@ func (f playFlags) lobbyConfig(plan demoPlan) (c lobby.Config, err error) {
 		c.Netcode = lobby.Netcode(plan.mode)
 	}
 	if f.localPlayers > 1 {
-		c.Players = f.localPlayers
+		c.LocalPlayers = f.localPlayers
 	}
 	if f.quick != "" {
 		c.Quick = &lobby.Quick{Mode: f.quick, MaxPing: f.maxPing}

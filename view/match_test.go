@@ -19,7 +19,11 @@ type walker struct{ X int32 }
 
 type footfall struct{ X int32 }
 
-var _ view.Match[walker] = (*replica.Client[walker, int8])(nil)
+var (
+	_ view.Match[walker]   = session.Live[walker](nil)
+	_ session.Live[walker] = (*session.Session[walker, int8])(nil)
+	_ session.Live[walker] = (*replica.Client[walker, int8])(nil)
+)
 
 var walking = kernel.Game[walker, int8]{
 	Name: "walking", TickRate: 60,

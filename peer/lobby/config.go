@@ -42,8 +42,8 @@ type Config struct {
 	Name          string // shown to the other members; like those two, up to 64 bytes
 	// Data is the game's own word on this member, such as its character, team and colour. It has up to 256 bytes of any kind.
 	Data string
-	// Players is how many play at this machine, each in a seat: 1 by default, and at most 8.
-	Players int
+	// LocalPlayers is how many play at this machine, each in a seat: 1 by default, and at most 8.
+	LocalPlayers int
 
 	// These are used if this member creates the room. Seats is 2 by default, and at most what the Netcode plays.
 	Seats   int
@@ -154,7 +154,7 @@ func (c Config) join(ready bool) protocol.Join {
 	join := protocol.Join{
 		Protocol: protocol.Protocol, Level: protocol.Level, Game: c.Game, Version: c.Version, Name: c.Name,
 		Room: strings.TrimSpace(c.Room), Existing: c.Existing, Password: c.Password, After: c.after,
-		Spectator: c.Spectate, Ready: ready && !c.Spectate, Data: []byte(c.Data), Players: c.Players, Early: c.MeasurePing,
+		Spectator: c.Spectate, Ready: ready && !c.Spectate, Data: []byte(c.Data), Players: c.LocalPlayers, Early: c.MeasurePing,
 		Browser: ice.InBrowser,
 		Seats:   c.Seats, Options: c.Options, Listing: protocol.Listing(c.Listing),
 		Setup: protocol.Setup{Netcode: protocol.Netcode(c.Netcode), Dedicated: c.Dedicated, Region: c.Region},

@@ -43,6 +43,8 @@ type Connection struct {
 	Late      bool // the match was running before this member came
 	// Claim holds the seats of a latecomer, who is not in Owners.
 	Claim []kernel.Seat
+	// Netcode is the room's, which its creator chose.
+	Netcode Netcode
 	// Server is who serves a hosted or replicated match, which may be this member, and otherwise peer.None.
 	Server peer.ID
 	// Lineup is the seats as they were at the start. It is the same on every member, so Match.Options may be made from it.
@@ -76,8 +78,8 @@ func (r *Room) connection() *Connection {
 	start := &r.start
 	c := &Connection{
 		Transport: r.links, MatchID: start.MatchID, Owners: slices.Clone(start.Owners), Late: start.Late,
-		Match:  kernel.Match{Seats: len(start.Owners), Seed: start.Seed, Options: slices.Clone(start.Options)},
-		Server: start.Server, Lineup: seatsOf(start.Lineup), Room: r,
+		Match:   kernel.Match{Seats: len(start.Owners), Seed: start.Seed, Options: slices.Clone(start.Options)},
+		Netcode: Netcode(r.room.Netcode), Server: start.Server, Lineup: seatsOf(start.Lineup), Room: r,
 	}
 	if self := r.self(); self != nil && !slices.Contains(start.Owners, self.Peer) {
 		for _, seat := range self.Seats {

@@ -60,7 +60,7 @@ func (r *Room) configForRematch() (Config, error) {
 	config.Seats, config.Options = len(r.start.Owners), r.start.Options
 	config.Netcode, config.Dedicated, config.Region = Netcode(r.room.Netcode), r.room.Dedicated, r.room.Region
 	if self := r.self(); self != nil {
-		config.Spectate, config.Players, config.Data = !self.Plays(), len(self.Seats), string(self.Data)
+		config.Spectate, config.LocalPlayers, config.Data = !self.Plays(), len(self.Seats), string(self.Data)
 	}
 	config.after = r.start.MatchID
 	config.held, _ = countSeats(r.start.Lineup)

@@ -26,7 +26,7 @@ func TestLocalPlayersABotAndALatecomerPlayOneMatch(t *testing.T) {
 				config, _ := in.serve()
 				config.Netcode, config.Seats = netcode, 6
 				couch, latecomer := config, config
-				couch.Players, couch.Data, couch.Name = 2, "monk,thief", "Couch"
+				couch.LocalPlayers, couch.Data, couch.Name = 2, "monk,thief", "Couch"
 				latecomer.Identity = quicnet.NewIdentity()
 				owner, guests, ctx := enter(t, config), enter(t, couch), t.Context()
 				testkit.OK(t, errors.Join(owner.SetSeat(ctx, 3, lobby.Bot), owner.SetSeat(ctx, 4, lobby.Open), owner.Resize(ctx, 5), owner.Swap(ctx, 0, 2)))

@@ -130,8 +130,8 @@ func (w *working) enterAsServer(job *protocol.Job) (*Connection, error) {
 		return nil, err
 	}
 	_, port, _ := net.SplitHostPort(socket.LocalAddr().String()) // It is a UDP address.
-	address := net.JoinHostPort(cmp.Or(w.PublicHost, w.Host), port)
-	config.serving = &serving{answer: protocol.Serve{Round: job.Round, Address: address}, socket: socket, loopback: net.ParseIP(w.Host).IsLoopback()}
+	address := net.JoinHostPort(cmp.Or(w.PublicAddress, w.Bind), port)
+	config.serving = &serving{answer: protocol.Serve{Round: job.Round, Address: address}, socket: socket, loopback: net.ParseIP(w.Bind).IsLoopback()}
 	ctx, cancel := context.WithTimeout(w.playing, config.Timeout)
 	defer cancel()
 	c, err := Join(ctx, config)
@@ -147,7 +147,7 @@ func (w *working) listen() (socket net.PacketConn, err error) {
 	first := rand.IntN(size)
 	for i := range size {
 		port := strconv.Itoa(int(w.MinPort) + (first+i)%size)
-		socket, err = net.ListenPacket("udp", net.JoinHostPort(w.Host, port))
+		socket, err = net.ListenPacket("udp", net.JoinHostPort(w.Bind, port))
 		if err == nil {
 			break
 		}

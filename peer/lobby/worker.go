@@ -35,12 +35,12 @@ type Worker struct {
 	// Capacity is how many seats its matches may have together.
 	Capacity int
 
-	// Host is the IP address to listen on: 127.0.0.1 by default, and "::" or "0.0.0.0" for all. Each match takes a UDP port, from
+	// Bind is the IP address to listen on: 127.0.0.1 by default, and "::" or "0.0.0.0" for all. Each match takes a UDP port, from
 	// MinPort to MaxPort if those are set.
-	Host             string
+	Bind             string
 	MinPort, MaxPort uint16
-	// PublicHost is the name or address at which players reach this machine. It is needed unless that is Host.
-	PublicHost string
+	// PublicAddress is the name or address at which players reach this machine. It is needed unless that is Bind.
+	PublicAddress string
 
 	// Serve plays one match, on a goroutine of its own, until that is over or ctx ends. It closes its session, and not the match.
 	Serve func(ctx context.Context, m *Match) (Result, error)
@@ -95,7 +95,7 @@ func (w Worker) Run(ctx context.Context) error {
 
 func (w Worker) prepare() (*working, error) {
 	w.Capacity = cmp.Or(w.Capacity, DefaultCapacity)
-	w.Host = cmp.Or(w.Host, "127.0.0.1")
+	w.Bind = cmp.Or(w.Bind, "127.0.0.1")
 	w.Logger = cmp.Or(w.Logger, slog.New(slog.DiscardHandler))
 	run := &working{Worker: w, offer: protocol.Worker{Region: w.Region, Capacity: w.Capacity}}
 	for _, g := range w.Games {
@@ -117,18 +117,18 @@ func (w Worker) prepare() (*working, error) {
 }
 
 func (w Worker) check() error {
-	ip := net.ParseIP(w.Host)
+	ip := net.ParseIP(w.Bind)
 	switch {
 	case w.Secret == "" || strings.TrimSpace(w.Secret) != w.Secret || strings.ContainsFunc(w.Secret, unicode.IsControl):
 		return errors.New("lobby: Worker.Secret must be the lobby's secret for workers, on one line and with no space around it")
 	case w.Serve == nil:
 		return errors.New("lobby: Worker.Serve is nil; it must play a match")
 	case ip == nil:
-		return fmt.Errorf("lobby: Worker.Host is %.60q; give an IP address with no port", w.Host)
-	case ip.IsUnspecified() && w.PublicHost == "":
-		return fmt.Errorf("lobby: the worker listens on %s, where no player can dial it; give its public host", w.Host)
-	case strings.Contains(w.PublicHost, ":") && net.ParseIP(w.PublicHost) == nil:
-		return fmt.Errorf("lobby: the worker's public host is %.60q; give a name or an address with no port", w.PublicHost)
+		return fmt.Errorf("lobby: Worker.Bind is %.60q; give an IP address with no port", w.Bind)
+	case ip.IsUnspecified() && w.PublicAddress == "":
+		return fmt.Errorf("lobby: the worker listens on %s, where no player can dial it; give its public address", w.Bind)
+	case strings.Contains(w.PublicAddress, ":") && net.ParseIP(w.PublicAddress) == nil:
+		return fmt.Errorf("lobby: the worker's public address is %.60q; give a name or an address with no port", w.PublicAddress)
 	case w.MinPort > w.MaxPort || w.MinPort == 0 && w.MaxPort != 0:
 		return fmt.Errorf("lobby: the worker's ports %d-%d are not a range; give both ends, lowest first", w.MinPort, w.MaxPort)
 	}

@@ -224,8 +224,8 @@ func TestAWorkersSettingsAreChecked(t *testing.T) {
 		"Worker.Serve":     func(w *lobby.Worker) { w.Serve = nil },
 		"1 to 64 games":    func(w *lobby.Worker) { w.Games = nil },
 		"not \"rollback\"": func(w *lobby.Worker) { w.Games[0].Netcode = lobby.Rollback },
-		"public host":      func(w *lobby.Worker) { w.Host = "0.0.0.0" },
-		"with no port":     func(w *lobby.Worker) { w.Host = "127.0.0.1:7790" },
+		"public address":   func(w *lobby.Worker) { w.Bind = "0.0.0.0" },
+		"with no port":     func(w *lobby.Worker) { w.Bind = "127.0.0.1:7790" },
 		"not a range":      func(w *lobby.Worker) { w.MinPort = 9 },
 		"ws://HOST:PORT":   func(w *lobby.Worker) { w.Server = "lobby.test" },
 	} {

@@ -27,7 +27,7 @@ var ticketKind = sealKind{scheme: "isotick-host://", article: "a", noun: "ticket
 
 // The limits of a ticket.
 const (
-	MaxTicketServers = 9    // the first, and eight successors
+	maxTicketServers = 9    // the first, and eight successors
 	MaxTicketText    = 1024 // bytes in its game, and in its token
 
 	maxTicketAddress = 262 // the longest host name, and a port
@@ -90,8 +90,8 @@ func (t Ticket) LogValue() slog.Value { return slog.StringValue(t.String()) }
 
 func (t Ticket) check() error {
 	switch {
-	case len(t.Servers) == 0 || len(t.Servers) > MaxTicketServers:
-		return fmt.Errorf("quicnet: the ticket has %d servers; give it 1 to %d", len(t.Servers), MaxTicketServers)
+	case len(t.Servers) == 0 || len(t.Servers) > maxTicketServers:
+		return fmt.Errorf("quicnet: the ticket has %d servers; give it 1 to %d", len(t.Servers), maxTicketServers)
 	case len(t.Game) > MaxTicketText || len(t.Token) > MaxTicketText:
 		return fmt.Errorf("quicnet: the ticket's game has %d bytes and its token %d; the limit for each is %d", len(t.Game), len(t.Token), MaxTicketText)
 	}

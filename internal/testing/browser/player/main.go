@@ -53,7 +53,7 @@ func say[T any](label string, value T) { fmt.Printf("%s: %v;\n", label, value) }
 
 func work(game kernel.Game[state, input]) error {
 	return lobby.Worker{
-		Server: *server, Secret: os.Getenv("ISOTICK_WORKER_SECRET"), Host: *workOn,
+		Server: *server, Secret: os.Getenv("ISOTICK_WORKER_SECRET"), Bind: *workOn,
 		Games:        []lobby.Game{{Name: game.Name, Version: game.Version, Netcode: lobby.Netcode(*netcode)}},
 		OnRegistered: func(registered bool) { say("registered", registered) },
 		Serve: func(_ context.Context, m *lobby.Match) (lobby.Result, error) {
@@ -156,8 +156,10 @@ func run(m match, c *lobby.Connection, filled time.Time) error {
 	frames := time.NewTicker(time.Second / 120)
 	defer frames.Stop()
 	var playing, underWay bool
+	frameCount := 0
 	for !m.Done() {
 		<-frames.C
+		frameCount++
 		if err := m.Update(time.Now()); err != nil {
 			return err
 		}
@@ -173,6 +175,7 @@ func run(m match, c *lobby.Connection, filled time.Time) error {
 			say("path", c.Path(counterpart(c)))
 		}
 	}
+	say("frames", frameCount)
 	return m.Close()
 }
 
