@@ -3,19 +3,34 @@ package fixed
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 )
 
-// operands is long enough that the branch predictor cannot learn it.
-const operands = 1 << 16
+// The operands are too many for the branch predictor to learn. They come in batches, so that a turn is short and most
+// turns run without an interruption.
+const (
+	batches  = 8
+	operands = 1 << 13 // in a batch
+)
 
 type number interface{ Q32 | float64 }
 
 type columns[T number] struct{ x, y, out *[operands]T }
 
+func newColumns[T number]() columns[T] {
+	return columns[T]{new([operands]T), new([operands]T), new([operands]T)}
+}
+
+func median(values []float64) float64 {
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
 // BenchmarkScalars gives the time of one call, that of Go's float64 on the same values, and their ratio. The two take
-// turns, so that both see the same machine. The loops are written out so that what can be inlined is.
+// turns, so that both see the same machine, and each figure is the median of the turns. The loops are written out so that
+// what can be inlined is.
 func BenchmarkScalars(b *testing.B) {
 	type q = columns[Q32]
 	type f = columns[float64]
@@ -164,27 +179,36 @@ func BenchmarkScalars(b *testing.B) {
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			r := rand.New(rand.NewPCG(1, 2))
-			ours, floats := q{new([n]Q32), new([n]Q32), new([n]Q32)}, f{new([n]float64), new([n]float64), new([n]float64)}
 			draw := func(span [2]float64) (Q32, float64) {
 				x := Q32((span[0] + r.Float64()*(span[1]-span[0])) * float64(One))
 				return x, x.Float64()
 			}
-			for i := range n {
-				ours.x[i], floats.x[i] = draw(c.x)
-				ours.y[i], floats.y[i] = draw(c.y)
+			var ours [batches]q
+			var floats [batches]f
+			for batch := range batches {
+				ours[batch], floats[batch] = newColumns[Q32](), newColumns[float64]()
+				for i := range n {
+					ours[batch].x[i], floats[batch].x[i] = draw(c.x)
+					ours[batch].y[i], floats[batch].y[i] = draw(c.y)
+				}
 			}
-			var ourTime, floatTime time.Duration
+			var ourTimes, floatTimes, ratios []float64
 			for b.Loop() {
+				batch := len(ratios) % batches
 				start := time.Now()
-				c.ours(ours)
+				c.ours(ours[batch])
 				middle := time.Now()
-				c.floats(floats)
-				ourTime, floatTime = ourTime+middle.Sub(start), floatTime+time.Since(middle)
+				c.floats(floats[batch])
+				floatTime := float64(time.Since(middle)) / n
+				ourTime := float64(middle.Sub(start)) / n
+				ourTimes = append(ourTimes, ourTime)
+				floatTimes = append(floatTimes, floatTime)
+				ratios = append(ratios, ourTime/floatTime)
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(ourTime)/float64(b.N)/n, "ns/call")
-			b.ReportMetric(float64(floatTime)/float64(b.N)/n, "float-ns/call")
-			b.ReportMetric(float64(ourTime)/float64(floatTime), "x-float")
+			b.ReportMetric(median(ourTimes), "ns/call")
+			b.ReportMetric(median(floatTimes), "float-ns/call")
+			b.ReportMetric(median(ratios), "x-float")
 		})
 	}
 }

@@ -5,7 +5,8 @@ import "math/bits"
 //go:generate go run ./internal/gentables
 
 // Each elementary function first makes an estimate in integers, whose error has a known bound. If no tie lies within
-// that bound, the estimate rounds as the true value does. Otherwise the slow path decides.
+// that bound, the estimate rounds as the true value does. Otherwise the slow path decides. Some functions try a
+// cheaper estimate before that one; see quick.go.
 
 // estimate is a magnitude in raw units with 64 further fraction bits, and its bound on the same scale.
 type estimate struct{ whole, fraction, bound uint64 }

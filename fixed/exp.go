@@ -11,6 +11,14 @@ func Exp(x Q32) Q32 {
 	if x <= -23*One {
 		return 0
 	}
+	if result, ok := roundQuickExp2(quickTimesLog2E(x), quickExp2Bound); ok {
+		return result
+	}
+	return fullExp(x)
+}
+
+// fullExp is Exp without the quick estimate, for |x| < 23.
+func fullExp(x Q32) Q32 {
 	if result, ok := exp2(timesLog2E(x), 0).rounded(); ok {
 		return result
 	}
@@ -19,6 +27,15 @@ func Exp(x Q32) Q32 {
 
 // Exp2 returns 2 to the power of x, correctly rounded and clamped.
 func Exp2(x Q32) Q32 {
+	t := quickExponent(x.Clamp(-63*One, 63*One)) << 25
+	if result, ok := roundQuickExp2(t, quickExp2Bound); ok {
+		return result
+	}
+	return fullExp2(x)
+}
+
+// fullExp2 is Exp2 without the quick estimate.
+func fullExp2(x Q32) Q32 {
 	t := exponent{uint64(x.Clamp(-64*One, 64*One)) << 24, 0}
 	if result, ok := exp2(t, 0).rounded(); ok {
 		return result
@@ -61,20 +78,28 @@ func Pow(x, y Q32) Q32 {
 	case x == 0 || x < 0 && y%One != 0:
 		return 0
 	}
-	e := power(magnitude(x), y)
-	result, ok := e.rounded()
-	switch {
-	case ok:
-	case e.bound < 1<<62 && powIsTie(magnitude(x), y):
-		// Half of the cubes of a 12-bit stick's positions are ties, which is too many for the slow path.
-		result = saturate(e.whole+1, 0)
-	default:
-		result = slowPow(magnitude(x), y)
+	t := quickPowerExponent(shortLog2(magnitude(x)), y)
+	result, ok := roundQuickExp2(t, quickPowerBound(y))
+	if !ok {
+		result = fullPow(magnitude(x), y)
 	}
 	if x < 0 && y&One != 0 {
 		return -result
 	}
 	return result
+}
+
+// fullPow is Pow without the quick estimate, for a base that is a magnitude other than zero.
+func fullPow(base uint64, y Q32) Q32 {
+	e := power(base, y)
+	if result, ok := e.rounded(); ok {
+		return result
+	}
+	// Half of the cubes of a 12-bit stick's positions are ties, which is too many for the slow path.
+	if e.bound < 1<<62 && powIsTie(base, y) {
+		return saturate(e.whole+1, 0)
+	}
+	return slowPow(base, y)
 }
 
 // exponent is a binary logarithm: two's complement, with 120 fraction bits.

@@ -94,10 +94,15 @@ func (x Q32) SubSat(y Q32) Q32 {
 
 // Mul returns x*y.
 func (x Q32) Mul(y Q32) Q32 {
-	// This is roundProduct written out, which leaves room in the inliner's budget for Mul's callers.
+	// This does what roundProduct does, but clamps with a branch that is seldom taken, which is faster. It is written
+	// out to leave room in the inliner's budget for Mul's callers.
 	hi, lo := bits.Mul64(uint64(max(x, -x)), uint64(max(y, -y)))
 	sign := (x ^ y) >> 63
-	return Q32(min(min(hi, 1<<31)<<32+(lo>>31+1)>>1, uint64(Max))) ^ sign - sign
+	rounded := Q32(hi<<32 + (lo>>31+1)>>1)
+	if hi >= 1<<31 || rounded < 0 {
+		rounded = Max
+	}
+	return rounded ^ sign - sign
 }
 
 // Div returns x/y. x/0 is Max or Min by the sign of x, and 0/0 is 0.

@@ -81,6 +81,21 @@ func TestAgainstBigIntegers(t *testing.T) {
 	}
 }
 
+// Random operands seldom give a product that only its rounding takes past Max.
+func TestMulBesideTheEndsOfTheRange(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	limit := new(big.Int).Lsh(big.NewInt(1), 95)
+	for range 2000 {
+		x := One + Q32(r.Int64N(int64(3*One))) + 1
+		nearest := Q32(new(big.Int).Quo(limit, wide(x)).Int64())
+		for _, y := range []Q32{nearest - 1, nearest, nearest + 1, -nearest, -nearest - 1, math.MinInt64} {
+			if got, want := x.Mul(y), nearestQuotient(times(x, y), wide(One)); got != want {
+				t.Fatalf("Mul of %d, %d = %d, want %d", x, y, got, want)
+			}
+		}
+	}
+}
+
 func TestScalars(t *testing.T) {
 	const lowest = Q32(math.MinInt64)
 	for i, c := range [][2]Q32{

@@ -3,7 +3,13 @@ package fixed
 import "math/bits"
 
 // Sin returns the sine of x radians, correctly rounded over the whole range.
-func Sin(x Q32) Q32 {
+func Sin(x Q32) Q32 { return sineAhead(x, 0) }
+
+// Cos returns the cosine of x radians, correctly rounded over the whole range.
+func Cos(x Q32) Q32 { return sineAhead(x, quarterTurn) }
+
+// fullSin is Sin without the quick estimate.
+func fullSin(x Q32) Q32 {
 	t := turns(x)
 	if e := estimateOf(sine(t), sineBound, 63); !e.doubtful() {
 		return e.round((Q32(t) ^ x) >> 63)
@@ -11,8 +17,8 @@ func Sin(x Q32) Q32 {
 	return slowSin(x)
 }
 
-// Cos returns the cosine of x radians, correctly rounded over the whole range.
-func Cos(x Q32) Q32 {
+// fullCos is Cos without the quick estimate.
+func fullCos(x Q32) Q32 {
 	t := turns(x) + quarterTurn
 	if e := estimateOf(sine(t), sineBound, 63); !e.doubtful() {
 		return e.round(Q32(t) >> 63)
@@ -54,15 +60,21 @@ func turns(x Q32) uint64 {
 // series 1.2 and the two last products 2, since for the cosine they err in the same direction. That makes under 9.
 const sineBound = 9
 
-// reduceAngle splits an angle, mirrored into the first quadrant, into an entry of the table and a rest d < pi/512. It returns
-// sin d and 1 - cos d with 64 fraction bits. The first terms left out are d^7/7! < 2^-63.7 and d^8/8!.
-func reduceAngle(t uint64) (i uint8, sin, versine uint64) {
+// splitAngle mirrors t turns into the first quadrant. It returns an entry of the table, and the rest d < pi/512 in radians
+// with 64 fraction bits.
+func splitAngle(t uint64) (i, d uint64) {
 	t = t<<2 ^ uint64(int64(t<<1)>>63)
-	d := high(t<<8, quarterPi) >> 7
+	return t >> 56, high(t<<8, quarterPi) >> 7
+}
+
+// reduceAngle splits an angle, and returns sin d and 1 - cos d with 64 fraction bits. The first terms left out are
+// d^7/7! < 2^-63.7 and d^8/8!.
+func reduceAngle(t uint64) (i uint8, sin, versine uint64) {
+	entry, d := splitAngle(t)
 	square := high(d, d)
 	sin = d - high(high(d, square), unit64/6-high(square, unit64/120))
 	versine = high(square, unit64/2-high(square, unit64/24-high(square, unit64/720)))
-	return uint8(t >> 56), sin, versine
+	return uint8(entry), sin, versine
 }
 
 // sine returns the size of the sine of t turns, with 63 fraction bits.
