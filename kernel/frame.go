@@ -41,3 +41,9 @@ func controlOf(h *handle) *control.Control { return control.In(h) }
 
 // present exists for the same reason as controlOf.
 func present(set seats.Set, s Seat) bool { return set.Has(int(s)) }
+
+// digestOf exists for the same reason as controlOf.
+func digestOf(set seats.Set) uint64 { return set.Digest() }
+
+// sameSeats exists for the same reason as controlOf.
+func sameSeats(a, b seats.Set) bool { return a.Equal(b) }

@@ -59,7 +59,7 @@ func (s *Sim[S, I]) Step(inputs []I) {
 		return
 	}
 	st := s.stage
-	everySeatHasInput := st != nil && c.Present == st.everyone && len(inputs) == len(st.inputs)
+	everySeatHasInput := st != nil && sameSeats(c.Present, st.everyone) && len(inputs) == len(st.inputs)
 	if everySeatHasInput && s.rules.input.direct {
 		staged := st.inputs[:len(inputs)]
 		for i := range inputs { //nolint:staticcheck // For a few small inputs, a loop does less than the call that copy makes.
@@ -146,7 +146,7 @@ func (s *Sim[S, I]) Hash() uint64 {
 		clock |= 1
 	}
 	// Each term is one to one, so a change in any single part always changes the result.
-	return state ^ mix(clock+bits.RotateLeft64(c.Present.Digest()*golden, 32))
+	return state ^ mix(clock+bits.RotateLeft64(digestOf(c.Present)*golden, 32))
 }
 
 // Clone returns an independent copy that shares only const data and unchanged pages. A clone discards the events that its steps emit.

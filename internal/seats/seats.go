@@ -106,6 +106,14 @@ func List[Seat ~int](s Set) []Seat {
 // Empty reports whether the set holds no seat.
 func (s Set) Empty() bool { return s.low == 0 && s.high == "" }
 
+// Equal is ==, without the call that comparing strings makes even when they are empty.
+func (s Set) Equal(other Set) bool {
+	if len(s.high)+len(other.high) == 0 {
+		return s.low == other.low
+	}
+	return s == other
+}
+
 // Len returns the number of seats in the set.
 func (s Set) Len() int {
 	count := bits.OnesCount64(s.low)
@@ -221,8 +229,13 @@ func (s Set) Digest() uint64 {
 	if s.high == "" {
 		return s.low
 	}
-	return s.low + xxhash.Sum64String(s.high)
+	return s.wideDigest()
 }
+
+// wideDigest is kept apart so that Digest is small enough to inline.
+//
+//go:noinline
+func (s Set) wideDigest() uint64 { return s.low + xxhash.Sum64String(s.high) }
 
 // String returns the seats as a list, such as [0 2 5-199].
 func (s Set) String() string { return "[" + s.Join(" ") + "]" }

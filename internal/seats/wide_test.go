@@ -59,6 +59,18 @@ func TestWideOperationsAgreeWithThoseOfLargeNumbers(t *testing.T) {
 	}
 }
 
+func TestEqualAgreesWithTheOperator(t *testing.T) {
+	lists := [][]int{nil, {0}, {1}, {64}, {65}, {0, 64}, {0, 1000}}
+	for _, left := range lists {
+		for _, right := range lists {
+			a, b := seats.Of(left...), seats.Of(right...)
+			if a.Equal(b) != (a == b) {
+				t.Errorf("Equal is %v for %v and %v", a.Equal(b), a, b)
+			}
+		}
+	}
+}
+
 func TestEncodingIsLEB128AtEveryWidth(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for top := range seats.Limit {

@@ -35,9 +35,15 @@ type anyLog interface {
 
 // Clear forgets the last batch.
 func (j *Journal) Clear() {
-	if !j.busy {
-		return
+	if j.busy {
+		j.nextBatch()
 	}
+}
+
+// nextBatch is kept apart so that Clear is small enough to inline.
+//
+//go:noinline
+func (j *Journal) nextBatch() {
 	j.busy = false
 	for _, l := range j.logs {
 		if l.nextBatch(j.confirmed) {

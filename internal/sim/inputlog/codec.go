@@ -79,12 +79,17 @@ func groupMask(before, record []byte, at int) (mask byte) {
 	return mask
 }
 
-// decodeDelta reads one body for a record of size bytes. With a nil record it only skips.
-func decodeDelta(r *wire.Reader, m mode, size int, record []byte) {
+// skipBody passes over one body for a record of size bytes.
+func skipBody(r *wire.Reader, m mode, size int) {
 	if m&masked == 0 {
-		copy(record, r.Take(size))
-		return
+		r.Take(size)
+	} else {
+		decodeMasked(r, size, nil)
 	}
+}
+
+// decodeMasked applies one masked body to a record of size bytes. With a nil record it only skips.
+func decodeMasked(r *wire.Reader, size int, record []byte) {
 	for at := 0; at < size && r.Err() == nil; at += 8 {
 		mask := r.Byte()
 		if mask == 0 {

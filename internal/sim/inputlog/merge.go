@@ -83,21 +83,31 @@ func (l *Log) merge(from, end int64, span []byte, rules Rules) error {
 			size = r.Count(rules.MaxRecord())
 		}
 		if tick < l.end {
-			decodeDelta(&r, m, size, nil)
+			skipBody(&r, m, size)
 			continue
 		}
 		before, body := l.last.Record, span[len(span)-r.Len():]
-		l.scratch = append(l.scratch[:0], before[:min(size, len(before))]...)
-		l.scratch = append(l.scratch, make([]byte, size-len(l.scratch))...)
-		decodeDelta(&r, m, size, l.scratch)
+		record := l.readRecord(&r, m, size)
 		if r.Err() != nil {
 			break
 		}
 		// No sender codes a change that changes nothing, and NextChange relies on there being none.
-		if bytes.Equal(l.scratch, before) || !rules.Valid(l.scratch) {
+		if bytes.Equal(record, before) || !rules.Valid(record) {
 			return ErrRecord
 		}
-		l.push(tick, l.scratch, m&masked, body[:len(body)-r.Len()])
+		l.push(tick, record, m&masked, body[:len(body)-r.Len()])
 	}
 	return r.Err()
+}
+
+// readRecord reads the body of the change that follows the log's last record. The result is valid until the next call.
+func (l *Log) readRecord(r *wire.Reader, m mode, size int) []byte {
+	if m&masked == 0 {
+		return r.Take(size)
+	}
+	before := l.last.Record
+	l.scratch = append(l.scratch[:0], before[:min(size, len(before))]...)
+	l.scratch = append(l.scratch, make([]byte, size-len(l.scratch))...)
+	decodeMasked(r, size, l.scratch)
+	return l.scratch
 }

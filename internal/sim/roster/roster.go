@@ -34,7 +34,10 @@ type Roster struct {
 	news    bool      // a record has changed since the last call of News
 	split   [][]byte  // the memory of Split's result
 
-	loaded Loaded
+	lastStart int64 // no stream starts after this tick, so no seat is fresh then
+
+	loaded       Loaded
+	presentTicks Ticks // those on which the seats of loaded are present
 
 	digest        Digest // the last result of Digest
 	digestedTicks Ticks
@@ -74,6 +77,8 @@ func (r *Roster) Add(owned seats.Set, start int64) *Stream {
 	}
 	r.streams = append(r.streams, s)
 	r.open = append(r.open, s)
+	r.lastStart = max(r.lastStart, start)
+	r.presentTicks = Ticks{}
 	return s
 }
 
@@ -83,6 +88,7 @@ func (r *Roster) Forget(tick int64) {
 		return
 	}
 	r.streams = slices.DeleteFunc(r.streams, func(s *Stream) bool { return s.End < tick })
+	r.presentTicks = Ticks{}
 }
 
 // Reset removes every stream.
@@ -90,6 +96,7 @@ func (r *Roster) Reset() {
 	r.streams = nil
 	r.open = nil
 	r.loaded = Loaded{}
+	r.presentTicks = Ticks{}
 	r.digestedTicks = Ticks{}
 }
 
@@ -130,29 +137,49 @@ func (r *Roster) Loaded() *Loaded { return &r.loaded }
 // seats that are present.
 func (r *Roster) Load(tick int64) seats.Set {
 	r.loaded.Ticks = Ticks{} // in case Decode panics halfway
-	var present seats.Set
 	end := int64(Open)
 	for _, s := range r.streams {
 		if !s.loadedTicks.contains(tick) {
 			r.loadStream(s, tick)
 		}
-		present = present.Union(s.present)
 		end = min(end, s.loadedTicks.End)
 	}
-	r.loaded.Present = present
+	if !r.presentTicks.contains(tick) {
+		r.findPresent(tick)
+	}
 	switch {
 	case r.config.Predict != nil:
 		r.predict(tick)
-	case r.Fresh(tick).Empty():
+	case tick > r.lastStart || r.Fresh(tick).Empty():
 		r.loaded.Ticks = Ticks{tick, end}
 	}
-	return present
+	return r.loaded.Present
+}
+
+// findPresent works out the seats that are present on a tick, and for how long that holds.
+func (r *Roster) findPresent(tick int64) {
+	var present seats.Set
+	ticks := Ticks{0, Open}
+	for _, s := range r.streams {
+		switch {
+		case tick < s.Start:
+			ticks.cut(s.Start)
+		case tick >= s.End:
+			ticks.From = max(ticks.From, s.End)
+		default:
+			present = present.Union(s.Seats)
+			ticks.From = max(ticks.From, s.Start)
+			ticks.cut(s.End)
+		}
+	}
+	r.loaded.Present = present
+	r.presentTicks = ticks
 }
 
 // Fresh returns the seats that have a new owner on a tick. On tick 0 the kernel knows that without being told.
 func (r *Roster) Fresh(tick int64) seats.Set {
 	var fresh seats.Set
-	if tick == 0 {
+	if tick == 0 || tick > r.lastStart {
 		return fresh
 	}
 	for _, s := range r.streams {
@@ -168,10 +195,8 @@ func (r *Roster) loadStream(s *Stream, tick int64) {
 	entry, ticks := s.steady(tick)
 	s.loadedTicks = ticks
 	if entry == nil {
-		s.present = seats.Set{}
 		return
 	}
-	s.present = s.Seats
 	if size := s.format.Size; size > 0 {
 		for n, seat := range s.SeatList {
 			r.config.Decode(seat, entry.Record[n*size:][:size])

@@ -26,8 +26,7 @@ type Stream struct {
 	format   *Format
 	accounts []budget.Account // in the order of SeatList; nil if there is no budget
 
-	loadedTicks Ticks     // those of the record that the seats hold decoded
-	present     seats.Set // on those ticks
+	loadedTicks Ticks // those of the record that the seats hold decoded
 
 	digestedTicks Ticks
 	digest        Digest // of those ticks
@@ -123,6 +122,7 @@ func (s *Stream) Drop(tick int64) {
 	s.changed(min(tick, s.End))
 	s.End = tick
 	s.roster.listOpen()
+	s.roster.presentTicks = Ticks{}
 }
 
 // FirstWrong compares the records that are new since the last call with the guesses that were run in their place. It

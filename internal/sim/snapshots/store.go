@@ -112,9 +112,7 @@ func (s *Store[S, I]) Release(tick int64) {
 	}
 	keep := s.Nearest(tick)
 	count := int(keep - s.oldest)
-	for i := range count {
-		s.recycle(&s.slots[i])
-	}
+	s.recycleAll(s.slots[:count])
 	s.slots = slices.Delete(s.slots, 0, count)
 	s.oldest = keep
 }
@@ -169,6 +167,17 @@ func (s *Store[S, I]) recycle(slot **kernel.Sim[S, I]) {
 		s.spare = append(s.spare, *slot)
 		*slot = nil
 	}
+}
+
+// recycleAll makes spares of the snapshots in some slots, which the caller then removes.
+func (s *Store[S, I]) recycleAll(slots []*kernel.Sim[S, I]) {
+	spare := s.spare
+	for _, snapshot := range slots {
+		if snapshot != nil {
+			spare = append(spare, snapshot)
+		}
+	}
+	s.spare = spare
 }
 
 func (s *Store[S, I]) popSpare() *kernel.Sim[S, I] {
