@@ -47,22 +47,66 @@ type wait struct {
 	excused time.Duration
 }
 
-// owes reports whether a player has a debt, and how much it has paid.
-func (m *Mesh) owes(p *player, d debt) (owed bool, paid int64) {
+// debts is a set of debts.
+type debts uint8
+
+func (s debts) has(d debt) bool { return s&(1<<d) != 0 }
+
+// debtsOf returns what a player owes.
+func (m *Mesh) debtsOf(p *player) (owed debts) {
+	if m.stalled() && !p.member.Thinking && m.holdsUp(p) {
+		owed |= 1 << owesInputs
+	}
+	if p.witness.Verified() < m.Match.Confirmed() {
+		owed |= 1 << owesHashes
+	}
+	if m.Votes.Busy() && !m.Match.Ended && m.Votes.Awaits(p.member.Key, m.LogLength) {
+		owed |= 1 << owesVote
+	}
+	if m.Resync.Active() {
+		if awaited, _ := m.Resync.Awaits(m.describe(p)); awaited {
+			owed |= 1 << owesEvidence
+		}
+	}
+	if p.link.Chat.Queued() > 0 {
+		owed |= 1 << owesChatAck
+	}
+	return owed
+}
+
+// debtsDue returns the debts that a player is to pay now. During a resync that is only evidence. In a pause a game may stop
+// calling Update, so only a player that goes on answering has to take its messages.
+func (m *Mesh) debtsDue(p *player) debts {
+	switch {
+	case !m.canAnswer(p):
+		return 0
+	case m.Resync.Active():
+		return m.debtsOf(p) & (1 << owesEvidence)
+	case !m.Pacer.Paused:
+		return m.debtsOf(p)
+	case p.link.Watch.Quiet() < 2*m.heartbeat():
+		return m.debtsOf(p) & (1 << owesChatAck)
+	default:
+		return 0
+	}
+}
+
+// paid returns a number that grows whenever a player pays some of a debt.
+func (m *Mesh) paid(p *player, d debt) int64 {
 	confirmed := p.witness.Confirmed()
 	switch d {
 	case owesInputs:
 		// A joiner pays by catching up, until it reaches its first tick.
-		owed = m.stalled() && !p.member.Thinking && m.holdsUp(p)
-		return owed, p.member.Log.End() + confirmed
+		return p.member.Log.End() + confirmed
 	case owesHashes:
-		return p.witness.Verified() < m.Match.Confirmed(), p.witness.Verified() + confirmed
+		return p.witness.Verified() + confirmed
 	case owesVote:
-		return !m.Match.Ended && m.Votes.Awaits(p.member.Key, m.LogLength), m.suspectsRecords() + confirmed
+		return m.suspectsRecords() + confirmed
 	case owesEvidence:
-		return m.Resync.Awaits(m.describe(p))
+		_, paid := m.Resync.Awaits(m.describe(p))
+		return paid
 	default:
-		return p.link.Chat.Queued() > 0, p.link.Chat.Acked()
+		return p.link.Chat.Acked()
 	}
 }
 
@@ -77,19 +121,6 @@ func (m *Mesh) suspectsRecords() int64 {
 	return sum
 }
 
-// counts reports whether a debt is to be paid now. During a resync only evidence is. In a pause a game may stop calling
-// Update, so only a player that goes on answering has to take its messages.
-func (m *Mesh) counts(p *player, d debt) bool {
-	switch {
-	case m.Resync.Active() || d == owesEvidence:
-		return m.Resync.Active() && d == owesEvidence
-	case m.Pacer.Paused:
-		return d == owesChatAck && p.link.Watch.Quiet() < 2*m.heartbeat()
-	default:
-		return true
-	}
-}
-
 // checkDeadlines suspects the players whose debts are overdue.
 func (m *Mesh) checkDeadlines() {
 	span := m.Pacer.Awake - m.deadlinesCheckedAt
@@ -102,8 +133,13 @@ func (m *Mesh) checkDeadlines() {
 		m.status |= packet.Blocked
 	}
 	for p := range m.trusted() {
+		due := m.debtsDue(p)
 		for d := range debtCount {
-			m.checkDeadline(p, d, span)
+			if due.has(d) {
+				m.checkDeadline(p, d, span)
+			} else {
+				p.waits[d].owed = false
+			}
 		}
 		if !p.link.InTransit() {
 			p.transferUntil = 0 // A transfer that is complete excuses nobody any longer.
@@ -114,16 +150,10 @@ func (m *Mesh) checkDeadlines() {
 	}
 }
 
+// checkDeadline times a debt that is owed.
 func (m *Mesh) checkDeadline(p *player, d debt, span time.Duration) {
 	w := &p.waits[d]
-	owed, paid := false, int64(0)
-	if m.counts(p, d) && m.canAnswer(p) {
-		owed, paid = m.owes(p, d)
-	}
-	if !owed {
-		w.owed = false
-		return
-	}
+	paid := m.paid(p, d)
 	if !w.owed || paid != w.paid {
 		*w = wait{owed: true, paid: paid, since: m.Pacer.Now}
 		w.Restart(p.link.Moved())

@@ -34,9 +34,12 @@ func (m *Mesh) suspect(p *player, why membership.Reason) {
 
 // ApplySuspicions enters the new suspects in the vote. A joiner that has lost the last player is stranded.
 func (m *Mesh) ApplySuspicions() {
-	if len(m.suspected) == 0 {
-		return
+	if len(m.suspected) > 0 {
+		m.enterSuspects()
 	}
+}
+
+func (m *Mesh) enterSuspects() {
 	for _, p := range m.suspected {
 		m.Votes.Suspect(p.member.Key, p.member.Reason)
 	}
@@ -158,6 +161,10 @@ func (m *Mesh) DecideDrop(tick int64) *match.Member {
 	if !m.Votes.Busy() {
 		return nil
 	}
+	return m.agreedLeaver(tick)
+}
+
+func (m *Mesh) agreedLeaver(tick int64) *match.Member {
 	key, agreed := m.Votes.Decide(tick, m.LogLength)
 	if !agreed {
 		return nil

@@ -39,7 +39,7 @@ func (m *Mesh) Waiting() []status.Wait {
 func (m *Mesh) debtors(d debt, cause status.Cause) []status.Wait {
 	var waits []status.Wait
 	for p := range m.trusted() {
-		owed, _ := m.owes(p, d)
+		owed := m.debtsOf(p).has(d)
 		waited := m.waited(p, d)
 		if d == owesHashes {
 			waited = m.Pacer.Now - m.Pacer.RanAt // The debt's own time begins anew whenever another player goes.

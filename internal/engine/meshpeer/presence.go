@@ -30,7 +30,9 @@ func (p *Peer) tendPresence() {
 		}
 	case playing, entering:
 		p.reportLeavers()
-		p.contacts.TendJoiners(p.held())
+		if !p.contacts.Idle() {
+			p.contacts.TendJoiners(p.held())
+		}
 	case connecting, spectating:
 	}
 }

@@ -28,14 +28,14 @@ func (h *History) Replace(t int64, p hashchain.Point) {
 
 // Add confirms one tick, given the hash of the state after it and of its inputs.
 func (h *History) Add(state, inputs uint64) {
+	point := h.points.Push()
 	chains := hashchain.Chains{
 		State:  hashchain.Link(h.last.Chains.State, state),
 		Inputs: hashchain.Link(h.last.Chains.Inputs, inputs),
 	}
-	point := hashchain.Point{Hash: state, Chains: chains}
+	point.Hash, point.Chains = state, chains
+	h.last.Hash, h.last.Chains = state, chains
 	h.confirmed++
-	h.last = point
-	*h.points.Push() = point
 }
 
 func (h *History) push(t int64, p hashchain.Point) {

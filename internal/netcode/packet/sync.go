@@ -174,16 +174,15 @@ func (p *Sync) Parse(first byte, body []byte, sent int64) error {
 
 func (p *Sync) parseTiming(first byte) error {
 	r := wire.NewReader(p.Span)
-	p.Timing = Timing{
-		HasEcho:  first&flagEcho != 0,
-		Echo:     r.Uint16(),
-		Held:     uint32(r.Count(1 << 30)),
-		Position: 16*p.End + offset(&r, 16*maxOffset),
-		HasLead:  first&flagLead != 0,
-		Lead:     offset(&r, 16*maxOffset),
-		Delay:    r.Byte(),
-		Load:     r.Byte(),
-	}
+	t := &p.Timing
+	t.HasEcho = first&flagEcho != 0
+	t.Echo = r.Uint16()
+	t.Held = uint32(r.Count(1 << 30))
+	t.Position = 16*p.End + offset(&r, 16*maxOffset)
+	t.HasLead = first&flagLead != 0
+	t.Lead = offset(&r, 16*maxOffset)
+	t.Delay = r.Byte()
+	t.Load = r.Byte()
 	p.Span = r.Rest()
 	return r.Err()
 }
