@@ -79,7 +79,7 @@ func (w *World) Add(b Body) (kernel.Entity, error) {
 	}
 	added := body{
 		kind: b.Kind, bullet: b.Bullet, fixedRotation: b.FixedRotation, tag: b.Tag,
-		centre: b.Pos, angle: b.Angle, rotation: rotationOf(b.Angle), velocity: b.Vel, spin: b.Spin,
+		center: b.Pos, angle: b.Angle, rotation: rotationOf(b.Angle), velocity: b.Vel, spin: b.Spin,
 		gravityScale: orDefault(b.GravityScale, fixed.One).Q16(), damping: b.Damping.Q16(), spinDamping: b.SpinDamping.Q16(),
 	}
 	if err := w.fit(&added, parts); err != nil {
@@ -125,7 +125,7 @@ func (w *World) SetParts(id kernel.Entity, parts ...Part) error {
 		return fmt.Errorf("physics: there is no body %v", id)
 	}
 	changed := *b
-	changed.centre = b.origin()
+	changed.center = b.origin()
 	if err := w.fit(&changed, partList{more: parts}); err != nil {
 		return err
 	}
@@ -194,11 +194,11 @@ func (w *World) fit(b *body, parts partList) error {
 	}
 	// The centre is rounded to the nearest length, so that the centre of a symmetric shape is exactly its middle.
 	nearest := func(x fixed.Q32) int64 { return (int64(x) + int64(x.Sign())*perLength/2) / perLength }
-	centre := vec{nearest(total.centre.X), nearest(total.centre.Y)}
-	inner, outer := radiiOf(parts, centre)
+	center := vec{nearest(total.center.X), nearest(total.center.Y)}
+	inner, outer := radiiOf(parts, center)
 	b.mass, b.turnability = total.mass, 0
-	b.localCentre, b.innerRadius, b.outerRadius = centre.narrow(), uint32(inner), uint32(outer)
-	b.centre = b.centre.Add(b.rotation.apply(centre).asLengths())
+	b.localCenter, b.innerRadius, b.outerRadius = center.narrow(), uint32(inner), uint32(outer)
+	b.center = b.center.Add(b.rotation.apply(center).asLengths())
 	reach := fromLength(outer)
 	switch {
 	case b.kind != Dynamic:
@@ -216,9 +216,9 @@ func (w *World) fit(b *body, parts partList) error {
 }
 
 // radiiOf returns a body's inner and outer radius. The outer one is less than 4,096 m for any parts that are in range.
-func radiiOf(parts partList, centre vec) (inner, outer int64) {
+func radiiOf(parts partList, center vec) (inner, outer int64) {
 	inner = lengthOf(MaxSize)
-	around := placement{rotation: unturned, offset: centre.negated()}
+	around := placement{rotation: unturned, offset: center.negated()}
 	for i := range parts.count() {
 		p := parts.at(i)
 		if t := p.Shape.terrain; t != nil {

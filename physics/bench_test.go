@@ -24,7 +24,7 @@ func (s *scene) step() {
 	if len(s.kicked) > 0 {
 		id := s.kicked[s.tick*37%len(s.kicked)]
 		kick := fixed.Vec2{X: fixed.FromInt(s.tick%7 - 3), Y: 5 * fixed.One}
-		s.ApplyImpulse(id, kick.Scale(s.Mass(id)), s.Centre(id))
+		s.ApplyImpulse(id, kick.Scale(s.Mass(id)), s.Center(id))
 	}
 	s.tick++
 	s.Step()

@@ -31,8 +31,8 @@ func (w *World) Pos(id kernel.Entity) fixed.Vec2 { return w.read(id).origin() }
 // Angle returns how far a body has turned in all, which may be many turns.
 func (w *World) Angle(id kernel.Entity) fixed.Q32 { return w.read(id).angle }
 
-// Centre returns where a body's centre of mass is.
-func (w *World) Centre(id kernel.Entity) fixed.Vec2 { return w.read(id).centre }
+// Center returns where a body's centre of mass is.
+func (w *World) Center(id kernel.Entity) fixed.Vec2 { return w.read(id).center }
 
 // Vel returns the velocity of a body's centre of mass.
 func (w *World) Vel(id kernel.Entity) fixed.Vec2 { return w.read(id).velocity }
@@ -43,7 +43,7 @@ func (w *World) Spin(id kernel.Entity) fixed.Q32 { return w.read(id).spin }
 // VelAt returns the velocity of the point of a body that is now at a place in the world.
 func (w *World) VelAt(id kernel.Entity, at fixed.Vec2) fixed.Vec2 {
 	b := w.read(id)
-	return b.velocity.Add(clampToSquare(at, MaxPosition).Sub(b.centre).Perp().Scale(b.spin))
+	return b.velocity.Add(clampToSquare(at, MaxPosition).Sub(b.center).Perp().Scale(b.spin))
 }
 
 // Mass returns a body's mass, which is 0 unless it is dynamic.
@@ -59,21 +59,31 @@ func (w *World) Wake(id kernel.Entity) {
 	}
 }
 
-// SetPos puts a body's origin at a place and turns it to an angle, with no regard for what is in between. To move a platform that
-// carries things, make it kinematic and use [World.MoveTo].
-func (w *World) SetPos(id kernel.Entity, pos fixed.Vec2, angle fixed.Q32) {
+// SetPos puts a body's origin at a place, with no regard for what is in between. To move a platform that carries things, make it
+// kinematic and use [World.MoveTo].
+func (w *World) SetPos(id kernel.Entity, pos fixed.Vec2) { w.setPose(id, pos, w.Angle(id)) }
+
+// SetAngle turns a body around its origin to an angle, with no regard for what is in between.
+func (w *World) SetAngle(id kernel.Entity, angle fixed.Q32) { w.setPose(id, w.Pos(id), angle) }
+
+func (w *World) setPose(id kernel.Entity, pos fixed.Vec2, angle fixed.Q32) {
 	b := w.body(id)
 	if b == nil {
 		return
 	}
 	b.angle, b.rotation = angle, rotationOf(angle)
-	b.centre = clampToSquare(pos, MaxPosition).Add(b.rotation.apply(b.localCentre.wide()).asLengths())
+	b.center = clampToSquare(pos, MaxPosition).Add(b.rotation.apply(b.localCenter.wide()).asLengths())
 	w.noteStatic(b)
 	w.wake(slotOf(id))
 }
 
-// SetVel sets the velocity and the spin of a body that is not static. Each is held to its limit.
-func (w *World) SetVel(id kernel.Entity, vel fixed.Vec2, spin fixed.Q32) {
+// SetVel sets the velocity of a body that is not static. It is held to MaxSpeed.
+func (w *World) SetVel(id kernel.Entity, vel fixed.Vec2) { w.setMotion(id, vel, w.Spin(id)) }
+
+// SetSpin sets the angular velocity of a body that is not static. It is held to 1,000 rad/s.
+func (w *World) SetSpin(id kernel.Entity, spin fixed.Q32) { w.setMotion(id, w.Vel(id), spin) }
+
+func (w *World) setMotion(id kernel.Entity, vel fixed.Vec2, spin fixed.Q32) {
 	b := w.body(id)
 	if b == nil || b.kind == Static {
 		return
@@ -90,7 +100,7 @@ func (w *World) SetVel(id kernel.Entity, vel fixed.Vec2, spin fixed.Q32) {
 // MoveTo gives a kinematic body the velocity that brings it to a place and an angle in the next step. It keeps that velocity afterwards.
 func (w *World) MoveTo(id kernel.Entity, pos fixed.Vec2, angle fixed.Q32) {
 	b, rate := w.read(id), fixed.FromInt(int(w.tickRate))
-	w.SetVel(id, clampToSquare(pos, MaxPosition).Sub(b.origin()).Scale(rate), angle.SubSat(b.angle).Mul(rate))
+	w.setMotion(id, clampToSquare(pos, MaxPosition).Sub(b.origin()).Scale(rate), angle.SubSat(b.angle).Mul(rate))
 }
 
 // SetLayers changes the [Part.Layer] and [Part.Ignore] of all of a body's parts.
@@ -106,11 +116,11 @@ func (w *World) SetLayers(id kernel.Entity, layer, ignore Layers) {
 	w.wake(slotOf(id))
 }
 
-// ApplyImpulse changes a dynamic body's momentum at once, by a blow at a place in the world. A blow at [World.Centre] does not turn it.
+// ApplyImpulse changes a dynamic body's momentum at once, by a blow at a place in the world. A blow at [World.Center] does not turn it.
 func (w *World) ApplyImpulse(id kernel.Entity, impulse, at fixed.Vec2) {
 	if b := w.read(id); b.mass > 0 {
 		push, turn := b.response(impulse, at)
-		w.SetVel(id, b.velocity.Add(push.ClampLen(2*MaxSpeed)), b.spin.AddSat(turn))
+		w.setMotion(id, b.velocity.Add(push.ClampLen(2*MaxSpeed)), b.spin.AddSat(turn))
 	}
 }
 
@@ -150,7 +160,7 @@ func (b *body) response(impulse, at fixed.Vec2) (push fixed.Vec2, turn fixed.Q32
 	// A blow far beyond any limit is weakened first, so that it keeps its direction.
 	impulse = impulse.ClampLen(b.mass.Mul(10 * maxAcceleration))
 	push = fixed.Vec2{X: impulse.X.Div(b.mass), Y: impulse.Y.Div(b.mass)}
-	return push, clampToSquare(at, MaxPosition).Sub(b.centre).Cross(push).Mul(b.turnability)
+	return push, clampToSquare(at, MaxPosition).Sub(b.center).Cross(push).Mul(b.turnability)
 }
 
 // tileMapOf returns the first tile map among a body's parts, or nil.

@@ -107,7 +107,7 @@ func (s *stepper) isDormant(slot int32) bool {
 // collidePair works around the centre of the second body, which is never a terrain's.
 func (s *stepper) collidePair(key uint64) {
 	f, g := &s.fixtures[key>>32], &s.fixtures[uint32(key)]
-	origin := s.bodies[g.body].centre
+	origin := s.bodies[g.body].center
 	s.second.place(s.outlineOf(g).corners, g.radius, s.bodies[g.body].placement(origin))
 	if f.count > 0 {
 		s.collidePiece(key, 0, origin)

@@ -101,10 +101,10 @@ func (s *stepper) constrain(f, g *fixture, m *manifold) {
 		c.spring = groundSpring
 	}
 
-	centreA := vecOf(a.centre.Sub(b.centre))
+	centerA := vecOf(a.center.Sub(b.center))
 	turnabilityA, turnabilityB := int64(s.turnabilityOf(f.body))/perDirection, int64(s.turnabilityOf(g.body))/perDirection
 	aim := func(r *row, at, direction vec, impulse int32) {
-		r.armA, r.armB = -direction.across(at.minus(centreA)), -direction.across(at)
+		r.armA, r.armB = -direction.across(at.minus(centerA)), -direction.across(at)
 		r.turnA = clamp(turnabilityA*r.armA/unit, -maxTurn, maxTurn) * c.shareA / whole
 		r.turnB = clamp(turnabilityB*r.armB/unit, -maxTurn, maxTurn) * c.shareB / whole
 		r.mass = whole * whole / max(whole+(r.armA*r.turnA+r.armB*r.turnB)>>ratioBits, whole)
@@ -137,7 +137,7 @@ func (s *stepper) constrain(f, g *fixture, m *manifold) {
 	} else if b.kind == Static {
 		s.noteSqueeze(c.a, m)
 	}
-	s.sightings = append(s.sightings, sighting{origin: b.centre, at: middle, normal: m.normal, approach: fastest})
+	s.sightings = append(s.sightings, sighting{origin: b.center, at: middle, normal: m.normal, approach: fastest})
 }
 
 func geometricMean(a, b fixed.Q16) fixed.Q32 {

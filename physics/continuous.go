@@ -117,7 +117,7 @@ func (s *stepper) stopAtFirstImpact(slot int32) {
 	m := &s.motions[place]
 	wantedMove, wantedTurn := s.moveOf(m)
 	start := *b
-	start.centre, start.rotation = b.centre.Sub(wantedMove), rotationOf(b.angle-wantedTurn)
+	start.center, start.rotation = b.center.Sub(wantedMove), rotationOf(b.angle-wantedTurn)
 	first := s.firstStop(&start, wantedMove, wantedTurn, s.obstacle)
 	if first.fraction == wholeMove {
 		return
@@ -144,9 +144,9 @@ func (s *stepper) firstStop(start *body, move fixed.Vec2, turn fixed.Q32, obstac
 		if f.role == sensorRole || f.count == 0 {
 			continue
 		}
-		path.start.place(s.outlineOf(f).corners, f.radius, start.placement(start.centre))
+		path.start.place(s.outlineOf(f).corners, f.radius, start.placement(start.center))
 		path.move = vecOf(move)
-		covered := path.region().shifted(vecOf(start.centre)).probe()
+		covered := path.region().shifted(vecOf(start.center)).probe()
 		meet := func(slot int32) {
 			if g := s.fixtureAt(slot); g != nil && g.role != sensorRole && s.mayTouch(f, g) {
 				s.sweepAgainst(g, &path, start, move, &first)
@@ -164,10 +164,10 @@ func (s *stepper) sweepAgainst(g *fixture, path *sweep, start *body, move fixed.
 	carried, turn := s.moveOf(&s.motions[s.places[g.body]])
 	// A move that is longer than the obstacle would be bent too much by its turn.
 	if obstacle.bats(turn) && withinSquare(move.Sub(carried), fromLength(int64(obstacle.outerRadius))) {
-		arm := start.centre.Add(carried).Sub(obstacle.centre)
+		arm := start.center.Add(carried).Sub(obstacle.center)
 		carried = carried.Add(arm.Rotate(turn).Sub(arm))
 	}
-	origin := start.centre.Add(carried)
+	origin := start.center.Add(carried)
 	path.move = vecOf(move.Sub(carried))
 	s.outlineOf(g).search(path.region(), obstacle.placement(origin), func(segment int32) {
 		if !s.placePiece(g, segment, origin, &s.first) {

@@ -102,10 +102,10 @@ func TestMassAndInertiaAreThoseOfTheClosedForms(t *testing.T) {
 		l := inSpace(t)
 		id := l.add(c.body)
 		near(t, name+"'s mass", l.Mass(id), c.mass, c.mass*1e-4)
-		nearXY(t, name+"'s centre", l.Centre(id), c.middle, c.up, 1e-5)
+		nearXY(t, name+"'s centre", l.Center(id), c.middle, c.up, 1e-5)
 		nearXY(t, name+"'s origin", l.Pos(id), 0, 0, 0)
 		arm := math.Sqrt(c.spread)
-		l.ApplyImpulse(id, xy(0, c.mass*arm), l.Centre(id).Add(xy(arm, 0)))
+		l.ApplyImpulse(id, xy(0, c.mass*arm), l.Center(id).Add(xy(arm, 0)))
 		near(t, name+"'s spin", l.Spin(id), 1, 1e-3)
 	}
 }
@@ -114,7 +114,7 @@ func TestAForceThatMatchesGravityHovers(t *testing.T) {
 	l := onEarth(t)
 	id := l.add(physics.Body{Shape: box(1, 2)})
 	for range 2 * tickRate {
-		l.ApplyForce(id, xy(0, 80), l.Centre(id))
+		l.ApplyForce(id, xy(0, 80), l.Center(id))
 		l.ApplyTorque(id, q(8*20.0/12))
 		l.Step()
 	}
@@ -279,8 +279,8 @@ func TestAPileInADrumNeitherLeaksNorBlowsUp(t *testing.T) {
 	for range 10 * tickRate {
 		s.step()
 		for id := range s.Bodies() {
-			if s.Centre(id).Len() > q(3) || s.Vel(id).Len() > q(12) {
-				t.Fatalf("%v is at %v, with a velocity of %v", id, s.Centre(id), s.Vel(id))
+			if s.Center(id).Len() > q(3) || s.Vel(id).Len() > q(12) {
+				t.Fatalf("%v is at %v, with a velocity of %v", id, s.Center(id), s.Vel(id))
 			}
 		}
 	}

@@ -20,6 +20,21 @@ type Event struct {
 	Speed         fixed.Q32
 }
 
+// SeenFrom returns the event with a body as its A, and reports whether that is one of the event's two bodies.
+func (e Event) SeenFrom(body kernel.Entity) (Event, bool) {
+	if e.B == body {
+		return e.reversed(), true
+	}
+	return e, e.A == body
+}
+
+func (e Event) reversed() Event {
+	e.A, e.B = e.B, e.A
+	e.PartA, e.PartB = e.PartB, e.PartA
+	e.Normal = e.Normal.Neg()
+	return e
+}
+
 // Events returns the touches that began and ended in the last step. They are part of the world, and so are right after a rollback too.
 // Those that ended come first, so that a game may keep a set of what touches even when [World.SetParts] ends and begins one touch.
 // A step looks for touches before it moves the bodies. Do not change the slice, nor keep it past the next step.
@@ -67,7 +82,7 @@ func (s *stepper) announce(key uint64, seen *sighting) {
 		e.Point = seen.origin.Add(seen.at.asLengths())
 	}
 	if g.role == sensorRole {
-		e.A, e.B, e.PartA, e.PartB, e.Normal = e.B, e.A, e.PartB, e.PartA, e.Normal.Neg()
+		e = e.reversed()
 	}
 	if e.Began {
 		s.begun = append(s.begun, e)
@@ -108,7 +123,7 @@ func (w *World) describe(c *contact) (Contact, bool) {
 		return Contact{}, false
 	}
 	found := Contact{A: w.idOf(f.body), B: w.idOf(g.body), PartA: int32(f.part), PartB: int32(g.part), Sensor: f.role == sensorRole || g.role == sensorRole}
-	origin := w.bodies[g.body].centre
+	origin := w.bodies[g.body].center
 	var first, second piece
 	var m manifold
 	if w.placePiece(f, c.segment, origin, &first) && w.placePiece(g, 0, origin, &second) {

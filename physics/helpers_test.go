@@ -43,7 +43,7 @@ func (l *lab) add(b physics.Body) kernel.Entity {
 	return id
 }
 
-func (l *lab) join(j physics.Joint) kernel.Entity {
+func (l *lab) join(j physics.Joint) physics.JointID {
 	l.tb.Helper()
 	id, err := l.AddJoint(j)
 	testkit.OK(l.tb, err)

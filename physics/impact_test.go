@@ -98,7 +98,8 @@ func TestAFastKinematicBodyStrikesWhatLiesInItsWay(t *testing.T) {
 				ball := l.add(physics.Body{Shape: circle(0.05), Pos: xy(0.8, 0.3+0.05*float64(i))})
 				id := l.add(physics.Body{Kind: physics.Kinematic, Shape: box(0.75, 0.02).Moved(xy(0.75, 0), 0)})
 				l.steps(wait)
-				l.SetVel(id, bat.vel, bat.spin)
+				l.SetVel(id, bat.vel)
+				l.SetSpin(id, bat.spin)
 				l.steps(4)
 				if l.Vel(ball).Len() < q(15) {
 					t.Errorf("%s %d, after %d ticks: the ball leaves at %v", name, i, wait, l.Vel(ball))

@@ -20,6 +20,14 @@ const (
 	Prismatic                  // a slider along Axis; the coordinate is how far B has slid since the joint was made
 )
 
+// JointID identifies a joint of a world. Once the joint is removed the ID finds nothing. The zero JointID is none.
+type JointID uint64
+
+// String returns the ID in the form of a body's, such as "118v2".
+func (id JointID) String() string { return kernel.Entity(id).String() }
+
+func (id JointID) slot() int32 { return slotOf(kernel.Entity(id)) }
+
 // Joint describes a joint for [World.AddJoint]. Its points and its axis are in the world, as the bodies lie when it is made.
 type Joint struct {
 	Kind JointKind
@@ -81,8 +89,8 @@ const (
 	maxTravel     = MaxSize
 )
 
-// AddJoint joins two bodies, of which at least one is dynamic, and returns the joint's ID. Joints and bodies are numbered apart.
-func (w *World) AddJoint(j Joint) (kernel.Entity, error) {
+// AddJoint joins two bodies, of which at least one is dynamic, and returns the joint's ID.
+func (w *World) AddJoint(j Joint) (JointID, error) {
 	if err := w.checkJoint(&j); err != nil {
 		return 0, err
 	}
@@ -92,7 +100,7 @@ func (w *World) AddJoint(j Joint) (kernel.Entity, error) {
 		anchorB = j.AnchorB
 	}
 	tooFar := func(from *body, anchor fixed.Vec2) bool {
-		return from.mass > 0 && !anchor.Within(from.centre, maxJointReach)
+		return from.mass > 0 && !anchor.Within(from.center, maxJointReach)
 	}
 	if tooFar(a, j.Anchor) || tooFar(b, anchorB) {
 		return 0, fmt.Errorf("physics: the joint's anchor is more than %v m from its dynamic body; anchors are points of the world", maxJointReach)
@@ -106,7 +114,7 @@ func (w *World) AddJoint(j Joint) (kernel.Entity, error) {
 	added.generation = (w.joints[slot].generation + 1) | 1
 	w.joints[slot] = added
 	w.wakeJoint(&added)
-	return entity(slot, added.generation), nil
+	return JointID(entity(slot, added.generation)), nil
 }
 
 func (w *World) checkJoint(j *Joint) error {
@@ -164,8 +172,8 @@ func (j *joint) exists() bool { return j.generation&1 == 1 }
 func (w *World) hasBodiesOf(j *joint) bool { return w.Has(j.b) && (j.a == 0 || w.Has(j.a)) }
 
 // joint returns nil for an ID that finds nothing.
-func (w *World) joint(id kernel.Entity) *joint {
-	slot := slotOf(id)
+func (w *World) joint(id JointID) *joint {
+	slot := id.slot()
 	if slot < 0 || int(slot) >= len(w.joints) {
 		return nil
 	}
@@ -182,13 +190,13 @@ func (w *World) wakeJoint(j *joint) {
 }
 
 // HasJoint reports whether the world has a joint with this ID. A joint goes with either of its bodies.
-func (w *World) HasJoint(id kernel.Entity) bool { return w.joint(id) != nil }
+func (w *World) HasJoint(id JointID) bool { return w.joint(id) != nil }
 
 // RemoveJoint takes a joint out of the world, and reports whether there was one.
-func (w *World) RemoveJoint(id kernel.Entity) bool {
+func (w *World) RemoveJoint(id JointID) bool {
 	found := w.HasJoint(id)
 	if found {
-		w.freeJoint(slotOf(id))
+		w.freeJoint(id.slot())
 	}
 	return found
 }
@@ -201,7 +209,7 @@ func (w *World) freeJoint(slot int32) {
 }
 
 // SetMotor changes a joint's motor. The speed is held within MaxSpeed.
-func (w *World) SetMotor(id kernel.Entity, m Motor) {
+func (w *World) SetMotor(id JointID, m Motor) {
 	if j := w.joint(id); j != nil && j.kind != Weld && j.motor != m.held() {
 		j.motor = m.held()
 		w.wakeJoint(j)
@@ -209,7 +217,7 @@ func (w *World) SetMotor(id kernel.Entity, m Motor) {
 }
 
 // SetLimit changes a joint's limit. Its ends are held within 1,000 of 0, and Max is at least Min.
-func (w *World) SetLimit(id kernel.Entity, l Limit) {
+func (w *World) SetLimit(id JointID, l Limit) {
 	if j := w.joint(id); j != nil && j.kind != Weld && j.limit != l.held() {
 		j.limit = l.held()
 		w.wakeJoint(j)
@@ -217,7 +225,7 @@ func (w *World) SetLimit(id kernel.Entity, l Limit) {
 }
 
 // JointPos returns a joint's coordinate, as its kind defines it.
-func (w *World) JointPos(id kernel.Entity) fixed.Q32 {
+func (w *World) JointPos(id JointID) fixed.Q32 {
 	j := w.joint(id)
 	if j == nil {
 		return 0
@@ -229,7 +237,7 @@ func (w *World) JointPos(id kernel.Entity) fixed.Q32 {
 
 // JointForce returns how hard a joint pulled or pushed at the end of the last step, leaving torque aside. A game breaks a joint by
 // removing it when that is too much.
-func (w *World) JointForce(id kernel.Entity) fixed.Q32 {
+func (w *World) JointForce(id JointID) fixed.Q32 {
 	j := w.joint(id)
 	if j == nil {
 		return 0
@@ -284,7 +292,7 @@ func (s *stepper) tendJoints() {
 
 func (s *stepper) noteLever(id kernel.Entity, anchor fixed.Vec2) {
 	if b := s.read(id); b.mass > 0 {
-		arm := anchor.Sub(b.localCentre.wide().asLengths())
+		arm := anchor.Sub(b.localCenter.wide().asLengths())
 		s.levers[slotOf(id)] = max(s.levers[slotOf(id)], arm.Dot(arm))
 	}
 }

@@ -53,7 +53,7 @@ func TestASpringHasItsFrequency(t *testing.T) {
 		id := l.add(physics.Body{Shape: box(1, 0.2), Pos: xy(2, 0), Vel: xy(1, 1), Density: q(7)})
 		joint := l.join(physics.Joint{Kind: kind, B: id, AnchorB: xy(2, 0), Axis: xy(1, 0), Spring: physics.Spring{Frequency: q(2)}})
 		if kind == physics.Distance {
-			l.SetVel(id, xy(1, 0), 0)
+			l.SetVel(id, xy(1, 0))
 		}
 		rest := l.JointPos(joint)
 		near(t, fmt.Sprint("the period of kind ", kind), l.period(3*tickRate, func() fixed.Q32 { return l.JointPos(joint) - rest }), 0.5, 0.005)

@@ -7,14 +7,14 @@ const maxLocks = 3
 
 // pose is where a body is.
 type pose struct {
-	centre, localCentre fixed.Vec2
+	center, localCenter fixed.Vec2
 	angle               fixed.Q32
 }
 
-func (b *body) pose() pose { return pose{b.centre, b.localCentre.wide().asLengths(), b.angle} }
+func (b *body) pose() pose { return pose{b.center, b.localCenter.wide().asLengths(), b.angle} }
 
 // arm returns the way from the body's centre to one of its own points.
-func (p pose) arm(local fixed.Vec2) fixed.Vec2 { return local.Sub(p.localCentre).Rotate(p.angle) }
+func (p pose) arm(local fixed.Vec2) fixed.Vec2 { return local.Sub(p.localCenter).Rotate(p.angle) }
 
 // jointRow is one way in which two bodies can move against each other: how far they have, and how their velocities change that.
 type jointRow struct {
@@ -41,7 +41,7 @@ func (r *jointRows) lock(row jointRow) {
 // aim makes the rows for two poses.
 func (r *jointRows) aim(j *joint, a, b pose) {
 	armA, armB := a.arm(j.anchorA), b.arm(j.anchorB)
-	between := b.centre.Add(armB).Sub(a.centre.Add(armA))
+	between := b.center.Add(armB).Sub(a.center.Add(armA))
 	along := func(direction fixed.Vec2) jointRow {
 		return jointRow{value: between.Dot(direction), direction: direction, armA: armA.Cross(direction), armB: armB.Cross(direction)}
 	}

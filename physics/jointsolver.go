@@ -75,7 +75,7 @@ func (j *joint) forgetUnusedImpulses() {
 func (s *stepper) aimJoints() {
 	moved := func(p pose, place int32) pose {
 		move, turn := s.moveOf(&s.motions[place])
-		return pose{p.centre.Add(move), p.localCentre, p.angle + turn}
+		return pose{p.center.Add(move), p.localCenter, p.angle + turn}
 	}
 	for i := range s.jointRows {
 		js := &s.jointRows[i]

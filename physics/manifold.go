@@ -108,11 +108,11 @@ func (m *manifold) collideWithFace(a, b *hull, f face, margin int64) {
 func facingCorners(a, b *hull, f face) (onA, onB vec, found bool) {
 	if b.count == 1 {
 		start, end, tangent := a.points[f.edge], a.points[a.next(f.edge)], a.normals[f.edge].left()
-		centre := b.points[0]
-		if tangent.along(centre.minus(start)) < 0 {
-			return start, centre, true
+		center := b.points[0]
+		if tangent.along(center.minus(start)) < 0 {
+			return start, center, true
 		}
-		return end, centre, tangent.along(centre.minus(end)) > 0
+		return end, center, tangent.along(center.minus(end)) > 0
 	}
 	onA, onB = nearestPoints(a, b)
 	beyondFace := max(f.separation, 0) + slop/10 + noise

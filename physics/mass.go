@@ -5,7 +5,7 @@ import "github.com/isotick/isotick/fixed"
 // bulk is how much there is of something, and how that is spread.
 type bulk struct {
 	mass   fixed.Q32
-	centre fixed.Vec2
+	center fixed.Vec2
 	// spread is the moment of inertia around the centre, divided by the mass. The moment itself grows with the fourth power of the size,
 	// and would not keep its digits over the range of sizes.
 	spread fixed.Q32
@@ -15,9 +15,9 @@ type bulk struct {
 func (b bulk) join(c bulk) bulk {
 	mass := b.mass.AddSat(c.mass)
 	share := c.mass.Div(mass)
-	between := c.centre.Sub(b.centre)
+	between := c.center.Sub(b.center)
 	spread := b.spread.Lerp(c.spread, share) + between.Dot(between).Mul(share).Mul(fixed.One-share)
-	return bulk{mass: mass, centre: b.centre.Lerp(c.centre, share), spread: spread}
+	return bulk{mass: mass, center: b.center.Lerp(c.center, share), spread: spread}
 }
 
 // moments holds the integrals of 1, of the position and of its square over an area.
@@ -60,11 +60,11 @@ func bulkOf(s *Shape, density fixed.Q32) bulk {
 		}
 		sum.add(to, sectorMoments(radius, angle, normal, nextNormal))
 	}
-	centre := fixed.Vec2{X: sum.first.X.Div(sum.area), Y: sum.first.Y.Div(sum.area)}
-	spread := sum.second.Div(sum.area) - centre.Dot(centre)
+	center := fixed.Vec2{X: sum.first.X.Div(sum.area), Y: sum.first.Y.Div(sum.area)}
+	spread := sum.second.Div(sum.area) - center.Dot(center)
 	return bulk{
 		mass:   sum.area.Mul(scale).Mul(scale.Mul(density)),
-		centre: centre.Scale(scale).Add(middle.asLengths()),
+		center: center.Scale(scale).Add(middle.asLengths()),
 		spread: spread.Mul(scale).Mul(scale),
 	}
 }

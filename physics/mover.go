@@ -139,7 +139,7 @@ func (t *travel) leadBody() {
 		return
 	}
 	if !w.Pos(t.Body).Within(t.origin, fromLength(slop)) {
-		w.SetPos(t.Body, t.origin, w.Angle(t.Body))
+		w.SetPos(t.Body, t.origin)
 	}
 	w.MoveTo(t.Body, t.Pos, w.Angle(t.Body))
 }

@@ -40,10 +40,10 @@ func TestOneWayPlatformHoldsAMoverFromAboveOnly(t *testing.T) {
 			r.run(30, 0)
 			r.expect(r.feet().Y == 0, "it drops through")
 
-			r.SetVel(id, xy(0, -3), 0)
+			r.SetVel(id, xy(0, -3))
 			r.run(40, 0)
 			r.expect(r.feet().Y == 0 && !r.m.Crushed, "a sinking platform passes")
-			r.SetVel(id, xy(1, 50), 0)
+			r.SetVel(id, xy(1, 50))
 			r.expect(r.run(10, 0) == 0 && r.m.Ground == id, "a rising platform picks it up")
 			near(t, "the height", r.feet().Y, r.Pos(id).Y.Float64()+1, 1e-5)
 
@@ -65,7 +65,7 @@ func TestMoverRidesPlatforms(t *testing.T) {
 				id := r.add(ledge)
 				r.run(1, 0)
 				for _, vel := range moverPoints(3, 0, -7, 9, 0, -60, 200, 300, -0.001, -399) {
-					r.SetVel(id, vel, 0)
+					r.SetVel(id, vel)
 					r.expect(r.run(20, 0) == 0, "it stays on")
 					nearXY(t, "its place on the platform", r.feet().Sub(r.Pos(id)), 2, 1, 1e-5)
 				}
@@ -73,7 +73,8 @@ func TestMoverRidesPlatforms(t *testing.T) {
 				nearXY(t, "a walk on the platform", r.feet().Sub(r.Pos(id)), 3, 1, 1e-4)
 
 				for _, spin := range []float64{2, -2, -2, 2} {
-					r.SetVel(id, fixed.Vec2{}, q(spin))
+					r.SetVel(id, fixed.Vec2{})
+					r.SetSpin(id, q(spin))
 					r.expect(r.run(20, 0) == 0 && !r.m.Crushed, "it stays on while the platform turns")
 				}
 				nearXY(t, "its place after the turns", r.feet().Sub(r.Pos(id)), 3, 1, 0.03)
@@ -108,7 +109,7 @@ func TestMoverIsPushedAndThenCrushed(t *testing.T) {
 		if speed > 0 {
 			roof = floor
 		}
-		r.SetVel(roof, xy(0, speed), 0)
+		r.SetVel(roof, xy(0, speed))
 		r.run(1, 0)
 		r.expect(r.m.Crushed && r.feet().Len() < q(0.01), "it is crushed, and moves by no more than a tick's fall")
 	}

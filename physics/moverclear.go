@@ -21,7 +21,7 @@ const (
 // carried returns how far the last step carried a point that was fixed to a body.
 func (t *travel) carried(b *body, at vec) vec {
 	w := t.world
-	now := b.centre.Sub(t.origin)
+	now := b.center.Sub(t.origin)
 	before := now.Sub(w.perTick(b.velocity))
 	// The difference of two rounded places does not drift, as a rounded difference would.
 	move := nearestLengths(now).minus(nearestLengths(before))

@@ -151,7 +151,7 @@ func obstacleOf(b *body) obstacles {
 }
 
 func (t *travel) regionOf(from, move vec) region {
-	return region{centre: from, half: t.half, move: move}.grown(slop)
+	return region{center: from, half: t.half, move: move}.grown(slop)
 }
 
 // eachPiece fills a piece in with each one of some obstacles that may lie in a region, and calls visit.
@@ -169,7 +169,7 @@ func (t *travel) eachPieceOf(f *fixture, r region, into *piece, visit func(f *fi
 		return
 	}
 	b, o := &w.bodies[f.body], w.outlineOf(f)
-	offset := nearestLengths(b.centre.Sub(t.origin)).minus(b.rotation.apply(b.localCentre.wide()))
+	offset := nearestLengths(b.center.Sub(t.origin)).minus(b.rotation.apply(b.localCenter.wide()))
 	placed := placement{b.rotation, offset}
 	o.search(r, placed, func(segment int32) {
 		found := o.place(segment, placed, into)

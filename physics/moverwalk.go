@@ -197,7 +197,7 @@ func (t *travel) push(b block, direction fixed.Vec2) bool {
 	lag := t.Vel.Add(w.Vel(t.Ground)).Sub(w.Vel(b.body)).Dot(direction)
 	if lag > 0 && !t.hasPushed {
 		impulse := min(mass.Mul(lag), t.force/fixed.Q32(w.tickRate))
-		w.ApplyImpulse(b.body, direction.Scale(impulse), w.Centre(b.body))
+		w.ApplyImpulse(b.body, direction.Scale(impulse), w.Center(b.body))
 		t.hasPushed = true
 	}
 	return true

@@ -122,11 +122,26 @@ func (w *World) Outlines(view fixed.Box, into []Outline) []Outline {
 	origin := view.Center()
 	var p piece
 	w.eachPiece(region{half: vecOf(clampToSquare(view.Max.Sub(origin), MaxCast))}, origin, Filter{Sensors: true}, &p, func(f *fixture) {
-		o := Outline{Body: w.idOf(f.body), Part: int32(f.part), Count: int32(p.count), Radius: fromLength(p.radius), Sensor: f.role == sensorRole, OneWay: p.oneWay}
-		for i, at := range p.points[:p.count] {
-			o.Points[i] = origin.Add(at.asLengths())
-		}
+		o := p.outline(origin)
+		o.Body, o.Part, o.Sensor = w.idOf(f.body), int32(f.part), f.role == sensorRole
 		into = append(into, o)
 	})
 	return into
+}
+
+// Outlines appends all of the shape's pieces, for a debug drawing. A convex shape has one. They name no body.
+func (p Placed) Outlines(into []Outline) []Outline {
+	origin := p.origin()
+	all := regionBetween(p.Shape.outline().extremes(p.placement(origin))).grown(slop)
+	var found piece
+	p.eachPiece(all, origin, &found, func() { into = append(into, found.outline(origin)) })
+	return into
+}
+
+func (p *piece) outline(origin fixed.Vec2) Outline {
+	o := Outline{Count: int32(p.count), Radius: fromLength(p.radius), OneWay: p.oneWay}
+	for i, at := range p.points[:p.count] {
+		o.Points[i] = origin.Add(at.asLengths())
+	}
+	return o
 }

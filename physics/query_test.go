@@ -212,3 +212,21 @@ func TestAMirroredHitboxHitsOnTheOtherSide(t *testing.T) {
 		t.Error("the jab hits on the wrong side")
 	}
 }
+
+func TestAPlacedShapeHasTheOutlinesThatItHasInAWorld(t *testing.T) {
+	for pieces, shape := range map[int]physics.Shape{1: box(1, 2).Rounded(q(0.1)), 2: moverChain(0, 0, 1, 1, 1900, 0), 6: moverTiles("# ", "  ", "--")} {
+		l := inSpace(t)
+		l.add(physics.Body{Kind: physics.Static, Shape: shape, Pos: xy(3, 4), Angle: q(1)})
+		want := l.Outlines(fixed.Box{Min: xy(-7, -6), Max: xy(13, 14)}, nil)
+		for i := range want {
+			want[i].Body = 0
+		}
+		got := physics.Placed{Shape: shape, Pos: xy(3, 4), Angle: q(1)}.Outlines(nil)
+		if len(got) != pieces || !slices.Equal(got, want) {
+			t.Errorf("the outlines are %v, want these %d: %v", got, pieces, want)
+		}
+	}
+	if got := (physics.Placed{}).Outlines(nil); len(got) != 0 {
+		t.Errorf("no shape has the outlines %v", got)
+	}
+}

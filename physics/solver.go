@@ -168,12 +168,12 @@ func (s *stepper) storeBodies() {
 
 // advance moves a body, and stops it at the edge of the world.
 func (b *body) advance(move fixed.Vec2, turn fixed.Q32) {
-	wanted := b.centre.Add(move)
-	b.centre = clampToSquare(wanted, MaxPosition)
-	if b.centre.X != wanted.X {
+	wanted := b.center.Add(move)
+	b.center = clampToSquare(wanted, MaxPosition)
+	if b.center.X != wanted.X {
 		b.velocity.X = 0
 	}
-	if b.centre.Y != wanted.Y {
+	if b.center.Y != wanted.Y {
 		b.velocity.Y = 0
 	}
 	if turn != 0 {

@@ -94,8 +94,8 @@ func askEverything(w *physics.World) {
 	for id := range w.Bodies() {
 		w.VelAt(id, w.Pos(id))
 		w.Tile(id, 1, 1)
-		w.JointPos(id)
-		w.JointForce(id)
+		w.JointPos(physics.JointID(id))
+		w.JointForce(physics.JointID(id))
 	}
 }
 

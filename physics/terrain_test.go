@@ -100,9 +100,9 @@ func TestAFastPolygonDoesNotPassTheJointOfTwoSegments(t *testing.T) {
 			shape := []physics.Shape{box(0.1, 0.1), box(0.6, 0.05), physics.Polygon(xy(-0.2, 0), xy(0.2, 0), xy(0, 0.5))}[i%3]
 			id := l.add(physics.Body{Shape: shape, Pos: from, Vel: aim.Scale(q(speed)), Angle: q(float64(i)), Spin: q(float64(i%7) * 4)})
 			for range 30 {
-				before := l.Centre(id)
+				before := l.Center(id)
 				l.Step()
-				if hit, crossed := (physics.Placed{Shape: chain}).CastRay(before, l.Centre(id)); crossed {
+				if hit, crossed := (physics.Placed{Shape: chain}).CastRay(before, l.Center(id)); crossed {
 					t.Fatalf("%s, shot %d: the polygon has passed through at %v", name, i, hit.Point)
 				}
 			}

@@ -132,10 +132,10 @@ func (m *tileMap) visitSides(cell vec, visit func(segment int32)) {
 func (r region) spanWithin(lowest, highest int64) (from, to int64) {
 	first, last := int64(0), r.move.x
 	if r.move.y != 0 {
-		moveAt := func(height int64) int64 { return r.move.x * clamp((height-r.centre.y)*unit/r.move.y, 0, unit) / unit }
+		moveAt := func(height int64) int64 { return r.move.x * clamp((height-r.center.y)*unit/r.move.y, 0, unit) / unit }
 		first, last = moveAt(lowest-r.half.y), moveAt(highest+r.half.y)
 	}
-	return r.centre.x - r.half.x + min(first, last) - noise, r.centre.x + r.half.x + max(first, last) + noise
+	return r.center.x - r.half.x + min(first, last) - noise, r.center.x + r.half.x + max(first, last) + noise
 }
 
 func (m *tileMap) edge(segment int32) (e edge, found bool) {

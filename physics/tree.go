@@ -30,10 +30,10 @@ func (b bounds) region() region {
 }
 
 // region is all that an upright rectangle covers as it makes a move.
-type region struct{ centre, half, move vec }
+type region struct{ center, half, move vec }
 
 func regionBetween(low, high vec) region {
-	return region{centre: vec{(low.x + high.x) / 2, (low.y + high.y) / 2}, half: vec{(high.x-low.x)/2 + 1, (high.y-low.y)/2 + 1}}
+	return region{center: vec{(low.x + high.x) / 2, (low.y + high.y) / 2}, half: vec{(high.x-low.x)/2 + 1, (high.y-low.y)/2 + 1}}
 }
 
 func (r region) grown(margin int64) region {
@@ -42,7 +42,7 @@ func (r region) grown(margin int64) region {
 }
 
 func (r region) shifted(by vec) region {
-	r.centre = r.centre.plus(by)
+	r.center = r.center.plus(by)
 	return r
 }
 
@@ -50,7 +50,7 @@ func (r region) shifted(by vec) region {
 func (r region) placed(p placement) region {
 	cos, sin := abs(int64(p.rotation.cos)), abs(int64(p.rotation.sin))
 	half := vec{(cos*r.half.x+sin*r.half.y)/unit + noise, (sin*r.half.x+cos*r.half.y)/unit + noise}
-	return region{centre: p.apply(r.centre), half: half, move: p.rotation.apply(r.move)}
+	return region{center: p.apply(r.center), half: half, move: p.rotation.apply(r.move)}
 }
 
 // seenFrom undoes a placement.
@@ -59,8 +59,8 @@ func (r region) seenFrom(p placement) region {
 }
 
 func (r region) extremes() (low, high vec) {
-	low = r.centre.minus(r.half).plus(vec{min(r.move.x, 0), min(r.move.y, 0)})
-	high = r.centre.plus(r.half).plus(vec{max(r.move.x, 0), max(r.move.y, 0)})
+	low = r.center.minus(r.half).plus(vec{min(r.move.x, 0), min(r.move.y, 0)})
+	high = r.center.plus(r.half).plus(vec{max(r.move.x, 0), max(r.move.y, 0)})
 	return low, high
 }
 
@@ -70,12 +70,12 @@ func (r region) bounds() bounds { return boundsBetween(r.extremes()) }
 // also tests the strip that it runs along.
 type probe struct {
 	bounds
-	centre, half vec
+	center, half vec
 	side         vec // across the move, or zero if there is none
 }
 
 func (r region) probe() probe {
-	p := probe{bounds: r.bounds(), centre: r.centre, half: r.half}
+	p := probe{bounds: r.bounds(), center: r.center, half: r.half}
 	if r.move != (vec{}) {
 		direction, _ := r.move.normalized()
 		p.side = direction.left()
@@ -93,7 +93,7 @@ func (p *probe) meets(b bounds) bool {
 	// Only the part of b within the probe's bounds matters, and that is near enough for the products to fit.
 	near := bounds{max(b.left, p.left), max(b.bottom, p.bottom), min(b.right, p.right), min(b.top, p.top)}.region()
 	reach := vec{abs(p.side.x), abs(p.side.y)}.along(near.half.plus(p.half))
-	return abs(p.side.along(near.centre.minus(p.centre))) <= reach+perBound
+	return abs(p.side.along(near.center.minus(p.center))) <= reach+perBound
 }
 
 // node is an entry of a bounding volume hierarchy, which lies flat in the order of a walk from its root.
@@ -154,7 +154,7 @@ func partition(leaves []node) (split int) {
 	}
 	low, high := vec{math.MaxInt64, math.MaxInt64}, vec{math.MinInt64, math.MinInt64}
 	for i := range leaves {
-		c := leaves[i].twiceCentre()
+		c := leaves[i].twiceCenter()
 		low = vec{min(low.x, c.x), min(low.y, c.y)}
 		high = vec{max(high.x, c.x), max(high.y, c.y)}
 	}
@@ -164,7 +164,7 @@ func partition(leaves []node) (split int) {
 	}
 	middle := (axis.x*(low.x+high.x) + axis.y*(low.y+high.y)) >> 1
 	for i := range leaves {
-		c := leaves[i].twiceCentre()
+		c := leaves[i].twiceCenter()
 		leaves[i], leaves[split] = leaves[split], leaves[i]
 		if axis.x*c.x+axis.y*c.y <= middle {
 			split++
@@ -176,6 +176,6 @@ func partition(leaves []node) (split int) {
 	return split
 }
 
-func (n *node) twiceCentre() vec {
+func (n *node) twiceCenter() vec {
 	return vec{int64(n.bounds.left) + int64(n.bounds.right), int64(n.bounds.bottom) + int64(n.bounds.top)}
 }

@@ -9,7 +9,7 @@ import (
 
 func TestASleeperFallsWhenItsSupportIsTakenAway(t *testing.T) {
 	for name, take := range map[string]func(*lab, kernel.Entity){
-		"SetPos":    func(l *lab, id kernel.Entity) { l.SetPos(id, xy(50, 0), 0) },
+		"SetPos":    func(l *lab, id kernel.Entity) { l.SetPos(id, xy(50, 0)) },
 		"SetLayers": func(l *lab, id kernel.Entity) { l.SetLayers(id, 2, physics.DefaultLayer) },
 		"Remove":    func(l *lab, id kernel.Entity) { l.Remove(id) },
 	} {

@@ -67,7 +67,7 @@ func (l link) slot() int32   { return int32(l) - 1 }
 
 // body is the state of a body. Its velocities are those of its centre of mass.
 type body struct {
-	centre, velocity fixed.Vec2
+	center, velocity fixed.Vec2
 	angle, spin      fixed.Q32
 	mass             fixed.Q32 // 0 unless it is dynamic
 	// turnability is its mass divided by its moment of inertia, or 0 if nothing turns it.
@@ -75,7 +75,7 @@ type body struct {
 	tag         uint64
 
 	rotation    rotation
-	localCentre point // of mass, from the body's origin
+	localCenter point // of mass, from the body's origin
 	// innerRadius is that of its thinnest solid part, and outerRadius how far it reaches from its centre.
 	innerRadius, outerRadius uint32
 
@@ -106,21 +106,21 @@ func (b *body) isBall() bool { return b.innerRadius == b.outerRadius }
 
 // placement takes the body's own coordinates to those around an origin.
 func (b *body) placement(origin fixed.Vec2) placement {
-	p := placement{rotation: b.rotation, offset: vecOf(b.centre.Sub(origin))}
-	if b.localCentre != (point{}) {
-		p.offset = p.offset.minus(b.rotation.apply(b.localCentre.wide()))
+	p := placement{rotation: b.rotation, offset: vecOf(b.center.Sub(origin))}
+	if b.localCenter != (point{}) {
+		p.offset = p.offset.minus(b.rotation.apply(b.localCenter.wide()))
 	}
 	return p
 }
 
 func (b *body) origin() fixed.Vec2 {
-	return b.centre.Sub(b.rotation.apply(b.localCentre.wide()).asLengths())
+	return b.center.Sub(b.rotation.apply(b.localCenter.wide()).asLengths())
 }
 
 // bounds returns bounds that hold the body at any angle.
 func (b *body) bounds() bounds {
-	centre, reach := vecOf(b.centre), vec{int64(b.outerRadius), int64(b.outerRadius)}
-	return boundsBetween(centre.minus(reach), centre.plus(reach))
+	center, reach := vecOf(b.center), vec{int64(b.outerRadius), int64(b.outerRadius)}
+	return boundsBetween(center.minus(reach), center.plus(reach))
 }
 
 // fixture is one part of a body.

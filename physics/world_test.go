@@ -85,9 +85,9 @@ func TestTouchesOutlastSleepAndEndWithTheirBody(t *testing.T) {
 
 func TestWhatDisturbsASleeperWakesItsWholeIslandAtOnce(t *testing.T) {
 	for name, disturb := range map[string]func(l *lab, ground, lower kernel.Entity){
-		"a blow":             func(l *lab, _, lower kernel.Entity) { l.ApplyImpulse(lower, xy(1, 0), l.Centre(lower)) },
+		"a blow":             func(l *lab, _, lower kernel.Entity) { l.ApplyImpulse(lower, xy(1, 0), l.Center(lower)) },
 		"the ground's going": func(l *lab, ground, _ kernel.Entity) { l.Remove(ground) },
-		"the ground's move":  func(l *lab, ground, _ kernel.Entity) { l.SetPos(ground, xy(0, -9), 0) },
+		"the ground's move":  func(l *lab, ground, _ kernel.Entity) { l.SetPos(ground, xy(0, -9)) },
 		"new gravity":        func(l *lab, _, _ kernel.Entity) { l.SetGravity(xy(0, 10)) },
 		"a ball":             func(l *lab, _, _ kernel.Entity) { l.add(physics.Body{Shape: circle(0.5), Pos: xy(1, 0.5)}) },
 		"a new wall": func(l *lab, _, _ kernel.Entity) {
@@ -198,5 +198,37 @@ func TestAHeapAtOnePlaceHasBoundedContacts(t *testing.T) {
 	l.Step()
 	if contacts := len(slices.Collect(l.Contacts())); contacts > 32*1000+4096 || contacts < 1000 {
 		t.Errorf("the heap has %d contacts", contacts)
+	}
+}
+
+func TestEachSetterChangesOnlyWhatItsGetterReturns(t *testing.T) {
+	l := inSpace(t)
+	id := l.add(physics.Body{Shape: box(1, 1).Moved(xy(3, 0), 0), Pos: xy(1, 2), Angle: q(1), Vel: xy(3, 4), Spin: q(2)})
+	expect := func(pos fixed.Vec2, angle float64, vel fixed.Vec2, spin float64) {
+		t.Helper()
+		if l.Pos(id) != pos || l.Angle(id) != q(angle) || l.Vel(id) != vel || l.Spin(id) != q(spin) {
+			t.Errorf("the body is at %v and %v, and moves by %v and %v", l.Pos(id), l.Angle(id), l.Vel(id), l.Spin(id))
+		}
+	}
+	l.SetPos(id, xy(5, 6))
+	expect(xy(5, 6), 1, xy(3, 4), 2)
+	l.SetAngle(id, q(3))
+	expect(xy(5, 6), 3, xy(3, 4), 2)
+	l.SetVel(id, xy(7, 8))
+	expect(xy(5, 6), 3, xy(7, 8), 2)
+	l.SetSpin(id, q(4))
+	expect(xy(5, 6), 3, xy(7, 8), 4)
+}
+
+func TestAnEventIsSeenFromEitherOfItsBodies(t *testing.T) {
+	forwards := physics.Event{A: 1, B: 2, PartA: 3, PartB: 4, Normal: xy(1, 0), Point: xy(5, 6)}
+	backwards := physics.Event{A: 2, B: 1, PartA: 4, PartB: 3, Normal: xy(-1, 0), Point: xy(5, 6)}
+	for _, want := range []physics.Event{forwards, backwards} {
+		if got, involved := forwards.SeenFrom(want.A); got != want || !involved {
+			t.Errorf("seen from %v the event is %+v, %v", want.A, got, involved)
+		}
+	}
+	if _, involved := forwards.SeenFrom(3); involved {
+		t.Error("a third body is involved")
 	}
 }

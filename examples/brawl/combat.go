@@ -13,6 +13,8 @@ const (
 	// A crate hurts for flightTicks after it was struck, if it meets a fighter at crateHurtSpeed or more.
 	flightTicks    = TickRate
 	crateHurtSpeed = 5 * fixed.One
+	// crateTumble is the spin of a crate that has been struck.
+	crateTumble = 6 * fixed.One
 )
 
 // A blow is what a hit does. Its velocities are for an attacker who faces right.
@@ -144,8 +146,8 @@ func (s *State) strikeCrates(f *frame, seat kernel.Seat, hitbox physics.Placed) 
 		if crate == nil || !me.Attack.connect(body) {
 			continue
 		}
-		tumble := -6 * fixed.One * fixed.Q32(me.Facing)
-		s.World.SetVel(body, facing(me.Attack.move().crateLaunch, me.Facing), tumble)
+		s.World.SetVel(body, facing(me.Attack.move().crateLaunch, me.Facing))
+		s.World.SetSpin(body, -crateTumble*fixed.Q32(me.Facing))
 		crate.Flight, crate.Thrower = flightTicks, seat
 		kernel.Emit(f, Sound{SoundCrate, seat})
 	}
@@ -154,26 +156,24 @@ func (s *State) strikeCrates(f *frame, seat kernel.Seat, hitbox physics.Placed) 
 // landCrates hurts the fighters whom a flying crate has met in this tick's step of the world.
 func (s *State) landCrates(f *frame) {
 	for _, e := range s.World.Events() {
-		if e.Began && e.Speed >= crateHurtSpeed {
-			// The crate may be either of the two bodies.
-			s.landCrate(f, e.A, e.B, e.Point)
-			s.landCrate(f, e.B, e.A, e.Point)
+		for i := range s.Crates {
+			crate := &s.Crates[i]
+			touch, involved := e.SeenFrom(crate.Body)
+			if involved && crate.Flight > 0 && touch.Began && touch.Speed >= crateHurtSpeed {
+				s.landCrate(f, crate, touch)
+			}
 		}
 	}
 }
 
-func (s *State) landCrate(f *frame, body, target kernel.Entity, at fixed.Vec2) {
-	crate := s.crateOf(body)
-	if crate == nil || crate.Flight == 0 {
-		return
-	}
+func (s *State) landCrate(f *frame, crate *Crate, touch physics.Event) {
 	for victim := range s.seats() {
 		me := &s.Fighters[victim]
-		if me.Mover.Body == target && me.vulnerable() && victim != crate.Thrower {
-			away := (me.Mover.Pos.X - s.World.Pos(body).X).Sign()
+		if me.Mover.Body == touch.B && me.vulnerable() && victim != crate.Thrower {
+			away := (me.Mover.Pos.X - s.World.Pos(crate.Body).X).Sign()
 			me.suffer(crateBlow, int8(away))
 			crate.Flight = 0
-			kernel.Emit(f, Hit{Victim: victim, By: crate.Thrower, Damage: crateBlow.damage, At: at})
+			kernel.Emit(f, Hit{Victim: victim, By: crate.Thrower, Damage: crateBlow.damage, At: touch.Point})
 		}
 	}
 }

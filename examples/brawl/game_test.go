@@ -44,7 +44,7 @@ func (b bout) stand(me *Fighter, x, y int) {
 	me.Mover.Pos = cm(x, y+2).Add(fixed.Vec2{Y: halfHeight})
 	me.Mover.Vel = fixed.Vec2{}
 	me.Mover.Grounded = false
-	b.State().World.SetPos(me.Mover.Body, me.Mover.Pos, 0)
+	b.State().World.SetPos(me.Mover.Body, me.Mover.Pos)
 }
 
 func TestAFighterDropsThroughAPlatformAndRunsDownTheSlope(t *testing.T) {
@@ -132,7 +132,7 @@ func TestTwoWhoStrikeOnOneTickBothHit(t *testing.T) {
 
 func TestAStruckCrateHurts(t *testing.T) {
 	b := newBout()
-	b.State().World.SetPos(b.State().Crates[1].Body, cm(-800, 145), 0)
+	b.State().World.SetPos(b.State().Crates[1].Body, cm(-800, 145))
 	b.stand(b.me, -410, 0)
 	b.stand(b.other, 0, 0)
 	b.hold(Smash, TickRate)

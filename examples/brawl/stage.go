@@ -90,8 +90,10 @@ func (s *State) tendCrates() {
 		crate := &s.Crates[i]
 		crate.Flight = max(crate.Flight-1, 0)
 		if !BlastZone().Contains(s.World.Pos(crate.Body)) {
-			s.World.SetPos(crate.Body, cm(s.Rand.Range(-800, 800), 1400), 0)
-			s.World.SetVel(crate.Body, fixed.Vec2{}, 0)
+			s.World.SetPos(crate.Body, cm(s.Rand.Range(-800, 800), 1400))
+			s.World.SetAngle(crate.Body, 0)
+			s.World.SetVel(crate.Body, fixed.Vec2{})
+			s.World.SetSpin(crate.Body, 0)
 			crate.Flight = 0
 		}
 	}

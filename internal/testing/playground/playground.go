@@ -13,7 +13,7 @@ type State struct {
 	Level  kernel.Entity
 	Lift   kernel.Entity
 	Loose  []kernel.Entity
-	Joints []kernel.Entity
+	Joints []physics.JointID
 	// Seen sums up the events and the queries, so that they are part of the hash.
 	Seen fixed.Q32
 }
@@ -118,9 +118,10 @@ func (s *State) act(in Input) {
 	case 7:
 		w.SetTile(s.Level, int(in.Which)%6, 1, physics.Tile(uint8(in.X)%7))
 	case 8:
-		w.SetVel(s.Lift, aim.Scale(fixed.One/16), 0)
+		w.SetVel(s.Lift, aim.Scale(fixed.One/16))
 	case 9:
-		w.SetPos(one, at, aim.X)
+		w.SetPos(one, at)
+		w.SetAngle(one, aim.X)
 	case 10:
 		_ = w.SetParts(one, physics.Part{Shape: physics.Box(aim.X.Abs()/16, fixed.Half)}) // A part that is too thin is refused.
 	case 11:

@@ -44,7 +44,7 @@ func (v *View) drawDebug(c *paint.Canvas, s *brawl.State) {
 			v.drawMover(c, &me.Mover)
 		}
 		if hitbox, out := me.Hitbox(); out {
-			for _, o := range outlinesOf(hitbox) {
+			for _, o := range hitbox.Outlines(nil) {
 				v.drawOutline(c, o, hitboxColor)
 			}
 		}
@@ -64,18 +64,6 @@ func bodyColor(w *physics.World, o physics.Outline) paint.Color {
 		return asleepColor
 	}
 	return awakeColor
-}
-
-// outlinesOf gets the outline of a shape that is in no world, by putting it in one.
-func outlinesOf(p physics.Placed) []physics.Outline {
-	w, err := physics.NewWorld(physics.Config{TickRate: brawl.TickRate})
-	if err != nil {
-		return nil
-	}
-	if _, err := w.Add(physics.Body{Kind: physics.Static, Shape: p.Shape, Pos: p.Pos, Angle: p.Angle}); err != nil {
-		return nil
-	}
-	return w.Outlines(brawl.BlastZone(), nil)
 }
 
 // drawOutline draws each edge as thick as the outline's radius makes it. The edges of a one-way part are thinner.
