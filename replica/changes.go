@@ -36,18 +36,10 @@ type Change[T any] struct {
 	Value T
 }
 
-// tableOf returns nil if the client has no match yet, or t is not a table of its state.
-func tableOf[S, I, T any](c *Client[S, I], t *kernel.Table[T]) *scene.Table {
-	if c.replica.Scene == nil {
-		return nil
-	}
-	return c.replica.Scene.TableAt(plan.AddressOf(t))
-}
-
 // Changes returns what came into a table of [Client.State] and what went from it in the last Update. A view makes and frees its
 // sprites by them. The slice is valid until the next Update.
 func Changes[S, I, T any](c *Client[S, I], t *kernel.Table[T]) []Change[T] {
-	table := tableOf(c, t)
+	table := c.picture.changes(plan.AddressOf(t))
 	if table == nil || len(table.Changes) == 0 {
 		return nil
 	}
@@ -66,8 +58,5 @@ func Changes[S, I, T any](c *Client[S, I], t *kernel.Table[T]) []Change[T] {
 // Key returns a number by which a view can know an entity of [Client.State], or 0 if the table has no such entity. No two
 // entities of one client have the same. A predicted spawn changes its ID when the server's copy comes, and keeps its key.
 func Key[S, I, T any](c *Client[S, I], t *kernel.Table[T], id kernel.Entity) uint64 {
-	if table := tableOf(c, t); table != nil {
-		return table.Key(id)
-	}
-	return 0
+	return c.picture.key(plan.AddressOf(t), id)
 }

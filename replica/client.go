@@ -9,6 +9,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/protocol"
 	"github.com/isotick/isotick/internal/replication/probe"
 	"github.com/isotick/isotick/internal/replication/scene"
+	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/kernel"
 	"github.com/isotick/isotick/peer"
@@ -29,22 +30,39 @@ type Options struct {
 
 type handle = control.Handle
 
-// Client is one player's or spectator's side of a match. Pass it to [kernel.Events] to read the events of the last Update.
+// Client is one player's or spectator's side of a match. [Join] and [Local] make one. Pass it to [kernel.Events] to read the
+// events of the last Update.
 type Client[S, I any] struct {
 	handle
 	sceneProbe
 	session *session.Session[S, I]
-	replica *client.Replica
-	rules   *checked[S]
-	match   kernel.Match
-	rates   rates
+	picture picture[S]
+}
+
+// picture is where a client's state comes from: a server's packets, or the memory of a server on this machine. [Client] documents
+// the methods.
+type picture[S any] interface {
+	update(now time.Time) error
+	state() *S
+	started() bool
+	tick() kernel.Tick
+	confirmed() kernel.Tick
+	viewTick() float64
+	match() kernel.Match
+	speed() float64
+	notices() []session.Notice
+	stats() Stats
+	// changes returns nil, and key 0, unless the state has a table of entities at the address.
+	changes(table plan.Address) *scene.ChangeLog
+	key(table plan.Address, id kernel.Entity) uint64
 }
 
 // Join starts a client. It returns at once, and finds the server during the first calls to Update. Of the config it needs only
 // Transport and, to play, Input. It plays the seat that the server keeps for it, or else the one that it asks for with
 // Config.Claim or Options.AnySeat. With no seat it is a spectator.
 //
-// A client never has the whole match, so Join refuses Config.Record, OnConfirm, Resume and WatchDelay.
+// A client never has the whole match, so Join refuses Config.Record, OnConfirm, Resume and WatchDelay. It ignores
+// RecordMessages and Repairs, since it has neither a replay nor a hash.
 func Join[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o Options) (*Client[S, I], error) {
 	rules, err := r.check(g.TickRate)
 	if err != nil {
@@ -54,15 +72,19 @@ func Join[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o O
 		return nil, err
 	}
 	c.Match.Seed = 0
-	joined := &Client[S, I]{rules: rules}
+	far := &remote[S, I]{layout: rules.layout}
+	joined := &Client[S, I]{picture: far}
 	options := client.Options{Server: o.Server, AnySeat: o.AnySeat, Token: o.Token}
-	joined.session, joined.replica, err = session.NewReplica(g, c, rules.policy(), options, func(first *kernel.Sim[S, I]) *scene.Scene {
-		return joined.newScene(g, first)
+	far.session, far.replica, err = session.NewReplica(g, c, rules.policy(), options, func(first *kernel.Sim[S, I]) *scene.Scene {
+		made := far.newScene(g, rules, first)
+		joined.sceneProbe = probe.Keep(made)
+		return made
 	})
 	if err != nil {
 		return nil, err
 	}
-	control.In(&joined.handle).Journal = control.Of(joined.session).Journal
+	joined.session = far.session
+	control.In(&joined.handle).Journal = control.Of(far.session).Journal
 	return joined, nil
 }
 
@@ -80,42 +102,14 @@ func checkClient[S, I any](c *session.Config[S, I], o *Options) error {
 	return nil
 }
 
-func (c *Client[S, I]) newScene(g kernel.Game[S, I], first *kernel.Sim[S, I]) *scene.Scene {
-	c.match = first.Match()
-	stepper, states := scene.NewStepper(g, first, c.rules.layout)
-	game := scene.Game{
-		Layout:     c.rules.layout,
-		States:     states,
-		Simulation: stepper,
-		Journal:    control.In(&c.handle).Journal,
-		Seats:      c.match.Seats,
-		TickRate:   g.TickRate,
-	}
-	for i, rule := range c.rules.Events {
-		game.Channels = append(game.Channels, rule.newChannel(c.rules.events[i], game.Journal, &stepper.Journal, game.Seats))
-	}
-	made := scene.New(game)
-	c.sceneProbe = probe.Keep(made)
-	return made
-}
-
 // Update receives, reads the input, predicts, makes the state to draw and sends. Call it once a frame, at any frame rate. Its
 // errors are those of [session.Session.Update]. A panic in a predicted Step is none: it is counted in [Stats].
-func (c *Client[S, I]) Update(now time.Time) error {
-	if c.Started() {
-		c.replica.Scene.ForgetChanges()
-	}
-	err := c.session.Update(now)
-	if c.Started() {
-		c.rates.note(c.replica.Pacer.Now, &c.replica.Scene.Stats)
-	}
-	return err
-}
+func (c *Client[S, I]) Update(now time.Time) error { return c.picture.update(now) }
 
 // State returns the state to draw in this frame: the seat's own entities and rows predicted, and all else interpolated. What the
 // client may not see is absent, or zero. The state is read only, and valid until the next Update. Draw nothing before
 // [Client.Started].
-func (c *Client[S, I]) State() *S { return c.session.State() }
+func (c *Client[S, I]) State() *S { return c.picture.state() }
 
 // Previous returns State. With Alpha it lets the code that draws a session draw a client too.
 func (c *Client[S, I]) Previous() *S { return c.State() }
@@ -124,7 +118,10 @@ func (c *Client[S, I]) Previous() *S { return c.State() }
 func (c *Client[S, I]) Alpha() float64 { return 1 }
 
 // Started reports whether the first snapshot has come, and with it every [kernel.Paged]. Config.Input is not called before that.
-func (c *Client[S, I]) Started() bool { return c.session.Started() }
+func (c *Client[S, I]) Started() bool { return c.picture.started() }
+
+// Resumed reports whether the server began the match from a saved game. It is known once the server has answered.
+func (c *Client[S, I]) Resumed() bool { return c.session.Resumed() }
 
 // Ended reports whether the server has ended the match. State shows the end a little later, when Done is true.
 func (c *Client[S, I]) Ended() bool { return c.session.Ended() }
@@ -136,33 +133,17 @@ func (c *Client[S, I]) Done() bool { return c.session.Done() }
 func (c *Client[S, I]) Close() error { return c.session.Close() }
 
 // Tick returns the next tick that the client will predict.
-func (c *Client[S, I]) Tick() kernel.Tick {
-	if !c.Started() {
-		return 0
-	}
-	return kernel.Tick(c.replica.Scene.Head())
-}
+func (c *Client[S, I]) Tick() kernel.Tick { return c.picture.tick() }
 
 // Confirmed returns the tick of the newest core: the server had run the ticks before it.
-func (c *Client[S, I]) Confirmed() kernel.Tick {
-	if !c.Started() {
-		return 0
-	}
-	return kernel.Tick(c.replica.Scene.CoreTick())
-}
+func (c *Client[S, I]) Confirmed() kernel.Tick { return c.picture.confirmed() }
 
 // ViewTick returns the moment at which State shows what is not predicted. At 100.5 that is halfway through tick 100.
-func (c *Client[S, I]) ViewTick() float64 {
-	if !c.Started() {
-		return 0
-	}
-	tick, _ := c.replica.Scene.DrawnAt()
-	return tick
-}
+func (c *Client[S, I]) ViewTick() float64 { return c.picture.viewTick() }
 
 // Match returns the match's settings, with a seed of 0, once the server has answered.
 func (c *Client[S, I]) Match() kernel.Match {
-	m := c.match
+	m := c.picture.match()
 	m.Options = append([]byte(nil), m.Options...)
 	return m
 }
@@ -180,7 +161,7 @@ func (c *Client[S, I]) Server() peer.ID { return c.session.Server() }
 func (c *Client[S, I]) Successors() []peer.ID { return c.session.Successors() }
 
 // Notices is [session.Session.Notices].
-func (c *Client[S, I]) Notices() []session.Notice { return c.session.Notices() }
+func (c *Client[S, I]) Notices() []session.Notice { return c.picture.notices() }
 
 // Send is [session.Session.Send].
 func (c *Client[S, I]) Send(to peer.ID, data []byte) error { return c.session.Send(to, data) }
@@ -199,4 +180,4 @@ func (c *Client[S, I]) Waiting() []session.Wait { return c.session.Waiting() }
 func (c *Client[S, I]) Paused() bool { return c.session.Paused() }
 
 // Speed returns the server's speed, which is 1 at first.
-func (c *Client[S, I]) Speed() float64 { return c.replica.Speed() }
+func (c *Client[S, I]) Speed() float64 { return c.picture.speed() }

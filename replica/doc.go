@@ -17,5 +17,7 @@
 // and draws the others a little in the past. Game.Decide runs only on the server, and tests shots against a kernel.History,
 // as far back as the input's kernel.Lag says.
 //
+// A player who runs the server calls [Local], and so draws only what a client in its seat would.
+//
 // docs/replica.md is the manual, and says what a client can still learn.
 package replica

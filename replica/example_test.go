@@ -104,3 +104,29 @@ func ExampleExposure() {
 	// Cave.Chests[].Pos      whoever sees it                      exact
 	// Cave.Chests[].Gold     nobody
 }
+
+// The explorer's player runs the server, and still has the chest only while it is near, and without the gold.
+func ExampleLocal() {
+	server, err := replica.Serve(cave, torch, session.Config[Cave, Stick]{
+		Match: kernel.Match{Seats: 1},
+		Input: func(kernel.Seat, kernel.Tick) Stick { return Stick{X: 1} },
+	}, replica.ServerOptions{Seed: 12345})
+	if err != nil {
+		log.Fatal(err)
+	}
+	client, err := replica.Local(server)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for now := time.Now(); !client.Done(); now = now.Add(time.Second / 60) {
+		if err := client.Update(now); err != nil { // This updates the server too.
+			log.Fatal(err)
+		}
+		for _, change := range replica.Changes(client, &client.State().Chests) {
+			fmt.Println("a chest with", change.Value.Gold, "gold has", change.Kind)
+		}
+	}
+	// Output:
+	// a chest with 0 gold has entered
+	// a chest with 0 gold has left
+}

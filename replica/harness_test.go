@@ -47,6 +47,8 @@ type match struct {
 	afterFrame func()
 
 	server, standby *session.Session[world, input]
+	// updatedByClient is the one of those that has a local client, if any has.
+	updatedByClient *session.Session[world, input]
 	clients         []*client
 	orders          []func(w *world, f *kernel.Frame[input])
 }
@@ -144,6 +146,7 @@ func (m *match) join(id peer.ID, o replica.Options) *client {
 	c.Client = testkit.Must(replica.Join(m.game, m.rules, config{
 		Transport: m.net.Endpoint(id),
 		Timeout:   m.config.Timeout,
+		Audit:     m.config.Audit,
 		Input: func(_ kernel.Seat, t kernel.Tick) (in input) {
 			if c.play != nil {
 				in = c.play(t)
@@ -176,7 +179,7 @@ func (m *match) step() {
 	m.t.Helper()
 	m.net.Advance(frame)
 	for _, s := range []*session.Session[world, input]{m.server, m.standby} {
-		if s != nil {
+		if s != nil && s != m.updatedByClient {
 			testkit.OK(m.t, s.Update(m.net.Now()))
 		}
 	}

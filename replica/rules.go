@@ -117,6 +117,14 @@ func (c *checked[S]) addEvent(i int) error {
 	return err
 }
 
+// newChannels returns a channel for each rule, which shows its events in a journal. stepped holds the predicted ones, if any are.
+func (c *checked[S]) newChannels(journal, stepped *events.Journal, seatCount int) (channels []scene.Channel) {
+	for i, rule := range c.Events {
+		channels = append(channels, rule.newChannel(c.events[i], journal, stepped, seatCount))
+	}
+	return channels
+}
+
 func (c *checked[S]) policy() policy.Policy {
 	return policy.Policy{Name: "replica", Hosted: true, Replicates: true, Tags: c.layout.Digest(c.events), MaxPeers: kernel.SeatLimit, Turn: 1}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/star/client"
 	"github.com/isotick/isotick/internal/engine/star/server"
 	"github.com/isotick/isotick/internal/replication/publish"
+	"github.com/isotick/isotick/internal/replication/screen"
 	"github.com/isotick/isotick/internal/schema"
 	"github.com/isotick/isotick/internal/schema/plan"
 	"github.com/isotick/isotick/kernel"
@@ -48,7 +49,8 @@ func (o *ServerOptions) forEngine(name string) (server.Options, error) {
 }
 
 // Serve starts the server of a match. It is hosted.Serve with another output, and its session has the whole state. It plays the
-// seats that Config.Owners gives to itself, or none. Any other peer may own one seat.
+// seats that Config.Owners gives to itself, or none. Any other peer may own one seat. A player on the server's machine draws
+// what [Local] returns.
 //
 // A spectator is let in only if Config.Admit accepts it.
 func Serve[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o ServerOptions) (*session.Session[S, I], error) {
@@ -69,12 +71,14 @@ func Serve[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o 
 	c.Match.Seed = o.Seed
 	p := rules.policy()
 	p.Sparse = o.Sparse
-	h := &host[S, I]{rules: rules}
+	h := &host[S, I]{game: g, rules: rules}
 	options.Replication.NewPublisher = h.newPublisher
+	c.Input = h.guard(c.Input)
 	h.session, err = session.NewServer(h.watch(g), c, p, options)
 	if err != nil {
 		return nil, err
 	}
+	screen.Of(h.session).Open = h.openScreen
 	if err := checkConst(g, h.session); err != nil {
 		return nil, err
 	}
@@ -99,11 +103,9 @@ func checkOwners[S, I any](c *session.Config[S, I], standbys []peer.ID) error {
 
 // checkConst refuses a game whose const data a client could not make, since its Init does not get the seed.
 func checkConst[S, I any](g kernel.Game[S, I], s *session.Session[S, I]) error {
-	m := s.Match()
-	m.Seed = 0
-	public, err := kernel.New(g, m)
+	public, err := newPublicSim(g, s)
 	if err != nil {
-		return fmt.Errorf("replica: a client runs Init with seed 0, and that fails: %w", err)
+		return err
 	}
 	stateType, _ := schema.For[S]() // The kernel has checked it.
 	if stateType.ConstHash(public.State()) != stateType.ConstHash(s.State()) {
@@ -130,20 +132,32 @@ func Standby[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], 
 	c.Match, c.Resume, c.Input = kernel.Match{}, nil, nil
 	p := rules.policy()
 	p.Sparse = o.AsServer.Sparse
-	h := &host[S, I]{rules: rules}
+	h := &host[S, I]{game: g, rules: rules}
 	asServer.Replication.NewPublisher = h.newPublisher
 	h.session, err = session.NewClient(h.watch(g), c, p, client.Options{Server: o.Server, Lockstep: true, AsServer: asServer})
-	return h.session, err
+	if err != nil {
+		return nil, err
+	}
+	screen.Of(h.session).Open = h.openScreen
+	return h.session, nil
 }
 
-// host joins a session that serves, or may come to, to its publisher.
+// host joins a session that serves, or may come to, to its publisher and its screen.
 type host[S, I any] struct {
+	game      kernel.Game[S, I]
 	rules     *checked[S]
 	session   *session.Session[S, I]
 	publisher *publish.Publisher // nil until the session serves
+	screen    *screen.Screen     // nil until Local is called
 }
 
 func (h *host[S, I]) newPublisher() *publish.Publisher {
+	h.publisher = publish.New(h.published())
+	return h.publisher
+}
+
+// published returns the session's match as a publisher reads it.
+func (h *host[S, I]) published() publish.Game {
 	state := h.session.State()
 	g := publish.Game{
 		Layout: h.rules.layout,
@@ -158,8 +172,7 @@ func (h *host[S, I]) newPublisher() *publish.Publisher {
 	for i, rule := range h.rules.Events {
 		g.Feeds = append(g.Feeds, rule.newFeed(h.rules.events[i], h.session, state))
 	}
-	h.publisher = publish.New(g)
-	return h.publisher
+	return g
 }
 
 // watch returns a game that lets the publisher see what Step adds to the live state, apart from what Decide does.

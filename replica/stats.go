@@ -76,11 +76,13 @@ func (r *rates) note(now time.Duration, stats *scene.Stats) {
 	r.begun, r.since, r.roundsBefore, r.bytesBefore = true, now, stats.Rounds, stats.Bytes
 }
 
-// Stats returns the figures so far, in memory of the caller's own.
-func (c *Client[S, I]) Stats() Stats {
+// Stats returns the figures so far, in memory of the caller's own. A client from [Local] has no link, and all its figures are zero.
+func (c *Client[S, I]) Stats() Stats { return c.picture.stats() }
+
+func (c *remote[S, I]) stats() Stats {
 	link := c.session.Stats()
 	stats := Stats{Link: link.Peers[0], Rejected: link.Rejected, Rate: c.rates.rounds, BytesPerSecond: c.rates.bytes}
-	if !c.Started() {
+	if !c.started() {
 		return stats
 	}
 	drawn := c.replica.Scene
@@ -95,7 +97,7 @@ func (c *Client[S, I]) Stats() Stats {
 	if own.Panics > 0 {
 		stats.LastPanic = fmt.Sprint(own.LastPanic)
 	}
-	for i, t := range c.rules.layout.Tables {
+	for i, t := range c.layout.Tables {
 		spent := &own.Spending[i]
 		table := TableStats{Name: t.Name, Updates: spent.Updates, Bytes: bytesOf(spent.Bits)}
 		table.Entities, table.MeanAge, table.MaxAge = drawn.Ages(i)

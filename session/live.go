@@ -14,6 +14,7 @@ type Live[S any] interface {
 
 	Update(now time.Time) error
 	Started() bool
+	Resumed() bool
 	Ended() bool
 	Done() bool
 	Close() error

@@ -11,6 +11,7 @@ import (
 	"github.com/isotick/isotick/internal/engine/status"
 	"github.com/isotick/isotick/internal/format/recorder"
 	"github.com/isotick/isotick/internal/netcode/handshake"
+	"github.com/isotick/isotick/internal/replication/screen"
 	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/timeline"
@@ -64,7 +65,9 @@ func (s *Session[S, I]) openTimeline(g kernel.Game[S, I], sim *kernel.Sim[S, I],
 	s.timeline = opened
 	control.In(&s.handle).Journal = control.Of(sim).Journal
 	if c.Audit {
-		s.audit = newAudit(opened)
+		audit := newAudit(opened)
+		s.audit = audit
+		screen.Of(s).OnDraw = audit.rememberScreen
 	}
 	return nil
 }

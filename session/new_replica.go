@@ -37,6 +37,9 @@ func NewReplica[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, 
 		}
 		drawn := newScene(sim)
 		s.blank = sim.State()
+		if c.Audit {
+			s.engine.Config.Auditor = newDrawnAudit(s.blank, drawn.Head)
+		}
 		return client.Stage{Scene: drawn, Player: newReplicaPlayer(g, s.timelineConfig(&c, start.self, p, nil), drawn)}, nil
 	}
 	o.Persistent = c.Reunite

@@ -6,16 +6,22 @@ import (
 	"time"
 
 	"github.com/isotick/isotick/internal/engine"
+	"github.com/isotick/isotick/internal/replication/screen"
 	"github.com/isotick/isotick/internal/sim/control"
 	"github.com/isotick/isotick/internal/sim/timeline"
 	"github.com/isotick/isotick/kernel"
 )
 
-type handle = control.Handle
+type (
+	handle = control.Handle
+	// Through screenHandle, package replica finds the screen of a session that it has made.
+	screenHandle = screen.Handle
+)
 
 // Session is one peer's side of a match. Pass it to [kernel.Events] to read the events of the last Update.
 type Session[S, I any] struct {
 	handle
+	screenHandle
 	engine *engine.Engine
 	// timeline is nil until a client of a server knows its match. State shows blank until then.
 	timeline *timeline.Timeline[S, I]

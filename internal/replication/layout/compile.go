@@ -71,6 +71,8 @@ type builder struct {
 	record *Record
 	lines  *[]line
 	name   string // of the outermost type
+	// metSecret says that the element of the present Paged has a secret.
+	metSecret bool
 }
 
 // place is where a value stands in a record, and the tags that apply to it there.

@@ -20,6 +20,7 @@ func (b *builder) addPaged(elem reflect.Type, at place) error {
 		return err
 	}
 	b.describePaged(at)
+	b.metSecret = false
 	numbers, err := b.numbersOf(elem, place{path: at.path + "[]", field: at.field + "[]"})
 	if err != nil {
 		return err
@@ -28,14 +29,15 @@ func (b *builder) addPaged(elem reflect.Type, at place) error {
 		return b.errorf(at, "is a kernel.Paged whose elements are wholly secret; tag the Paged itself `isotick:\"secret\"`")
 	}
 	b.layout.Paged = append(b.layout.Paged, &Paged{
-		Index:     len(b.layout.Paged),
-		Name:      strings.TrimPrefix(at.path, "."),
-		Field:     b.trait(at).Field,
-		MaxLength: plan.MaxPagedLength(elem),
-		Element:   elem,
-		offset:    at.offset,
-		size:      elem.Size(),
-		units:     unitsOf(numbers),
+		Index:      len(b.layout.Paged),
+		Name:       strings.TrimPrefix(at.path, "."),
+		Field:      b.trait(at).Field,
+		MaxLength:  plan.MaxPagedLength(elem),
+		Element:    elem,
+		HasSecrets: b.metSecret,
+		offset:     at.offset,
+		size:       elem.Size(),
+		units:      unitsOf(numbers),
 	})
 	return nil
 }
@@ -52,7 +54,7 @@ func (b *builder) checkPagedTags(at place) error {
 // numbersOf lists the numbers that are sent of an element, or of a part of one.
 func (b *builder) numbersOf(typ reflect.Type, at place) (numbers []number, err error) {
 	if at.tags.Secret || isSecretByType(typ) {
-		at.tags.Secret = true
+		at.tags.Secret, b.metSecret = true, true
 		b.describe(at)
 		return nil, nil
 	}

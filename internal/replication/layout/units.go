@@ -15,6 +15,8 @@ type Paged struct {
 	Field     int
 	MaxLength int
 	Element   reflect.Type
+	// HasSecrets says that some of an element is in no unit.
+	HasSecrets bool
 
 	offset uintptr
 	size   uintptr // of an element

@@ -12,6 +12,7 @@ import (
 type Feed interface {
 	collect()
 	offer(v *View, index int)
+	tell(v *View, index int, to Canvas)
 	trim(tick int64)
 }
 
@@ -51,12 +52,7 @@ func (f *feed[E]) offer(v *View, index int) {
 		if int64(event.Tick) < v.subscriber.lastTick || !f.hears(v, event.Value) {
 			continue
 		}
-		at := plan.AddressOf(&event.Value)
-		owner := f.layout.Owner(at, v.publisher.game.Seats)
-		f.encoded = f.layout.Gather(at, f.sample.Values, f.encoded)
-		if !v.allies.Has(owner) {
-			f.layout.Withhold(f.sample.Values)
-		}
+		owner := f.read(v, &event.Value)
 		// A seat's own event is exact, so that it equals the one that was predicted.
 		own := owner == v.seat && owner != layout.Nobody
 		mode := delta.Exact
@@ -71,6 +67,28 @@ func (f *feed[E]) offer(v *View, index int) {
 		f.codecs.For(mode).Write(&queued.bits, nil, &f.sample)
 		v.subscriber.events.size += queued.size()
 	}
+}
+
+// tell gives a canvas what a view hears of all the events.
+func (f *feed[E]) tell(v *View, index int, to Canvas) {
+	for i := range f.queue.Len() {
+		event := f.queue.At(i)
+		if f.hears(v, event.Value) {
+			f.read(v, &event.Value)
+			to.Hear(index, int64(event.Tick), f.sample.Values)
+		}
+	}
+}
+
+// read puts what a view gets of an event into the sample, and returns the event's owner.
+func (f *feed[E]) read(v *View, event *E) (owner int) {
+	at := plan.AddressOf(event)
+	owner = f.layout.Owner(at, v.publisher.game.Seats)
+	f.encoded = f.layout.Gather(at, f.sample.Values, f.encoded)
+	if !v.allies.Has(owner) {
+		f.layout.Withhold(f.sample.Values)
+	}
+	return owner
 }
 
 // outgoing holds the events that one client has yet to acknowledge.

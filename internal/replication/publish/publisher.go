@@ -14,6 +14,7 @@
 //	pages.go      the share of a round that the Paged fields get
 //	events.go     events and their audiences
 //	spawns.go     the numbers by which a client matches its predicted entities
+//	viewer.go     the view of a player on the server's own machine, which needs no packets
 //
 // What a client is sent depends only on the values that it may see, on its acks, and on the time.
 package publish
@@ -186,8 +187,12 @@ func (p *Publisher) refresh(m *Moment) {
 	}
 	p.readAt = m.Tick
 	p.pages.Refresh(m.Tick)
-	p.horizon = max(p.horizon, m.Tick-2*int64(math.Ceil(p.ticksPerRound(m))))
+	p.readTables(m.Tick, m.Tick-2*int64(math.Ceil(p.ticksPerRound(m))))
+}
+
+func (p *Publisher) readTables(tick, horizon int64) {
+	p.horizon = max(p.horizon, horizon)
 	for _, s := range p.shelves {
-		s.refresh(m.Tick, p.horizon, p.game.Seats)
+		s.refresh(tick, p.horizon, p.game.Seats)
 	}
 }

@@ -3,13 +3,12 @@ package scene
 import (
 	"slices"
 
-	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/schema/plan"
 )
 
 // draw brings the drawn state up to a frame. All that goes does so before anything comes, since a slot may change hands.
 func (t *Table) draw(d *drawing) {
-	t.forgetChanges()
+	t.ForgetChanges()
 	anyOver := false
 	t.lingering = 0
 	for _, f := range t.figures {
@@ -42,12 +41,6 @@ func (t *Table) draw(d *drawing) {
 	if anyOver {
 		t.figures = slices.DeleteFunc(t.figures, t.forgetIfOver)
 	}
-}
-
-func (t *Table) forgetChanges() {
-	t.Changes = t.Changes[:0]
-	t.lastValues.Clear()
-	t.lastValues.SetLen(0)
 }
 
 func (f *figure) visible(now float64) bool {
@@ -90,7 +83,7 @@ func (t *Table) remove(f *figure) {
 	if newest := f.newest(); !f.predicted() && newest != nil {
 		exit = max(f.keyframes.At(0).exit, newest.exit, Left)
 	}
-	t.note(Change{Kind: exit, ID: f.drawnID, Key: f.key}, t.drawn.Item(f.drawnID.Index()))
+	t.Note(Change{Kind: exit, ID: f.drawnID, Key: f.key}, t.drawn.Item(f.drawnID.Index()))
 	t.vacate(f)
 	f.drawnID, f.still = 0, false
 	clear(f.offset)
@@ -101,17 +94,6 @@ func (t *Table) vacate(f *figure) {
 	delete(t.occupants, f.drawnID.Index())
 	clear(f.drawnBlobs)
 	f.drawnSerial = 0
-}
-
-func (t *Table) note(c Change, item plan.Address) {
-	if t.Kind != layout.Entities {
-		return
-	}
-	count := len(t.Changes)
-	t.Changes = append(t.Changes, c)
-	t.lastValues.Grow(1)
-	t.lastValues.SetLen(count + 1)
-	t.lastValues.Index(count).Set(item.Value(t.Type))
 }
 
 // claim gives a figure its slot. A predicted figure is ahead of the others, and so may need a slot that one of them still has.
@@ -168,14 +150,14 @@ func (t *Table) place(f *figure, d *drawing) {
 	copy(f.shown, t.is)
 	t.ScatterWords(at, t.is)
 	if enters {
-		t.note(Change{Kind: Entered, ID: f.id, Key: f.key}, at)
+		t.Note(Change{Kind: Entered, ID: f.id, Key: f.key}, at)
 	}
 }
 
 // dismiss is for a figure that has lost its old slot and cannot have its new one, which no honest server causes.
 func (t *Table) dismiss(f *figure) {
 	if f.drawnID != 0 {
-		t.note(Change{Kind: Left, ID: f.drawnID, Key: f.key}, t.drawn.Item(f.drawnID.Index()))
+		t.Note(Change{Kind: Left, ID: f.drawnID, Key: f.key}, t.drawn.Item(f.drawnID.Index()))
 		f.drawnID = 0
 	}
 }
@@ -193,7 +175,7 @@ func (t *Table) drawPredicted(f *figure, at plan.Address, d *drawing) {
 		alpha = 1
 		clear(f.offset)
 	}
-	blend(&t.Record, f.before.Words, f.after.Words, alpha, t.is)
+	Blend(&t.Record, f.before.Words, f.after.Words, alpha, t.is)
 }
 
 // drawOther is drawPredicted for a figure that follows its keyframes. It reports whether the figure will stay as it is.

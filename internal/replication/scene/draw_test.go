@@ -52,7 +52,7 @@ func TestAPredictedEntityThatGoesIsReportedAsItWasDrawn(t *testing.T) {
 	for len(table.Changes) == 0 {
 		b.run(1)
 	}
-	if last := scene.Last[unit](table, 0); table.Changes[0].Kind != scene.Removed || !slices.Equal(last.route, []int16{1, 2}) {
+	if last := scene.Last[unit](&table.ChangeLog, 0); table.Changes[0].Kind != scene.Removed || !slices.Equal(last.route, []int16{1, 2}) {
 		t.Errorf("the change is %+v, of %+v", table.Changes[0], last)
 	}
 }

@@ -13,6 +13,9 @@ import (
 // The seat's own events go through the journal as a rollback's do: the server's are the true run of the ticks that were
 // predicted. The others are final when they come, and only wait for the drawing clock.
 type Channel interface {
+	// Announce shows a final event at once.
+	Announce(tick int64, values layout.Values)
+
 	layout() *layout.Event
 	receive(e *mirror.Event, coreTick int64)
 	predicted(seat int)
@@ -54,6 +57,10 @@ func (c *channel[E]) build(values layout.Values) E {
 	return c.value
 }
 
+func (c *channel[E]) Announce(tick int64, values layout.Values) {
+	events.Show(c.journal, tick, c.build(values))
+}
+
 func (c *channel[E]) receive(e *mirror.Event, coreTick int64) {
 	if !e.Own {
 		c.event.Restore(e.Words)
@@ -67,7 +74,7 @@ func (c *channel[E]) receive(e *mirror.Event, coreTick int64) {
 	if tick := max(e.Tick, c.journal.Confirmed()); tick < coreTick {
 		events.Emit(c.journal, tick, c.build(e.Values))
 	} else {
-		events.Show(c.journal, e.Tick, c.build(e.Values))
+		c.Announce(e.Tick, e.Values)
 	}
 }
 

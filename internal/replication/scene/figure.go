@@ -170,7 +170,7 @@ func (f *figure) locate(r *layout.Record, t timing, words []int64) (stays bool) 
 	}
 	to := f.keyframes.At(1)
 	start := departure(from, to, t.interval)
-	blend(r, from.Words, to.Words, max(t.now-start, 0)/(float64(to.tick)-start), words)
+	Blend(r, from.Words, to.Words, max(t.now-start, 0)/(float64(to.tick)-start), words)
 	if from.private != to.private {
 		from.holdPrivate(r, words)
 	}
@@ -191,7 +191,8 @@ func (k *keyframe) extrapolate(r *layout.Record, ticks float64, words []int64) {
 	}
 }
 
-func blend(r *layout.Record, from, to []int64, part float64, words []int64) {
+// Blend sets the smooth lanes in words to a part of the way from one record's to another's.
+func Blend(r *layout.Record, from, to []int64, part float64, words []int64) {
 	if part >= 1 {
 		copy(words, to)
 		return

@@ -5,7 +5,8 @@
 //	table.go       the figures of a table, and the base state
 //	predict.go     running Step from the core to the present
 //	simulation.go  the part of that which knows the game's types
-//	draw.go        writing the drawn state, and what has come and gone
+//	draw.go        writing the drawn state
+//	changes.go     what has come and gone
 //	pages.go       the Paged fields
 //	events.go      when an event shows
 package scene
@@ -135,7 +136,7 @@ func (s *Scene) Linked() bool { return s.linked }
 // ForgetChanges empties each table's changes, for a frame that may not be drawn.
 func (s *Scene) ForgetChanges() {
 	for _, t := range s.tables {
-		t.forgetChanges()
+		t.ForgetChanges()
 	}
 }
 

@@ -1,8 +1,6 @@
 package scene
 
 import (
-	"reflect"
-
 	"github.com/isotick/isotick/internal/replication/delta"
 	"github.com/isotick/isotick/internal/replication/layout"
 	"github.com/isotick/isotick/internal/replication/mirror"
@@ -10,31 +8,10 @@ import (
 	"github.com/isotick/isotick/kernel"
 )
 
-// ChangeKind says how an entity has come into the drawn state, or gone from it. Package replica documents the kinds.
-type ChangeKind uint8
-
-// The kinds.
-const (
-	Entered ChangeKind = iota + 1
-	Left
-	Removed
-	Withdrawn
-)
-
-// Change is one entity's coming or going.
-type Change struct {
-	Kind ChangeKind
-	ID   kernel.Entity
-	Key  uint64
-}
-
 // Table holds the figures of one table.
 type Table struct {
 	*layout.Table
-	// Changes holds those of the last frame.
-	Changes []Change
-	// View is the reader's to use, for a buffer that lasts as long as the scene.
-	View any
+	ChangeLog
 
 	base, predicted, drawn layout.Store
 
@@ -51,9 +28,6 @@ type Table struct {
 	coreSpawns, spawns int64
 	adds               control.Adds
 
-	// lastValues is a slice that holds, for each of the changes, the item as it was last drawn.
-	lastValues reflect.Value
-
 	// Scratch.
 	was, is []int64
 	passing []*figure
@@ -63,23 +37,20 @@ type Table struct {
 
 func newTable(t *layout.Table, states States) *Table {
 	return &Table{
-		Table:      t,
-		base:       t.In(states.Base),
-		predicted:  t.In(states.Predicted),
-		drawn:      t.In(states.Drawn),
-		byID:       map[kernel.Entity]*figure{},
-		bySpawn:    map[int64]*figure{},
-		occupants:  map[int]*figure{},
-		adds:       control.Adds{Provisional: true},
-		lastValues: reflect.New(reflect.SliceOf(t.Type)).Elem(),
-		values:     t.NewValues(),
-		was:        make([]int64, t.Smooth),
-		is:         make([]int64, t.Smooth),
+		Table:     t,
+		base:      t.In(states.Base),
+		predicted: t.In(states.Predicted),
+		drawn:     t.In(states.Drawn),
+		byID:      map[kernel.Entity]*figure{},
+		bySpawn:   map[int64]*figure{},
+		occupants: map[int]*figure{},
+		adds:      control.Adds{Provisional: true},
+		ChangeLog: NewChangeLog(t),
+		values:    t.NewValues(),
+		was:       make([]int64, t.Smooth),
+		is:        make([]int64, t.Smooth),
 	}
 }
-
-// Last returns the item of one of the changes, as it was last drawn.
-func Last[T any](t *Table, change int) T { return *t.lastValues.Index(change).Addr().Interface().(*T) }
 
 // Key returns the key of an entity of the drawn state, or 0.
 func (t *Table) Key(id kernel.Entity) uint64 {
