@@ -40,15 +40,28 @@ type Session[S, I any] struct {
 // An error ends the session, and every later call returns it again. It is [ErrMismatch], [ErrDesync], [ErrRemoved],
 // [ErrUnreachable], [ErrWritten], [ErrClosed], a [*PanicError], or an input past Config.MaxInput.
 func (s *Session[S, I]) Update(now time.Time) error {
-	if s.engine.Updating() {
+	if updating(s.engine) {
 		return errors.New("session: Update was called from inside one of its callbacks")
 	}
-	control.In(&s.handle).Journal.Clear()
+	clearEvents(&s.handle)
 	s.engine.Update(now)
-	s.recordListing()
-	s.recordReceived()
-	return s.failure()
+	if s.listing.owed {
+		s.recordListing()
+	}
+	if s.early.messages != nil || len(s.engine.Status.Messages) > 0 {
+		s.recordReceived()
+	}
+	if failed(s.engine) {
+		return s.failure()
+	}
+	return nil
 }
+
+// These three exist because generic code, which is compiled in the game's package, inlines only from packages that the game imports.
+
+func updating(e *engine.Engine) bool { return e.Updating() }
+func failed(e *engine.Engine) bool   { return e.Failed() }
+func clearEvents(h *handle)          { control.In(h).Journal.Clear() }
 
 // failure returns the error that has ended the session, or nil.
 func (s *Session[S, I]) failure() error {
