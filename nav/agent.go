@@ -26,6 +26,9 @@ type Agent struct {
 	Heading fixed.Vec2
 	// Moving is set by Go, and cleared by Crowd.Step when the agent arrives. An agent that is not moving makes way for others.
 	Moving bool
+	// Arrived is set by Crowd.Step when it stops the agent, and cleared by Go. Others with the same goal gather round an agent
+	// that has arrived, and walk past one that the game has stopped on its way.
+	Arrived bool
 	// Hold keeps the agent where it is. Others cannot push it.
 	Hold bool
 	// Stalled rises by one in each step in which a moving agent makes less than a quarter of its speed along its heading, up
@@ -34,10 +37,19 @@ type Agent struct {
 
 	// waited counts the steps in which the agent was stalled at the edge of its gathering, or found its goal taken.
 	waited uint8
+	// detoured counts the steps that the agent has spent going round those that hold, since it last walked freely.
+	detoured uint8
+	// shaken counts the times that an idle agent has started or turned back, since one that walks last
+	// disturbed it or its gathering.
+	shaken uint16
 }
 
-// Go sets the agent moving to a goal, straight for it until the game sets Heading.
+// Go sets the agent moving to a goal, straight for it until the game sets Heading. It clears Stalled, so to chase
+// something that moves, call it once and then change Goal.
 func (a *Agent) Go(goal fixed.Vec2) {
 	a.Goal, a.Heading = goal, fixed.Vec2{}
-	a.Moving, a.Stalled, a.waited = true, 0, 0
+	a.Moving, a.Arrived = true, false
+	a.resetCounters()
 }
+
+func (a *Agent) resetCounters() { a.Stalled, a.waited, a.detoured, a.shaken = 0, 0, 0, 0 }

@@ -111,9 +111,15 @@ func tasks(side, agents int) []task {
 			field.Advance(&f, &plain.grid, AllWork)
 		}},
 		{"IndexAndNearestForEach", func() {
-			index.Build(2*fixed.One, len(march.agents), func(i int) fixed.Vec2 { return march.agents[i].Pos })
+			index.Build(len(march.agents), func(i int) fixed.Vec2 { return march.agents[i].Pos })
 			for i := range march.agents {
 				near = index.Nearest(march.agents[i].Pos, 2*fixed.One, 4, near)
+			}
+		}},
+		{"NearestFromAfarForEach", func() {
+			index.Build(len(march.agents), func(i int) fixed.Vec2 { return march.agents[i].Pos })
+			for i := range march.agents {
+				near = index.Nearest(march.agents[i].Pos.Add(at(30000, 10000)), MaxSide*fixed.One, 1, near)
 			}
 		}},
 	}

@@ -265,3 +265,92 @@ func TestAWallThatIsBuiltOnAgents(t *testing.T) {
 	}
 	checkOutOfWalls(t, &s.grid, &s.agents[1])
 }
+
+func TestAnAgentDoesNotSlipBetweenNewWallsThatMeetAtACorner(t *testing.T) {
+	s := &scene{grid: drawn("......", "......", "...#..", "..#...", "......", "......")}
+	s.agents = []Agent{{Pos: at(290, 290), Radius: fixed.FromRatio(9, 10), Speed: fixed.One, Vel: at(60, 60)}}
+	s.agents[0].Go(at(500, 500))
+	s.step()
+	if c := CellAt(1, s.agents[0].Pos); c == (Cell{3, 3}) {
+		t.Errorf("the agent has passed through to %v", s.agents[0].Pos)
+	}
+}
+
+func TestAnAgentGoesRoundALineThatHolds(t *testing.T) {
+	// The last two lines end at an edge of the grid, so that only one hand leads round them.
+	for _, top := range []int{1300, 0, 2600} {
+		s := walled(0, 0)
+		s.agents = []Agent{{Pos: at(550, top+200), Radius: fixed.FromRatio(2, 5), Speed: fixed.One / 8}}
+		s.agents[0].Go(at(1550, top+200))
+		for i := range 4 {
+			s.agents = append(s.agents, Agent{Pos: at(1050, top+50+100*i), Radius: fixed.FromRatio(2, 5), Hold: true})
+		}
+		s.settle(t, 400)
+		if a := s.agents[0]; a.Pos != a.Goal {
+			t.Errorf("the agent has stopped at %v", a.Pos)
+		}
+	}
+}
+
+func TestALargeAgentPassesATurnOnWhichAnotherHolds(t *testing.T) {
+	const size = 4
+	s := walled(0, 0)
+	turns := []Cell{{20, 5}, {20, 20}}
+	walker := Agent{Pos: Cell{5, 5}.Center(size), Radius: fixed.FromRatio(9, 5), Speed: fixed.One / 4}
+	walker.Go(turns[1].Center(size))
+	s.agents = []Agent{walker, {Pos: turns[0].Center(size), Radius: walker.Radius, Hold: true}}
+	for range 200 {
+		s.agents[0].Heading, turns = s.grid.Follow(size, s.agents[0].Pos, turns)
+		s.step()
+	}
+	if a := s.agents[0]; a.Pos != a.Goal {
+		t.Errorf("the agent is at %v", a.Pos)
+	}
+}
+
+func TestAGiantPushesAsideEveryAgentInItsWay(t *testing.T) {
+	s := walled(0, 0)
+	giant := Agent{Pos: at(1000, 1500), Radius: MaxRadius, Speed: fixed.One / 4}
+	giant.Go(at(2200, 1500))
+	s.agents = []Agent{giant}
+	eachCell(Cell{30, 20}, Cell{56, 40}, func(c Cell) {
+		s.agents = append(s.agents, Agent{Pos: at(50*int(c.X), 50*int(c.Y)), Radius: fixed.One / 5})
+	})
+	s.settle(t, 400)
+	giant = s.agents[0]
+	if !giant.Pos.Within(giant.Goal, giant.Radius/2) {
+		t.Errorf("the giant has stopped at %v", giant.Pos)
+	}
+	for _, a := range s.agents[1:] {
+		if a.Pos.Within(giant.Pos, giant.Radius+a.Radius/2) {
+			t.Fatalf("the agent at %v is under the giant", a.Pos)
+		}
+	}
+}
+
+func TestAllNeighboursOfMixedSizesArePaired(t *testing.T) {
+	g := NewGrid(40, 40)
+	var crowd Crowd
+	for seed := range rounds(20) {
+		r := kernel.NewRand(seed)
+		var agents []Agent
+		want := 0
+		for i := range 500 {
+			a := Agent{Pos: at(r.IntN(4000), r.IntN(4000)), Radius: MinRadius * fixed.Q32(1+r.IntN(max(32-i/2, 3)))}
+			if slices.ContainsFunc(agents, func(b Agent) bool { return a.Pos.Within(b.Pos, a.Radius+b.Radius) }) {
+				continue
+			}
+			for _, b := range agents {
+				between, limit := vecOf(a.Pos).sub(vecOf(b.Pos)), narrow(a.Radius+b.Radius+max(a.Radius, b.Radius))
+				if between.dot(between) < limit*limit {
+					want++
+				}
+			}
+			agents = append(agents, a)
+		}
+		crowd.Step(&g, agents)
+		if len(crowd.pairs) != want {
+			t.Errorf("seed %d: %d pairs, want %d", seed, len(crowd.pairs), want)
+		}
+	}
+}

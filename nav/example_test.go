@@ -94,7 +94,7 @@ func ExampleCrowd() {
 func ExampleIndex() {
 	units := []fixed.Vec2{{X: 3 * fixed.One}, {X: 40 * fixed.One}, {Y: fixed.One}}
 	var index nav.Index
-	index.Build(5*fixed.One, len(units), func(i int) fixed.Vec2 { return units[i] })
+	index.Build(len(units), func(i int) fixed.Vec2 { return units[i] })
 
 	fmt.Println(index.Within(fixed.Vec2{}, 5*fixed.One, nil))
 	fmt.Println(index.Nearest(fixed.Vec2{}, 5*fixed.One, 1, nil))

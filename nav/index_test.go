@@ -17,10 +17,14 @@ func TestTheIndexFindsWhatAPlainLoopFinds(t *testing.T) {
 		scale := fixed.Q32(1+r.IntN(3)) << r.IntN(60)
 		number := func() fixed.Q32 { return scale * fixed.Q32(r.Range(-40, 40)) }
 		points := make([]fixed.Vec2, r.IntN(200))
+		piled := r.IntN(4) == 0
 		for i := range points {
 			points[i] = fixed.Vec2{X: number(), Y: number()}
+			if piled {
+				points[i] = points[r.IntN(min(i+1, 3))]
+			}
 		}
-		index.Build(number()/4, len(points), func(i int) fixed.Vec2 { return points[i] })
+		index.Build(len(points), func(i int) fixed.Vec2 { return points[i] })
 		for range 5 {
 			center, radius, limit := fixed.Vec2{X: number(), Y: number()}, number(), r.Range(-1, 8)
 			var want []int

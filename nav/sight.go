@@ -40,14 +40,15 @@ func (g *Grid) Smooth(size int, from Cell, turns []Cell) []Cell {
 }
 
 // Follow returns the [Agent.Heading] for a unit with its centre at pos that follows a path, and the turns that are left, in
-// the memory of turns. A turn is passed when the unit is in its cell. It is also passed within two cells of it if the next turn
-// is in sight, so that units on one path need not queue for one cell. With no turns left the heading is zero.
+// the memory of turns. A turn is passed when the unit is in its cell. It is also passed within size+1 cells of it if the next
+// turn is in sight, so that units on one path need not queue for one cell. With no turns left the heading is zero.
 func (g *Grid) Follow(size int, pos fixed.Vec2, turns []Cell) (heading fixed.Vec2, left []Cell) {
 	here := CellAt(size, pos)
+	reach := fixed.FromInt(int(clampSize(size)) + 1)
 	passed := 0
 	for ; passed < len(turns); passed++ {
 		turn := turns[passed]
-		near := passed+1 < len(turns) && pos.Within(turn.Center(size), 2*fixed.One)
+		near := passed+1 < len(turns) && pos.Within(turn.Center(size), reach)
 		if here != turn && (!near || !g.LineOfSight(size, here, turns[passed+1])) {
 			heading = turn.Center(size).Sub(pos)
 			break

@@ -1,14 +1,12 @@
 package nav
 
-import "github.com/isotick/isotick/fixed"
-
 const (
 	// An agent that has stalled for squeezeAfter steps begins to squeeze past those that come toward it or stand idle, and
 	// after squeezeSteps more it may overlap them entirely. So no door or corridor stays jammed.
 	squeezeAfter = 8
 	squeezeSteps = 24
-	// patience is how many steps an agent waits at the edge of a gathering that it cannot get into, before it stops there.
-	patience = 60
+	// detourSteps is how long an agent first tries to get round those that hold. The way back and on takes twice as long.
+	detourSteps = 80
 )
 
 // meet lets the two bodies of each pair see each other, and decides how they will push each other.
@@ -24,6 +22,7 @@ func (c *Crowd) meet(agents []Agent) {
 		if !a.moving && !b.moving {
 			continue
 		}
+		a.jostled, b.jostled = true, true
 		between := b.pos.sub(a.pos)
 		agreement := a.heading.dot(b.heading)
 		if agreement > 0 {
@@ -37,8 +36,8 @@ func (c *Crowd) meet(agents []Agent) {
 			}
 			continue
 		}
-		gathering := a.moving != b.moving && agents[a.agent].Goal == agents[b.agent].Goal
-		if gathering {
+		gathers := (a.arrived || b.arrived) && agents[a.agent].Goal == agents[b.agent].Goal
+		if gathers {
 			if touches(between, apart) {
 				a.joining, b.joining = true, true
 			}
@@ -67,6 +66,9 @@ func shareOf(a, b *body) int32 {
 		return unit
 	case a.radius == b.radius && a.moving == b.moving:
 		return unit / 2
+	case !a.moving && !b.moving:
+		// By weight, a small body that is caught among large ones could not overcome their friction, and would stay in them.
+		return int32(b.radius * unit / (a.radius + b.radius))
 	}
 	return int32(b.weight() * unit / (a.weight() + b.weight()))
 }
@@ -95,7 +97,8 @@ func queueUp(a, b *body, between vec, apart int64) (rear *body) {
 
 // avoid turns a body away from one that stands in its way or comes toward it.
 func (b *body) avoid(other *body, between vec, agents []Agent) {
-	if !b.moving {
+	// A body that is more than twice as wide as the other simply pushes it aside.
+	if !b.moving || b.radius > 2*other.radius && !other.hold {
 		return
 	}
 	apart := b.radius + other.radius
@@ -106,6 +109,9 @@ func (b *body) avoid(other *body, between vec, agents []Agent) {
 	}
 	ahead, aside := between.dot(b.heading)/unit, between.dot(b.heading.perp())/unit
 	inTheWay := ahead > 0 && abs(aside) < apart && between.dot(between) < toGoal.dot(toGoal)
+	if inTheWay && other.hold && touches(between, apart) {
+		b.goRound(between, &agents[b.agent])
+	}
 	squeezing := b.stalled >= squeezeAfter+squeezeSteps && !other.hold && !b.joining
 	if !inTheWay || squeezing {
 		return
@@ -118,6 +124,21 @@ func (b *body) avoid(other *body, between vec, agents []Agent) {
 	b.swerve += urgency
 }
 
+// goRound turns a stalled body along the edge of one that holds its ground. It turns as far as any of them demands, so that it
+// follows a line of them to its end. If it finds no end it tries the other hand, and then gives up.
+func (b *body) goRound(between vec, a *Agent) {
+	if b.stalled < squeezeAfter || a.detoured >= 3*detourSteps {
+		return
+	}
+	tangent := between.perp().withLength(unit)
+	if a.detoured >= detourSteps {
+		tangent = vec{}.sub(tangent)
+	}
+	if b.detour == (vec{}) || tangent.dot(b.heading) < b.detour.dot(b.heading) {
+		b.detour = tangent
+	}
+}
+
 // walk sets where the body would be after the step if nothing pushed it.
 func (b *body) walk(g *Grid, agents []Agent) {
 	b.next = b.pos
@@ -126,7 +147,9 @@ func (b *body) walk(g *Grid, agents []Agent) {
 		b.next = vecOf(agents[b.agent].Goal)
 	case b.moving:
 		direction := b.heading
-		if b.swerve != 0 && !b.swervesIntoWall(g) {
+		if b.detour != (vec{}) {
+			direction = b.detour
+		} else if b.swerve != 0 && !b.swervesIntoWall(g) {
 			direction = direction.add(direction.perp().scale(min(max(b.swerve, -unit), unit))).withLength(unit)
 		}
 		wanted := direction.scale(b.speed * max(unit-b.brake, 0) / unit)
@@ -142,25 +165,4 @@ func (b *body) swervesIntoWall(g *Grid) bool {
 	}
 	side := b.heading.perp().scale(min(max(b.swerve, -1), 1) * b.radius)
 	return g.wall(b.pos.add(side).add(b.heading.scale(b.radius * 3 / 2)).cell())
-}
-
-// countGathered adds up the agents that have stopped for each goal.
-func (c *Crowd) countGathered(agents []Agent) {
-	if c.gathered == nil {
-		c.gathered = map[fixed.Vec2]int64{}
-	}
-	clear(c.gathered)
-	for i := range c.bodies {
-		if b := &c.bodies[i]; !b.moving {
-			c.gathered[agents[b.agent].Goal] += b.radius * b.radius
-		}
-	}
-}
-
-// hasJoined reports whether a body that touches its gathering is near enough to stop: inside the circle of which the gathered
-// agents would fill half. A column that stopped at the first touch would stay a column.
-func (c *Crowd) hasJoined(b *body, a *Agent) bool {
-	toGoal := vecOf(a.Goal).sub(b.next)
-	reach := root(c.gathered[a.Goal]*2) + b.radius
-	return toGoal.dot(toGoal) <= reach*reach
 }

@@ -18,9 +18,6 @@ func (b *body) confine(g *Grid) {
 	}
 	// One push clears a wall, and two clear a corner.
 	away, depth := deepestWall(g, b.next, b.radius)
-	if depth <= wallSlack {
-		return
-	}
 	for pushes := 0; pushes < 3 && depth > wallSlack; pushes++ {
 		b.next = b.next.add(away.withLength(depth))
 		b.next = b.pos.add(b.next.sub(b.pos).clampLength(b.stride()))
@@ -31,6 +28,20 @@ func (b *body) confine(g *Grid) {
 			b.next = b.pos
 		}
 	}
+	// A body that a new wall overlaps may be so near to where two walls meet at a corner that one stride takes it between them.
+	from, to := b.pos.cell(), b.next.cell()
+	if from != to && g.wall(Cell{from.X, to.Y}) && g.wall(Cell{to.X, from.Y}) {
+		b.next = b.pos
+	}
+}
+
+// isInWall reports whether a body began the step overlapping a wall, as it does when one is built beside it.
+func (b *body) isInWall(g *Grid) bool {
+	if !b.nearWall {
+		return false
+	}
+	_, depth := deepestWall(g, b.pos, b.radius)
+	return depth > wallSlack
 }
 
 // deepestWall returns how far a circle reaches into the nearest wall, and a vector that points away from that wall.

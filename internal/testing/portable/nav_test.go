@@ -55,6 +55,14 @@ func setUpNav(s *navState, m kernel.Match) error {
 		a.Go(navGoals[army].Center(int(1 + army)))
 		s.Agents = append(s.Agents, a)
 	}
+	// Idle agents of several sizes are crammed into a pen in the corner, where only their rising friction stills them.
+	for i := range int32(4) {
+		s.Grid.Block(nav.Cell{X: 3, Y: navHeight - 1 - i}, true)
+		s.Grid.Block(nav.Cell{X: i, Y: navHeight - 4}, true)
+	}
+	for i := range 24 {
+		s.Agents = append(s.Agents, nav.Agent{Pos: nav.Cell{X: 1, Y: navHeight - 2}.Center(1), Radius: fixed.FromRatio(2+i%4, 10)})
+	}
 	return nil
 }
 
@@ -91,7 +99,7 @@ func stepNav(s *navState, f *kernel.Frame[uint8]) {
 	}
 	s.Crowd.Step(g, s.Agents)
 
-	s.Index.Build(3*fixed.One, len(s.Agents), func(i int) fixed.Vec2 { return s.Agents[i].Pos })
+	s.Index.Build(len(s.Agents), func(i int) fixed.Vec2 { return s.Agents[i].Pos })
 	s.Within = s.Index.Within(s.Agents[0].Pos, 3*fixed.One, s.Within)
 	s.Closest = s.Index.Nearest(from.Center(1), 20*fixed.One, 4, s.Closest)
 }

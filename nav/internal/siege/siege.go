@@ -75,7 +75,7 @@ func step(s *State, f *kernel.Frame[Input]) {
 	s.steerTower()
 	s.Crowd.Step(&s.Grid, s.Agents)
 
-	s.Index.Build(4*fixed.One, len(s.Agents), func(i int) fixed.Vec2 { return s.Agents[i].Pos })
+	s.Index.Build(len(s.Agents), func(i int) fixed.Vec2 { return s.Agents[i].Pos })
 	s.Near = s.Index.Within(s.Agents[0].Pos, 4*fixed.One, s.Near)
 	s.Score += int64(len(s.Near))
 	s.Near = s.Index.Nearest(s.Agents[0].Pos, 8*fixed.One, 3, s.Near)
