@@ -36,7 +36,9 @@
 //
 //   - Owners, MaxInput, Budget, Admit and MaxSpectators are the server's. A stranger gets a seat only if the server has an
 //     Admit or a ServerOptions.Accept.
-//   - A client's Match or Resume, if it gives one, must agree with the server's.
+//   - A client's Match, if it gives one, must agree with the server's. Its Resume is never used, and is an error unless the
+//     server goes on from a save of the same match.
+//   - Rules hold for the clients anyway, and do not bind the server.
 //   - A client's Repairs is the most desyncs that it survives, and 0 means any number.
 //   - A client's Sources are further peers that may be the server. With Reunite, a client that has lost its server keeps
 //     asking for StartTimeout.

@@ -1,6 +1,7 @@
 package hosted_test
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/peer"
+	"github.com/isotick/isotick/session"
 )
 
 func TestClientsGetTheSeatsThatTheyHadInASavedGame(t *testing.T) {
@@ -33,6 +35,54 @@ func TestClientsGetTheSeatsThatTheyHadInASavedGame(t *testing.T) {
 		v.check(server, clients...)
 		if got := server.Owners(); !slices.Equal(got, []peer.ID{3, 2, 1}) {
 			t.Errorf("%s: the owners are %v", name, got)
+		}
+	}
+}
+
+func TestClientsLearnWhetherTheMatchWasResumed(t *testing.T) {
+	for _, resumed := range []bool{false, true} {
+		v := newVenue(t, 3, usualLink, 1, 2, peer.None)
+		if resumed {
+			v.Config.Resume = savedAfter(v, 60)
+		}
+		server, clients := v.underWay(hosted.ServerOptions{Successors: []peer.ID{1}})
+		testkit.OK(t, server.Close())
+		server.Stopped = true
+		v.Run(time.Second)
+		late := v.join(3, hosted.Options{Server: 1, AnySeat: true})
+		v.until(3*time.Second, "the latecomer plays", late.playing)
+		for _, c := range append(clients, late) {
+			if c.Resumed() != resumed {
+				t.Errorf("Resumed is %v on peer %d", !resumed, c.ID)
+			}
+		}
+	}
+}
+
+func TestASaveThatOnlyAClientHasIsRefusedAtOnce(t *testing.T) {
+	other := savedAfter(newVenue(t, 99, usualLink, 1), 60)
+	for _, c := range []struct {
+		serverResumes, sameMatch bool
+		want                     string
+	}{
+		{want: "began a new match"},
+		{sameMatch: true, want: "began a new match"},
+		{serverResumes: true, want: "a save of another match"},
+	} {
+		v := newVenue(t, 4, usualLink, 1)
+		own := other
+		if c.sameMatch {
+			own = savedAfter(v, 60)
+		}
+		if c.serverResumes {
+			v.Config.Resume = savedAfter(v, 60)
+		}
+		v.serve(hosted.ServerOptions{})
+		client := v.join(1, hosted.Options{}, func(s *setup) { s.Resume = own })
+		v.Run(150 * time.Millisecond)
+		testkit.WantError(t, client.Err, c.want, "Config.Resume", "give the save to the server")
+		if !errors.Is(client.Err, session.ErrMismatch) {
+			t.Errorf("%v is no ErrMismatch", client.Err)
 		}
 	}
 }

@@ -124,6 +124,9 @@ func TestAResumedMatchGoesOnWithItsOwnersAndKeepsItsSeed(t *testing.T) {
 	if c.thing(id).Code != 5 || c.State().Bodies[1] != saved.server.State().Bodies[1] || c.Match().Seed != 0 || c.Stats().Corrections > 0 {
 		t.Fatalf("it has %+v and the seed %d, and %v", c.thing(id), c.Match().Seed, c.Stats())
 	}
+	if !c.Resumed() {
+		t.Error("it does not know that the match was resumed")
+	}
 }
 
 func TestAListenHostPlaysSeveralSeatsBesideItsClients(t *testing.T) {
@@ -173,4 +176,28 @@ func TestAClientWhoseSessionHasEndedReportsNoChangeAgain(t *testing.T) {
 	testkit.OK(t, c.Close())
 	testkit.WantError(t, c.Update(m.net.Now()), "closed")
 	wantKinds(t, replica.Changes(c.Client, &c.State().Things))
+}
+
+func TestOnceOnAFieldOfTheStateIsRefused(t *testing.T) {
+	type door struct {
+		Open bool `isotick:"once"`
+	}
+	type house struct{ Front door }
+	_, err := replica.Exposure[door]()
+	testkit.WantError(t, err, "door.Open is tagged once")
+	_, err = replica.Serve(kernel.Game[house, int8]{}, replica.Rules[house]{}, session.Config[house, int8]{}, replica.ServerOptions{})
+	testkit.WantError(t, err, "house.Front.Open is tagged once")
+}
+
+func TestTheEndOfAMatchHandsCommandsBackWithNoNotice(t *testing.T) {
+	m := newMatch(t, 1, usualLink)
+	m.config.Rules = session.Rules{NoPause: true}
+	c := m.start().clients[0]
+	c.play = func(kernel.Tick) input { return input{Fire: true} }
+	m.run(time.Second)
+	m.order(func(_ *world, f *kernel.Frame[input]) { f.End() })
+	m.until("it is done", c.Done)
+	if c.handedBack == 0 || c.told(session.OverBudget) > 0 || c.Resumed() {
+		t.Errorf("it has %d commands back, and the notices %v", c.handedBack, c.notices)
+	}
 }

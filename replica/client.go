@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/isotick/isotick/internal/engine/star/client"
@@ -64,7 +65,7 @@ type picture[S any] interface {
 // A client never has the whole match, so Join refuses Config.Record, OnConfirm, Resume and WatchDelay. It ignores
 // RecordMessages and Repairs, since it has neither a replay nor a hash.
 func Join[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o Options) (*Client[S, I], error) {
-	rules, err := r.check(g.TickRate)
+	rules, err := r.check(g.TickRate, reflect.TypeFor[I]())
 	if err != nil {
 		return nil, err
 	}

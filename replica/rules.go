@@ -60,13 +60,26 @@ func Event[S any, E comparable](hears func(state *S, v *View, e E) bool) EventRu
 }
 
 // Exposure returns a line for each field of a state: who gets it, and how. Keep it in a golden file, so that a review sees
-// each new field that leaves the server. The error is the one that Serve would give for the type.
+// each new field that leaves the server. The error is the one that Serve would give for the type, as far as that does not
+// depend on the input type.
 func Exposure[S any]() (string, error) {
-	l, err := layout.Of[S]()
+	l, err := layoutOf[S](nil)
 	if err != nil {
-		return "", fmt.Errorf("replica: %w", err)
+		return "", err
 	}
 	return l.Exposure(), nil
+}
+
+// layoutOf returns the layout of a game's state. The type of its input is nil if that is not known.
+func layoutOf[S any](input reflect.Type) (*layout.Layout, error) {
+	l, err := layout.Of[S]()
+	if err == nil {
+		err = l.CheckOnce(input)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("replica: %w", err)
+	}
+	return l, nil
 }
 
 // checked is a set of rules that has been checked, with its defaults filled in.
@@ -79,7 +92,7 @@ type checked[S any] struct {
 // maxBytes keeps the arithmetic on Rules.Bytes from overflowing.
 const maxBytes = 1 << 28
 
-func (r Rules[S]) check(tickRate int) (*checked[S], error) {
+func (r Rules[S]) check(tickRate int, input reflect.Type) (*checked[S], error) {
 	if r.Rate < 0 || r.Rate > max(tickRate, DefaultRate) {
 		return nil, fmt.Errorf("replica: Rules.Rate is %d; it must be from 1 to the tick rate, %d, or 0 for the default", r.Rate, tickRate)
 	}
@@ -92,9 +105,9 @@ func (r Rules[S]) check(tickRate int) (*checked[S], error) {
 	r.Events = slices.Clone(r.Events)
 	c := &checked[S]{Rules: r}
 	var err error
-	c.layout, err = layout.Of[S]()
+	c.layout, err = layoutOf[S](input)
 	if err != nil {
-		return nil, fmt.Errorf("replica: %w", err)
+		return nil, err
 	}
 	for i := range r.Events {
 		if err := c.addEvent(i); err != nil {

@@ -3,6 +3,7 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -54,7 +55,7 @@ func (o *ServerOptions) forEngine(name string) (server.Options, error) {
 //
 // A spectator is let in only if Config.Admit accepts it.
 func Serve[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o ServerOptions) (*session.Session[S, I], error) {
-	rules, err := r.check(g.TickRate)
+	rules, err := r.check(g.TickRate, reflect.TypeFor[I]())
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +119,7 @@ func checkConst[S, I any](g kernel.Game[S, I], s *session.Session[S, I]) error {
 // Standby starts a peer that follows the whole match, and serves it if the server goes. The server must name it in
 // ServerOptions.Standbys. Of the config it needs only Transport, and Admit for after a takeover. It plays no seat.
 func Standby[S, I any](g kernel.Game[S, I], r Rules[S], c session.Config[S, I], o Options) (*session.Session[S, I], error) {
-	rules, err := r.check(g.TickRate)
+	rules, err := r.check(g.TickRate, reflect.TypeFor[I]())
 	if err != nil {
 		return nil, err
 	}

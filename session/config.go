@@ -72,7 +72,8 @@ type Config[S, I any] struct {
 	// MaxInput. In place of an input past it the zero input is played, and the sender gets an OverBudget notice.
 	Budget int
 	// OnOverBudget optionally gets such an input back, so that the game can give it again on a later tick. If it is set, an
-	// input past MaxInput is handed back too, and does not end the session.
+	// input past MaxInput is handed back too, and does not end the session. Under a server it gets every command that is not
+	// played; for those that the end of the match overtakes there is no notice.
 	OnOverBudget func(seat kernel.Seat, t kernel.Tick, input I)
 	// Rules optionally forbid or ration pauses, changes of speed and removals.
 	Rules Rules
@@ -110,7 +111,7 @@ type Config[S, I any] struct {
 	MaxEvidence int
 	// Audit makes Update fail with ErrWritten, naming the fields, if State or Previous has been written since the last
 	// one, if anything has written to const data, or if the hash of a kernel.Paged has missed a write. It encodes both states
-	// twice a frame, and compares all const data with a copy, so it is for development.
+	// twice a frame, and compares all const data with a copy, so it is for development. It covers a replica's client too.
 	Audit bool
 	// Clock, usually time.Now, optionally times the work for [Stats]. It steers nothing.
 	Clock func() time.Time
@@ -196,7 +197,7 @@ func (c *Config[S, I]) checkOwn(self peer.ID, p policy.Policy) error {
 	case c.Ready != nil && p.Hosted:
 		return errors.New("session: Config.Ready is set, and a server waits for nobody; keep whose turn it is in the state")
 	}
-	return c.checkRules(p)
+	return c.checkRules()
 }
 
 // largestInput returns the largest Config.MaxInput with which the inputs of so many seats fit in one message.

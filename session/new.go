@@ -124,7 +124,9 @@ func (s *Session[S, I]) timelineConfig(c *Config[S, I], self peer.ID, p policy.P
 			Messages: c.RecordMessages, Keyframes: c.KeyframeInterval, Origin: origin, Paced: true,
 		},
 		OverBudget: func(seat kernel.Seat, t kernel.Tick, input I) {
-			s.engine.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: int64(t), Peer: self, Seats: seats.Of(seat)})
+			if !p.Hosted { // Under a server the outbox gives the notice, since it knows the cause.
+				s.engine.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: int64(t), Peer: self, Seats: seats.Of(seat)})
+			}
 			if onOverBudget != nil {
 				onOverBudget(seat, t, input)
 			}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/isotick/isotick/internal/engine"
 	"github.com/isotick/isotick/internal/engine/match"
 	"github.com/isotick/isotick/internal/engine/policy"
@@ -124,6 +126,11 @@ func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	o.Repairs, o.Persistent = c.Repairs, c.Reunite
 	o.Open = func(terms handshake.Terms, matchID uint64, options []byte) (match.Game, uint64, error) {
 		c.adoptTerms(terms, matchID)
+		if len(c.Resume) > 0 {
+			if err := checkSave(own.Match(), terms, s.Resumed()); err != nil {
+				return nil, 0, err
+			}
+		}
 		sim, err := startOf(g, &c, own, terms, options, p)
 		if err != nil {
 			return nil, 0, err
@@ -143,6 +150,20 @@ func NewClient[S, I any](g kernel.Game[S, I], c Config[S, I], p policy.Policy, o
 	config.Topology = func(e *engine.Engine) engine.Topology { return client.New(e, o) }
 	s.engine = engine.New(config)
 	return s, nil
+}
+
+// checkSave returns an error unless the server goes on from a save of the same match as a client's. The tick may differ, since peers
+// save at different moments. The error is the rest of a sentence that begins with the server.
+func checkSave(saved kernel.Match, server handshake.Terms, serverResumed bool) error {
+	const remedy = "a client's save is never used, so give the save to the server, or leave Config.Resume out here"
+	isSameMatch := server.Seed == saved.Seed && server.Seats == uint64(saved.Seats) && server.Options == xxhash.Sum64(saved.Options)
+	switch {
+	case !serverResumed:
+		return errors.New("began a new match, and this client has Config.Resume; " + remedy)
+	case !isSameMatch:
+		return errors.New("goes on from a save of another match than this client's Config.Resume; " + remedy)
+	}
+	return nil
 }
 
 // adoptTerms takes the settings that a server decides.

@@ -1,7 +1,10 @@
 package session
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/isotick/isotick/internal/engine/membership"
 	"github.com/isotick/isotick/internal/engine/status"
@@ -15,7 +18,7 @@ type NoticeKind uint8
 
 // The kinds of notice.
 const (
-	Started         = NoticeKind(status.Started)         // this peer has the match as it stands before Tick; a spectator that must skip gets it again
+	Started         = NoticeKind(status.Started)         // the first state that this peer has is the one before Tick; a spectator that must skip gets it again
 	LinkInterrupted = NoticeKind(status.LinkInterrupted) // Peer has stopped answering
 	LinkResumed     = NoticeKind(status.LinkResumed)     // Peer answers again
 	PeerDropped     = NoticeKind(status.PeerDropped)     // Peer's Seats are absent from Tick on, for Reason
@@ -23,7 +26,7 @@ const (
 	Paused          = NoticeKind(status.Paused)          // Peer has paused the match before Tick
 	Unpaused        = NoticeKind(status.Unpaused)        // Peer has ended the pause; peer.None if its time has run out, or a rollback has ended the match
 	SpeedChanged    = NoticeKind(status.SpeedChanged)    // Peer has set Speed, from Tick on
-	OverBudget      = NoticeKind(status.OverBudget)      // the input of Seats on Tick was not played: it was past Config.Budget, or expired on a server
+	OverBudget      = NoticeKind(status.OverBudget)      // the input of Seats on Tick was not played: it was past a limit; under a server, Err has the cause
 	PeerJoined      = NoticeKind(status.PeerJoined)      // Peer, which may be this one, plays Seats from Tick on
 	Repaired        = NoticeKind(status.Repaired)        // after a desync on Tick, the match goes on from the state of Peer
 	Desynced        = NoticeKind(status.Desynced)        // a peer that has gone differed on Tick; on a server, the client Peer did, and is reloaded
@@ -84,6 +87,9 @@ func (s *Session[S, I]) Notices() []Notice {
 	return notices
 }
 
+// errPastLimit is why a mesh does not play an input.
+var errPastLimit = errors.New("it was past Config.Budget or Config.MaxInput")
+
 // String returns a sentence for a log.
 func (n Notice) String() string {
 	switch n.Kind {
@@ -105,7 +111,8 @@ func (n Notice) String() string {
 	case SpeedChanged:
 		return fmt.Sprintf("peer %d has set the speed to %v from tick %d", n.Peer, n.Speed, n.Tick)
 	case OverBudget:
-		return fmt.Sprintf("the input of seat %v on tick %d was not played: it was past the budget, or too late for a server", n.Seats, n.Tick)
+		seat := strings.Trim(fmt.Sprint(n.Seats), "[]")
+		return fmt.Sprintf("the input of seat %s on tick %d was not played: %v", seat, n.Tick, cmp.Or(n.Err, errPastLimit))
 	case PeerJoined:
 		return fmt.Sprintf("peer %d plays seats %v from tick %d", n.Peer, n.Seats, n.Tick)
 	case Repaired:

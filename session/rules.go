@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/isotick/isotick/internal/engine/policy"
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/peer"
 )
@@ -14,8 +13,8 @@ import (
 // Rules take away what one player of a mesh can otherwise do to the others. The zero value allows everything.
 //
 // The peers compare their rules in the handshake, and each enforces them on the others. A modified opponent can still act as a bad
-// link does. The rules do not bind a session with no transport. A hosted match takes none, since there only the server has
-// these powers.
+// link does. The rules do not bind a session with no transport. Under a server they hold for the clients anyway, which
+// have none of these powers, and they do not bind the server. They are accepted there so that one config serves every mode.
 type Rules struct {
 	// NoPause forbids pauses.
 	NoPause bool
@@ -35,13 +34,11 @@ type Rules struct {
 }
 
 // checkRules returns an error if the rules make no sense, or could not be enforced.
-func (c *Config[S, I]) checkRules(p policy.Policy) error {
+func (c *Config[S, I]) checkRules() error {
 	r := handshake.Rules(c.Rules)
 	switch {
 	case r == handshake.Rules{}:
 		return nil
-	case p.Hosted:
-		return errors.New("session: Config.Rules is for rollback and lockstep; under a server no client can pause, set the speed or remove")
 	case r.Pauses < 0 || r.Pauses > math.MaxInt32:
 		return fmt.Errorf("session: Config.Rules.Pauses is %d; it must be from 1 to %d, or 0 for any number", r.Pauses, math.MaxInt32)
 	case r.PauseLength < 0:

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/internal/netcode/packet"
 	"github.com/isotick/isotick/internal/testing/arena"
 	"github.com/isotick/isotick/internal/testing/testkit"
@@ -294,10 +293,6 @@ func TestRulesThatCannotHoldAreRefused(t *testing.T) {
 			s.Rules.Pauses, s.Ready = 1, func(kernel.Seat, kernel.Tick) bool { return true }
 		},
 		"Config.Reunite": func(s *setup) { s.Rules.NoRemove, s.Reunite = true, true },
-		"under a server": func(s *setup) {
-			s.Rules.NoSpeed = true
-			s.Mode = arena.With(hosted.Serve[tally, uint16], hosted.ServerOptions{})
-		},
 	} {
 		a := arena.NewTally(t, 1, plain, near, 1, 2)
 		resumeAfter(a, 1)

@@ -31,7 +31,8 @@ func (s *Session[S, I]) OpenSnapshot() (io.ReadCloser, error) {
 	return r, nil
 }
 
-// Resumed reports whether the match began from a saved game, be it this peer's Config.Resume or, in a mesh, another player's.
+// Resumed reports whether the match began from a saved game, be it this peer's Config.Resume, another player's or the server's.
+// Ask once the session has started.
 func (s *Session[S, I]) Resumed() bool { return s.engine.Port.Resumed }
 
 func (s *Session[S, I]) save(into *snapshot.Frozen) error {

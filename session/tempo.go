@@ -18,8 +18,8 @@ const (
 // Nobody is dropped during a pause for being silent; the game gets [PeerLeaving] instead. With no transport the pause begins
 // at once. If Config.Rules leaves this peer no pause, nothing happens; see [Session.PausesLeft].
 //
-// In a hosted match only the server may pause, unpause and set the speed. Its pause begins before its next tick, and timeouts
-// run on, so all must keep calling Update.
+// In a hosted match only the server may pause, unpause and set the speed: on a client, Pause and Unpause do nothing. The
+// server's pause begins before its next tick, and timeouts run on, so all must keep calling Update.
 func (s *Session[S, I]) Pause() { s.engine.Topology.Pause() }
 
 // Unpause ends the pause, whoever asked for it. A spectator cannot, nor can a joiner that has yet to be admitted.

@@ -28,7 +28,9 @@ func termsOf[S, I any](g kernel.Game[S, I], c *Config[S, I], sim *kernel.Sim[S, 
 	terms.Owners = seating.Digest(c.Owners)
 	terms.MaxInput, terms.Budget = uint64(c.MaxInput), uint64(c.Budget)
 	terms.Repairs = uint64(c.Repairs)
-	terms.Rules = handshake.Rules(c.Rules)
+	if !p.Hosted { // A server's clients can do nothing that a rule forbids, so they need not agree on any.
+		terms.Rules = handshake.Rules(c.Rules)
+	}
 	terms.Start, terms.First = uint64(sim.Tick()), sim.Hash()
 	terms.Const = stateType.ConstHash(sim.State())
 	return terms, nil

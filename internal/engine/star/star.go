@@ -27,6 +27,7 @@ import (
 	"github.com/isotick/isotick/internal/netcode/handshake"
 	"github.com/isotick/isotick/internal/netcode/link"
 	"github.com/isotick/isotick/internal/netcode/packet"
+	"github.com/isotick/isotick/internal/seats"
 	"github.com/isotick/isotick/peer"
 )
 
@@ -54,6 +55,15 @@ type Log struct {
 func (l *Log) Adopt(adopted *ledger.Ledger) {
 	l.Ledger = adopted
 	l.Match.Owners = adopted.Owners
+}
+
+// MakeOutbox gives this peer a closed outbox for some seats.
+func (l *Log) MakeOutbox(player commands.Player, owned seats.Set) {
+	l.Outbox = commands.NewOutbox(player, l.reportUnplayed, owned, l.Ledger)
+}
+
+func (l *Log) reportUnplayed(seat int, tick int64, cause error) {
+	l.Status.Notify(status.Notice{Kind: status.OverBudget, Tick: tick, Peer: l.Port.Self, Seats: seats.Of(seat), Err: cause})
 }
 
 // NextEntry returns the entry at an offset, and the offset after it. The entry is nil if it has not wholly come.
@@ -165,7 +175,7 @@ func (l *Log) SendUnlinked(to peer.ID, lane peer.Lane, message []byte) {
 
 // SendAnswer fills in who this session is, and answers the session of a peer that has a nonce.
 func (l *Log) SendAnswer(to peer.ID, lane peer.Lane, nonce uint64, answer protocol.Answer) {
-	answer.Hello = handshake.Hello{Nonce: l.Port.Nonce, Echo: nonce, Terms: l.Port.Terms}
+	answer.Hello = handshake.Hello{Nonce: l.Port.Nonce, Echo: nonce, Terms: l.Port.Terms, Resumed: l.Port.Resumed}
 	answer.MatchID = l.Config.MatchID
 	if l.Config.Policy.Replicates && !l.isSuccessor(to) {
 		answer.Hello.Terms, answer.End = l.Port.Terms.Public(), 0

@@ -192,6 +192,9 @@ func (b *builder) walkFields(typ reflect.Type, at place, visit func(reflect.Type
 		if isFixed(typ) || isKernel(typ, "Rand") || isKernel(typ, "History") {
 			inner.field = at.field
 		}
+		if err := b.checkPlacement(typ, f, own, inner); err != nil {
+			return err
+		}
 		if err := visit(f.Type, inner); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ type Layout struct {
 	Paged  []*Paged
 	state  reflect.Type
 	lines  []line
+	once   []onceField
 }
 
 // Kind says what a table holds.

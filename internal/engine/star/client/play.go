@@ -44,7 +44,7 @@ func (c *Client) Simulate(chores bool) {
 		c.Match.Game.Release(c.Match.Confirmed() - keptSnapshots)
 	}
 	if c.Match.Ended && c.Outbox != nil {
-		c.Outbox.HandBackAll()
+		c.Outbox.Finish()
 	}
 	if c.stage == promoted || c.stage == orphaned {
 		c.finishLog()
@@ -165,7 +165,7 @@ func (c *Client) openOutbox() {
 		return
 	}
 	if c.Outbox == nil {
-		c.Outbox = commands.NewOutbox(c.Match.Game, c.seats, c.Ledger)
+		c.MakeOutbox(c.Match.Game, c.seats)
 	}
 	if c.Ledger.Plays(c.Port.Self) {
 		c.Outbox.Open(c.Ledger.Tick)
@@ -248,7 +248,7 @@ func (c *Client) finishLog() {
 	default:
 		// Only the whole log shows which commands were never played.
 		if c.Outbox != nil && c.read == c.finalEnd {
-			c.Outbox.HandBackAll()
+			c.Outbox.HandBackAll(commands.ErrClosed)
 		}
 		c.Status.Fail(c.ending)
 	}

@@ -328,7 +328,7 @@ func (c *Replica) Simulate(chores bool) {
 func (c *Replica) tendOutbox(chores bool) {
 	opens := !c.seats.Empty() && c.stage == synced && c.loaded && c.pace.follows() && !c.Ledger.Ended
 	if opens && c.Outbox == nil {
-		c.Outbox = commands.NewOutbox(c.Player, c.seats, c.Ledger)
+		c.MakeOutbox(c.Player, c.seats)
 	}
 	if c.Outbox == nil {
 		return
@@ -339,7 +339,7 @@ func (c *Replica) tendOutbox(chores bool) {
 	c.Outbox.Settle(c.Ledger)
 	c.pull()
 	if c.Match.Ended {
-		c.Outbox.HandBackAll()
+		c.Outbox.Finish()
 	}
 	if chores {
 		c.TrimInputs(max(c.Scene.CoreTick(), c.Outbox.End()-keptInputs))

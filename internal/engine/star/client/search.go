@@ -239,6 +239,7 @@ func (c *uplink) onAccepted(from peer.ID, answer *protocol.Answer) {
 		return
 	}
 	c.Port.SetTerms(answer.Hello.Terms)
+	c.Port.Resumed = answer.Hello.Resumed
 	c.Config.MatchID = answer.MatchID
 	c.link.Peer = from
 	c.link.SetKeys(protocol.Key, c.Port.Nonce, answer.Hello.Nonce)

@@ -37,7 +37,7 @@ func newTable(t *testing.T, seatCount, commandBytes int) *table {
 	all := seats.First(seatCount)
 	b.ledger = ledger.New(b, 0, 9, make([]peer.ID, seatCount), commandBytes)
 	testkit.OK(t, b.ledger.Apply(&ledger.Entry{Kind: ledger.Join, Peer: 1, Seats: all}))
-	b.outbox = NewOutbox(b, all, b.ledger)
+	b.outbox = NewOutbox(b, func(int, int64, error) {}, all, b.ledger)
 	b.outbox.Open(0)
 	b.connect()
 	return b
@@ -167,7 +167,7 @@ func TestExpiredCommandIsHandedBackOnce(t *testing.T) {
 	b.deliver(datagram)
 	b.expire(1)
 	b.wantPlayed("cNew c")
-	b.outbox.HandBackAll()
+	b.outbox.Finish()
 	if !slices.Equal(b.handedBack, []string{"aOld"}) {
 		t.Errorf("%q came back", b.handedBack)
 	}

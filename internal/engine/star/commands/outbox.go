@@ -23,6 +23,7 @@ type Outbox struct {
 	Seats seats.Set
 
 	player Player
+	report Report
 	seats  []localSeat
 	// The held inputs of the ticks from first up to end are kept. More are read only while the outbox is open.
 	first, end int64
@@ -46,8 +47,8 @@ type localSeat struct {
 }
 
 // NewOutbox returns a closed outbox. The ledger must have settled all the earlier commands of these seats.
-func NewOutbox(player Player, owned seats.Set, l *ledger.Ledger) *Outbox {
-	o := &Outbox{Seats: owned, player: player}
+func NewOutbox(player Player, report Report, owned seats.Set, l *ledger.Ledger) *Outbox {
+	o := &Outbox{Seats: owned, player: player, report: report}
 	for seat := range owned.All() {
 		next := l.Tallies[seat].Settled()
 		o.seats = append(o.seats, localSeat{seat: seat, first: next, settled: next, sent: next})
@@ -131,13 +132,8 @@ func (o *Outbox) Pull() error {
 }
 
 func (o *Outbox) queue(s *localSeat, input []byte) {
-	format := o.player.Format()
-	full := s.next()-s.settled >= ledger.MaxUnsettled || s.unsettledBytes+len(input) > maxQueued(format)
-	accepted := !full && len(input) <= format.MaxInput
-	if accepted && format.Budget.PerSecond > 0 {
-		accepted = s.account.Spend(format.Budget, o.end, cost(format, input))
-	}
-	if !accepted {
+	if cause := o.charge(s, input); cause != nil {
+		o.report(s.seat, o.end, cause)
 		o.player.Refuse(s.seat, o.end)
 		return
 	}
@@ -145,6 +141,23 @@ func (o *Outbox) queue(s *localSeat, input []byte) {
 	c.tick = o.end
 	c.input = append(c.input[:0], input...)
 	s.unsettledBytes += len(input)
+}
+
+// charge takes a new command's cost from the seat's budget, or returns why the command cannot be queued.
+func (o *Outbox) charge(s *localSeat, input []byte) error {
+	format := o.player.Format()
+	switch {
+	case len(input) > format.MaxInput:
+		return errTooLarge
+	case s.next()-s.settled >= ledger.MaxUnsettled || s.unsettledBytes+len(input) > maxQueued(format):
+		return errQueueFull
+	case format.Budget.PerSecond == 0:
+		return nil
+	}
+	if paid := s.account.Spend(format.Budget, o.end, cost(format, input)); !paid {
+		return errOverBudget
+	}
+	return nil
 }
 
 // next returns the number of the seat's next command.
@@ -170,7 +183,7 @@ func (o *Outbox) Settle(l *ledger.Ledger) {
 		// The commands that are no longer kept need no look, however many they are.
 		s.settled = max(s.settled, min(tally.Settled(), s.first))
 		for s.settled < min(tally.Settled(), s.next()) {
-			o.settleNext(s, tally.HasExpired(s.settled))
+			o.settleNext(s, tally.HasExpired(s.settled), errExpired)
 		}
 		if tally.Settled() > s.next() {
 			// Another session has played this seat meanwhile.
@@ -189,26 +202,33 @@ func (s *localSeat) unsettle(number int64) {
 	s.settled = number
 }
 
-func (o *Outbox) settleNext(s *localSeat, expired bool) {
+// settleNext hands the next command back if it was not played, and reports the cause unless that is nil.
+func (o *Outbox) settleNext(s *localSeat, unplayed bool, cause error) {
 	c := s.commands.At(int(s.settled - s.first))
 	s.settled++
 	s.unsettledBytes -= len(c.input)
-	if expired && len(c.input) > 0 {
+	if unplayed && len(c.input) > 0 {
 		input := c.input
 		c.input = c.input[:0]
+		if cause != nil {
+			o.report(s.seat, c.tick, cause)
+		}
 		o.player.HandBack(s.seat, c.tick, input)
 	}
 	s.settledBytes += len(c.input)
 }
 
-// HandBackAll closes the outbox at the end of the match, and hands back the commands that were not played.
-func (o *Outbox) HandBackAll() {
+// Finish is HandBackAll for the end of the match. A command that the end overtakes is nobody's fault, so nothing is reported.
+func (o *Outbox) Finish() { o.HandBackAll(nil) }
+
+// HandBackAll closes the outbox, and hands back the commands that were not played.
+func (o *Outbox) HandBackAll(cause error) {
 	o.Close()
 	for i := range o.seats {
 		s := &o.seats[i]
 		s.settled = max(s.settled, s.first)
 		for s.settled < s.next() {
-			o.settleNext(s, true)
+			o.settleNext(s, true, cause)
 		}
 	}
 }
@@ -219,7 +239,7 @@ func (o *Outbox) HandBackKept() {
 		s := &o.seats[i]
 		s.unsettle(s.first)
 	}
-	o.HandBackAll()
+	o.HandBackAll(ErrSeatLost)
 }
 
 // Guess returns what the nth seat will probably play on a tick from known on, or false if that tick has not been read. The

@@ -145,7 +145,7 @@ const (
 //	set       Seats
 //	byte      1: Present, 2: Continues
 type Answer struct {
-	Hello     handshake.Hello // the server's nonce and terms, and the client's nonce as the echo
+	Hello     handshake.Hello // the server's nonce, terms and Resumed, and the client's nonce as the echo
 	MatchID   uint64
 	Verdict   Verdict
 	Successor peer.ID

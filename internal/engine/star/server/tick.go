@@ -97,7 +97,7 @@ func (s *Server) slowestRoundTrip() time.Duration {
 func (s *Server) seatSelf() {
 	owned := s.ownSeats()
 	if s.Outbox != nil && s.Outbox.Seats != owned {
-		s.Outbox.HandBackAll()
+		s.Outbox.HandBackAll(commands.ErrSeatLost)
 		s.Outbox = nil
 	}
 	if owned.Empty() || !s.Config.HasInput {
@@ -107,7 +107,7 @@ func (s *Server) seatSelf() {
 		s.write(ledger.Entry{Kind: ledger.Join, Peer: s.Port.Self, Seats: owned})
 	}
 	if s.Outbox == nil {
-		s.Outbox = commands.NewOutbox(s.Match.Game, owned, s.Ledger)
+		s.MakeOutbox(s.Match.Game, owned)
 	}
 	if !s.Outbox.IsOpen() {
 		s.Outbox.Open(s.Ledger.Tick)
@@ -153,7 +153,7 @@ func (s *Server) Simulate(chores bool) {
 	if s.Outbox != nil && !s.Failed() {
 		s.Outbox.Settle(s.Ledger)
 		if s.Ledger.Ended {
-			s.Outbox.HandBackAll()
+			s.Outbox.Finish()
 		}
 	}
 	if chores || s.HasLargeState() {
