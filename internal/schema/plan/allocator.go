@@ -17,6 +17,7 @@ type block struct {
 	cap      int
 	pass     uint64 // the last pass that used the block
 	free     bool   // the block is on a free list
+	parked   bool   // its slice has become nil, and only a hint leads to it
 	replaced uint8  // how often LoadState has replaced the block's memory, up to 2
 	next     *block // the block that the last pass used next: a prediction that saves a lookup
 }
@@ -35,6 +36,10 @@ type allocator struct {
 	allocated int64  // bytes allocated since the last sweep
 	slack     int64  // bytes that this pass may still spend on capacity that it does not need
 
+	// For columns of slices.
+	arrays map[arrayID]*arrayMemory
+	aside  *block // a sentinel, whose next is the block that a slice without a good hint has used
+
 	// For self-saving values.
 	saved   []byte   // the buffer for AppendState
 	loading []*block // the block of each reference in the value that is being loaded
@@ -52,7 +57,12 @@ const (
 var zeroBase uint64
 
 func newAllocator() *allocator {
-	return &allocator{blocks: map[unsafe.Pointer]*block{}, freeLists: map[*node][]*block{}}
+	return &allocator{
+		blocks:    map[unsafe.Pointer]*block{},
+		freeLists: map[*node][]*block{},
+		arrays:    map[arrayID]*arrayMemory{},
+		aside:     new(block),
+	}
 }
 
 // allocators finds a destination's allocator by its address, and forgets it when the destination is collected.
@@ -111,9 +121,11 @@ func (a *allocator) end() {
 		if b.free {
 			b.next = nil
 		} else if b.pass != a.pass {
+			b.next = nil
 			delete(a.blocks, at)
 		}
 	}
+	a.sweepArrays()
 }
 
 // claim returns the block at the given address, if the allocator owns it and this pass has not yet used it.
@@ -132,8 +144,10 @@ func (a *allocator) claim(n *node, at unsafe.Pointer) *block {
 	return b
 }
 
-// mayUse reports whether b holds memory of the type n that is neither free nor already used in this pass.
-func (a *allocator) mayUse(b *block, n *node) bool { return b.node == n && !b.free && b.pass != a.pass }
+// mayUse reports whether b holds memory of the type n that is not free, parked or already used in this pass.
+func (a *allocator) mayUse(b *block, n *node) bool {
+	return b.node == n && !b.free && !b.parked && b.pass != a.pass
+}
 
 func (b *block) bytes() int64 { return int64(b.cap)*int64(b.node.stride) + blockOverhead }
 
@@ -144,6 +158,13 @@ func (a *allocator) use(b *block) {
 	}
 	a.last = b
 	a.live += b.bytes()
+}
+
+// putFree puts a block that nothing holds on its free list.
+func (a *allocator) putFree(b *block) {
+	b.free = true
+	b.parked = false
+	a.freeLists[b.node] = append(a.freeLists[b.node], b)
 }
 
 // acquire returns a free or new block with room for count elements. The contents of a free block are stale.

@@ -80,6 +80,8 @@ func compileNodes(typ reflect.Type, name string, withholds bool) ([]*node, error
 		if n.kind == shape.Slice && n.elem.minSize == 0 && n.elem.size > 0 {
 			return nil, fmt.Errorf("%s[] has only blank fields, so nothing of it is saved; store a count instead", n.path)
 		}
+		n.columns = planColumns(n)
+		n.gathering = planGathering(n)
 	}
 	return c.nodes, nil
 }

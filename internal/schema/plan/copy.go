@@ -45,6 +45,10 @@ func (a *allocator) copy(n *node, dst, src unsafe.Pointer, count int) {
 		copy(bytesAt(dst, size), bytesAt(src, size))
 		return
 	}
+	if a.suitsColumns(n, count) {
+		a.copyColumns(n, dst, src, count)
+		return
+	}
 	for i := range count {
 		base := uintptr(i) * n.size
 		for j := range n.copies {

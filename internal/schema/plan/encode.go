@@ -102,6 +102,9 @@ func (e *encoder) encode(n *node, p unsafe.Pointer, count int) {
 	done := 0
 	if count > 1 && n.moves != nil {
 		done = e.pack(n, p, count)
+	} else if e.suitsGathering(n, count) {
+		e.gather(n, p, count)
+		return
 	}
 	for i := done; i < count; i++ {
 		for j := range n.encodes {

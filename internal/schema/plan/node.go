@@ -45,6 +45,10 @@ type node struct {
 	copies, encodes, decodes []op
 	moves                    []move
 
+	// For many values at once. Each is nil where it does not apply.
+	columns   *columns
+	gathering *gathering
+
 	entries pool[mapScratch]
 }
 

@@ -110,8 +110,7 @@ func (a *allocator) release(n *node, p unsafe.Pointer) {
 				a.drain(n, first)
 			}
 			a.depth--
-			b.free = true
-			a.freeLists[n] = append(a.freeLists[n], b)
+			a.putFree(b)
 		}
 	}
 	if n.kind == shape.Slice {
