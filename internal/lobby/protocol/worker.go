@@ -1,7 +1,9 @@
 package protocol
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/isotick/isotick/internal/identity"
 	"github.com/isotick/isotick/peer"
@@ -49,9 +51,44 @@ type Job struct {
 
 // Takes reports whether a worker can do a job now.
 func (w *Worker) Takes(job *Job) bool {
-	inRegion := w.Region == "" || job.Region == "" || w.Region == job.Region
-	return inRegion && job.Seats <= w.Capacity-w.Load && slices.Contains(w.Games, job.Game)
+	return w.inRegionOf(job) && job.Seats <= w.Capacity-w.Load && slices.Contains(w.Games, job.Game)
 }
+
+func (w *Worker) inRegionOf(job *Job) bool {
+	return w.Region == "" || job.Region == "" || w.Region == job.Region
+}
+
+// maxAlternatives is the most versions and modes that an error lists.
+const maxAlternatives = 4
+
+// Mismatch returns an error if the workers of a job's region serve its game, but none of them in its version and mode.
+func (job *Job) Mismatch(workers []Worker) *Error {
+	var served []string
+	for _, w := range workers {
+		for _, game := range w.Games {
+			switch {
+			case !w.inRegionOf(job) || game.Name != job.Game.Name:
+			case game == job.Game:
+				return nil
+			default:
+				served = append(served, game.title())
+			}
+		}
+	}
+	if len(served) == 0 {
+		return nil
+	}
+	slices.Sort(served)
+	served = slices.Compact(served)
+	if len(served) > maxAlternatives {
+		served = append(served[:maxAlternatives], "and others")
+	}
+	message := fmt.Sprintf("no dedicated server serves %s; this lobby has servers for %s; use such a version and mode, or let a member serve the match",
+		job.Game.title(), strings.Join(served, ", "))
+	return &Error{Code: NoWorker, Message: message}
+}
+
+func (g Game) title() string { return fmt.Sprintf("%s in %s", Title(g.Name, g.Version), g.Netcode) }
 
 // Serve is a worker's answer to a job, in its join.
 type Serve struct {

@@ -101,7 +101,7 @@ func TestAMemberWhoSendsPacketsHoldsAnAllocation(t *testing.T) {
 }
 
 func TestAPacketOutOfPlaceEndsTheConnection(t *testing.T) {
-	run(t, Options{Countdown: -1}, func(t *testing.T, w *world) {
+	run(t, Options{Countdown: -1}, func(_ *testing.T, w *world) {
 		ann, bob := w.pair("A")
 		ann.sendPackets(2, 1, protocol.MaxPacket+1)
 		ann.refused(protocol.Malformed, "a packet has")

@@ -5,12 +5,14 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/isotick/isotick/internal/lobby/cluster"
 	"github.com/isotick/isotick/internal/lobby/protocol"
+	"github.com/isotick/isotick/internal/lobby/room"
 )
 
 const (
@@ -103,7 +105,7 @@ func (r *liveRoom) findWorker(job protocol.Job) {
 			chosen = s.chooseWorker(&job, others, asked)
 		}
 		if sought && chosen == nil {
-			r.apply(r.state.FoundNoWorker(time.Now(), &job), nil)
+			r.giveUp(&job, others)
 		}
 		s.mu.Unlock()
 		if chosen == nil {
@@ -119,6 +121,24 @@ func (r *liveRoom) findWorker(job protocol.Job) {
 			return
 		}
 	}
+}
+
+// giveUp tells the room that no worker has taken a job. The room takes the workers to be busy, and says to try later. If they
+// serve the game only in other versions or modes, waiting cannot help, so the players are told that instead.
+func (r *liveRoom) giveUp(job *protocol.Job, others []*worker) {
+	events := r.state.FoundNoWorker(time.Now(), job)
+	var offers []protocol.Worker
+	for _, w := range slices.AppendSeq(slices.Clone(others), maps.Values(r.server.workers)) {
+		offers = append(offers, w.Worker)
+	}
+	if mismatch := job.Mismatch(offers); mismatch != nil {
+		for i, event := range events {
+			if _, isFailure := event.(room.Failed); isFailure {
+				events[i] = room.Failed{Reason: mismatch}
+			}
+		}
+	}
+	r.apply(events, nil)
 }
 
 // chooseWorker returns the worker with the least share of its capacity in use, of those that can take a job, or nil.
