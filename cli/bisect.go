@@ -117,6 +117,9 @@ func (g GameOf[S, I]) bisect(c *desync.Capture) (*desync.Report, error) {
 func (t *tool) bisectCapture(c *desync.Capture) (bisectResult, error) {
 	from := capture.Of(c)
 	why := fmt.Sprintf("this tool holds %s, and not %q", gameNames(t.games), from.Game)
+	if versions := t.versionsOf(from.Game); len(versions) > 0 {
+		why = fmt.Sprintf("this tool holds %s, and not version %q", gameTitles(versions), from.Version)
+	}
 	if game, err := t.gameFor(replays.Info{Game: from.Game, Version: from.Version}); err == nil {
 		report, err := game.bisect(c)
 		if err == nil {

@@ -37,7 +37,8 @@ func usageErrorf(format string, args ...any) error {
 	return exitError{fmt.Errorf(format, args...), exitUsage}
 }
 
-// Main runs the tool on the process's arguments and exits. The first game with a demo is the default one.
+// Main runs the tool on the process's arguments and exits. The first game is the default one, and for demo and play the first
+// that has a demo. That goes for several versions of one game too, so give the newest first.
 func Main(games ...Game) {
 	serveGoVet(os.Args[1:])
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

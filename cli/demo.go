@@ -21,6 +21,7 @@ import (
 
 type demoFlags struct {
 	game, out       string
+	version         versionFlag
 	seconds         secondsFlag
 	latency, jitter delayFlag
 	loss            lossFlag
@@ -66,6 +67,7 @@ and the exit code is 0 only if the report names that bug.`,
 	flags.Var(&f.loss, "loss", "packets lost in each direction, as 5% or 0.05")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seeds the match, the bots and the losses")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first that takes --players; this tool has "+gameNames(t.demoGames()))
+	flags.Var(&f.version, "game-version", versionHelp)
 	flags.Var(&f.mode, "mode", "rollback, lockstep, hosted or replica; by default the game's own")
 	flags.Var(&f.network, "network", fmt.Sprintf("quic or virtual; by default quic for up to %d players", mostOverQUIC))
 	flags.Var(&f.players, "players", "bots in the match, if the game lets you choose")
@@ -85,45 +87,48 @@ func (t *tool) demoGames() (games []Game) {
 
 var errNoBots = errors.New("no game in this tool has bots; give it some with WithDemo in package cli")
 
-func (t *tool) pickDemo(name string) (Game, error) {
-	games := t.demoGames()
-	if len(games) == 0 {
+// pickDemos returns the games with bots that --game and --game-version allow, of which the first is the default.
+func (t *tool) pickDemos(name string, version versionFlag) ([]Game, error) {
+	all := t.demoGames()
+	if len(all) == 0 {
 		return nil, errNoBots
 	}
-	for _, g := range games {
-		if name == "" || name == g.identity().name {
-			return g, nil
-		}
+	named := gamesNamed(all, name)
+	if len(named) == 0 {
+		return nil, usageErrorf("--game %q has no demo here; choose from %s", name, gameNames(all))
 	}
-	return nil, usageErrorf("--game %q has no demo here; choose from %s", name, gameNames(games))
+	games := version.filter(named)
+	if len(games) == 0 {
+		return nil, usageErrorf("--game-version %q has no demo here; choose from %s", version.text, gameTitles(named))
+	}
+	return games, nil
 }
 
 // demoFor returns the game that the flags name, or else the first that has the mode or takes so many players.
 func (t *tool) demoFor(f demoFlags) (Game, error) {
+	games, err := t.pickDemos(f.game, f.version)
+	if err != nil {
+		return nil, err
+	}
 	if f.game == "" && Mode(f.mode) == Replica {
-		games := t.demoGames()
 		if i := slices.IndexFunc(games, Game.replicated); i >= 0 {
 			return games[i], nil
 		}
 	}
 	if f.game == "" && f.players.set {
-		for _, g := range t.demoGames() {
+		for _, g := range games {
 			if seats := g.demo().seats(); seats.Min <= f.players.value && f.players.value <= seats.Max {
 				return g, nil
 			}
 		}
-		return t.largestDemo()
+		return largestDemo(games), nil
 	}
-	return t.pickDemo(f.game)
+	return games[0], nil
 }
 
 // largestDemo returns the game that takes the most players, whose limits are the ones to tell a user who asks for more.
-func (t *tool) largestDemo() (Game, error) {
-	games := t.demoGames()
-	if len(games) == 0 {
-		return nil, errNoBots
-	}
-	return slices.MaxFunc(games, func(a, b Game) int { return cmp.Compare(a.demo().seats().Max, b.demo().seats().Max) }), nil
+func largestDemo(games []Game) Game {
+	return slices.MaxFunc(games, func(a, b Game) int { return cmp.Compare(a.demo().seats().Max, b.demo().seats().Max) })
 }
 
 // demoPlan is a demo, checked and ready to play.

@@ -1,9 +1,8 @@
 package cli
 
 import (
-	"fmt"
 	"io"
-	"strings"
+	"reflect"
 	"time"
 
 	"github.com/isotick/isotick/desync"
@@ -31,6 +30,7 @@ type Game interface {
 	begin(m kernel.Match, snapshot []byte) (kernel.Match, error)
 	// types describes the state and the input.
 	types() (gameTypes, error)
+	stateType() reflect.Type
 	// migrate takes a snapshot to this version of the game, and gives up what is lost at the paths in drops. With an error it
 	// still returns what it has learned.
 	migrate(snapshot []byte, drops []string) (migration, error)
@@ -154,31 +154,4 @@ func (g GameOf[S, I]) demo() demoGame {
 		return nil
 	}
 	return g
-}
-
-// gameFor returns the game that recorded a replay. A tool may hold several versions of one game. If none has the
-// replay's version, gameFor returns another, which then refuses the replay with an error that names both versions.
-func (t *tool) gameFor(info replays.Info) (Game, error) {
-	var found Game
-	for _, g := range t.games {
-		if id := g.identity(); id.name == info.Game && (found == nil || id.version == info.Version) {
-			found = g
-		}
-	}
-	if found == nil {
-		return nil, fmt.Errorf("it is a replay of %q, and this tool holds %s; build one around that game with package cli",
-			info.Game, gameNames(t.games))
-	}
-	return found, nil
-}
-
-func gameNames(games []Game) string {
-	if len(games) == 0 {
-		return "no game"
-	}
-	names := make([]string, len(games))
-	for i, g := range games {
-		names[i] = g.identity().name
-	}
-	return strings.Join(names, ", ")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/isotick/isotick/peer/quicnet"
+	"github.com/isotick/isotick/session"
 )
 
 func (t *tool) hostCommand() *cobra.Command {
@@ -14,18 +15,23 @@ func (t *tool) hostCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "host",
 		Short: "Run the dedicated server of a hosted or replicated match",
-		Long: `Run the dedicated server of one hosted match, until the match ends or the
-server is interrupted. It prints one line, the ticket, which play --server and
-a game's client take. The log goes to stderr.
+		Long: `Run the dedicated server of one match, until the match ends or the server is
+interrupted. It prints one line, the ticket, which is all that a player needs
+to join: give it to 'play --server' or to your game's client. The log goes to
+stderr.
 
 Anyone who can reach the server may take a free seat, unless --token-file or
---keys says otherwise.
+--keys restricts that.
 
-A game that has replica rules is replicated: each client gets only what it may
-see, and the seed is the server's secret.
+If the game was given to this tool with WithReplica, each client gets only what
+it may see. Otherwise each client gets every input and runs the whole match.
 
-With --lobby it is a worker: it serves the matches of the lobby's dedicated
-rooms, any number at once, and sends each result and replay back.`,
+A standby is a second server that follows the match, and takes over if the first
+one stops. Name it with --successor on the first, and start it with --standby.
+
+With --lobby the server is a worker: it serves the lobby's dedicated rooms, many
+at once, and sends each result and replay to the lobby. A worker serves every
+game and version of this tool, unless --game or --game-version limits that.`,
 		Example: "  isotick host --seats 2 --wait-for 2\n" +
 			"  isotick host --listen :7790 --public-address game.example --identity host.key --token-file token\n" +
 			"  isotick host --lobby ws://" + defaultListen + " --worker-secret-file workers.secret",
@@ -40,6 +46,7 @@ rooms, any number at once, and sends each result and replay back.`,
 type hostResult struct {
 	Ticket      string              `json:"ticket"`
 	Game        string              `json:"game"`
+	Version     string              `json:"version"`
 	Listen      string              `json:"listen"`
 	HTTP        string              `json:"http"`
 	Fingerprint quicnet.Fingerprint `json:"fingerprint"`
@@ -73,19 +80,23 @@ func (t *tool) host(ctx context.Context, f *hostFlags) error {
 	defer serveMonitor(listener, h.monitor, log)()
 
 	where := hostResult{
-		Ticket: h.ticketText, Game: plan.game.identity().name, Fingerprint: plan.identity.Fingerprint(),
-		Listen: h.transport.Addr().String(), HTTP: "http://" + listener.Addr().String(),
+		Ticket: h.ticketText, Game: plan.game.identity().name, Version: plan.game.identity().version,
+		Fingerprint: plan.identity.Fingerprint(), Listen: h.transport.Addr().String(), HTTP: "http://" + listener.Addr().String(),
 	}
 	if h.replay != nil {
 		where.Replay = h.replay[0].Name()
 	}
-	log.Info("hosting", "game", where.Game, "peer", plan.self, "listen", where.Listen, "http", where.HTTP, "replay", where.Replay)
+	log.Info("hosting", "game", where.Game, "version", where.Version, "peer", plan.self,
+		"listen", where.Listen, "http", where.HTTP, "replay", where.Replay)
 	if plan.ticket.Token == "" && plan.allowed == nil && !isLoopback(where.Listen) {
 		log.Warn("anyone who can reach this port may take a seat; to prevent that, use --token-file or --keys")
 	}
 	err = t.print(where)
 	if err == nil {
 		err = h.run(ctx)
+	}
+	if plan.standby && errors.Is(err, session.ErrMismatch) {
+		err = withVersionAdvice(err, t.versionsOf(where.Game))
 	}
 	return errors.Join(err, h.stop(err == nil))
 }

@@ -27,7 +27,7 @@ const (
 )
 
 type hostFlags struct {
-	// The match. Of demoFlags, it uses game, seed, seconds, players, units, out and keyframes.
+	// The match. Of demoFlags, it uses game, version, seed, seconds, players, units, out and keyframes.
 	demoFlags
 	games                []string // a worker serves them all, and the server of one match the last
 	options, optionsFile string
@@ -58,39 +58,40 @@ func (f *hostFlags) declare(cmd *cobra.Command, games []Game) {
 	f.given = flags.Changed
 	flags.SortFlags = false
 	flags.StringArrayVar(&f.games, "game", nil,
-		"`name` of the game, by default the first; a worker serves all, or each that is named; this tool has "+gameNames(games))
+		"`name` of the game, by default the first; may be repeated for a worker; this tool has "+gameNames(games))
+	flags.Var(&f.version, "game-version", versionHelp)
 	flags.Var(&f.players, "seats", "seats in the match, and so the most players (default as in the demo, or 2)")
 	flags.Var((*seedFlag)(&f.seed), "seed", "seed of the match (default a random one); a replicated game draws a secret one")
 	flags.StringVar(&f.options, "options", "", "`text` for the game's Match.Options")
 	flags.StringVar(&f.optionsFile, "options-file", "", "`file` whose bytes are the game's Match.Options")
-	flags.Var(&f.seconds, "seconds", "in place of options: the length of a match as the demo sets it up")
-	flags.Var(&f.units, "units", "in place of options: the units of a match as the demo sets it up")
-	flags.IntVar(&f.waitFor, "wait-for", 1, "players that the first tick waits for")
+	flags.Var(&f.seconds, "seconds", "for a game with a demo, in place of --options: the length of the match")
+	flags.Var(&f.units, "units", "for a game with a demo, in place of --options: the units in the whole match")
+	flags.IntVar(&f.waitFor, "wait-for", 1, "start the match once this many players have loaded it")
 
 	flags.StringVar(&f.listen, "listen", defaultHostListen, "UDP `address` for the players; port 0 picks one")
-	flags.StringVar(&f.public, "public-address", "", "`HOST[:PORT]` for the players, if they cannot dial that of --listen or --bind")
+	flags.StringVar(&f.public, "public-address", "", "the `HOST[:PORT]` that players dial, if it differs from --listen or --bind, as behind NAT")
 	flags.StringVar(&f.http, "http", "", "TCP `address` for /healthz and /metrics (default 127.0.0.1 and the port of --listen)")
-	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one the ticket outlasts a restart")
-	flags.StringVar(&f.tokenFile, "token-file", "", "admit only holders of the ticket, which gets the secret in this `file`; made if need be")
+	flags.StringVar(&f.identity, "identity", "", "`file` with the server's key, made if missing; keep it so that the ticket stays valid after a restart")
+	flags.StringVar(&f.tokenFile, "token-file", "", "put the secret in this `file` into the ticket, and admit only players who have it; made if missing")
 	flags.StringVar(&f.keysFile, "keys", "", "admit only the keys whose fingerprints are in this `file`, one to a line")
 	flags.IntVar(&f.spectators, "spectators", session.DefaultMaxSpectators, "most spectators; a replicated game has none unless this is given")
-	flags.IntVar(&f.maxConnections, "max-connections", 2048, "most clients that are connected, whether or not they have a place")
-	flags.IntVar(&f.maxPerAddress, "max-per-address", 64, "most of those from one address, except loopback")
+	flags.IntVar(&f.maxConnections, "max-connections", 2048, "most clients that are connected, including those that are not in the match")
+	flags.IntVar(&f.maxPerAddress, "max-per-address", 64, "most connected clients from one address, except loopback")
 	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout, "time after which a silent peer is dropped")
-	flags.DurationVar(&f.releaseAfter, "release-after", time.Minute, "time after which an absent player's seat is free; 0 keeps it")
+	flags.DurationVar(&f.releaseAfter, "release-after", time.Minute, "time after which an absent player's seat is freed; with 0 it never is")
 	flags.IntVar(&f.maxInput, "max-input", defaultHostMaxInput, "most bytes in one input")
 	flags.IntVar(&f.budget, "budget", defaultHostBudget, "most bytes a second in one seat's inputs")
-	flags.IntVar(&f.commandBytes, "command-bytes", hosted.DefaultCommandBytes, "most bytes of commands that one tick plays")
-	flags.DurationVar(&f.maxLag, "max-lag", 0, "for a replicated game: furthest that a shot is rewound (default 31 ticks)")
+	flags.IntVar(&f.commandBytes, "command-bytes", hosted.DefaultCommandBytes, "most bytes of commands in one tick, for all seats together")
+	flags.DurationVar(&f.maxLag, "max-lag", 0, "for a replicated game: most lag that lag compensation makes up for (default 31 ticks)")
 
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
 	f.keyframes.declare(cmd)
-	flags.StringVar(&f.resume, "resume", "", "go on from this saved `file`")
+	flags.StringVar(&f.resume, "resume", "", "continue the match that is saved in this `file`, with the game and version that saved it")
 	flags.StringVar(&f.save, "save", "", "`file` to save the match in when the server stops")
-	flags.DurationVar(&f.saveEvery, "save-every", 0, "also save this often")
+	flags.DurationVar(&f.saveEvery, "save-every", 0, "with --save: also save at this interval during play")
 	flags.BoolVar(&f.force, "force", false, "let --save overwrite a file other than that of --resume")
-	flags.StringArrayVar(&f.successors, "successor", nil, "a standby that takes over, as `FINGERPRINT@HOST:PORT`; may be repeated")
-	flags.StringVar(&f.standby, "standby", "", "follow the match of this `ticket`, as one of its successors")
+	flags.StringArrayVar(&f.successors, "successor", nil, "let the standby at `FINGERPRINT@HOST:PORT` take over; the key command prints its fingerprint; may be repeated")
+	flags.StringVar(&f.standby, "standby", "", "be a standby for the server that printed this `ticket`; needs --identity")
 	f.worker.declare(cmd)
 	flags.StringVar(&f.level, "log-level", "info", "debug, info, warn or error")
 }

@@ -117,16 +117,6 @@ func (g GameOf[S, I]) begin(m kernel.Match, snapshot []byte) (kernel.Match, erro
 	return sim.Match(), nil
 }
 
-// pickGame returns the first game with a name, or with none the first of all.
-func (t *tool) pickGame(name string) (Game, error) {
-	for _, g := range t.games {
-		if name == "" || name == g.identity().name {
-			return g, nil
-		}
-	}
-	return nil, usageErrorf("there is no game %q here; this tool has %s", name, gameNames(t.games))
-}
-
 // newMatch returns the match that the flags describe, which the game has accepted.
 func (f *hostFlags) newMatch(ctx context.Context, game Game) (kernel.Match, error) {
 	if f.given("seconds") || f.given("units") {

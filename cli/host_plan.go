@@ -51,13 +51,14 @@ func (t *tool) planHost(ctx context.Context, f *hostFlags) (p hostPlan, err erro
 
 func (t *tool) planServer(ctx context.Context, p *hostPlan) (err error) {
 	f := p.flags
-	p.game, err = t.pickGame(f.game)
+	games, err := t.pickGames(f.game, f.version)
 	if err != nil {
 		return err
 	}
 	if f.given("resume") {
-		p.saved, p.match, err = loadSavedMatch(ctx, f.resume, p.game)
+		err = t.planResume(ctx, p, games)
 	} else {
+		p.game = games[0]
 		p.match, err = f.newMatch(ctx, p.game)
 	}
 	if err != nil {
@@ -92,10 +93,11 @@ func (t *tool) planStandby(p *hostPlan) (err error) {
 	if err != nil {
 		return err
 	}
-	p.game, err = t.pickGame(p.ticket.Game)
+	games, err := t.pickGames(p.ticket.Game, f.version)
 	if err != nil {
 		return err
 	}
+	p.game = games[0]
 	if !exists(f.identity) {
 		return usageErrorf("--standby needs --identity with the key file whose fingerprint the server has in --successor")
 	}

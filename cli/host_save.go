@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/isotick/isotick/internal/atomicfile"
 	"github.com/isotick/isotick/kernel"
@@ -25,31 +26,58 @@ func seatsPath(snapshotPath string) string { return snapshotPath + ".seats" }
 
 const maxSeatsFile = 1 << 20
 
-// loadSavedMatch reads a snapshot of a game. Without its file of seats, every seat is free.
-func loadSavedMatch(ctx context.Context, path string, game Game) (savedMatch, kernel.Match, error) {
-	snapshot, err := readFile(ctx, path, "saved match", maxSnapshotFile)
+// planResume reads the save of --resume, which chooses among the games that the flags allow.
+func (t *tool) planResume(ctx context.Context, p *hostPlan, games []Game) (err error) {
+	path := p.flags.resume
+	p.saved.snapshot, err = readFile(ctx, path, "saved match", maxSnapshotFile)
 	if err != nil {
-		return savedMatch{}, kernel.Match{}, err
+		return err
 	}
-	m, err := game.begin(kernel.Match{}, snapshot)
+	p.game = gameToResume(games, p.saved.snapshot)
+	p.match, err = p.game.begin(kernel.Match{}, p.saved.snapshot)
 	if err != nil {
-		if why := staleness(game, snapshot); why != "" {
-			err = fmt.Errorf("%s; take it to this build with the command 'snapshot migrate FILE --out NEW', and resume NEW", why)
+		if why := staleness(p.game, p.saved.snapshot); why != "" {
+			err = fmt.Errorf("%s; convert it with the command '%s', and resume NEW", why, t.migrationCommand(p.game))
 		}
-		return savedMatch{}, m, fmt.Errorf("cannot resume %s as a match of %s: %w", oneLine(path), game.identity().name, err)
+		return fmt.Errorf("cannot resume %s as a match of %s: %w", oneLine(path), p.game.identity().name, err)
 	}
-	saved := savedMatch{snapshot: snapshot}
-	if !exists(seatsPath(path)) {
-		return saved, m, nil
-	}
-	data, err := readFile(ctx, seatsPath(path), "file of seats", maxSeatsFile)
+	p.saved.owners, err = loadSeats(ctx, seatsPath(path), p.match.Seats)
+	return err
+}
+
+// gameToResume returns the game and version that wrote a snapshot. Failing that it returns the nearest, whose refusal says why.
+func gameToResume(games []Game, snapshot []byte) Game {
+	saved, err := parseSnapshot(snapshot)
 	if err != nil {
-		return saved, m, err
+		return games[0]
 	}
-	if json.Unmarshal(data, &saved.owners) != nil || len(saved.owners) != m.Seats {
-		return saved, m, fmt.Errorf("%s is not a list of %d fingerprints; remove it to resume with every seat free", oneLine(seatsPath(path)), m.Seats)
+	named := gamesNamed(games, saved.Name)
+	version := versionFlag{saved.Version, true}
+	return slices.Concat(version.filter(named), named, games)[0]
+}
+
+// migrationCommand returns the command that takes a save to a game.
+func (t *tool) migrationCommand(game Game) string {
+	id := game.identity()
+	if len(t.versionsOf(id.name)) > 1 {
+		return "snapshot migrate FILE --to " + id.version + " --out NEW"
 	}
-	return saved, m, nil
+	return "snapshot migrate FILE --out NEW"
+}
+
+// loadSeats reads the keys that own the seats of a save. Without the file, every seat is free.
+func loadSeats(ctx context.Context, path string, seats int) (owners []*quicnet.Fingerprint, err error) {
+	if !exists(path) {
+		return nil, nil
+	}
+	data, err := readFile(ctx, path, "file of seats", maxSeatsFile)
+	if err != nil {
+		return nil, err
+	}
+	if json.Unmarshal(data, &owners) != nil || len(owners) != seats {
+		return nil, fmt.Errorf("%s is not a list of %d fingerprints; remove it to resume with every seat free", oneLine(path), seats)
+	}
+	return owners, nil
 }
 
 // seatOwners gives the owners their IDs. A seat whose key is no longer admitted is free.

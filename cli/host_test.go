@@ -47,10 +47,14 @@ func (s *transcript) String() string {
 var tallyWithBots = cli.NewGame(tally).WithDemo(tallyDemo(2))
 
 func launch(t *testing.T, game cli.Game, args ...string) *command {
+	return launchTool(t, []cli.Game{game}, args...)
+}
+
+func launchTool(t *testing.T, games []cli.Game, args ...string) *command {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	c := &command{t: t, interrupt: cancel}
 	code := make(chan int, 1)
-	go func() { code <- cli.Run(ctx, args, &c.stdout, &c.stderr, game) }()
+	go func() { code <- cli.Run(ctx, args, &c.stdout, &c.stderr, games...) }()
 	c.exit = sync.OnceValue(func() int { return <-code })
 	t.Cleanup(func() { c.stop() })
 	return c

@@ -41,7 +41,7 @@ func offerOf(g Game) lobby.Game {
 
 // work is the host command with --lobby.
 func (t *tool) work(ctx context.Context, f *hostFlags, log *slog.Logger) error {
-	games, err := t.servedGames(f.games)
+	games, err := t.servedGames(f.games, f.version)
 	if err != nil {
 		return err
 	}
@@ -59,15 +59,12 @@ func (t *tool) work(ctx context.Context, f *hostFlags, log *slog.Logger) error {
 	w := &worker{flags: f, games: map[lobby.Game]Game{}, log: log, monitor: newWorkerMonitor(plan.Capacity, ctx.Done())}
 	defer serveMonitor(listener, w.monitor, log)()
 
-	where := workerResult{Capacity: plan.Capacity, HTTP: "http://" + listener.Addr().String()}
+	where := workerResult{Games: gameLabels(games), Capacity: plan.Capacity, HTTP: "http://" + listener.Addr().String()}
 	for _, g := range games {
 		offer := offerOf(g)
 		if w.games[offer] == nil {
 			w.games[offer] = g
 			plan.Games = append(plan.Games, offer)
-		}
-		if !slices.Contains(where.Games, offer.Name) {
-			where.Games = append(where.Games, offer.Name)
 		}
 	}
 	log.Info("working for a lobby", "games", strings.Join(where.Games, ","), "http", where.HTTP)

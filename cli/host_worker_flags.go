@@ -27,13 +27,13 @@ type workerFlags struct {
 func (f *workerFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.lobbies, "lobby", nil, "be a worker for the lobby at this `URL`; repeat it for several nodes")
-	flags.StringVar(&f.secretFile, workerSecretFlag, "", "with --lobby: `file` with the lobby's secret for workers (default that in "+workerSecretVariable+")")
+	flags.StringVar(&f.secretFile, workerSecretFlag, "", "with --lobby: `file` with the lobby's secret for workers (default $"+workerSecretVariable+")")
 	flags.IntVar(&f.capacity, "capacity", lobby.DefaultCapacity, "with --lobby: most seats in all matches together")
-	flags.StringVar(&f.region, "region", "", "with --lobby: serve only the rooms of this `region`, and those of none")
+	flags.StringVar(&f.region, "region", "", "with --lobby: serve only the rooms of this `region`, and rooms that name no region")
 	flags.StringVar(&f.bind, "bind", "127.0.0.1", "with --lobby: `IP` address on which the matches listen; :: is every interface")
 	flags.StringVar(&f.ports, "ports", "", "with --lobby: UDP ports, one for each match, as `MIN-MAX` (default any)")
-	flags.StringVar(&f.spool, "spool", "", "with --lobby: `folder` where results wait for the lobby, also across a restart (default a temporary one)")
-	flags.DurationVar(&f.drain, "drain", 10*time.Minute, "with --lobby: most time that a stop waits for the running matches")
+	flags.StringVar(&f.spool, "spool", "", "with --lobby: `folder` that keeps results until the lobby has taken them, even across a restart (default a temporary one)")
+	flags.DurationVar(&f.drain, "drain", 10*time.Minute, "with --lobby: how long to wait for running matches when the worker is stopped")
 	flags.DurationVar(&f.abandonAfter, "abandon-after", time.Minute, "with --lobby: time after which a match with no player present is ended")
 }
 
@@ -109,20 +109,17 @@ func (f *hostFlags) workerSecret(ctx context.Context) (string, error) {
 	return secret, err
 }
 
-// servedGames returns every version of the games with these names, or with no names all the games.
-func (t *tool) servedGames(names []string) (games []Game, err error) {
+// servedGames returns the games with these names, or with no names all the games. Unless a version is given, it returns them all.
+func (t *tool) servedGames(names []string, version versionFlag) ([]Game, error) {
 	for _, name := range names {
-		if _, err := t.pickGame(name); err != nil {
-			return nil, err
-		}
 		if name == "" {
 			return nil, usageErrorf("--game is empty; name a game, or leave the flag out to serve all")
 		}
-	}
-	for _, g := range t.games {
-		if len(names) == 0 || slices.Contains(names, g.identity().name) {
-			games = append(games, g)
+		if _, err := t.pickGames(name, version); err != nil {
+			return nil, err
 		}
 	}
-	return games, nil
+	games, err := t.pickGames("", version)
+	unnamed := func(g Game) bool { return len(names) > 0 && !slices.Contains(names, g.identity().name) }
+	return slices.DeleteFunc(games, unnamed), err
 }

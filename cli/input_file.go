@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -112,6 +113,20 @@ func sameFile(a, b string) bool {
 	first, errFirst := os.Stat(a)
 	second, errSecond := os.Stat(b)
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// resolvePath returns a path in its absolute form and without links. If it leads to nothing, it is returned as it is.
+func resolvePath(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return path
+	}
+	resolved, err := filepath.EvalSymlinks(absolute)
+	// Abs takes "link/.." for the folder of the link, and the system takes it for that of the link's target.
+	if err != nil || !sameFile(path, resolved) {
+		return path
+	}
+	return resolved
 }
 
 // checkNotInput returns an error if output is one of the command's inputs, which --force would otherwise destroy.

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,13 +22,15 @@ func (t *tool) playCommand() *cobra.Command {
 	f := playFlags{demoFlags: demoFlags{seconds: 10, seed: 1}}
 	cmd := &cobra.Command{
 		Use:   "play",
-		Short: "Play a bot in a room of a lobby server, or in a hosted match",
-		Long: `Play a bot in a room. The first to arrive creates the room and chooses the
-length and size of the match, which starts when the room is full. With
---mode hosted or replica it also serves the match, and with --dedicated one of
-the lobby's workers does.
+		Short: "Put a bot into a lobby's room, or into a dedicated server's match",
+		Long: `Put a bot into a match, to try a server or to have an opponent.
 
-With --server, the bot takes a free seat in the match of a host command.`,
+With --lobby, the bot enters a room of that lobby, which 'serve' runs. The first
+player to arrive creates the room and chooses the length and size of the match.
+The match starts when the room is full. In the modes hosted and replica the
+room's creator is also the server, unless --dedicated asks the lobby for one.
+
+With --server, the bot takes a free seat on a server that 'host' runs.`,
 		Example: "  isotick play --lobby ws://" + defaultListen + " --room FRIDAY\n  isotick play --server isotick-host://...",
 		Args:    noArguments("server"),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return t.play(cmd.Context(), f) },
@@ -113,6 +116,9 @@ func (t *tool) play(ctx context.Context, f playFlags) error {
 		}
 	}
 	conn, err := f.enterRoom(ctx, config)
+	if errors.Is(err, lobby.ErrVersion) {
+		return withVersionAdvice(err, gamesNamed(t.demoGames(), plan.name))
+	}
 	if err != nil {
 		return err
 	}

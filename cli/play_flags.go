@@ -49,30 +49,31 @@ func (f *playFlags) declare(cmd *cobra.Command, games []Game) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	f.given = flags.Changed
-	flags.StringVar(&f.server, "server", "", "`ticket` that a host command has printed, in place of a lobby")
-	flags.StringArrayVar(&f.lobbies, "lobby", nil, "`URL` of the server, as ws://HOST:PORT or wss://HOST:PORT; repeat it for several nodes")
-	flags.StringVar(&f.room, "room", "", "`code` of the room; without it the server makes one")
-	flags.StringVar(&f.quick, "quick", "", "in place of a room: play whoever asks for a quick match of this `kind`, such as casual")
+	flags.StringVar(&f.server, "server", "", "join the server that printed this `ticket`, in place of a lobby")
+	flags.StringArrayVar(&f.lobbies, "lobby", nil, "`URL` of the lobby, as ws://HOST:PORT or wss://HOST:PORT; repeat it for several nodes")
+	flags.StringVar(&f.room, "room", "", "`code` of the room; without it the lobby makes a room with a new code")
+	flags.StringVar(&f.quick, "quick", "", "in place of --room: be matched with others who ask for the same `kind` of match, such as casual")
 	flags.DurationVar(&f.maxPing, "max-ping", 0, "with --quick: longest round trip to an opponent")
 	flags.StringVar(&f.password, "password", "", "`text` that opens a locked room, or locks a new one")
-	flags.StringVar(&f.ticket, "ticket", "", "`text` that proves an account to the lobby's hook")
+	flags.StringVar(&f.ticket, "ticket", "", "`text` that proves your account to a lobby that has --auth-hook; a host's ticket goes to --server")
 	flags.StringVar(&f.game, "game", "", "`name` of the game to play, by default the first; this tool has "+gameNames(games))
+	flags.Var(&f.version, "game-version", versionHelp)
 	flags.BoolVar(&f.relayOnly, "relay-only", false, "use the relay even where there is a direct path")
 	flags.Var(&f.seconds, "seconds", "length of the match")
 	flags.Var(&f.players, "players", "seats in the room, if the game lets you choose (default 2)")
 	flags.Var(&f.units, "units", "units in the whole match, if the game has any")
-	flags.Var(&f.mode, "mode", "rollback or lockstep, or hosted or replica under the room's owner; by default the room's, or the game's own")
-	flags.BoolVar(&f.dedicated, "dedicated", false, "have one of the lobby's workers serve the match")
-	flags.StringVar(&f.region, "region", "", "`name` that picks the workers, and keeps quick matches apart")
-	flags.BoolVar(&f.public, "public", false, "show the room in the list")
-	flags.StringVar(&f.title, "title", "", "with --public: `text` for the list")
-	flags.StringArrayVar(&f.tags, "tag", nil, "with --public: `NAME=VALUE` for the list; may be repeated")
+	flags.Var(&f.mode, "mode", "rollback, lockstep, hosted or replica; by default the room's mode, or else the game's")
+	flags.BoolVar(&f.dedicated, "dedicated", false, "ask the lobby for a dedicated server, which 'host --lobby' provides")
+	flags.StringVar(&f.region, "region", "", "use only the dedicated servers and quick-match opponents of the region with this `name`")
+	flags.BoolVar(&f.public, "public", false, "show a new room in the list that 'rooms' prints")
+	flags.StringVar(&f.title, "title", "", "with --public: the room's title, as `text`")
+	flags.StringArrayVar(&f.tags, "tag", nil, "with --public: a `NAME=VALUE` by which the room can be found; may be repeated")
 	flags.IntVar(&f.localPlayers, "local-players", 1, "seats that this process takes, with a bot in each")
-	flags.IntVar(&f.botSeats, "bot-seats", 0, "seats of a new room that are for bots, which its owner plays")
+	flags.IntVar(&f.botSeats, "bot-seats", 0, "seats of a new room to fill with more bots, which this process runs")
 	flags.IntVar(&f.openSeats, "open-seats", 0, "seats of a new room that are left open for latecomers")
-	flags.StringVar(&f.name, "name", "bot", "shown to the other players")
-	flags.StringVar(&f.identity, "identity", "", "key `file`, made if need be; with the same one a restarted player gets its seat back")
-	flags.BoolVar(&f.spectate, "spectate", false, "watch a match instead")
+	flags.StringVar(&f.name, "name", "bot", "the name that the other players see")
+	flags.StringVar(&f.identity, "identity", "", "`file` with the bot's key, made if missing; keep it to get the seat back after a restart")
+	flags.BoolVar(&f.spectate, "spectate", false, "watch the match, and take no seat")
 	flags.StringVar(&f.out, "out", "", "`folder` for a replay; without it none is kept")
 	f.keyframes.declare(cmd)
 	flags.DurationVar(&f.timeout, "timeout", session.DefaultTimeout,
@@ -122,10 +123,11 @@ func (t *tool) planPlay(f playFlags) (demoPlan, error) {
 	if err := f.checkRoom(); err != nil {
 		return demoPlan{}, err
 	}
-	game, err := t.pickDemo(f.game)
+	games, err := t.pickDemos(f.game, f.version)
 	if err != nil {
 		return demoPlan{}, err
 	}
+	game := games[0]
 	f.game = game.identity().name // or the choice would follow --players, which only the room's creator need give
 	f.mode = modeFlag(f.roomMode(game))
 	_, players, _ := game.demo().choices()

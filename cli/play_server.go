@@ -94,10 +94,14 @@ func (t *tool) planPlayOnServer(f playFlags) (quicnet.Ticket, demoPlan, error) {
 	if err != nil {
 		return ticket, demoPlan{}, err
 	}
-	game, err := t.pickDemo(ticket.Game)
-	if err != nil {
+	if len(gamesNamed(t.demoGames(), ticket.Game)) == 0 {
 		return ticket, demoPlan{}, fmt.Errorf("the ticket is for %q, and this tool has bots for %s", ticket.Game, gameNames(t.demoGames()))
 	}
+	games, err := t.pickDemos(ticket.Game, f.version)
+	if err != nil {
+		return ticket, demoPlan{}, err
+	}
+	game := games[0]
 	if err := f.checkReplication(game); err != nil {
 		return ticket, demoPlan{}, err
 	}
@@ -147,6 +151,9 @@ func (t *tool) playOnServer(ctx context.Context, f playFlags) error {
 		options: hosted.Options{Server: server, Token: ticket.Token, AnySeat: !f.spectate, Lockstep: plan.mode == Lockstep},
 	}
 	res, err := t.playAsClient(ctx, plan, setup)
+	if errors.Is(err, session.ErrMismatch) {
+		return withVersionAdvice(err, gamesNamed(t.demoGames(), plan.name))
+	}
 	if err != nil {
 		return err
 	}

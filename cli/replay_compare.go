@@ -19,10 +19,10 @@ const maxCompared = 1000
 func (t *tool) compareCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "compare FILE|FOLDER...",
-		Short: "Check that several players' replays tell the same story",
+		Short: "Check that several players' replays of one match agree",
 		Long: `Check that replays of one match agree on its settings, inputs, presence, hashes
 and ending, over the ticks that they share. This needs none of the game's code,
-and re-runs nothing; replay verify --strict does that.
+and re-runs nothing. To re-run a replay, use 'replay verify --strict'.
 
 The exit code is 0 if all agree, 1 if any two differ, and otherwise 125 if any
 could not be read or shares no tick with another.`,
@@ -31,7 +31,7 @@ could not be read or shares no tick with another.`,
 			unreadable := len(files) == 1 && files[0].err != nil
 			tooFew := len(files) < 2 && !unreadable
 			if tooFew || len(files) > maxCompared {
-				return usageErrorf("name 2 to %d replays of one match, or a folder of them, not %d", maxCompared, len(files))
+				return usageErrorf("name 2 to %d different replays of one match, or a folder of them, not %d", maxCompared, len(files))
 			}
 			return t.compare(cmd.Context(), files)
 		},

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -188,20 +187,24 @@ func (t *tool) scriptGame(r *script.Reader, from *replays.Replay) (Game, error) 
 			found = append(found, g)
 		}
 	}
+	oneGame := len(named) > 0 && len(gamesNamed(named, named[0].identity().name)) == len(named)
 	switch {
 	case len(found) == 1:
 		return found[0], nil
-	case s.Game == nil && len(named) != 1:
+	case s.Game == nil && !oneGame:
 		return nil, r.AtSetting("game", fmt.Errorf("it names no game, and this tool holds %s; choose one with --game", gameNames(t.games)))
 	case len(named) == 0:
 		return nil, r.AtSetting("game", fmt.Errorf("it is a script for %.60q, and this tool holds %s; build one around that game with package cli",
 			*s.Game, gameNames(t.games)))
-	case len(found) == 0:
+	case len(named) == 1:
 		id := named[0].identity()
 		return nil, r.AtSetting("version", fmt.Errorf("it is for version %.60q of %s, and this is %q; to play it anyway, pass --game-version %s",
 			*s.Version, id.name, id.version, id.version))
+	case len(found) == 0:
+		return nil, r.AtSetting("version", fmt.Errorf("it is for version %.60q, and this tool holds %s; choose one with --game-version",
+			*s.Version, gameTitles(named)))
 	}
-	return nil, r.AtSetting("version", errors.New("this tool holds several versions of the game; choose one with --game-version"))
+	return nil, r.AtSetting("version", fmt.Errorf("this tool holds %s; choose one with --game-version", gameTitles(found)))
 }
 
 func (g GameOf[S, I]) playScript(w io.Writer, r *script.Reader, run script.Run) (script.Outcome, error) {

@@ -31,7 +31,8 @@ repairs and messages. A damaged one is described as far as it is whole, and the
 exit code is then 1.
 
 Several files, or a folder, are listed in a table, and only a small part of each
-is read. The names, date, result and messages are the recorder's own word.`,
+is read. The names, date, result and messages are whatever the recording peer
+wrote, and nothing verifies them.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			switch {
 			case len(paths) == 0:

@@ -112,8 +112,8 @@ func TestInfoShowsWhatPlayersWroteAsText(t *testing.T) {
 	}
 	var several struct{ Replays []replayfile.Listing }
 	testkit.OK(t, json.Unmarshal([]byte(run("info", "--json", path)), &one))
-	testkit.OK(t, json.Unmarshal([]byte(run("info", "--json", path, path)), &several))
-	if !reflect.DeepEqual(one.Listing, listing) || !reflect.DeepEqual(several.Replays, []replayfile.Listing{listing, listing}) {
+	testkit.OK(t, json.Unmarshal([]byte(run("info", "--json", path, dir)), &several))
+	if !reflect.DeepEqual(one.Listing, listing) || !reflect.DeepEqual(several.Replays, []replayfile.Listing{listing}) {
 		t.Errorf("the JSON has %+v, and in a list %+v", one.Listing, several.Replays)
 	}
 	if len(one.Messages) != 1000 || one.Messages[0].Text != evil || one.Messages[1].Text != "" {

@@ -19,7 +19,7 @@ import (
 type keyframesFlag time.Duration
 
 func (f *keyframesFlag) declare(cmd *cobra.Command) {
-	cmd.Flags().Var(f, "keyframes", "play between a replay's keyframes, such as 30s; none for inputs only, or auto for a bounded share of the file")
+	cmd.Flags().Var(f, "keyframes", "time between the states that a replay stores for seeking, such as 30s; none stores only inputs, and auto keeps the states a small part of the file")
 }
 
 func (f *keyframesFlag) Type() string { return "interval" }
@@ -84,8 +84,8 @@ func (t *tool) stripCommand() *cobra.Command {
 	var job rewriteJob
 	cmd := &cobra.Command{
 		Use:   "strip REPLAY --out FILE",
-		Short: "Copy a replay without the keyframes that play can do without",
-		Long: "Copy a replay of any game without the keyframes that play can do without.\n" +
+		Short: "Make a smaller copy of a replay, without its keyframes",
+		Long: "Copy a replay of any game without its keyframes, the stored states that make\nseeking fast. The states that playback needs are kept.\n" +
 			"Repairs, the evidence of a desync and a recorded panic stay.",
 		Args: replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -113,7 +113,7 @@ func (t *tool) keyframesCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().DurationVar(&every, "every", 10*time.Second, "play between two keyframes")
+	cmd.Flags().DurationVar(&every, "every", 10*time.Second, "match time between two keyframes")
 	job.declare(cmd)
 	return cmd
 }

@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,7 +20,7 @@ func (t *tool) stateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "state FILE",
 		Short: "Print the state before a tick, field by field",
-		Long:  "Print the state just before a tick runs, field by field.\nAt a keyframe this needs none of the game's code.",
+		Long:  "Print the state just before a tick runs, field by field.\nAt a keyframe this needs none of the game's code." + stateHelp,
 		Args:  replayFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			at, err := digits.Parse(tick) // pflag would read 010 as octal
@@ -86,24 +83,14 @@ func (t *tool) state(ctx context.Context, r *replays.Replay, tick kernel.Tick, f
 	if err != nil {
 		return err
 	}
-	out := statePrinter{
-		out:  bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}),
-		json: t.json,
-		head: stateResult{
-			Game: h.Name, Version: h.Version, Tick: tick, Keyframe: keyframe, FromInit: fromInit, Present: seatList(h.Present), Ended: h.Ended,
-		},
+	head := stateResult{
+		Game: h.Name, Version: h.Version, Tick: tick, Keyframe: keyframe, FromInit: fromInit, Present: seatList(h.Present), Ended: h.Ended,
 	}
-	err = view.State.WalkField(state, field, func(leaf schema.Leaf) bool {
-		out.field(leaf)
-		return out.err == nil && ctx.Err() == nil
-	})
+	err = t.printState(ctx, head, view.State, state, field)
 	if missing, ok := errors.AsType[schema.NoFieldError](err); ok {
 		return usageErrorf("the state has no field %q before tick %d: %v; leave out --field to list them all", field, tick, missing)
 	}
-	if err := errors.Join(err, ctx.Err()); err != nil {
-		return err
-	}
-	return out.finish()
+	return err
 }
 
 // snapshotBefore reads the snapshot from before a tick, or re-runs the game from the keyframe before that.
@@ -134,71 +121,6 @@ func (t *tool) rerun(r *replays.Replay, tick kernel.Tick) ([]byte, error) {
 		return nil, err
 	}
 	return game.snapshotAt(r, tick)
-}
-
-// statePrinter streams, unlike tool.print, because a state may have millions of fields.
-type statePrinter struct {
-	out         *bufio.Writer
-	head        stateResult
-	json, begun bool
-	err         error
-}
-
-func (p *statePrinter) write(s string) {
-	if p.err == nil {
-		_, p.err = p.out.WriteString(s)
-	}
-}
-
-func (p *statePrinter) encoded(data []byte, err error) string {
-	p.err = errors.Join(p.err, err)
-	return printableJSON(string(data))
-}
-
-func (p *statePrinter) begin() {
-	h := p.head
-	p.begun = true
-	if p.json {
-		// Reopen the header's object, so that the fields can be streamed into it.
-		head := p.encoded(json.MarshalIndent(h, "", "  "))
-		p.write(strings.TrimSuffix(head, "\n}") + ",\n  \"fields\": [")
-		return
-	}
-	p.write(fmt.Sprintf("%s %s before tick %d; seats present: %s", oneLine(h.Game), oneLine(h.Version), h.Tick, seatsText(h.Present)))
-	if h.Ended {
-		p.write("; the match has ended")
-	}
-	p.write("\n")
-}
-
-func (p *statePrinter) field(leaf schema.Leaf) {
-	if !p.begun {
-		p.begin()
-	} else if p.json {
-		p.write(",")
-	}
-	switch {
-	case p.json:
-		field := stateField{Path: leaf.Path, Kind: leaf.Kind.String(), Value: leaf.Text}
-		p.write("\n    " + p.encoded(json.Marshal(field)))
-	case leaf.Path == "":
-		p.write(oneLine(leaf.Text) + "\n")
-	default:
-		p.write(oneLine(leaf.Path) + " = " + oneLine(leaf.Text) + "\n")
-	}
-}
-
-func (p *statePrinter) finish() error {
-	if !p.begun {
-		p.begin()
-	}
-	if p.json {
-		p.write("\n  ]\n}\n")
-	}
-	if p.err != nil {
-		return p.err
-	}
-	return p.out.Flush()
 }
 
 func (g GameOf[S, I]) snapshotAt(r *replays.Replay, tick kernel.Tick) ([]byte, error) {

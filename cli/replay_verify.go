@@ -29,8 +29,8 @@ func (t *tool) verifyCommand() *cobra.Command {
 		Long: `Re-simulate replays and check every tick against the recorded hash.
 A folder stands for every .replay file in it, at any depth.
 
-With --strict, for files that may be forged, a replay must also begin from Init
-and have no repair, cut or recorded panic.
+With --strict, for files that may be forged, a replay must also begin from the
+game's Init, be whole, and hold no repair of a desync and no recorded panic.
 
 The exit code is 0 if all agree, 1 if any differs, is refused or makes the game
 panic, and otherwise 125 if any could not be checked.`,
@@ -45,7 +45,7 @@ panic, and otherwise 125 if any could not be checked.`,
 		},
 	}
 	cmd.Flags().IntVarP(&jobs, "jobs", "j", runtime.GOMAXPROCS(0), "check `N` replays at once")
-	cmd.Flags().BoolVar(&strict, "strict", false, "refuse a replay that does not begin from Init, or has a repair, a cut or a panic")
+	cmd.Flags().BoolVar(&strict, "strict", false, "refuse a replay that does not begin from Init, is cut short, or holds a repair or a panic")
 	return cmd
 }
 
@@ -87,10 +87,16 @@ type verifyJob struct {
 	err  error // why there is nothing to open
 }
 
-// findReplays expands folders, in the order of their names.
+// findReplays expands folders, in the order of their names. A file that is reached twice is taken once, under its first name.
 func findReplays(ctx context.Context, paths []string) []verifyJob {
 	var jobs []verifyJob
+	seen := map[string]bool{}
 	add := func(path string, err error) {
+		resolved := resolvePath(path)
+		if seen[resolved] {
+			return
+		}
+		seen[resolved] = true
 		job := verifyJob{path: path, size: 1, err: err}
 		if info, err := os.Stat(path); err == nil {
 			job.size += info.Size()
@@ -102,13 +108,14 @@ func findReplays(ctx context.Context, paths []string) []verifyJob {
 			add(root, err)
 			continue
 		}
-		before := len(jobs)
+		empty := true
 		// The walk's only error here is the context's.
 		_ = replaydir.Walk(root, func(path string, err error) error {
+			empty = false
 			add(path, err)
 			return ctx.Err()
 		})
-		if len(jobs) == before {
+		if empty {
 			add(root, errors.New("the folder holds no .replay file"))
 		}
 	}

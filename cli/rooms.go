@@ -34,16 +34,16 @@ func (t *tool) roomsCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&f.lobbies, "lobby", nil, "`URL` of the server, as ws://HOST:PORT or wss://HOST:PORT; repeat it for several nodes")
-	flags.StringVar(&f.game, "game", "", "`name` of any game, by default this tool's first")
-	flags.StringVar(&f.version, "game-version", "", "only the rooms of this `version`")
+	flags.StringArrayVar(&f.lobbies, "lobby", nil, "`URL` of the lobby, as ws://HOST:PORT or wss://HOST:PORT; repeat it for several nodes")
+	flags.StringVar(&f.game, "game", "", "`name` of the game, which this tool need not have; by default its first")
+	flags.StringVar(&f.version, "game-version", "", "only the rooms of this `version`; by default those of every version")
 	flags.StringVar(&f.filter.Region, "region", "", "only those of this `region`")
-	flags.StringVar(&f.filter.Title, "title", "", "only those with this `text` in their title, in any case")
-	flags.StringArrayVar(&f.tags, "tag", nil, "only those with this `NAME=VALUE`; may be repeated")
-	flags.IntVar(&f.filter.Vacancies, "vacancies", 0, "only those in which a newcomer can take so many seats")
+	flags.StringVar(&f.filter.Title, "title", "", "only those with this `text` in their title, in upper or lower case")
+	flags.StringArrayVar(&f.tags, "tag", nil, "only those with the tag `NAME=VALUE`; may be repeated")
+	flags.IntVar(&f.filter.Vacancies, "vacancies", 0, "only those with at least this many seats for a newcomer")
 	flags.BoolVar(&f.filter.Unlocked, "unlocked", false, "only those with no password")
 	flags.BoolVar(&f.filter.Waiting, "waiting", false, "only those in which no match is running")
-	flags.StringVar(&f.filter.After, "after", "", "begin after this `code`")
+	flags.StringVar(&f.filter.After, "after", "", "list only the rooms after this `code`, to continue a list that --limit has cut")
 	flags.IntVar(&f.limit, "limit", roomsPage, "most rooms to list")
 	return cmd
 }
@@ -54,11 +54,11 @@ func (t *tool) rooms(ctx context.Context, f roomsFlags) (err error) {
 		return err
 	}
 	if f.game == "" {
-		first, err := t.pickGame("")
+		games, err := t.pickGames("", versionFlag{})
 		if err != nil {
 			return err
 		}
-		f.game = first.identity().name
+		f.game = games[0].identity().name
 	}
 	config := lobby.Config{Servers: f.lobbies, Game: f.game, Version: f.version}
 	res := roomsResult{Game: f.game, Rooms: []listedRoom{}, More: true}

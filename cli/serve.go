@@ -19,8 +19,15 @@ func (t *tool) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run a lobby with rooms, quick match, STUN and TURN",
-		Args:  noStrayURL,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return t.serve(cmd.Context(), &f) },
+		Long: `Run a lobby, in which players find each other through rooms or quick match.
+It includes STUN, with which they connect directly through NAT, and a TURN relay
+for those who cannot. It prints its URL, and runs until it is interrupted.
+
+The lobby runs no matches. For dedicated rooms, give it --worker-secret-file and
+start workers with 'host --lobby'.`,
+		Example: "  isotick serve\n  isotick serve --listen :7780 --tls-cert chain.pem --tls-key key.pem",
+		Args:    noStrayURL,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return t.serve(cmd.Context(), &f) },
 	}
 	f.declare(cmd)
 	return cmd

@@ -14,11 +14,12 @@ type serviceFlags struct {
 
 func (f *serviceFlags) declare(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.authHook, "auth-hook", "", "`URL` that checks each player's ticket; its bearer token is read from "+hookSecretVariable)
+	flags.StringVar(&f.authHook, "auth-hook", "", "`URL` of your service that checks each player's account ticket; its bearer token is read from "+hookSecretVariable)
 	flags.StringVar(&f.workerSecretFile, workerSecretFlag, "",
-		"let workers register with the secret in this `file`, made if need be (default that in "+workerSecretVariable+")")
-	flags.StringVar(&f.resultHook, "result-hook", "", "`URL` that gets the result and the replay of each worker's match, with the same token")
-	flags.StringVar(&f.results, "results", "", "`folder` that gets them instead, as ID.json and ID.replay")
+		"let workers register with the secret in this `file`, made if missing (default $"+workerSecretVariable+")")
+	flags.StringVar(&f.resultHook, "result-hook", "",
+		"`URL` that gets the result and the replay of each worker's match; its bearer token is read from "+hookSecretVariable)
+	flags.StringVar(&f.results, "results", "", "in place of --result-hook: `folder` for each result and replay, as ID.json and ID.replay")
 }
 
 // connectServices completes the options with the hooks and the workers' secret. A flag that is given empty, as from an unset

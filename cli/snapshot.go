@@ -19,7 +19,7 @@ const snapshotFile fileKind = "snapshot"
 const maxSnapshotFile = kernel.MaxStateSize + kernel.MaxOptionsSize + 2*shape.MaxGraphSize + 1<<20
 
 func (t *tool) snapshotCommand() *cobra.Command {
-	return group("snapshot", "Work with saved games", t.snapshotInfoCommand(), t.snapshotStateCommand(), t.migrateCommand())
+	return group("snapshot", "Work with saved games, which are called snapshots", t.snapshotInfoCommand(), t.snapshotStateCommand(), t.migrateCommand())
 }
 
 // parsedSnapshot is a snapshot whose checksum is sound.

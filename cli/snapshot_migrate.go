@@ -19,7 +19,7 @@ import (
 // migrateJob is one run of snapshot migrate.
 type migrateJob struct {
 	path   string
-	to     *string // the version, if one was asked for
+	to     versionFlag
 	drops  []string
 	out    string
 	writes bool
@@ -28,18 +28,15 @@ type migrateJob struct {
 
 func (t *tool) migrateCommand() *cobra.Command {
 	var job migrateJob
-	var to string
 	cmd := &cobra.Command{
 		Use:   "migrate FILE",
-		Short: "Take a snapshot to this build of its game",
-		Long: "List what becomes of each field when a snapshot is taken to this build of its game, whose version, types and const data may differ.\n" +
-			"With --out, also write the result. If saved data would be lost, nothing is written and the exit code is 1.",
+		Short: "Convert a saved game for this build of its game",
+		Long: `Convert a saved game for this build of its game, whose version, types and const
+data may differ, and list what becomes of each field. Only --out writes the
+result. If saved data would be lost, nothing is written and the exit code is 1.`,
 		Args: snapshotFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.path, job.writes = args[0], cmd.Flags().Changed("out")
-			if cmd.Flags().Changed("to") {
-				job.to = &to
-			}
 			if err := job.checkOutput(); err != nil {
 				return err
 			}
@@ -51,8 +48,8 @@ func (t *tool) migrateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&job.out, "out", "o", "", "the `file` to write, which cannot be the one that is read")
 	flags.BoolVar(&job.force, "force", false, "replace the file if it exists")
-	flags.StringArrayVar(&job.drops, "drop", nil, "give up what has no place or does not fit at `PATH`, such as Units.Armor; may be repeated")
-	flags.StringVar(&to, "to", "", "the `version` to migrate to, if the tool holds several; by default its first")
+	flags.StringArrayVar(&job.drops, "drop", nil, "accept the loss of the saved field at `PATH`, such as Units.Armor, if it is gone or does not fit; may be repeated")
+	flags.Var(&job.to, "to", "the `version` to convert to; needed if this tool has several versions of the game")
 	return cmd
 }
 
@@ -113,22 +110,20 @@ func (t *tool) migrate(ctx context.Context, job *migrateJob, saved *parsedSnapsh
 	return t.print(res)
 }
 
-// migrationTarget returns the first game with a name, and with the version if that is not nil.
-func (t *tool) migrationTarget(name string, version *string) (Game, error) {
-	var others []string
-	for _, g := range t.games {
-		switch id := g.identity(); {
-		case id.name != name:
-		case version == nil || id.version == *version:
-			return g, nil
-		default:
-			others = append(others, id.version)
-		}
+// migrationTarget returns the version of a game to migrate to. It has no default among several: a wrong guess would skip the
+// game's fix or go back to an older version, and still succeed.
+func (t *tool) migrationTarget(name string, to versionFlag) (Game, error) {
+	versions := t.versionsOf(name)
+	switch found := to.filter(versions); {
+	case len(versions) == 0:
+		return nil, fmt.Errorf("it is a snapshot of %.255q, and this tool holds %s; build one around that game with package cli", name, gameNames(t.games))
+	case len(found) == 0:
+		return nil, usageErrorf("--to is %q, and this tool holds %s", to.text, gameTitles(versions))
+	case len(found) > 1 && !to.set:
+		return nil, usageErrorf("this tool holds %s; choose one with --to VERSION", gameTitles(versions))
+	default:
+		return found[0], nil
 	}
-	if len(others) > 0 {
-		return nil, usageErrorf("--to is %q, and this tool's versions of %s are %q", *version, name, others)
-	}
-	return nil, fmt.Errorf("it is a snapshot of %.255q, and this tool holds %s; build one around that game with package cli", name, gameNames(t.games))
 }
 
 // described returns a snapshot in format 2, which is the one that migrates to other types.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 
@@ -16,7 +15,7 @@ func (t *tool) snapshotStateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "state FILE",
 		Short: "Print a snapshot's state, field by field",
-		Long:  "Print a snapshot's state, field by field.\nThis needs none of the game's code, unless the snapshot has format 1.",
+		Long:  "Print a snapshot's state, field by field.\nThis needs none of the game's code, unless the snapshot is in the old format 1." + stateHelp,
 		Args:  snapshotFile.one,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withSnapshot(cmd.Context(), args[0], func(saved *parsedSnapshot) error {
@@ -36,16 +35,9 @@ func (t *tool) printSavedState(ctx context.Context, saved *parsedSnapshot, field
 	}
 	tick := kernel.Tick(saved.Tick)
 	head := stateResult{Game: saved.Name, Version: saved.Version, Tick: tick, Keyframe: tick, Present: seatList(saved.Present), Ended: saved.Ended}
-	out := statePrinter{out: bufio.NewWriter(outputWriter{ctx, "stdout", t.stdout}), json: t.json, head: head}
-	err = types.state.WalkField(saved.state, field, func(leaf schema.Leaf) bool {
-		out.field(leaf)
-		return out.err == nil
-	})
+	err = t.printState(ctx, head, types.state, saved.state, field)
 	if missing, ok := errors.AsType[schema.NoFieldError](err); ok {
 		return usageErrorf("the state has no field %q: %v; leave out --field to list them all", field, missing)
 	}
-	if err != nil {
-		return err
-	}
-	return out.finish()
+	return err
 }
