@@ -3,6 +3,7 @@ package cli_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,7 +113,7 @@ func TestAWorkerServesAReplicatedRoomAndListsItsReplay(t *testing.T) {
 	}
 	result, replay := l.result()
 	testkit.OK(t, replays.VerifyStrict(veiled, replay))
-	if !result.Ended || result.Ticks != 30 || result.Hash != replay.Info().Hash || !strings.HasPrefix(result.Outcome, "veiled") {
+	if !result.Ended || result.Ticks != 30 || result.Hash != fmt.Sprintf("%016x", replay.Info().Hash) || !strings.HasPrefix(result.Outcome, "veiled") {
 		t.Errorf("the result is %+v", result)
 	}
 	if listing := replay.Info().Listing; !slices.Equal(listing.Names, []string{"Ann", "Bob"}) || listing.Date.IsZero() || listing.Result == "" {

@@ -129,7 +129,7 @@ func TestAWorkerServesARoomAndTheHookGetsAReplayThatVerifies(t *testing.T) {
 	first, second := ann.result(t), bob.result(t)
 	testkit.Eventually(t, "the result", func() bool { return len(results) > 0 })
 	result := <-results
-	hash := fmt.Sprintf("%016x", result.Hash)
+	hash := result.Hash
 	if !result.Ended || result.Ticks != 20 || result.Outcome == "" || first.Hash != hash || second.Hash != hash || len(result.Players) != 2 {
 		t.Fatalf("the result is %+v, and the players have %+v and %+v", result, first, second)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/isotick/isotick/hosted"
 	"github.com/isotick/isotick/internal/testing/testkit"
 	"github.com/isotick/isotick/kernel"
-	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/peer/lobby"
 	"github.com/isotick/isotick/peer/quicnet"
 	"github.com/isotick/isotick/rollback"
@@ -53,7 +52,7 @@ func play(t *testing.T, c *lobby.Connection, changes ...func(*session.Config[tot
 	lobby.Configure(&config, c)
 	var err error
 	switch {
-	case c.Server == peer.None:
+	case c.Netcode != lobby.Hosted:
 		p.Session, err = rollback.New(sum, config, rollback.Options{})
 	case c.Serves():
 		p.Session, err = hosted.Serve(sum, config, hosted.ServerOptions{})

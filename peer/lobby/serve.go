@@ -96,7 +96,8 @@ func (w *working) serve(job *protocol.Job) {
 		err = errors.Join(err, fmt.Errorf("the outcome has %d bytes, and the limit is %d", len(result.Outcome), maxOutcome))
 		result.Outcome = ""
 	}
-	report.Ended, report.Ticks, report.Hash, report.Outcome = result.Ended, int64(result.Ticks), result.Hash, result.Outcome
+	report.Ended, report.Ticks, report.Outcome = result.Ended, int64(result.Ticks), result.Outcome
+	report.Hash = fmt.Sprintf("%016x", result.Hash)
 	report.Players = playersOf(c)
 	if err != nil {
 		log.Error("the match has failed", "error", err)

@@ -115,7 +115,7 @@ func TestAWorkerServesAMatchAndItsRematchAndReportsBoth(t *testing.T) {
 	got := receive(t, results)
 	replay := testkit.Must(replays.Open(bytes.NewReader(got.replay), int64(len(got.replay))))
 	testkit.OK(t, replays.VerifyStrict(sum, replay))
-	if got.MatchID != c[0].MatchID || got.Hash != replay.Info().Hash || got.Outcome != "a draw" || got.Failure != "" ||
+	if got.MatchID != c[0].MatchID || got.Hash != fmt.Sprintf("%016x", replay.Info().Hash) || got.Outcome != "a draw" || got.Failure != "" ||
 		len(got.Players) != 2 || got.Players[1].Name != "Ann" || got.Players[1].Seats[0] != 1 {
 		t.Errorf("the result is %+v", got.Result)
 	}

@@ -61,22 +61,24 @@ func (w *Worker) inRegionOf(job *Job) bool {
 // maxAlternatives is the most versions and modes that an error lists.
 const maxAlternatives = 4
 
-// Mismatch returns an error if the workers of a job's region serve its game, but none of them in its version and mode.
-func (job *Job) Mismatch(workers []Worker) *Error {
+// Refusal says why none of the workers has taken a job. If those of its region serve the game only in other versions or modes,
+// waiting cannot help, so it lists those.
+func (job *Job) Refusal(workers []Worker) *Error {
+	busy := &Error{Code: NoWorker, Message: fmt.Sprintf("no dedicated server is free for %d seats of %s; try again later", job.Seats, job.Game.title())}
 	var served []string
 	for _, w := range workers {
 		for _, game := range w.Games {
 			switch {
 			case !w.inRegionOf(job) || game.Name != job.Game.Name:
 			case game == job.Game:
-				return nil
+				return busy
 			default:
 				served = append(served, game.title())
 			}
 		}
 	}
 	if len(served) == 0 {
-		return nil
+		return busy
 	}
 	slices.Sort(served)
 	served = slices.Compact(served)
@@ -106,7 +108,7 @@ type Result struct {
 	Ended   bool     `json:"ended"`
 	Failure string   `json:"failure,omitempty"`
 	Ticks   int64    `json:"ticks"`
-	Hash    uint64   `json:"hash,string"`
+	Hash    string   `json:"hash"`
 	Outcome string   `json:"outcome,omitempty"` // in the game's own words
 	Players []Player `json:"players"`
 }

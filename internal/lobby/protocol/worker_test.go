@@ -7,7 +7,7 @@ import (
 	"github.com/isotick/isotick/internal/lobby/protocol"
 )
 
-func TestAMismatchIsOnlyForAGameThatIsServedInOtherWays(t *testing.T) {
+func TestARefusalListsOtherWaysOnlyIfWaitingCannotHelp(t *testing.T) {
 	job := protocol.Job{Game: protocol.Game{Name: "vault", Version: "1", Netcode: "hosted"}, Region: "eu", Seats: 2}
 	serving := func(region, name, version string, mode protocol.Netcode) protocol.Worker {
 		return protocol.Worker{Region: region, Games: []protocol.Game{{Name: name, Version: version, Netcode: mode}}}
@@ -17,14 +17,14 @@ func TestAMismatchIsOnlyForAGameThatIsServedInOtherWays(t *testing.T) {
 		workers []protocol.Worker
 		want    string
 	}{
-		{nil, ""},
-		{[]protocol.Worker{serving("", "duel", "1", "hosted")}, ""},
-		{[]protocol.Worker{replicated, serving("eu", "vault", "1", "hosted")}, ""},
+		{nil, "try again later"},
+		{[]protocol.Worker{serving("", "duel", "1", "hosted")}, "try again later"},
+		{[]protocol.Worker{replicated, serving("eu", "vault", "1", "hosted")}, "try again later"},
 		{[]protocol.Worker{replicated, serving("us", "vault", "1", "hosted")}, "has servers for vault 1 in replica;"},
 		{[]protocol.Worker{serving("eu", "vault", "2", "hosted"), replicated, replicated}, "has servers for vault 1 in replica, vault 2 in hosted;"},
 	} {
-		err := job.Mismatch(c.workers)
-		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Message, c.want) {
+		err := job.Refusal(c.workers)
+		if !strings.Contains(err.Message, c.want) {
 			t.Errorf("with %v: got %v, want %q", c.workers, err, c.want)
 		}
 	}

@@ -54,15 +54,13 @@ func (r *Room) launch(now time.Time) {
 func (r *Room) Seeks(job *protocol.Job) bool { return r.Seeking && r.Round == job.Round }
 
 // FoundNoWorker gives a job up, unless that is no longer sought. The players must get ready again.
-func (r *Room) FoundNoWorker(now time.Time, job *protocol.Job) []Event {
+func (r *Room) FoundNoWorker(now time.Time, job *protocol.Job, workers []protocol.Worker) []Event {
 	if !r.Seeks(job) {
 		return nil
 	}
 	r.unreadyOthers(nil)
 	r.changed(now)
-	message := fmt.Sprintf("no dedicated server is free for %d seats of %s in %s; try again later",
-		job.Seats, protocol.Title(job.Game.Name, job.Game.Version), job.Game.Netcode)
-	r.emit(Failed{Reason: &protocol.Error{Code: protocol.NoWorker, Message: message}})
+	r.emit(Failed{Reason: job.Refusal(workers)})
 	return r.takeEvents()
 }
 

@@ -127,12 +127,12 @@ func TestADedicatedRoomStartsWhenAWorkerJoins(t *testing.T) {
 	s.join("ann", ready)
 	s.join("bob", ready).ends("job 1 for 2 seats")
 	job := s.events[2].(room.WorkerWanted).Job
-	s.outcome(s.room.FoundNoWorker(s.now, &job), nil).gives("waiting: ann* bob", "failed: no_worker")
+	s.outcome(s.room.FoundNoWorker(s.now, &job, nil), nil).gives("waiting: ann* bob", "failed: no_worker")
 	s.join("late", serves(1)).isRefused(protocol.NoRoom, "no longer waits")
 
 	s.setReady("ann", true)
 	s.setReady("bob", true).ends("job 2 for 2 seats")
-	s.outcome(s.room.FoundNoWorker(s.now, &job), nil).givesNothing()
+	s.outcome(s.room.FoundNoWorker(s.now, &job, nil), nil).givesNothing()
 	s.join("late", serves(1)).isRefused(protocol.NoRoom, "no longer waits")
 	s.join("rack", serves(2)).gives("rack is peer 65535", "running: ann*+ bob+ rack", "admit ann", "admit bob", "admit rack", "started")
 	s.join("late", serves(2)).isRefused(protocol.NoRoom, "no longer waits")

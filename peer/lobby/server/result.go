@@ -7,7 +7,6 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/isotick/isotick/internal/lobby/protocol"
@@ -27,43 +26,12 @@ type Result struct {
 	Ended   bool   `json:"ended"`
 	Failure string `json:"failure,omitempty"`
 	Ticks   int64  `json:"ticks"`
-	// Hash is that of the last tick. In JSON it is "hash", with 16 hex digits, as the tool prints a replay's.
-	Hash uint64 `json:"-"`
+	// Hash is that of the last tick, in 16 hex digits, as the tool prints a replay's. It is empty if the worker died.
+	Hash string `json:"hash"`
 	// Outcome is in the game's own words.
 	Outcome string `json:"outcome,omitempty"`
 	// Players holds all who had seats at any time.
 	Players []Player `json:"players"`
-}
-
-// resultFields is a Result without its methods for JSON.
-type resultFields Result
-
-// resultJSON is a Result as JSON has it.
-type resultJSON struct {
-	resultFields
-	Hash string `json:"hash"`
-}
-
-const hashDigits = 16
-
-// MarshalJSON implements [json.Marshaler].
-func (r Result) MarshalJSON() ([]byte, error) {
-	return json.Marshal(resultJSON{resultFields(r), fmt.Sprintf("%0*x", hashDigits, r.Hash)})
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (r *Result) UnmarshalJSON(data []byte) error {
-	form := resultJSON{resultFields(*r), fmt.Sprintf("%0*x", hashDigits, r.Hash)}
-	if err := json.Unmarshal(data, &form); err != nil {
-		return err
-	}
-	hash, err := strconv.ParseUint(form.Hash, 16, 64)
-	if err != nil || len(form.Hash) != hashDigits {
-		return fmt.Errorf("lobby: a result's hash is %.40q, and must be %d hex digits", form.Hash, hashDigits)
-	}
-	*r = Result(form.resultFields)
-	r.Hash = hash
-	return nil
 }
 
 // Player is one member in a [Result].
@@ -112,16 +80,9 @@ func readResult(r *http.Request) (result Result, replay io.Reader, err error) {
 	if err != nil {
 		return result, nil, err
 	}
-	// A worker sends a protocol.Result, which has the same fields but a decimal hash.
-	var sent struct {
-		resultFields
-		Hash uint64 `json:"hash,string"`
-	}
-	if err := json.NewDecoder(io.LimitReader(first, protocol.MaxResult)).Decode(&sent); err != nil {
+	if err := json.NewDecoder(io.LimitReader(first, protocol.MaxResult)).Decode(&result); err != nil {
 		return result, nil, err
 	}
-	result = Result(sent.resultFields)
-	result.Hash = sent.Hash
 	replay, err = nextPart(parts, protocol.ReplayPart)
 	return result, replay, err
 }

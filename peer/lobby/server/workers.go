@@ -12,7 +12,6 @@ import (
 
 	"github.com/isotick/isotick/internal/lobby/cluster"
 	"github.com/isotick/isotick/internal/lobby/protocol"
-	"github.com/isotick/isotick/internal/lobby/room"
 )
 
 const (
@@ -123,22 +122,13 @@ func (r *liveRoom) findWorker(job protocol.Job) {
 	}
 }
 
-// giveUp tells the room that no worker has taken a job. The room takes the workers to be busy, and says to try later. If they
-// serve the game only in other versions or modes, waiting cannot help, so the players are told that instead.
+// giveUp tells the room that no worker has taken a job, neither this node's nor the others'.
 func (r *liveRoom) giveUp(job *protocol.Job, others []*worker) {
-	events := r.state.FoundNoWorker(time.Now(), job)
 	var offers []protocol.Worker
 	for _, w := range slices.AppendSeq(slices.Clone(others), maps.Values(r.server.workers)) {
 		offers = append(offers, w.Worker)
 	}
-	if mismatch := job.Mismatch(offers); mismatch != nil {
-		for i, event := range events {
-			if _, isFailure := event.(room.Failed); isFailure {
-				events[i] = room.Failed{Reason: mismatch}
-			}
-		}
-	}
-	r.apply(events, nil)
+	r.apply(r.state.FoundNoWorker(time.Now(), job, offers), nil)
 }
 
 // chooseWorker returns the worker with the least share of its capacity in use, of those that can take a job, or nil.
