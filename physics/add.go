@@ -320,6 +320,7 @@ func (w *World) Remove(id kernel.Entity) bool {
 		return false
 	}
 	w.wake(slotOf(id))
+	w.wake(b.stance.ground.slot()) // It may have fallen asleep under the weight of this body's mover.
 	w.retireFixtures(b)
 	w.noteStatic(b)
 	b.generation++

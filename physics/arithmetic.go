@@ -41,6 +41,16 @@ func fromLength(x int64) fixed.Q32  { return fixed.Q32(x * perLength) }
 func vecOf(v fixed.Vec2) vec        { return vec{lengthOf(v.X), lengthOf(v.Y)} }
 func (v vec) asLengths() fixed.Vec2 { return fixed.Vec2{X: fromLength(v.x), Y: fromLength(v.y)} }
 
+// nearestLengths rounds to the nearest lengths, and a half to the even one. Unlike vecOf, it gives the same result from either end of a
+// tile map, whose origin is not the mirror image of its mirror image's origin.
+func nearestLengths(v fixed.Vec2) vec {
+	round := func(x fixed.Q32) int64 {
+		odd := int64(x) >> (32 - lengthBits) & 1
+		return (int64(x) + perLength/2 - 1 + odd) >> (32 - lengthBits)
+	}
+	return vec{round(v.X), round(v.Y)}
+}
+
 func directionOf(v fixed.Vec2) vec { return vec{int64(v.X) / perDirection, int64(v.Y) / perDirection} }
 
 func (v vec) asDirection() fixed.Vec2 {

@@ -92,6 +92,7 @@ func (w *World) setMotion(id kernel.Entity, vel fixed.Vec2, spin fixed.Q32) {
 		spin = 0
 	}
 	b.velocity, b.spin = vel.ClampLen(MaxSpeed), spin.Clamp(-maxSpin, maxSpin)
+	b.stance = stance{} // A mover that still leads the body gives it a stance again.
 	if b.velocity != (fixed.Vec2{}) || b.spin != 0 {
 		w.wake(slotOf(id))
 	}
@@ -131,6 +132,11 @@ type force struct {
 	angular fixed.Q32
 }
 
+// held returns the force within the range that is allowed.
+func (f force) held() force {
+	return force{f.body, f.linear.ClampLen(maxAcceleration), f.angular.Clamp(-100*maxAcceleration, 100*maxAcceleration)}
+}
+
 // ApplyForce pushes a dynamic body at a place in the world, through the next step. It gives at most 10,000 m/s².
 func (w *World) ApplyForce(id kernel.Entity, push, at fixed.Vec2) {
 	if b := w.read(id); b.mass > 0 {
@@ -150,8 +156,7 @@ func (w *World) accelerate(f force) {
 	if f.linear == (fixed.Vec2{}) && f.angular == 0 {
 		return
 	}
-	f.linear, f.angular = f.linear.ClampLen(maxAcceleration), f.angular.Clamp(-100*maxAcceleration, 100*maxAcceleration)
-	w.forces = append(w.forces, f)
+	w.forces = append(w.forces, f.held())
 	w.wake(slotOf(f.body))
 }
 

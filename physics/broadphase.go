@@ -151,7 +151,8 @@ func (s *stepper) mayTouch(f, g *fixture) bool {
 	if f.role == sensorRole || g.role == sensorRole {
 		return f.role != g.role
 	}
-	if s.bodies[f.body].kind != Dynamic && s.bodies[g.body].kind != Dynamic {
+	a, b := &s.bodies[f.body], &s.bodies[g.body]
+	if a.kind != Dynamic && b.kind != Dynamic || a.leavesToMover(g) || b.leavesToMover(f) {
 		return false
 	}
 	if len(s.jointed) == 0 {

@@ -139,7 +139,8 @@ func (s *stepper) collidePiece(key uint64, segment int32, origin fixed.Vec2) {
 	}
 	a, b := &s.bodies[f.body], &s.bodies[g.body]
 	old := s.takeOld(key, segment)
-	if s.slipsPast(a, b) || s.first.oneWay && !s.landsOnOneWay(a, b, old != nil) {
+	liftsMover := b.isLiftedAlong(m.normal) || a.isLiftedAlong(m.normal.negated())
+	if liftsMover || s.slipsPast(a, b) || s.first.oneWay && !s.landsOnOneWay(a, b, old != nil) {
 		if old != nil {
 			s.noteSleepers(old)
 		}

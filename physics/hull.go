@@ -126,8 +126,15 @@ func (p *piece) judge(normal vec) verdict {
 	if !p.segment || normal == own {
 		return trueNormal
 	}
+	side := own.across(normal)
+	switch {
+	case side == 0 && own.along(normal) > 0:
+		return trueNormal
+	case side == 0:
+		return atSeam // The segment's back belongs to neither of its ends, and is no surface.
+	}
 	bend, spare := own.across(p.after), normal.across(p.after)
-	if own.across(normal) < 0 {
+	if side < 0 {
 		bend, spare = p.before.across(own), p.before.across(normal)
 	}
 	switch {

@@ -22,9 +22,13 @@ type Mover struct {
 	StepHeight, Snap fixed.Q32
 	// Push is the most force with which the mover pushes a dynamic body. It is 100 N if left out.
 	Push fixed.Q32
+	// Mass makes the mover weigh on a dynamic body that it stands on, under the world's gravity. A body bears at most four times its
+	// own mass, and less while it sinks. The mover has no weight if it is left out.
+	Mass fixed.Q32
 	// Filter says what the mover passes through. It always passes through sensors and its own Body.
 	Filter Filter
-	// Body is an optional kinematic body that follows the mover, so that dynamic bodies, sensors and casts find the character.
+	// Body is an optional kinematic body that Move keeps at Pos, so that dynamic bodies, sensors and casts find the character.
+	// It stops what runs into it. Only Push and Mass move anything.
 	Body kernel.Entity
 
 	// Pos is the middle of the box.
@@ -66,6 +70,10 @@ type travel struct {
 	filter Filter
 	origin fixed.Vec2
 	at     vec
+	// ridden is how far the ground has carried the mover in this tick.
+	ridden vec
+	// passed is a body that the mover passes through for the moment.
+	passed kernel.Entity
 
 	half             vec
 	stepHeight, snap int64
@@ -83,12 +91,12 @@ func (m *Mover) Move(w *World) error {
 	}
 	m.Vel = m.Vel.ClampLen(MaxSpeed)
 	m.Wall, m.Ceiling = 0, false
-	wasGrounded := m.Grounded
+	wasGrounded, lastGround := m.Grounded, m.Ground
 	if wasGrounded {
-		t.ride(m.Ground)
+		t.ride(lastGround)
 	}
 	t.leaveGround()
-	m.Crushed = !t.getClear()
+	m.Crushed = !t.getClear(lastGround)
 
 	move := nearestLengths(w.perTick(m.Vel))
 	if wasGrounded && m.Vel.Y <= 0 && t.land(t.snap) {
@@ -96,8 +104,12 @@ func (m *Mover) Move(w *World) error {
 	} else {
 		t.fly(move)
 	}
+	if !wasGrounded {
+		t.board()
+	}
 	m.Pos = clampToSquare(t.origin.Add(t.at.asLengths()), MaxPosition)
 	t.leadBody()
+	t.weigh(lastGround)
 	return nil
 }
 
@@ -118,6 +130,8 @@ func (t *travel) prepare() error {
 		return fmt.Errorf("physics: Mover.StepHeight is %v and Mover.Snap %v; give from 0 to %v m", stepHeight, snap, maxMoverSize)
 	case t.force < 0:
 		return fmt.Errorf("physics: Mover.Push is %v; give a positive force, or physics.None", t.force)
+	case !within(t.Mass, 0, MaxMass):
+		return fmt.Errorf("physics: Mover.Mass is %v; give from 0 to %v kg", t.Mass, MaxMass)
 	case !withinSquare(t.Pos, MaxPosition):
 		return fmt.Errorf("physics: Mover.Pos is %v; keep within %v m of the origin along each axis", t.Pos, MaxPosition)
 	case t.world.Has(t.Body) && t.world.Kind(t.Body) != Kinematic:
@@ -130,26 +144,4 @@ func (t *travel) prepare() error {
 	sin, cos := fixed.SinCos(slope + slopeLeeway)
 	t.steepest = directionOf(fixed.Vec2{X: sin, Y: cos})
 	return nil
-}
-
-// leadBody sends the mover's body after it. A body that was left behind, as by a respawn, must not plough through what lies between.
-func (t *travel) leadBody() {
-	w := t.world
-	if !w.Has(t.Body) {
-		return
-	}
-	if !w.Pos(t.Body).Within(t.origin, fromLength(slop)) {
-		w.SetPos(t.Body, t.origin)
-	}
-	w.MoveTo(t.Body, t.Pos, w.Angle(t.Body))
-}
-
-// nearestLengths rounds to the nearest lengths, and a half to the even one. Unlike vecOf, it gives the same result from either end of a
-// tile map, whose origin is not the mirror image of its mirror image's origin.
-func nearestLengths(v fixed.Vec2) vec {
-	round := func(x fixed.Q32) int64 {
-		odd := int64(x) >> (32 - lengthBits) & 1
-		return (int64(x) + perLength/2 - 1 + odd) >> (32 - lengthBits)
-	}
-	return vec{round(v.X), round(v.Y)}
 }

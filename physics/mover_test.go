@@ -300,3 +300,14 @@ func TestMoverInTheVeryMiddleOfAPillarFavoursNeitherSide(t *testing.T) {
 	r.run(1, 0)
 	r.expect(r.feet() == xy(0, 4), "it leaves by the top")
 }
+
+func TestMoverGoesLittleFurtherThanItMustToGetOntoABevelledStep(t *testing.T) {
+	r := moverAt(t, 0, 0)
+	r.solid(moverChain(-9, 0, 1, 0, 1.06, 0.2, 9, 0.2), 0, 0)
+	for range 60 {
+		before := r.m.Pos.X
+		r.run(1, 1)
+		r.expect(r.m.Pos.X-before < q(0.11), "it does not lurch")
+	}
+	near(t, "the height", r.feet().Y, 0.2, 1e-4)
+}

@@ -27,6 +27,10 @@ func (t *travel) carried(b *body, at vec) vec {
 	move := nearestLengths(now).minus(nearestLengths(before))
 	if b.spin != 0 {
 		arm := at.asLengths().Sub(before)
+		if b.kind == Dynamic {
+			// A small body that spins under a corner of the box carries it no faster than its own rim goes.
+			arm = arm.ClampLen(fromLength(int64(b.outerRadius)))
+		}
 		move = move.plus(nearestLengths(arm.Rotate(t.turnOf(b)).Sub(arm)))
 	}
 	limit := lengthOf(MaxSpeed)
@@ -37,7 +41,7 @@ func (t *travel) turnOf(b *body) fixed.Q32 { return divided(b.spin, int64(t.worl
 
 func (t *travel) feet() vec { return vec{0, -t.half.y} }
 
-// ride takes the mover along with the body that it stood on. Other bodies that have moved get their turn in getClear.
+// ride takes the mover along with the body that it stood on. Other kinematic bodies that have moved get their turn in getClear.
 func (t *travel) ride(ground kernel.Entity) {
 	b := t.world.body(ground)
 	if b == nil || obstacleOf(b) == stillBodies {
@@ -48,9 +52,18 @@ func (t *travel) ride(ground kernel.Entity) {
 		return
 	}
 	move := t.carried(b, t.feet())
+	t.passed = ground
+	t.slide(move)
+	t.passed = 0
+	// Ground that rises lifts the mover and all that is on its head. Sideways, it slips from under a mover that is held.
+	t.ridden = vec{t.at.x, move.y}
+}
+
+// slide makes the first move of a tick, along whatever is in its way.
+func (t *travel) slide(move vec) {
 	way := pathOf(move)
 	for slide := range maxSlides {
-		met, blocked := t.advance(&way, stillBodies)
+		met, blocked := t.advance(&way, stillBodies|dynamicBodies)
 		if !blocked && slide == 0 {
 			t.at = move // A path rounds its move.
 		}
@@ -82,10 +95,16 @@ func (o *overlaps) offer(p plane) {
 }
 
 // getClear moves the box out of what it overlaps, and out of the way of what has run into it. It reports whether there was room.
-func (t *travel) getClear() bool {
+func (t *travel) getClear(lastGround kernel.Entity) bool {
 	hasRoom := t.shoveClear() || t.escape()
-	if loose := t.dynamicOverlaps(); loose.found() {
-		t.shove(loose, stillBodies|drivenBodies)
+	underfoot, beside := t.dynamicOverlaps(lastGround)
+	if underfoot.found() {
+		t.shove(underfoot, stillBodies|drivenBodies)
+		_, beside = t.dynamicOverlaps(lastGround)
+	}
+	if beside.found() {
+		// This must not take the box into another dynamic body, which would shove it back in the next tick.
+		t.shove(beside, allBodies)
 	}
 	return hasRoom
 }
@@ -181,9 +200,7 @@ func (t *travel) addDrivenOverlaps(o *overlaps, oneWayToo bool) {
 		if !near.bounds().overlaps(b.bounds()) {
 			continue
 		}
-		from := t.carried(b, t.feet())
-		// The box does not turn with the body, so its corners may dip in by this much.
-		dip := lengthOf(t.turnOf(b).Abs().Mul(fromLength(t.half.x)))
+		from, dip := t.carried(b, t.feet()), t.dipInto(b)
 		for _, f := range w.fixturesOf(b) {
 			if !w.admits(t.filter, f) {
 				continue
@@ -214,19 +231,40 @@ func (t *travel) struck(p *piece, from vec, dip int64) plane {
 	return side
 }
 
-// dynamicOverlaps returns the overlaps with the dynamic bodies that the mover stands on, or that are at rest.
-func (t *travel) dynamicOverlaps() (o overlaps) {
+// dynamicOverlaps returns the overlaps with the dynamic bodies that are under the mover's feet, and with the others that it must
+// leave: those at rest, and the one that it stood on, which its own body does not stop.
+func (t *travel) dynamicOverlaps(lastGround kernel.Entity) (underfoot, beside overlaps) {
 	var p piece
 	t.eachPiece(t.regionOf(t.at, vec{}), dynamicBodies, &p, func(f *fixture) {
+		b := &t.world.bodies[f.body]
 		side := t.separate(&p, t.at)
-		underfoot := t.isGround(side.normal) && p.holdsAlong(side.normal)
-		resting := withinSquare(t.world.bodies[f.body].velocity, restingSpeed)
-		if p.oneWay && underfoot && side.gap > -contactMargin && !resting || !p.oneWay && (underfoot || resting) {
-			o.offer(side)
+		isGround := t.isGround(side.normal) && p.holdsAlong(side.normal)
+		stoodOn := t.world.idOf(f.body) == lastGround
+		passesThrough := p.oneWay && (!isGround || -side.gap > t.deepestCatch(b, stoodOn))
+		switch {
+		case passesThrough:
+		case isGround:
+			underfoot.offer(side)
+		case stoodOn || withinSquare(b.velocity, restingSpeed):
+			beside.offer(side)
 		}
 	})
-	return o
+	return underfoot, beside
 }
+
+// deepestCatch returns how deep the box may be in a one-way part of a dynamic body, and yet have been above it before the last step.
+// The body's velocity tells only roughly how that step moved it, so the body that the mover stood on gets the benefit of the doubt.
+func (t *travel) deepestCatch(b *body, stoodOn bool) int64 {
+	rise := max(t.carried(b, t.at.plus(t.feet())).y, 0) + t.dipInto(b)
+	doubt := min(rise, slop)
+	if stoodOn {
+		doubt = t.half.y / 2
+	}
+	return 2*graze + rise + doubt
+}
+
+// dipInto returns how far the box's corners may dip into a body in a step, because the box does not turn with the body.
+func (t *travel) dipInto(b *body) int64 { return lengthOf(t.turnOf(b).Abs().Mul(fromLength(t.half.x))) }
 
 // escape frees a box that is buried in several static bodies, each of which would shove it into another. It goes to the nearest free
 // place straight up, sideways or down, through nothing but what it is buried in. There is no escape from a kinematic body.

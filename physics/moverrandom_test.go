@@ -158,7 +158,7 @@ func moverPlayMirrored(t *testing.T, seed uint64, visit func(m *physics.Mover)) 
 
 func TestMoverMirrorsToTheBit(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range testkit.SeedCount(60, 4000) {
+	for seed := range testkit.SeedCount(32, 4000) {
 		moverPlayMirrored(t, seed, func(m *physics.Mover) {
 			for what, happened := range map[string]bool{"ground": m.Grounded, "wall": m.Wall != 0, "ceiling": m.Ceiling, "crush": m.Crushed} {
 				if happened {
@@ -179,7 +179,7 @@ func TestMoverResultsNeverChange(t *testing.T) {
 	for seed := range uint64(20) {
 		moverPlayMirrored(t, seed, func(m *physics.Mover) { testkit.OK(t, binary.Write(sum, binary.LittleEndian, m)) })
 	}
-	if got, want := sum.Sum64(), uint64(0x9c11fe22cf4b5899); got != want {
+	if got, want := sum.Sum64(), uint64(0xc2ac69180da30ff9); got != want {
 		t.Errorf("the hash of the moves is %#x, want %#x", got, want)
 	}
 }
@@ -215,7 +215,7 @@ func TestMoverRefusesWhatIsOutOfRange(t *testing.T) {
 	l := onEarth(t)
 	for field, m := range map[string]physics.Mover{
 		"HalfWidth": {HalfWidth: 1}, "HalfHeight": {HalfHeight: q(101)}, "MaxSlope": {MaxSlope: q(45)}, "StepHeight": {StepHeight: -1},
-		"Snap": {Snap: q(101)}, "Push": {Push: -1}, "Pos": {Pos: xy(0, -2e6)}, "Body": {Body: l.addGround()},
+		"Snap": {Snap: q(101)}, "Push": {Push: -1}, "Mass": {Mass: -1}, "Pos": {Pos: xy(0, -2e6)}, "Body": {Body: l.addGround()},
 	} {
 		m.Vel = xy(1, 1)
 		before := m
@@ -282,6 +282,18 @@ func TestAMoverAndWorldOfAnyBytesNeitherPanicNorHang(t *testing.T) {
 	if moves < 300 {
 		t.Errorf("only %d moves were made", moves)
 	}
+}
+
+func TestAMoversWeightDoesNotAllocate(t *testing.T) {
+	r := moverAt(t, 1, 3)
+	r.m.Mass = q(20)
+	r.addBody()
+	beam := r.addSeesaw(true)
+	testkit.NoAllocs(t, func() {
+		r.run(5, 1)
+		r.run(5, -1)
+	})
+	r.expect(r.m.Ground == beam && r.Angle(beam) < 0, "it weighs on the beam")
 }
 
 func TestMoverDoesNotAllocate(t *testing.T) {

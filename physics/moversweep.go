@@ -165,12 +165,10 @@ func (t *travel) eachPiece(r region, minded obstacles, into *piece, visit func(f
 
 func (t *travel) eachPieceOf(f *fixture, r region, into *piece, visit func(f *fixture)) {
 	w := t.world
-	if w.idOf(f.body) == t.Body {
+	if id := w.idOf(f.body); id == t.Body || id == t.passed {
 		return
 	}
-	b, o := &w.bodies[f.body], w.outlineOf(f)
-	offset := nearestLengths(b.center.Sub(t.origin)).minus(b.rotation.apply(b.localCenter.wide()))
-	placed := placement{b.rotation, offset}
+	o, placed := w.outlineOf(f), w.bodies[f.body].placement(t.origin)
 	o.search(r, placed, func(segment int32) {
 		found := o.place(segment, placed, into)
 		into.oneWay = into.oneWay || f.role == oneWayRole

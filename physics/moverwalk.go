@@ -19,6 +19,13 @@ func (t *travel) standOn(b block) {
 	t.Vel.Y = 0
 }
 
+// board takes from a mover that has landed on a dynamic body the speed that the two share. The body now carries the mover at that speed.
+func (t *travel) board() {
+	if t.world.Mass(t.Ground) > 0 {
+		t.Vel.X -= t.world.Vel(t.Ground).X.Clamp(min(t.Vel.X, 0), max(t.Vel.X, 0))
+	}
+}
+
 // land puts the mover on the ground, if there is any within a depth.
 func (t *travel) land(depth int64) bool {
 	b, found := t.sweep(t.at, path{downward, depth + graze}, allBodies)
@@ -153,8 +160,12 @@ func (t *travel) climb(side, length int64) (covered int64, climbed bool) {
 	t.advance(&path{upward, t.stepHeight}, allBodies)
 	raised := t.at
 	rise := raised.y - start.y
-	// The second try is for a step whose edge is bevelled or round, so that its top lies further in.
-	for _, forwards := range [...]int64{max(length, leastTread), rise} {
+	// The later tries are for a step whose edge is bevelled or round, so that its top lies further in.
+	least := max(length, leastTread)
+	for try, forwards := range [...]int64{least, rise / 4, rise / 2, 3 * rise / 4, rise} {
+		if try > 0 && forwards <= least {
+			continue
+		}
 		t.at = raised
 		t.advance(&path{vec{side * unit, 0}, forwards}, allBodies)
 		covered = abs(t.at.x - start.x)
@@ -185,20 +196,4 @@ func (t *travel) hitCeiling(b block) {
 		t.push(b, fixed.Vec2{Y: fixed.One})
 		t.Vel.Y = 0
 	}
-}
-
-// push speeds a dynamic body up in a direction, but never beyond the mover's own speed. It reports whether the body can be pushed.
-func (t *travel) push(b block, direction fixed.Vec2) bool {
-	w := t.world
-	mass := w.Mass(b.body)
-	if mass <= 0 || t.force == 0 {
-		return false
-	}
-	lag := t.Vel.Add(w.Vel(t.Ground)).Sub(w.Vel(b.body)).Dot(direction)
-	if lag > 0 && !t.hasPushed {
-		impulse := min(mass.Mul(lag), t.force/fixed.Q32(w.tickRate))
-		w.ApplyImpulse(b.body, direction.Scale(impulse), w.Center(b.body))
-		t.hasPushed = true
-	}
-	return true
 }

@@ -52,7 +52,7 @@ type Hit struct {
 func (p *Placed) origin() fixed.Vec2 { return clampToSquare(p.Pos, MaxPosition) }
 
 func (p *Placed) placement(origin fixed.Vec2) placement {
-	return placement{rotation: rotationOf(p.Angle), offset: vecOf(p.origin().Sub(origin))}
+	return placement{rotation: rotationOf(p.Angle), offset: nearestLengths(p.origin().Sub(origin))}
 }
 
 // hull fills in the shape around its own position, and reports whether it is convex and usable.

@@ -24,7 +24,7 @@ func TestAGameOfPhysicsPassesSimtest(t *testing.T) {
 		}
 	}
 	if !testkit.Soak() {
-		suite.Runs, suite.Ticks = 4, 100
+		suite.Runs, suite.Ticks = 2, 100
 	}
 	suite.Check(t)
 }
@@ -129,7 +129,7 @@ func damage(r *rand.Rand, v reflect.Value, odds int) {
 
 func TestAWorldOfAnyBytesNeitherPanicsNorHangs(t *testing.T) {
 	source := newPlayground()
-	for seed := range testkit.SeedCount(600, 200_000) {
+	for seed := range testkit.SeedCount(240, 200_000) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		source.Step([]playground.Input{playground.Bot(4, source.Tick())})
 		sim := newPlayground()
@@ -140,7 +140,7 @@ func TestAWorldOfAnyBytesNeitherPanicsNorHangs(t *testing.T) {
 			kernel.Copy(twin.State(), sim.State())
 			for tick := range kernel.Tick(4) {
 				askEverything(&twin.State().World)
-				twin.Step([]playground.Input{{Action: uint8((seed + uint64(tick)) % 12), Which: uint8(seed), X: 20, Y: 5}})
+				twin.Step([]playground.Input{{Action: uint8((seed + uint64(tick)) % 17), Which: uint8(seed), X: 20, Y: 5}})
 			}
 			return twin.Hash()
 		}

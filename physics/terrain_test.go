@@ -197,3 +197,27 @@ func TestALoopIsARoomOrAnIsland(t *testing.T) {
 		}
 	}
 }
+
+func TestAShapeThatIsDeepInAChainIsPushedOutWhicheverEndBends(t *testing.T) {
+	// The middle of the spike is above the floor, but its shortest way out is downwards.
+	spike := physics.Placed{Shape: physics.Polygon(xy(0, -0.6), xy(1, 0.4), xy(-1, 0.4))}
+	for _, floor := range []physics.Shape{moverChain(-9, 0, 5, 0, 9, 0), moverChain(-9, 0, -5, 0, 9, 0)} {
+		m, touches := spike.Collide(physics.Placed{Shape: floor})
+		if !touches || m.Normal != xy(0, -1) {
+			t.Errorf("the manifold is %+v", m)
+		}
+	}
+}
+
+func TestARayMirrorsOnATileMap(t *testing.T) {
+	slope := physics.Placed{Shape: moverTiles("#/ ")}
+	image := physics.Placed{Shape: moverTiles(" `#"), Pos: xy(-3, 0)}
+	for i := range 20 {
+		from := xy(1.1+float64(i)/27, 2)
+		hit, found := slope.CastRay(from, from.Add(xy(0, -2)))
+		mirrored, _ := image.CastRay(moverFlip(from), moverFlip(from).Add(xy(0, -2)))
+		if !found || mirrored.Point != moverFlip(hit.Point) {
+			t.Fatalf("the ray hits %v, and its mirror image %v", hit.Point.Y.Float64(), mirrored.Point.Y.Float64())
+		}
+	}
+}

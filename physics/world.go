@@ -86,6 +86,7 @@ type body struct {
 	firstFixture link
 	// nextAsleep leads round the bodies that fell asleep together, and nowhere while the body is awake.
 	nextAsleep link
+	stance     stance
 
 	restTicks     uint16
 	kind          Kind
@@ -106,7 +107,7 @@ func (b *body) isBall() bool { return b.innerRadius == b.outerRadius }
 
 // placement takes the body's own coordinates to those around an origin.
 func (b *body) placement(origin fixed.Vec2) placement {
-	p := placement{rotation: b.rotation, offset: vecOf(b.center.Sub(origin))}
+	p := placement{rotation: b.rotation, offset: nearestLengths(b.center.Sub(origin))}
 	if b.localCenter != (point{}) {
 		p.offset = p.offset.minus(b.rotation.apply(b.localCenter.wide()))
 	}

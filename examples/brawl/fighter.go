@@ -10,9 +10,8 @@ const (
 	halfWidth  = fixed.One * 35 / 100
 	halfHeight = fixed.One * 65 / 100
 
-	// These are in newtons. A crate weighs about 700.
-	weight = 60 * gravity
-	push   = 2000 * fixed.One
+	mass = 60 * fixed.One   // in kg; a crate has about 20
+	push = 2000 * fixed.One // in newtons
 
 	runSpeed  = 7 * fixed.One
 	jumpSpeed = 14 * fixed.One
@@ -53,10 +52,6 @@ func (s *State) play(f *frame, seat kernel.Seat) {
 
 	wasGrounded := me.Mover.Grounded
 	_ = me.Mover.Move(&s.World) // it refuses only settings that are out of range, and these are constants
-	if me.Mover.Ground == s.Seesaw {
-		// A mover has no weight of its own.
-		s.World.ApplyForce(s.Seesaw, fixed.Vec2{Y: -weight}, me.Mover.Pos)
-	}
 	if me.Mover.Grounded && !wasGrounded {
 		me.UsedAirJump, me.UsedUppercut = false, false
 		kernel.Emit(f, Sound{SoundLand, seat})
@@ -141,13 +136,11 @@ func (s *State) spawn(seat kernel.Seat) {
 		HalfWidth:  halfWidth,
 		HalfHeight: halfHeight,
 		Push:       push,
+		Mass:       mass,
 		Pos:        spawns[seat],
 		Filter:     physics.Filter{Ignore: fighterLayer}, // fighters pass through each other
 	}
-	// Crates bounce off this body, which follows the mover. Nothing can resist a kinematic body, so it is smaller than the
-	// mover: otherwise it would drag along a crate that the fighter walks on.
-	const inset = fixed.One / 10
-	shape := physics.Box(halfWidth-inset, halfHeight-inset)
-	body := physics.Body{Kind: physics.Kinematic, Shape: shape, Pos: me.Mover.Pos, Friction: physics.None, Layer: fighterLayer}
+	// Crates bounce off this body, which follows the mover.
+	body := physics.Body{Kind: physics.Kinematic, Shape: physics.Box(halfWidth, halfHeight), Pos: me.Mover.Pos, Layer: fighterLayer}
 	me.Mover.Body, _ = s.World.Add(body) // its size and its place are constants, and in range
 }

@@ -64,7 +64,7 @@ func (s *State) buildStage() error {
 
 	pivot := cm(0, 235)
 	beam := physics.Box(fixed.One*22/10, fixed.One/10)
-	s.Seesaw = add(physics.Body{Shape: beam, Pos: pivot, Density: 150 * fixed.One})
+	s.Seesaw = add(physics.Body{Shape: beam, Pos: pivot, Density: 150 * fixed.One, OneWay: true})
 	_, refusal := s.World.AddJoint(physics.Joint{
 		Kind:   physics.Revolute,
 		B:      s.Seesaw,

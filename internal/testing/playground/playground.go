@@ -12,8 +12,14 @@ type State struct {
 	World  physics.World
 	Level  kernel.Entity
 	Lift   kernel.Entity
+	Seesaw kernel.Entity
 	Loose  []kernel.Entity
 	Joints []physics.JointID
+
+	Hero    physics.Mover
+	Stick   fixed.Q32 // the hero's speed
+	Running int32     // ticks until it stops
+
 	// Seen sums up the events and the queries, so that they are part of the hash.
 	Seen fixed.Q32
 }
@@ -61,7 +67,7 @@ func build(s *State, _ kernel.Match) (err error) {
 	for i := range 6 {
 		s.add(uint8(i), tenths(12*i-48, 8), fixed.Vec2{})
 	}
-	return nil
+	return s.addHero()
 }
 
 func (s *State) add(which uint8, at, vel fixed.Vec2) {
@@ -86,6 +92,7 @@ func step(s *State, f *kernel.Frame[Input]) {
 		s.act(in)
 	}
 	s.World.Step()
+	s.moveHero()
 	for _, e := range s.World.Events() {
 		s.Seen += e.Speed + e.Point.X + e.Normal.Y + fixed.FromInt(e.A.Index())
 	}
@@ -118,7 +125,8 @@ func (s *State) act(in Input) {
 	case 7:
 		w.SetTile(s.Level, int(in.Which)%6, 1, physics.Tile(uint8(in.X)%7))
 	case 8:
-		w.SetVel(s.Lift, aim.Scale(fixed.One/16))
+		w.SetVel(s.Lift, aim.Scale(fixed.One/64))
+		w.SetSpin(s.Lift, aim.X/128)
 	case 9:
 		w.SetPos(one, at)
 		w.SetAngle(one, aim.X)
@@ -128,6 +136,8 @@ func (s *State) act(in Input) {
 		ray, _ := w.CastRay(at, at.Add(aim), physics.Filter{})
 		cast, _ := w.Cast(physics.Placed{Shape: physics.Box(fixed.Half, fixed.One), Pos: at, Angle: aim.Y}, aim, physics.Filter{Except: one})
 		s.Seen += ray.Fraction + ray.Normal.X + cast.Fraction + cast.Point.Y
+	default:
+		s.command(in, one)
 	}
 }
 
