@@ -133,7 +133,7 @@ func (h *host[S, I]) onScreen() (screen.Game, error) {
 	if err != nil {
 		return screen.Game{}, err
 	}
-	g := screen.Game{Source: h.published(), Seat: h.shownSeat(), Drawn: plan.AddressOf(public.State())}
+	g := screen.Game{Source: h.published(), Seat: h.shownSeat(), Publisher: h.publisher, Drawn: plan.AddressOf(public.State())}
 	h.rules.layout.Clear(g.Drawn)
 	g.Channels = h.rules.newChannels(&h.screen.Journal, nil, g.Source.Seats)
 	return g, nil

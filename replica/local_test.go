@@ -1,6 +1,7 @@
 package replica_test
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -46,7 +47,7 @@ func listen(t testing.TB, change ...func(m *match)) (m *match, host *client) {
 
 // describe returns all that a state holds, whatever room its tables have.
 func describe(w *world) string {
-	text := fmt.Sprintln(w.Rand, w.Fuse, w.Key, w.Board, w.Bodies, w.Rows, w.Quarry.Len())
+	text := fmt.Sprintln(w.Rand, w.Fuse, w.Key, hex.EncodeToString(w.Board), w.Bodies, w.Rows, w.Quarry.Len())
 	for i := range w.Ground.Len() {
 		text += fmt.Sprint(w.Ground.At(i))
 	}
@@ -235,10 +236,10 @@ func TestAHostGetsAPagedThatHasNoSecrets(t *testing.T) {
 	}
 }
 
-// soloHost returns a function that runs one frame of a host who is alone, and walks past so many things that stand a metre apart.
-func soloHost(tb testing.TB, things int, hasLocal bool) (frame func()) {
-	m := newMatch(tb, 1, usualLink)
-	m.config.Transport = nil
+// walkingHost returns a function that runs one frame of a host and its clients. The host walks past things that stand a metre apart.
+func walkingHost(tb testing.TB, clients, things int, hasLocal bool) (frame func()) {
+	m := newMatch(tb, 1+clients, usualLink)
+	m.config.Owners = []peer.ID{serverID, 2, 3, 4}[:1+clients]
 	m.config.Input = func(_ kernel.Seat, t kernel.Tick) input { return input{X: 8 - 16*int8(t/32%2), Fire: t%8 == 0} }
 	m.orders = append(m.orders, func(w *world, _ *kernel.Frame[input]) {
 		w.Ground.Resize(2000)
@@ -252,14 +253,20 @@ func soloHost(tb testing.TB, things int, hasLocal bool) (frame func()) {
 	if hasLocal {
 		live = testkit.Must(replica.Local(m.server))
 	}
+	for _, id := range m.config.Owners[1:] {
+		m.join(id, replica.Options{})
+	}
 	return func() {
 		m.net.Advance(time.Second / 60)
 		testkit.OK(tb, live.Update(m.net.Now()))
+		for _, c := range m.clients {
+			testkit.OK(tb, c.Update(m.net.Now()))
+		}
 	}
 }
 
 func TestALocalClientAllocatesNothingInSteadyPlay(t *testing.T) {
-	step := soloHost(t, 100, true)
+	step := walkingHost(t, 0, 100, true)
 	run := func() {
 		for range 128 {
 			step()
@@ -275,7 +282,7 @@ func BenchmarkLocal(b *testing.B) {
 	for _, things := range []int{100, 10_000} {
 		for _, hasLocal := range []bool{false, true} {
 			b.Run(fmt.Sprintf("things=%d/local=%v", things, hasLocal), func(b *testing.B) {
-				step := soloHost(b, things, hasLocal)
+				step := walkingHost(b, 3, things, hasLocal)
 				for range 200 {
 					step()
 				}

@@ -67,7 +67,7 @@ func (s *Session[S, I]) openTimeline(g kernel.Game[S, I], sim *kernel.Sim[S, I],
 	if c.Audit {
 		audit := newAudit(opened)
 		s.audit = audit
-		screen.Of(s).OnDraw = audit.rememberScreen
+		screen.Of(&s.screenHandle).OnDraw = audit.rememberScreen
 	}
 	return nil
 }

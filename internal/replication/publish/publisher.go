@@ -52,7 +52,9 @@ type Publisher struct {
 	subscribers []*Subscriber
 	// readAt is the tick of the state that the shelves hold. Every change since horizon is among their recent ones.
 	readAt, horizon int64
-	turn            int
+	// refreshedAt is the last tick on which a subscriber was served. A viewer reads the tables on others too.
+	refreshedAt int64
+	turn        int
 
 	// Scratch.
 	view   View
@@ -71,7 +73,7 @@ type Stats struct {
 
 // New returns a publisher with no subscribers.
 func New(g Game) *Publisher {
-	p := &Publisher{game: g, readAt: -1, pages: pagefeed.New(g.Layout, g.State)}
+	p := &Publisher{game: g, readAt: -1, refreshedAt: -1, pages: pagefeed.New(g.Layout, g.State)}
 	for _, t := range g.Layout.Tables {
 		p.shelves = append(p.shelves, newShelf(t, g.State, g.Seats))
 	}
@@ -107,12 +109,18 @@ type Subscriber struct {
 
 // Subscribe adds a client that plays a seat, or layout.Nobody. It hears the events from a tick on.
 func (p *Publisher) Subscribe(seat int, tick int64, now time.Duration) *Subscriber {
-	s := &Subscriber{publisher: p, seat: seat, lastTick: tick, turn: p.turn, throttle: throttle{scale: 1, heardAt: now}}
+	s := p.newSubscriber(seat)
+	s.lastTick, s.turn, s.throttle = tick, p.turn, throttle{scale: 1, heardAt: now}
 	p.turn++
+	p.subscribers = append(p.subscribers, s)
+	return s
+}
+
+func (p *Publisher) newSubscriber(seat int) *Subscriber {
+	s := &Subscriber{publisher: p, seat: seat}
 	for _, shelf := range p.shelves {
 		s.books = append(s.books, book{shelf: shelf, spawnsBefore: shelf.spawns.count(seat)})
 	}
-	p.subscribers = append(p.subscribers, s)
 	return s
 }
 
@@ -182,16 +190,19 @@ func (s *Subscriber) schedule(m *Moment) {
 
 // refresh reads the state, once for each tick on which a client is served.
 func (p *Publisher) refresh(m *Moment) {
-	if p.readAt == m.Tick {
+	if p.refreshedAt == m.Tick {
 		return
 	}
-	p.readAt = m.Tick
+	p.refreshedAt = m.Tick
 	p.pages.Refresh(m.Tick)
 	p.readTables(m.Tick, m.Tick-2*int64(math.Ceil(p.ticksPerRound(m))))
 }
 
 func (p *Publisher) readTables(tick, horizon int64) {
-	p.horizon = max(p.horizon, horizon)
+	if p.readAt == tick {
+		return
+	}
+	p.readAt, p.horizon = tick, max(p.horizon, horizon)
 	for _, s := range p.shelves {
 		s.refresh(tick, p.horizon, p.game.Seats)
 	}

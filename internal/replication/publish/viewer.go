@@ -18,23 +18,32 @@ type Canvas interface {
 }
 
 // Viewer is a client in the server's own memory. It sees and hears what a subscriber does, with no rounding, cap or packet.
-//
-// It has a publisher of its own, so it changes nothing that the subscribers are sent. That publisher's ticks count the looks,
-// because a standby's own ticks may go back.
-type Viewer struct{ subscriber *Subscriber }
+type Viewer struct {
+	subscriber *Subscriber // is not among its publisher's, and is sent nothing
+	feeds      []Feed
+	// countsLooks says that the publisher is the viewer's own, and takes the number of a look for its tick.
+	countsLooks bool
+}
 
-// NewViewer returns a viewer that has seen nothing yet. It has no use for the game's rate and cap.
-func NewViewer(g Game, seat int) *Viewer { return &Viewer{New(g).Subscribe(seat, 0, 0)} }
+// NewViewer returns a viewer that has seen nothing yet. It shares the tables that the server's publisher reads anyway. With nil, as
+// on a standby, it reads them itself, and then allows for a state whose tick goes back. The game's feeds must be the viewer's own.
+func NewViewer(g Game, seat int, server *Publisher) *Viewer {
+	p := server
+	if server == nil {
+		p = New(g)
+	}
+	return &Viewer{subscriber: p.newSubscriber(seat), feeds: g.Feeds, countsLooks: server == nil}
+}
 
-// Look tells a canvas what has changed since the last look, and what the viewer hears of the present Update's events.
-func (v *Viewer) Look(to Canvas) {
-	// recentLooks is for how long a change keeps an entity among the movers.
-	const recentLooks = 8
+// Look tells a canvas what has changed between the last look and a tick, and what the viewer hears of the present Update's events.
+func (v *Viewer) Look(tick int64, to Canvas) {
 	s, p := v.subscriber, v.subscriber.publisher
-	look := s.lastTick + 1
-	p.readTables(look, look-recentLooks)
+	if v.countsLooks {
+		tick = s.lastTick + 1
+	}
+	p.readTables(tick, tick-tendEvery)
 	p.look(s, true)
-	for index, f := range p.game.Feeds {
+	for index, f := range v.feeds {
 		f.trim(math.MaxInt64)
 		f.collect()
 		f.tell(&p.view, index, to)
@@ -44,7 +53,7 @@ func (v *Viewer) Look(to Canvas) {
 		v.follow(&s.books[i], to)
 		v.admit(&s.books[i], to)
 	}
-	s.lastTick = look
+	s.lastTick = tick
 }
 
 // follow erases what is no longer seen, and draws what has changed. A viewer's tracks never settle, so all are awake.

@@ -20,6 +20,8 @@ type Game struct {
 	// Source is the server's side, and Seat is the player's, or layout.Nobody.
 	Source publish.Game
 	Seat   int
+	// Publisher serves the clients. It is nil on a standby.
+	Publisher *publish.Publisher
 	// Drawn is the state that the screen writes. It has been cleared.
 	Drawn    plan.Address
 	Channels []scene.Channel // as Source.Feeds
@@ -79,7 +81,7 @@ func (s *Screen) Draw(f Frame) error {
 		s.tick, f.Still = f.Tick, true
 	}
 	if f.Still || f.Tick != s.tick {
-		s.look()
+		s.look(f.Tick)
 		s.tick, s.span = f.Tick, max(f.Tick-s.tick, 0)
 	}
 	if f.Still {
@@ -100,7 +102,7 @@ func (s *Screen) start() error {
 	if err != nil {
 		return err
 	}
-	s.game, s.viewer = g, publish.NewViewer(g.Source, g.Seat)
+	s.game, s.viewer = g, publish.NewViewer(g.Source, g.Seat, g.Publisher)
 	for _, t := range g.Source.Layout.Tables {
 		s.tables = append(s.tables, newTable(t, g.Drawn, &s.keys))
 	}
@@ -111,11 +113,11 @@ func (s *Screen) start() error {
 	return nil
 }
 
-func (s *Screen) look() {
+func (s *Screen) look(tick int64) {
 	for _, t := range s.tables {
 		t.arrive()
 	}
-	s.viewer.Look((*canvas)(s))
+	s.viewer.Look(tick, (*canvas)(s))
 	for i := range s.paged {
 		s.paged[i].refresh()
 	}
