@@ -50,6 +50,7 @@ type picture[S any] interface {
 	confirmed() kernel.Tick
 	viewTick() float64
 	match() kernel.Match
+	seats() []kernel.Seat
 	speed() float64
 	notices() []session.Notice
 	stats() Stats
@@ -150,7 +151,7 @@ func (c *Client[S, I]) Match() kernel.Match {
 }
 
 // LocalSeats returns the client's seat, or nothing for a spectator.
-func (c *Client[S, I]) LocalSeats() []kernel.Seat { return c.session.LocalSeats() }
+func (c *Client[S, I]) LocalSeats() []kernel.Seat { return c.picture.seats() }
 
 // Owners is [session.Session.Owners].
 func (c *Client[S, I]) Owners() []peer.ID { return c.session.Owners() }

@@ -114,7 +114,7 @@ func ExampleLocal() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	client, err := replica.Local(server)
+	client, err := replica.Local(server, 0)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -15,19 +15,30 @@ import (
 	"github.com/isotick/isotick/session"
 )
 
-// Local returns the client of the player who runs a server, given the session from [Serve] or [Standby]. Its State, its events
-// and its [Changes] hold only what the rules and the tags grant to the first of the session's LocalSeats. With no seat that is a
-// spectator's view, so Rules.See must then expect one.
+// Local returns the client of the player who runs a server, given the session from [Serve] or [Standby] and one of its LocalSeats.
+// The client's State, its events and its [Changes] hold only what the rules and the tags grant to that seat. A negative seat gives
+// a spectator's view, which Rules.See must then expect. A session has at most one such client.
 //
 // Call the client's Update in place of the session's, and draw it as any client. Its values are not rounded, and are at most
 // one tick old. Its Close closes the server. The session keeps the whole state, and is still what pauses, removes and saves.
 //
-// Config.Input is not called for that seat before [Client.Started], so it may read the client's State.
-func Local[S, I any](server *session.Session[S, I]) (*Client[S, I], error) {
+// Config.Input is not called for the seat before [Client.Started], so it may read the client's State.
+func Local[S, I any](server *session.Session[S, I], seat kernel.Seat) (*Client[S, I], error) {
 	if server == nil || screen.Of(server).Open == nil {
 		return nil, errors.New("replica: Local was not given the session of a replica's server; give it the one that Serve or Standby returns")
 	}
-	near := &local[S, I]{session: server, screen: screen.Of(server).Open(), blank: new(S)}
+	shown := layout.Nobody
+	if seat >= 0 {
+		shown = int(seat)
+		if own := server.LocalSeats(); !slices.Contains(own, seat) {
+			return nil, fmt.Errorf("replica: Local was given seat %d, and the server plays the seats %v; give one of those, or -1 to watch", seat, own)
+		}
+	}
+	opened, isNew := screen.Of(server).Open(shown)
+	if !isNew {
+		return nil, errors.New("replica: Local was called twice for one session; keep the first client")
+	}
+	near := &local[S, I]{session: server, screen: opened, blank: new(S)}
 	c := &Client[S, I]{session: server, picture: near}
 	control.In(&c.handle).Journal = &near.screen.Journal
 	return c, nil
@@ -50,7 +61,7 @@ func (c *local[S, I]) update(now time.Time) error {
 		return err
 	}
 	// As for any client, a seat has no view before its first tick, in which the game may set it up.
-	if !c.started() && (!s.Started() || s.Tick() == 0 && len(s.LocalSeats()) > 0) {
+	if !c.started() && (!s.Started() || s.Tick() == 0 && c.screen.Seat != layout.Nobody) {
 		return nil
 	}
 	c.isFirstFrame = !c.started()
@@ -83,6 +94,13 @@ func (c *local[S, I]) confirmed() kernel.Tick { return c.session.Confirmed() }
 func (c *local[S, I]) viewTick() float64 { return c.screen.Moment() }
 
 func (c *local[S, I]) match() kernel.Match { return publicMatch(c.session) }
+
+func (c *local[S, I]) seats() []kernel.Seat {
+	if c.screen.Seat == layout.Nobody {
+		return nil
+	}
+	return []kernel.Seat{kernel.Seat(c.screen.Seat)}
+}
 
 func (c *local[S, I]) speed() float64 { return c.session.Speed() }
 
@@ -120,11 +138,12 @@ func newPublicSim[S, I any](g kernel.Game[S, I], s *session.Session[S, I]) (*ker
 	return public, nil
 }
 
-func (h *host[S, I]) openScreen() *screen.Screen {
-	if h.screen == nil {
-		h.screen = screen.New(h.onScreen)
+func (h *host[S, I]) openScreen(seat int) (s *screen.Screen, isNew bool) {
+	if h.screen != nil {
+		return h.screen, false
 	}
-	return h.screen
+	h.screen = screen.New(seat, h.onScreen)
+	return h.screen, true
 }
 
 // onScreen returns the session's match as a screen reads it.
@@ -133,18 +152,10 @@ func (h *host[S, I]) onScreen() (screen.Game, error) {
 	if err != nil {
 		return screen.Game{}, err
 	}
-	g := screen.Game{Source: h.published(), Seat: h.shownSeat(), Publisher: h.publisher, Drawn: plan.AddressOf(public.State())}
+	g := screen.Game{Source: h.published(), Publisher: h.publisher, Drawn: plan.AddressOf(public.State())}
 	h.rules.layout.Clear(g.Drawn)
 	g.Channels = h.rules.newChannels(&h.screen.Journal, nil, g.Source.Seats)
 	return g, nil
-}
-
-// shownSeat returns the seat whose view the screen has.
-func (h *host[S, I]) shownSeat() int {
-	if seats := h.session.LocalSeats(); len(seats) > 0 {
-		return int(seats[0])
-	}
-	return layout.Nobody
 }
 
 // guard returns an input function that gives the zero input for the seat of a screen which has no state to read yet.
@@ -153,7 +164,7 @@ func (h *host[S, I]) guard(input func(kernel.Seat, kernel.Tick) I) func(kernel.S
 		return nil
 	}
 	return func(seat kernel.Seat, t kernel.Tick) (in I) {
-		if h.screen != nil && !h.screen.Started() && int(seat) == h.shownSeat() {
+		if h.screen != nil && !h.screen.Started() && int(seat) == h.screen.Seat {
 			return in
 		}
 		return input(seat, t)

@@ -37,7 +37,7 @@ func listen(t testing.TB, change ...func(m *match)) (m *match, host *client) {
 		apply(m)
 	}
 	m.serve()
-	host.Client = testkit.Must(replica.Local(m.server))
+	host.Client = testkit.Must(replica.Local(m.server, 0))
 	m.clients, m.updatedByClient = append(m.clients, host), m.server
 	m.join(2, replica.Options{})
 	m.join(3, replica.Options{})
@@ -175,7 +175,7 @@ func TestALocalClientChangesNothingOfTheMatch(t *testing.T) {
 	play := func(hasLocal bool) (hash uint64, sent session.ServerStats) {
 		m := newMatch(t, 1, usualLink).start()
 		if hasLocal {
-			local := &client{Client: testkit.Must(replica.Local(m.server)), drawn: map[uint64]bool{}}
+			local := &client{Client: testkit.Must(replica.Local(m.server, -1)), drawn: map[uint64]bool{}}
 			m.clients, m.updatedByClient = slices.Insert(m.clients, 0, local), m.server
 		}
 		m.add(thing{Vel: fixed.Vec2{X: pace}, Code: 1, Cargo: []parcel{{1, 2}}})
@@ -194,7 +194,7 @@ func TestAStandbysLocalClientIsASpectatorAcrossATakeover(t *testing.T) {
 	m := newMatch(t, 1, usualLink)
 	m.options.Standbys = []peer.ID{standbyID}
 	m.start()
-	watcher := &client{id: standbyID, Client: testkit.Must(replica.Local(m.standby)), drawn: map[uint64]bool{}}
+	watcher := &client{id: standbyID, Client: testkit.Must(replica.Local(m.standby, -1)), drawn: map[uint64]bool{}}
 	m.clients, m.updatedByClient = append(m.clients, watcher), m.standby
 	id := m.add(thing{Code: 4, Vel: fixed.Vec2{X: pace}})
 	m.add(thing{Pos: at(500, 0)})
@@ -211,8 +211,27 @@ func TestAStandbysLocalClientIsASpectatorAcrossATakeover(t *testing.T) {
 
 func TestLocalRefusesASessionThatIsNoReplicas(t *testing.T) {
 	m := newMatch(t, 1, usualLink)
-	_, err := replica.Local(testkit.Must(hosted.Serve(m.game, m.config, hosted.ServerOptions{})))
+	_, err := replica.Local(testkit.Must(hosted.Serve(m.game, m.config, hosted.ServerOptions{})), -1)
 	testkit.WantError(t, err, "Local", "Serve or Standby")
+}
+
+func TestAHostWithBotsSeesThroughTheSeatThatItNames(t *testing.T) {
+	m := newMatch(t, 3, usualLink)
+	m.config.Owners = []peer.ID{serverID, serverID, 2}
+	m.config.Input = func(kernel.Seat, kernel.Tick) input { return input{} }
+	m.serve()
+	_, err := replica.Local(m.server, 2)
+	testkit.WantError(t, err, "seat 2", "[0 1]")
+	host := &client{Client: testkit.Must(replica.Local(m.server, 1)), drawn: map[uint64]bool{}}
+	_, err = replica.Local(m.server, 0)
+	testkit.WantError(t, err, "twice")
+
+	m.clients, m.updatedByClient = append(m.clients, host), m.server
+	m.join(2, replica.Options{})
+	m.run(time.Second)
+	if bodies := host.State().Bodies; !slices.Equal(host.LocalSeats(), []kernel.Seat{1}) || bodies[0] != 0 || bodies[1] == 0 {
+		t.Errorf("it has the seats %v, and knows the private IDs %v", host.LocalSeats(), bodies)
+	}
 }
 
 func TestAHostGetsAPagedThatHasNoSecrets(t *testing.T) {
@@ -225,7 +244,7 @@ func TestAHostGetsAPagedThatHasNoSecrets(t *testing.T) {
 	game.Step = func(l *land, f *kernel.Frame[int8]) { *l.Map.Edit(4000) = uint8(f.Tick + 1) }
 	c := session.Config[land, int8]{Match: kernel.Match{Seats: 1}, Input: func(kernel.Seat, kernel.Tick) int8 { return 0 }}
 	server := testkit.Must(replica.Serve(game, replica.Rules[land]{}, c, replica.ServerOptions{Seed: 1}))
-	host := testkit.Must(replica.Local(server))
+	host := testkit.Must(replica.Local(server, 0))
 	for now := time.Unix(0, 0); host.Tick() < 9; now = now.Add(frame) {
 		testkit.OK(t, host.Update(now))
 	}
@@ -251,7 +270,7 @@ func walkingHost(tb testing.TB, clients, things int, hasLocal bool) (frame func(
 	m.serve()
 	var live session.Live[world] = m.server
 	if hasLocal {
-		live = testkit.Must(replica.Local(m.server))
+		live = testkit.Must(replica.Local(m.server, 0))
 	}
 	for _, id := range m.config.Owners[1:] {
 		m.join(id, replica.Options{})

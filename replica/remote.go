@@ -49,6 +49,8 @@ func (c *remote[S, I]) update(now time.Time) error {
 
 func (c *remote[S, I]) state() *S { return c.session.State() }
 
+func (c *remote[S, I]) seats() []kernel.Seat { return c.session.LocalSeats() }
+
 func (c *remote[S, I]) started() bool { return c.session.Started() }
 
 func (c *remote[S, I]) tick() kernel.Tick {

@@ -1,12 +1,13 @@
 package main
 
 import (
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/isotick/isotick/examples/hunt"
-	"github.com/isotick/isotick/examples/play/internal/listen"
 	"github.com/isotick/isotick/examples/play/internal/roster"
 	"github.com/isotick/isotick/examples/play/internal/saves"
 	"github.com/isotick/isotick/examples/play/internal/words"
@@ -110,14 +111,10 @@ func (replicatedHunt) connect(a *app, link roomLink, _ *saves.Game) (liveMatch, 
 	if err := configure(a, &config, link); err != nil {
 		return nil, err
 	}
-	if name, ownerServes := m.roster.Chosen[link.Server]; ownerServes {
-		m.roster.Chosen[listen.PlayerID] = name
-	}
 	var err error
 	if link.Serves() {
-		config, err = m.serve(config)
-	}
-	if err == nil {
+		err = m.serve(config)
+	} else {
 		err = m.begin(config, replica.Options{Server: link.Server})
 	}
 	if err != nil {
@@ -126,11 +123,40 @@ func (replicatedHunt) connect(a *app, link roomLink, _ *saves.Game) (liveMatch, 
 	return m, nil
 }
 
-// serve starts the server of a room's config, and returns the config of the owner's own client.
-func (m *replicaMatch) serve(config session.Config[hunt.State, hunt.Input]) (own session.Config[hunt.State, hunt.Input], err error) {
+// serve starts the server of a room's config. It plays the bots' seats, and the owner sees no more of it than any client would.
+func (m *replicaMatch) serve(config session.Config[hunt.State, hunt.Input]) (err error) {
+	// The room's seed is known to all, and would let them work out what they cannot see.
+	var secret [8]byte
+	rand.Read(secret[:])
+	seed := binary.LittleEndian.Uint64(secret[:]) | 1
+
+	bots := map[kernel.Seat]*hunt.Bot{}
+	for _, seat := range m.roster.Bots {
+		bots[seat] = hunt.NewBot(seat, seed)
+	}
+	config.Input = func(seat kernel.Seat, t kernel.Tick) hunt.Input {
+		if bot := bots[seat]; bot != nil {
+			return bot.Input(m.server.State())
+		}
+		return m.input(seat, t)
+	}
+	config.OnOverBudget = dropCommand
 	m.recording = record(m.app.settings.Record)
 	config.Record = m.recording.writer()
-	own.MatchID = config.MatchID
-	m.server, own.Transport, err = listen.Serve(config, m.roster.Bots)
-	return own, err
+	m.server, err = replica.Serve(hunt.Game, hunt.Rules, config, replica.ServerOptions{Seed: seed})
+	if err != nil {
+		return err
+	}
+	own := hunt.Nobody
+	for _, seat := range m.server.LocalSeats() {
+		if bots[seat] == nil {
+			own = seat
+		}
+	}
+	m.client, err = replica.Local(m.server, own)
+	if err != nil {
+		return err
+	}
+	m.follow(config.Transport.Self())
+	return nil
 }

@@ -13,12 +13,12 @@ import (
 	"github.com/isotick/isotick/examples/hunt"
 	"github.com/isotick/isotick/examples/play/internal/controls"
 	"github.com/isotick/isotick/examples/play/internal/huntview"
-	"github.com/isotick/isotick/examples/play/internal/listen"
 	"github.com/isotick/isotick/examples/play/internal/paint"
 	"github.com/isotick/isotick/examples/play/internal/practice"
 	"github.com/isotick/isotick/examples/play/internal/roster"
 	"github.com/isotick/isotick/examples/play/internal/words"
 	"github.com/isotick/isotick/kernel"
+	"github.com/isotick/isotick/peer"
 	"github.com/isotick/isotick/replica"
 	"github.com/isotick/isotick/session"
 )
@@ -35,7 +35,7 @@ type replicaMatch struct {
 	result  string // "" while the match runs
 
 	// A server in this process has a recording. It is that of a practice, or of a room that this player owns.
-	server    *listen.Server
+	server    *session.Session[hunt.State, hunt.Input]
 	recording *recording
 	practice  *practice.Server
 	link      io.Closer // nil in a practice
@@ -53,17 +53,24 @@ func (m *replicaMatch) join(config session.Config[hunt.State, hunt.Input], optio
 // begin is join for a caller that shows the scene itself.
 func (m *replicaMatch) begin(config session.Config[hunt.State, hunt.Input], options replica.Options) (err error) {
 	config.Input = m.input
-	// The player can click again for a rocket that came too late.
-	config.OnOverBudget = func(kernel.Seat, kernel.Tick, hunt.Input) {}
+	config.OnOverBudget = dropCommand
 	m.client, err = replica.Join(hunt.Game, hunt.Rules, config, options)
 	if err != nil {
 		return err
 	}
+	m.follow(config.Transport.Self())
+	return nil
+}
+
+// dropCommand gives up a rocket that came too late. The player can click again.
+func dropCommand(kernel.Seat, kernel.Tick, hunt.Input) {}
+
+// follow points the roster and the overlay at a new client.
+func (m *replicaMatch) follow(self peer.ID) {
 	m.roster.Match = m.client
-	m.roster.Self = config.Transport.Self()
+	m.roster.Self = self
 	m.overlay = overlay{online: m.practice == nil, alertsAt: 8}
 	m.overlay.watch(m.client, &m.roster, m.app.settings)
-	return nil
 }
 
 func (m *replicaMatch) input(seat kernel.Seat, _ kernel.Tick) hunt.Input {
@@ -98,7 +105,8 @@ func (m *replicaMatch) Update(f *controls.Frame) error {
 	return nil
 }
 
-// runServer gives the frame to the server in this process, if there is one, and returns the time for the client.
+// runServer pauses the server in this process, if there is one, and returns the time for the client. It gives the frame to the server
+// of a practice. That of a room is updated by its owner's client.
 func (m *replicaMatch) runServer(f *controls.Frame) (time.Time, error) {
 	if m.server == nil {
 		return m.app.now, nil
@@ -113,7 +121,7 @@ func (m *replicaMatch) runServer(f *controls.Frame) (time.Time, error) {
 	if m.practice != nil {
 		return m.practice.Pass(f.Elapsed())
 	}
-	return m.app.now, m.server.Update(m.app.now)
+	return m.app.now, nil
 }
 
 // takeSeat makes the view for the client's seat, unless it has one, and renews the names.
@@ -195,6 +203,9 @@ func (m *replicaMatch) Draw(c *paint.Canvas) {
 
 // figures returns the lines of the overlay.
 func (m *replicaMatch) figures() []string {
+	if m.server != nil && m.practice == nil {
+		return []string{fmt.Sprintf("serving %d players, %.0f frames/s", m.server.Stats().Server.Players, ebiten.ActualFPS())}
+	}
 	s := m.client.Stats()
 	lines := []string{
 		fmt.Sprintf("ping %d ms, loss %.0f%%, %.0f frames/s", s.Link.RoundTrip.Value.Milliseconds(), 100*s.Link.Loss.Value, ebiten.ActualFPS()),
@@ -203,7 +214,7 @@ func (m *replicaMatch) figures() []string {
 		fmt.Sprintf("predicted %d ticks, spawns withdrawn %d", s.Predicted, s.Withdrawn),
 		fmt.Sprintf("corrections %d, largest %.2f m", s.Corrections, s.LargestCorrection),
 	}
-	if room, inRoom := m.link.(roomLink); inRoom && !room.Serves() {
+	if room, inRoom := m.link.(roomLink); inRoom {
 		lines = append(lines, fmt.Sprint("path to the server: ", room.Path(room.Server)))
 	}
 	for _, t := range s.Tables {

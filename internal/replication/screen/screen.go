@@ -17,9 +17,8 @@ import (
 
 // Game is what a screen must know of a match.
 type Game struct {
-	// Source is the server's side, and Seat is the player's, or layout.Nobody.
+	// Source is the server's side.
 	Source publish.Game
-	Seat   int
 	// Publisher serves the clients. It is nil on a standby.
 	Publisher *publish.Publisher
 	// Drawn is the state that the screen writes. It has been cleared.
@@ -29,6 +28,8 @@ type Game struct {
 
 // Screen is one seat's picture of a state in the same memory.
 type Screen struct {
+	// Seat is the player's, or layout.Nobody.
+	Seat int
 	// Journal is where the game reads its events.
 	Journal events.Journal
 
@@ -45,7 +46,7 @@ type Screen struct {
 }
 
 // New returns an empty screen. open is called for its first frame.
-func New(open func() (Game, error)) *Screen { return &Screen{open: open} }
+func New(seat int, open func() (Game, error)) *Screen { return &Screen{Seat: seat, open: open} }
 
 // Frame is where the server stands after an Update.
 type Frame struct {
@@ -102,7 +103,7 @@ func (s *Screen) start() error {
 	if err != nil {
 		return err
 	}
-	s.game, s.viewer = g, publish.NewViewer(g.Source, g.Seat, g.Publisher)
+	s.game, s.viewer = g, publish.NewViewer(g.Source, s.Seat, g.Publisher)
 	for _, t := range g.Source.Layout.Tables {
 		s.tables = append(s.tables, newTable(t, g.Drawn, &s.keys))
 	}

@@ -76,9 +76,6 @@ func newSimulation[S, I any](g kernel.Game[S, I], live *kernel.Sim[S, I], c Conf
 	return s, nil
 }
 
-// StateType returns the plan of the state.
-func (s *Simulation[S, I]) StateType() *schema.Type[S] { return s.stateType }
-
 // StateSize returns the size of the state's encoding when it was last measured.
 func (s *Simulation[S, I]) StateSize() int { return s.stateSize }
 
