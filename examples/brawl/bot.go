@@ -88,7 +88,7 @@ func (b *Bot) fight(s *State, me *Fighter) Input {
 		in = ahead
 	}
 	below := offset.Y < -fixed.One
-	perched := me.Mover.Ground == s.Seesaw || s.crateOf(me.Mover.Ground) != nil
+	perched := s.crateOf(me.Mover.Ground) != nil
 	wantsHeight := offset.Y > 3*fixed.One/2 || me.Mover.Wall != 0
 	switch {
 	case wantsHeight && me.Mover.Vel.Y <= 0 && b.random.Chance(1, 12):
