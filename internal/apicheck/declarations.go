@@ -50,6 +50,10 @@ func (p *printer) text(t types.Type) string {
 	if s, ok := t.(*types.Signature); ok {
 		return "func" + p.signature(s)
 	}
+	// A program sees only the type behind a private alias.
+	if alias, ok := t.(*types.Alias); ok && alias.Obj().Pkg() != nil && !alias.Obj().Exported() {
+		t = types.Unalias(alias)
+	}
 	return types.TypeString(t, func(other *types.Package) string {
 		switch {
 		case other == p.own:

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -71,8 +70,9 @@ type Config struct {
 
 	// Timeout bounds reaching the server, and then reaching the peers. Only the context bounds the wait for players.
 	Timeout time.Duration
-	// HTTPClient optionally dials the server, for a private certificate authority or a proxy. A browser does not use it.
-	HTTPClient *http.Client
+	// HTTPClient is an optional *http.Client that dials the server, for a private certificate authority or a proxy. A browser does
+	// not use it.
+	HTTPClient httpClient
 	// OnProgress is optionally called with each step, on the goroutine that calls Join, Enter or Room.Wait.
 	OnProgress func(Progress)
 

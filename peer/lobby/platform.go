@@ -2,7 +2,13 @@
 
 package lobby
 
-import "github.com/isotick/isotick/peer/quicnet"
+import (
+	"net/http"
+
+	"github.com/isotick/isotick/peer/quicnet"
+)
+
+type httpClient = *http.Client
 
 // defaultIdentity returns the identity of a member whose config has none.
 func defaultIdentity(Config) quicnet.Identity { return quicnet.NewIdentity() }

@@ -7,6 +7,9 @@ import (
 	"github.com/isotick/isotick/peer/quicnet"
 )
 
+// httpClient takes an *http.Client, so that a native program compiles as it is. Importing net/http would add 60 kB to every game's download.
+type httpClient = any
+
 // tabIdentityName is the name in the browser's storage of the key that players get by default.
 const tabIdentityName = "lobby"
 

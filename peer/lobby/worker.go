@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -25,7 +24,7 @@ type Worker struct {
 	// Server, Servers and HTTPClient are as in [Config].
 	Server     string
 	Servers    []string
-	HTTPClient *http.Client
+	HTTPClient httpClient
 	// Secret is the lobby's for workers. It is sent as it is, so use wss:// across the internet.
 	Secret string
 

@@ -1,4 +1,5 @@
-// Package udpsocket opens UDP sockets, and makes one that listens on all of a machine's addresses answer from the right one.
+//go:build !js
+
 package udpsocket
 
 import (

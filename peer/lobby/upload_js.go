@@ -1,0 +1,3 @@
+package lobby
+
+func (s *spool) post(string) error { return errNoSockets }
