@@ -97,6 +97,12 @@ func TestHiddenTabsKeepPlaying(t *testing.T) {
 	wantHash(t, one, two)
 	wantSaid(t, "ended while", "hidden", one, two)
 	wantPlayedThrough(t, one, 600, 0, 1)
+	if runs := testkit.Must(strconv.Atoi(one.says("hidden timer runs"))); runs > 200 {
+		t.Errorf("the page's own timer of 10 ms ran %d times, so the browser did not slow the hidden tab", runs)
+	}
+	if frames := testkit.Must(strconv.Atoi(one.says("frames"))); frames < 750 {
+		t.Errorf("the hidden game had %d frames, and should have two for each of its 600 ticks", frames)
+	}
 }
 
 func TestASecondTabIsASecondPlayer(t *testing.T) {
