@@ -17,7 +17,6 @@ type block struct {
 	cap      int
 	pass     uint64 // the last pass that used the block
 	free     bool   // the block is on a free list
-	parked   bool   // its slice has become nil, and only a hint leads to it
 	replaced uint8  // how often LoadState has replaced the block's memory, up to 2
 	next     *block // the block that the last pass used next: a prediction that saves a lookup
 }
@@ -29,16 +28,13 @@ type allocator struct {
 	owner     weak.Pointer[byte] // the destination, to tell it from a later one at the same address
 	blocks    map[unsafe.Pointer]*block
 	freeLists map[*node][]*block // blocks that an earlier pass took out of the destination, so nothing else holds them
+	arrays    map[arrayID]*arraySlabs
 	pass      uint64
 	first     block  // a sentinel, whose next is the first block of a pass
 	last      *block // the block that this pass used most recently
 	live      int64  // bytes used in this pass
 	allocated int64  // bytes allocated since the last sweep
 	slack     int64  // bytes that this pass may still spend on capacity that it does not need
-
-	// For columns of slices.
-	arrays map[arrayID]*arrayMemory
-	aside  *block // a sentinel, whose next is the block that a slice without a good hint has used
 
 	// For self-saving values.
 	saved   []byte   // the buffer for AppendState
@@ -60,8 +56,7 @@ func newAllocator() *allocator {
 	return &allocator{
 		blocks:    map[unsafe.Pointer]*block{},
 		freeLists: map[*node][]*block{},
-		arrays:    map[arrayID]*arrayMemory{},
-		aside:     new(block),
+		arrays:    map[arrayID]*arraySlabs{},
 	}
 }
 
@@ -144,9 +139,9 @@ func (a *allocator) claim(n *node, at unsafe.Pointer) *block {
 	return b
 }
 
-// mayUse reports whether b holds memory of the type n that is not free, parked or already used in this pass.
+// mayUse reports whether b holds memory of the type n that is not free or already used in this pass.
 func (a *allocator) mayUse(b *block, n *node) bool {
-	return b.node == n && !b.free && !b.parked && b.pass != a.pass
+	return b.node == n && !b.free && b.pass != a.pass
 }
 
 func (b *block) bytes() int64 { return int64(b.cap)*int64(b.node.stride) + blockOverhead }
@@ -158,13 +153,6 @@ func (a *allocator) use(b *block) {
 	}
 	a.last = b
 	a.live += b.bytes()
-}
-
-// putFree puts a block that nothing holds on its free list.
-func (a *allocator) putFree(b *block) {
-	b.free = true
-	b.parked = false
-	a.freeLists[b.node] = append(a.freeLists[b.node], b)
 }
 
 // acquire returns a free or new block with room for count elements. The contents of a free block are stale.
@@ -193,6 +181,10 @@ func (n *node) allocate(count int) unsafe.Pointer {
 		return reflect.MakeMapWithSize(n.typ, count).UnsafePointer()
 	case n.stride == 0 || count == 0:
 		return unsafe.Pointer(&zeroBase)
+	case n.kind == shape.Slice && n.elem.flat:
+		// This is quicker than reflection, which allocates a header as well.
+		words := (uintptr(count)*n.stride + wordSize - 1) / wordSize
+		return unsafe.Pointer(unsafe.SliceData(make([]uint64, words)))
 	case n.kind == shape.Slice:
 		return reflect.MakeSlice(n.typ, count, count).UnsafePointer()
 	}

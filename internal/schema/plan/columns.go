@@ -75,13 +75,6 @@ func (r batch) field(offset uintptr) batch {
 	return batch{unsafe.Add(r.dst, offset), unsafe.Add(r.src, offset), r.size, r.count}
 }
 
-// from returns the rows from an index on.
-func (r batch) from(i int) batch {
-	rest := r.field(uintptr(i) * r.size)
-	rest.count -= i
-	return rest
-}
-
 // slices returns the slices that one row begins with.
 func (r batch) slices(i int) (dst, src *sliceHeader) {
 	offset := uintptr(i) * r.size
@@ -96,7 +89,7 @@ func (a *allocator) suitsColumns(n *node, count int) bool {
 // copyColumns copies count values of n.
 func (a *allocator) copyColumns(n *node, dst, src unsafe.Pointer, count int) {
 	c := n.columns
-	memories := a.columnMemories(n, dst, count)
+	slabs := a.slabsFor(n, batch{dst, src, n.size, count})
 	perBatch := max(batchSize/int(n.size), minRows)
 	for done := 0; done < count; done += perBatch {
 		r := batch{n.at(dst, done), n.at(src, done), n.size, min(perBatch, count-done)}
@@ -107,14 +100,11 @@ func (a *allocator) copyColumns(n *node, dst, src unsafe.Pointer, count int) {
 			copyEach[string](r.field(c.strings[i].offset))
 		}
 		for i := range c.slices {
-			a.copySlices(c.slices[i].node, r.field(c.slices[i].offset), &memories[i], done)
+			a.copySlices(c.slices[i].node, r.field(c.slices[i].offset), &slabs[i], done)
 		}
 		if c.rest != nil {
 			a.copy(c.rest, r.dst, r.src, r.count)
 		}
-	}
-	for i := range memories {
-		a.live += memories[i].slab.bytes(c.slices[i].node)
 	}
 }
 

@@ -210,6 +210,30 @@ func TestCopyingByColumnLeavesScratchBetweenFields(t *testing.T) {
 	}
 }
 
+// tally saves only the first of its two bytes.
+type tally struct{ count, own uint8 }
+
+func (c *tally) AppendState(buf []byte) []byte { return append(buf, c.count) }
+
+func (c *tally) LoadState(data []byte) error {
+	c.count = data[0]
+	return nil
+}
+
+func TestCopyingByColumnLeavesASmallValueToSaveItself(t *testing.T) {
+	type row struct {
+		A     uint8
+		Tally tally
+		B     uint8
+	}
+	var src, dst [4 * minRows]row
+	src[1], dst[1] = row{1, tally{2, 3}, 4}, row{5, tally{6, 7}, 8}
+	planOf[[4 * minRows]row](t).Copy(&dst, &src)
+	if dst[1] != (row{1, tally{2, 7}, 4}) {
+		t.Errorf("the row is %v", dst[1])
+	}
+}
+
 func TestSlicesThatChangeTheirLengthsNeedNoAllocation(t *testing.T) {
 	plan, r := planOf[[]squad](t), rand.New(rand.NewPCG(1, 5))
 	paths := [][]vec{nil, {}, make([]vec, 1), make([]vec, 8), make([]vec, 40)}

@@ -143,7 +143,7 @@ func (a *allocator) copyReference(n *node, dst, src unsafe.Pointer) {
 		count := (*sliceHeader)(src).len
 		a.mustEnter(n, count)
 		a.resize(n, (*sliceHeader)(dst), count)
-		a.copy(n.elem, *to, from, count)
+		a.copyElements(n.elem, (*sliceHeader)(dst), from)
 	case shape.Pointer:
 		a.mustEnter(n, 1)
 		a.ensureTarget(n, to)
@@ -155,6 +155,16 @@ func (a *allocator) copyReference(n *node, dst, src unsafe.Pointer) {
 		a.copyEntries(n, valueAt(n.typ, dst), source)
 	}
 	a.leave()
+}
+
+// copyElements fills a slice of n. A slice that has been long enough for columns stays with them down to half that
+// length, or one whose length wavers there would lose its slots again and again.
+func (a *allocator) copyElements(n *node, dst *sliceHeader, src unsafe.Pointer) {
+	if a.suitsColumns(n, min(dst.cap, 2*dst.len)) {
+		a.copyColumns(n, dst.data, src, dst.len)
+	} else {
+		a.copy(n, dst.data, src, dst.len)
+	}
 }
 
 func (a *allocator) copyEntries(n *node, dst, src reflect.Value) {

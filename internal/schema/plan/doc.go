@@ -8,7 +8,8 @@
 // and they use each block once. They drop any other reference without touching its target. These limits remain:
 //
 //   - A destination is known by its address. One that has moved, or whose slice the game has regrown or cut at the
-//     front, costs an allocation. So does a short slice in a long array, the first time that it leaves its element.
+//     front, costs an allocation. So does a short slice in a long array, the first time that it leaves its element
+//     or is decoded into.
 //   - Memory that the destination still holds is overwritten even if something outside it, such as a scratch field or
 //     a shallow copy, points there too.
 //   - Two references to one target become two targets.

@@ -110,7 +110,8 @@ func (a *allocator) release(n *node, p unsafe.Pointer) {
 				a.drain(n, first)
 			}
 			a.depth--
-			a.putFree(b)
+			b.free = true
+			a.freeLists[n] = append(a.freeLists[n], b)
 		}
 	}
 	if n.kind == shape.Slice {
@@ -125,6 +126,7 @@ func (a *allocator) releaseAll(n *node, array unsafe.Pointer, from, to int) {
 	if !n.hasReferences {
 		return
 	}
+	a.releaseSlots(n, array, from, to)
 	for i := from; i < to; i++ {
 		for j := range n.copies {
 			o := &n.copies[j]

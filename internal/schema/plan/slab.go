@@ -6,104 +6,87 @@ import (
 )
 
 const (
-	maxSlot = 256     // the most bytes in a slot
-	minSlot = 32      // bytes that a slot has room for at least, to spare a few rounds of growth
-	maxSlab = 8 << 20 // the most bytes in a slab, since even a row whose slice is nil has a slot
+	minSlot      = 32 // the bytes in a slot of the smallest size, which spares a few rounds of growth
+	slotSizes    = 4  // each has twice the bytes of the one before
+	maxSlot      = minSlot << (slotSizes - 1)
+	surveyPasses = 16 // how often the size of a slab's slots is chosen again
+
+	// maxSlab is the most bytes that a column may need in a slab, which is allocated before the limit on memory is checked.
+	maxSlab = 64 << 20
 )
 
 // slab is one allocation with a slot for each row of a column of short slices, so that a copy writes memory in order and
 // reads no record of a block. A slot serves its own row alone. If the game takes it out of that row, it is never
-// overwritten, and the row goes on with ordinary blocks.
+// overwritten, and the row goes on with ordinary blocks. The zero value has no slots.
 type slab struct {
-	at   unsafe.Pointer
-	cap  int    // elements in each slot
-	lent []bool // by row: the slot has been handed out, and not given back
+	at       unsafe.Pointer
+	cap      int     // elements in each slot
+	slotSize uintptr // bytes in each slot
+	lent     []bool  // by row: the slot has been handed out, and not given back
 }
 
-func (s *slab) bytes(n *node) int64 { return int64(len(s.lent)) * int64(s.cap) * int64(n.stride) }
+func (s *slab) bytes() int64 { return int64(len(s.lent)) * int64(s.slotSize) }
 
-// growSlab gives s new memory, with at least so many rows and elements in a slot, unless that would be too large. Rows
-// leave the old memory as they are next copied.
-func (a *allocator) growSlab(s *slab, n *node, rows, length int) {
-	stride := int(n.stride)
-	powerOfTwo := 1 << bits.Len(uint(length-1))
-	capacity := min(max(powerOfTwo, minSlot/stride), maxSlot/stride)
-	mostRows := maxSlab / (capacity * stride)
-	if rows > mostRows {
+func (s *slab) slot(row int) unsafe.Pointer { return unsafe.Add(s.at, uintptr(row)*s.slotSize) }
+
+// isWhole reports whether a slice has all of a slot. If the game has cut its capacity, the rest may be in use elsewhere.
+func (s *slab) isWhole(slice *sliceHeader, slot unsafe.Pointer) bool {
+	return slice.data == slot && slice.cap == s.cap
+}
+
+// canHold reports whether a slot can become a copy of src.
+func (s *slab) canHold(src *sliceHeader, slot unsafe.Pointer) bool {
+	return src.data != nil && src.len <= s.cap && !s.liesIn(src, slot)
+}
+
+// liesIn reports whether a slice begins in a slot, as a source does that is a shallow copy of the destination.
+func (s *slab) liesIn(slice *sliceHeader, slot unsafe.Pointer) bool {
+	return uintptr(slice.data)-uintptr(slot) < s.slotSize
+}
+
+// fitSlab gives s new memory if the source's column has outgrown it, in rows or in length. Rows leave the old memory as
+// they are next copied. Slots never shrink otherwise, so a steady game stops allocating.
+func (a *allocator) fitSlab(s *slab, n *node, column batch, surveyDue bool) {
+	lacksRows := s.cap > 0 && column.count > len(s.lent)
+	if !lacksRows && !surveyDue {
 		return
 	}
-	if rows > len(s.lent) {
-		rows = min(max(rows, len(s.lent)*3/2), mostRows)
+	capacity := bestCapacity(n, column)
+	if !lacksRows && capacity <= s.cap {
+		return
 	}
-	rows = max(rows, min(len(s.lent), mostRows))
-	*s = slab{n.allocate(rows * capacity), capacity, make([]bool, rows)}
-	a.allocated += s.bytes(n)
+	rows := column.count
+	if capacity == 0 {
+		rows = 0
+	} else if lacksRows {
+		rows += rows / 4
+	}
+	*s = slab{n.allocate(rows * capacity), capacity, uintptr(capacity) * n.stride, make([]bool, rows)}
+	a.allocated += s.bytes()
 }
 
-// copyToSlots copies a column of slices into the slots from first on. It stops at a row that neither holds its slot nor
-// can simply take it, or whose source does not fit, and returns the number of rows that it copied.
-func (a *allocator) copyToSlots(s *slab, n *node, r batch, first int) (done int) {
-	if first+r.count > len(s.lent) {
-		return 0
-	}
-	lent := s.lent[first : first+r.count]
-	slotSize := uintptr(s.cap) * n.stride
-	var memory uintptr
-	for ; done < len(lent); done++ {
-		dst, src := r.slices(done)
-		slot := unsafe.Add(s.at, uintptr(first+done)*slotSize)
-		if src.len > s.cap || src.data == slot {
-			break
-		}
-		if dst.data != slot || dst.cap != s.cap {
-			if dst.data != nil || lent[done] {
-				break
-			}
-			if src.data == nil {
-				continue
-			}
-			*dst = sliceHeader{slot, 0, s.cap}
-			lent[done] = true
-		}
-		if src.data == nil {
-			*dst = sliceHeader{}
-			lent[done] = false
-			continue
-		}
-		dst.len = src.len
+// bestCapacity returns the elements in a slot with which the source's column takes least memory, or zero if it is best
+// without a slab. Every row has a slot, even if its slice is nil or too long, so a few slices do not pay for one.
+func bestCapacity(n *node, column batch) (capacity int) {
+	var blockBytes [slotSizes]int64 // what the slices would take in blocks, by the smallest slot that holds them
+	for row := range column.count {
+		_, src := column.slices(row)
 		size := uintptr(src.len) * n.stride
-		memory += size
-		copyShort(slot, src.data, size)
-	}
-	a.memory += int64(memory)
-	return done
-}
-
-// prepareSlot is for a row at which copyToSlots has stopped. It reports whether it has made the row able to take its
-// slot. If not, the row needs a block.
-func (a *allocator) prepareSlot(s *slab, n *node, dst, src *sliceHeader, row, rows int) bool {
-	outgrown := src.len > s.cap || src.len > 0 && rows > len(s.lent)
-	if outgrown && src.len <= maxSlot/int(n.stride) {
-		a.growSlab(s, n, rows, max(src.len, s.cap))
-	}
-	if rows > len(s.lent) {
-		return false
-	}
-	slot := unsafe.Add(s.at, uintptr(row)*uintptr(s.cap)*n.stride)
-	if src.data == dst.data || src.data == slot {
-		return false
-	}
-	if s.lent[row] {
-		if dst.data == slot && dst.cap == s.cap { // the source is too long for the slot
-			*dst = sliceHeader{}
-			s.lent[row] = false
+		if size > 0 && size <= maxSlot {
+			class := bits.Len(uint(size-1) / minSlot)
+			blockBytes[class] += 2*int64(size) + blockOverhead // a block doubles as it grows
 		}
-		return false
 	}
-	// A slice that the game has grown keeps its capacity, or the game would grow it again after each rollback.
-	if src.len > s.cap || dst.cap > s.cap {
-		return false
+	var replaced, bestSaving int64
+	for class, bytes := range blockBytes {
+		replaced += bytes
+		slotSize := minSlot << class
+		slabBytes := int64(column.count) * int64(slotSize)
+		saving := replaced - slabBytes
+		if saving > bestSaving && slabBytes <= maxSlab {
+			capacity = slotSize / int(n.stride)
+			bestSaving = saving
+		}
 	}
-	a.release(n, unsafe.Pointer(dst))
-	return true
+	return capacity
 }

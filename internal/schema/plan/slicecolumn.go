@@ -1,16 +1,8 @@
 package plan
 
-import (
-	"slices"
-	"unsafe"
-)
+import "unsafe"
 
-// A slice in a column lives in its row's slot of a slab if it can, and otherwise in a block. The allocator remembers the
-// block that each row had on the last pass. That is only a hint: the block is used if the slice still holds it. A short
-// slice that becomes nil leaves its block parked at the hint, to take it back later without a lookup.
-
-// maxParked is the most bytes in a parked block. A larger one goes to the free list, where any row can take it.
-const maxParked = 512
+// A slice in a column lives in its row's slot of a slab if it can, and otherwise in a block, as any other slice does.
 
 // arrayID names an array in a destination.
 type arrayID struct {
@@ -18,117 +10,130 @@ type arrayID struct {
 	elem    *node
 }
 
-// arrayMemory is the memory of the columns of slices in one array.
-type arrayMemory struct {
-	columns []columnMemory
-	pass    uint64 // the last pass that used it
+// arraySlabs has a slab for each column of slices in one array.
+type arraySlabs struct {
+	slabs      []slab
+	pass       uint64 // the last pass that used the array
+	nextSurvey uint64 // the pass from which the slabs are fitted to the source again
 }
 
-type columnMemory struct {
-	slab  slab
-	hints []*block // a block or nil for each row; those of rows that have gone lie in the spare capacity
-}
-
-// columnMemories returns the memory of each column of slices in the array of count values of n at dst.
-func (a *allocator) columnMemories(n *node, dst unsafe.Pointer, count int) []columnMemory {
-	if len(n.columns.slices) == 0 {
+// slabsFor returns a slab for each column of slices in all the rows of an array of n.
+func (a *allocator) slabsFor(n *node, rows batch) []slab {
+	columns := n.columns.slices
+	if len(columns) == 0 {
 		return nil
 	}
-	id := arrayID{uintptr(dst), n}
+	id := arrayID{uintptr(rows.dst), n}
 	array := a.arrays[id]
 	if array == nil {
-		array = &arrayMemory{columns: make([]columnMemory, len(n.columns.slices))}
+		array = &arraySlabs{slabs: make([]slab, len(columns))}
 		a.arrays[id] = array
+		a.allocated += blockOverhead
 	}
 	array.pass = a.pass
-	for i := range array.columns {
-		c := &array.columns[i]
-		c.hints = slices.Grow(c.hints[:0], count)[:count]
+	surveyDue := a.pass >= array.nextSurvey
+	if surveyDue {
+		array.nextSurvey = a.pass + surveyPasses
 	}
-	return array.columns
+	a.live += blockOverhead
+	for i := range columns {
+		a.fitSlab(&array.slabs[i], columns[i].node, rows.field(columns[i].offset), surveyDue)
+		a.live += array.slabs[i].bytes()
+	}
+	return array.slabs
 }
 
-// sweepArrays forgets the arrays that the game has dropped, and the hints that would keep a dropped block alive.
+// sweepArrays forgets the arrays that the game has dropped.
 func (a *allocator) sweepArrays() {
 	for id, array := range a.arrays {
 		if array.pass != a.pass {
 			delete(a.arrays, id)
-			continue
 		}
-		for _, c := range array.columns {
-			hints := c.hints[:cap(c.hints)]
-			for i, b := range hints {
-				if b != nil && b.pass != a.pass {
-					hints[i] = nil
-				}
+	}
+}
+
+// releaseSlots takes back the slots that the rows from one index up to another hold, in the array of n at p. The
+// caller clears those rows.
+func (a *allocator) releaseSlots(n *node, p unsafe.Pointer, from, to int) {
+	if n.columns == nil || from >= to {
+		return
+	}
+	array := a.arrays[arrayID{uintptr(p), n}]
+	if array == nil {
+		return
+	}
+	for i, column := range n.columns.slices {
+		s := &array.slabs[i]
+		for row := from; row < min(to, len(s.lent)); row++ {
+			slice := (*sliceHeader)(unsafe.Add(n.at(p, row), column.offset))
+			if s.isWhole(slice, s.slot(row)) {
+				s.lent[row] = false
 			}
 		}
 	}
 }
 
 // copySlices copies a part of a column of slices of flat elements, which begins at the row first.
-func (a *allocator) copySlices(n *node, r batch, c *columnMemory, first int) {
-	for i := 0; i < r.count; {
-		i += a.copyToSlots(&c.slab, n, r.from(i), first+i)
-		if i == r.count {
-			break
+func (a *allocator) copySlices(n *node, r batch, s *slab, first int) {
+	if s.cap == 0 {
+		for i := range r.count {
+			dst, src := r.slices(i)
+			if dst.data != nil || src.data != nil {
+				a.copyToBlock(n, dst, src)
+			}
 		}
-		dst, src := r.slices(i)
-		if !a.prepareSlot(&c.slab, n, dst, src, first+i, len(c.hints)) {
-			a.copyToBlock(n, dst, src, &c.hints[first+i])
-			i++
-		}
+		return
 	}
-	// Slots and hinted blocks are memory that exists already, so it is early enough to check the limit now.
+	for i := range r.count {
+		dst, src := r.slices(i)
+		slot := s.slot(first + i)
+		switch {
+		case s.isWhole(dst, slot) && s.canHold(src, slot):
+		case dst.data == nil && src.data == nil:
+			continue
+		default:
+			hasSlot := a.reassignSlot(n, dst, src, s, first+i)
+			if !hasSlot {
+				a.copyToBlock(n, dst, src)
+				continue
+			}
+		}
+		dst.len = src.len
+		size := uintptr(src.len) * n.stride
+		a.memory += int64(size)
+		copyShort(slot, src.data, size)
+	}
+	// Slots are memory that exists already, so it is early enough to check the limit now.
 	a.mustEnter(n, 0)
 	a.leave()
 }
 
-// copyToBlock copies a slice into the block of its hint, or else into one that becomes the hint.
-func (a *allocator) copyToBlock(n *node, dst, src *sliceHeader, hint **block) {
-	b := *hint
-	if b == nil || !a.fits(b, n, dst, src) {
-		a.copyUnhinted(n, dst, src, hint)
-		return
-	}
-	b.pass = a.pass
-	a.live += b.bytes()
-	b.parked = src.data == nil
-	if b.parked {
+// reassignSlot is for a row that cannot go on in its slot as it is. It takes the slot back or hands it out, if it can, and
+// reports whether the row now has the slot.
+func (a *allocator) reassignSlot(n *node, dst, src *sliceHeader, s *slab, row int) bool {
+	slot := s.slot(row)
+	if s.isWhole(dst, slot) {
+		// A slot that the source holds is never written again. Clearing the row saves looking for a block.
+		s.lent[row] = s.liesIn(src, slot)
 		*dst = sliceHeader{}
-		return
-	}
-	*dst = sliceHeader{b.at, src.len, b.cap}
-	size := uintptr(src.len) * n.stride
-	a.memory += int64(size)
-	copyShort(b.at, src.data, size)
-}
-
-// fits reports whether dst can become a copy of src with the block b, or be nil and leave b parked.
-func (a *allocator) fits(b *block, n *node, dst, src *sliceHeader) bool {
-	if b.node != n || b.free || b.pass == a.pass || b.cap < src.len || b.at == src.data {
 		return false
 	}
-	if b.parked {
-		return dst.cap == 0
+	if s.lent[row] || !s.canHold(src, slot) {
+		return false
 	}
-	held := dst.data == b.at && dst.cap == b.cap
-	return held && (uintptr(b.cap)*n.stride <= maxParked || src.data != nil)
+	// A slice that the game has grown keeps its capacity, or the game would grow it again after each rollback. A block
+	// that the source holds too must not be released.
+	if dst.cap > s.cap || dst.data == src.data {
+		return false
+	}
+	a.release(n, unsafe.Pointer(dst))
+	*dst = sliceHeader{slot, 0, s.cap}
+	s.lent[row] = true
+	return true
 }
 
-// copyUnhinted copies a slice in the general way, and makes the block that this uses the new hint.
-func (a *allocator) copyUnhinted(n *node, dst, src *sliceHeader, hint **block) {
-	if dst.data == nil && src.data == nil {
-		return
+func (a *allocator) copyToBlock(n *node, dst, src *sliceHeader) {
+	if !a.copyInPlace(n, dst, src) {
+		a.copyReference(n, unsafe.Pointer(dst), unsafe.Pointer(src))
 	}
-	if b := *hint; b != nil && b.parked && b.pass != a.pass {
-		a.putFree(b)
-	}
-	// The blocks of a column stay out of the chain of predictions, which they would only break.
-	last := a.last
-	a.last = a.aside
-	a.copyReference(n, unsafe.Pointer(dst), unsafe.Pointer(src))
-	*hint = a.aside.next
-	a.aside.next = nil
-	a.last = last
 }
