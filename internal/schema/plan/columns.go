@@ -34,7 +34,7 @@ func planColumns(n *node) *columns {
 			c.addRun(o, n.tagged || rest != nil)
 		case o.code == opString:
 			c.strings = append(c.strings, o)
-		case o.code == opSlice && o.node.elem.flat && o.node.stride > 0:
+		case o.code == opSlice && o.node.elem.flat:
 			c.slices = append(c.slices, o)
 		default:
 			rest = append(rest, o)

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"unsafe"
+	"weak"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -114,7 +116,11 @@ func TestGatheringAgreesWithEncodingByRow(t *testing.T) {
 		spareUntouched := bytes.Count(room[len(want):], []byte{0xAA}) == spare
 		sum, _ := fast.root.hash("rows", v, false)
 		_, size := fast.root.hash("rows", v, true)
-		return sameBytes && spareUntouched && sum == xxhash.Sum64(want) && size == len(want)
+		gathered, byRow := encoder{}, encoder{}
+		gathered.encode(fast.root, v, 1)
+		byRow.encode(general.root, v, 1)
+		sameUsage := gathered.usage == byRow.usage
+		return sameBytes && spareUntouched && sameUsage && sum == xxhash.Sum64(want) && size == len(want)
 	})
 }
 
@@ -266,5 +272,77 @@ func TestColumnsAndGatheringKeepTheLimits(t *testing.T) {
 		testkit.WantError(t, panicOf(func() { a.copy(row, unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), len(src)) }), want)
 		e := encoder{usage: start, buf: make([]byte, 0, window)}
 		testkit.WantError(t, panicOf(func() { e.encode(row, unsafe.Pointer(&src[0]), len(src)) }), want)
+	}
+}
+
+func TestColumnsAndGatheringAllowEmptySlicesAtTheLimitOfDepth(t *testing.T) {
+	row, src := planOf[[][]vec](t).root.elem, make([][]vec, minRows)
+	e := encoder{usage: usage{depth: shape.MaxDepth}}
+	testkit.OK(t, panicOf(func() { e.encode(row, unsafe.Pointer(&src[0]), len(src)) }))
+
+	src = slices.Repeat([][]vec{{{}}}, minRows)
+	dst, a := make([][]vec, minRows), newAllocator()
+	a.restart()
+	a.copy(row, unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), len(src))
+	clear(src)
+	a.restart()
+	a.depth = shape.MaxDepth
+	testkit.OK(t, panicOf(func() { a.copy(row, unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0]), len(src)) }))
+}
+
+func TestGatheringRefusesALargeValueBeforeWritingIt(t *testing.T) {
+	row, src := planOf[[][]vec](t).root.elem, make([][]vec, minRows)
+	e := encoder{flushed: shape.MaxSize - minRows + 1}
+	testkit.WantError(t, panicOf(func() { e.encode(row, unsafe.Pointer(&src[0]), len(src)) }), "keep less")
+}
+
+func TestGatheringForAHashKeepsItsBufferSmall(t *testing.T) {
+	row := planOf[[][]vec](t).root.elem
+	for _, length := range []int{8, maxShortCount} {
+		src := slices.Repeat([][]vec{make([]vec, length)}, 20*gatherRows)
+		e := encoder{digest: xxhash.New()}
+		e.encode(row, unsafe.Pointer(&src[0]), len(src))
+		if cap(e.buf) > 4*window {
+			t.Errorf("slices of %d took a buffer of %d bytes", length, cap(e.buf))
+		}
+	}
+}
+
+func TestColumnsNeverCopyAPointerAsBytes(t *testing.T) {
+	type row struct {
+		A [8]byte
+		_ *int
+		B [8]byte
+	}
+	if runs := planOf[row](t).root.columns.runs; len(runs) != 2 {
+		t.Errorf("the runs are %v, want one on each side of the pointer", runs)
+	}
+}
+
+func TestACopiedSliceKeepsItsStringsAlive(t *testing.T) {
+	src := []string{strings.Repeat("ab", 100)}
+	text := weak.Make(unsafe.StringData(src[0]))
+	var dst []string
+	planOf[[]string](t).Copy(&dst, &src)
+	clear(src)
+	runtime.GC()
+	if text.Value() == nil {
+		t.Error("the string was collected")
+	}
+	runtime.KeepAlive(dst)
+}
+
+func TestCopyShortCopiesJustItsBytes(t *testing.T) {
+	var src [(shortWords + 2) * wordSize]byte
+	for i := range src {
+		src[i] = byte(i + 1)
+	}
+	for size := range len(src) {
+		var got, want [len(src)]byte
+		copy(want[:], src[:size])
+		copyShort(unsafe.Pointer(&got), unsafe.Pointer(&src), uintptr(size))
+		if got != want {
+			t.Errorf("a copy of %d bytes gave %v", size, got)
+		}
 	}
 }

@@ -159,7 +159,7 @@ func (c *listColumn) write(dst, src unsafe.Pointer, step uintptr, cursors []int)
 		list := *(*listHeader)(unsafe.Add(src, uintptr(row)*step))
 		*(*byte)(unsafe.Add(dst, cursor)) = byte(list.len)
 		if list.len == 0 {
-			continue
+			continue // a pointer to its elements might lie past the end of the buffer
 		}
 		size := list.len * c.width
 		cursors[row] = cursor + size
