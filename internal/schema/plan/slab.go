@@ -34,9 +34,9 @@ func (s *slab) isWhole(slice *sliceHeader, slot unsafe.Pointer) bool {
 	return slice.data == slot && slice.cap == s.cap
 }
 
-// canHold reports whether a slot can become a copy of src.
+// canHold reports whether src, which may be nil, fits a slot and lies outside it.
 func (s *slab) canHold(src *sliceHeader, slot unsafe.Pointer) bool {
-	return src.data != nil && src.len <= s.cap && !s.liesIn(src, slot)
+	return src.len <= s.cap && !s.liesIn(src, slot)
 }
 
 // liesIn reports whether a slice begins in a slot, as a source does that is a shallow copy of the destination.

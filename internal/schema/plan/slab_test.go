@@ -178,15 +178,26 @@ func TestASourceMayHoldAPartOfTheDestination(t *testing.T) {
 	}
 }
 
-func TestASliceThatTheGameGrewKeepsItsCapacity(t *testing.T) {
+func TestASliceThatOutgrewItsSlotKeepsItsCapacity(t *testing.T) {
 	src := rowsOf(minRows, 3)
-	src[0] = nil
 	c := columnOf(t, src)
-	c.rows[0] = make([]int32, 100)
-	c.copy(rowsOf(minRows, 3))
+	c.rows[0] = append(c.rows[0], make([]int32, 100)...)
+	c.copy(src)
+	c.copy(src)
 	if cap(c.rows[0]) < 100 {
 		t.Errorf("the capacity is %d, want at least 100", cap(c.rows[0]))
 	}
+}
+
+func TestARowReturnsToItsSlotAfterALongSource(t *testing.T) {
+	src := rowsOf(minRows, 3)
+	oneLong := slices.Concat(rowsOf(1, 100), src[1:])
+	c := columnOf(t, oneLong)
+	testkit.NoAllocs(t, func() {
+		c.copy(oneLong)
+		c.copy(src)
+	})
+	c.wantInSlots(t, minRows)
 }
 
 func TestSlabsOfDroppedArraysAreForgotten(t *testing.T) {

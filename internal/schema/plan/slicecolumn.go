@@ -84,33 +84,61 @@ func (a *allocator) copySlices(n *node, r batch, s *slab, first int) {
 		}
 		return
 	}
-	for i := range r.count {
-		dst, src := r.slices(i)
-		slot := s.slot(first + i)
-		switch {
-		case s.isWhole(dst, slot) && s.canHold(src, slot):
-		case dst.data == nil && src.data == nil:
-			continue
-		default:
-			hasSlot := a.reassignSlot(n, dst, src, s, first+i)
-			if !hasSlot {
-				a.copyToBlock(n, dst, src)
-				continue
-			}
+	for i := 0; i < r.count; {
+		i = a.copyToSlots(n, r, s, first, i)
+		if i == r.count {
+			break
 		}
-		dst.len = src.len
-		size := uintptr(src.len) * n.stride
-		a.memory += int64(size)
-		copyShort(slot, src.data, size)
+		dst, src := r.slices(i)
+		prepared := a.prepareSlot(n, dst, src, s, first+i)
+		if !prepared {
+			a.copyToBlock(n, dst, src)
+			i++
+		}
 	}
 	// Slots are memory that exists already, so it is early enough to check the limit now.
 	a.mustEnter(n, 0)
 	a.leave()
 }
 
-// reassignSlot is for a row that cannot go on in its slot as it is. It takes the slot back or hands it out, if it can, and
-// reports whether the row now has the slot.
-func (a *allocator) reassignSlot(n *node, dst, src *sliceHeader, s *slab, row int) bool {
+// copyToSlots is the tight loop of copySlices. From the index i on, it copies the rows that hold their slots or are nil,
+// and whose sources fit or are nil. It returns the index at which it stopped.
+func (a *allocator) copyToSlots(n *node, r batch, s *slab, first, i int) int {
+	lent := s.lent[first : first+r.count]
+	var memory uintptr
+	for ; i < len(lent); i++ {
+		dst, src := r.slices(i)
+		slot := s.slot(first + i)
+		if !s.canHold(src, slot) {
+			break
+		}
+		if !s.isWhole(dst, slot) {
+			if dst.data != nil || lent[i] {
+				break
+			}
+			if src.data == nil {
+				continue
+			}
+			*dst = sliceHeader{slot, 0, s.cap}
+			lent[i] = true
+		}
+		if src.data == nil {
+			*dst = sliceHeader{}
+			lent[i] = false
+			continue
+		}
+		dst.len = src.len
+		size := uintptr(src.len) * n.stride
+		memory += size
+		copyShort(slot, src.data, size)
+	}
+	a.memory += int64(memory)
+	return i
+}
+
+// prepareSlot is for a row at which copyToSlots has stopped. It reports whether it has made the row able to take its
+// slot. If not, the row needs a block.
+func (a *allocator) prepareSlot(n *node, dst, src *sliceHeader, s *slab, row int) bool {
 	slot := s.slot(row)
 	if s.isWhole(dst, slot) {
 		// A slot that the source holds is never written again. Clearing the row saves looking for a block.
@@ -121,14 +149,10 @@ func (a *allocator) reassignSlot(n *node, dst, src *sliceHeader, s *slab, row in
 	if s.lent[row] || !s.canHold(src, slot) {
 		return false
 	}
-	// A slice that the game has grown keeps its capacity, or the game would grow it again after each rollback. A block
-	// that the source holds too must not be released.
-	if dst.cap > s.cap || dst.data == src.data {
+	if dst.data == src.data { // a block that the source holds too must not be released
 		return false
 	}
 	a.release(n, unsafe.Pointer(dst))
-	*dst = sliceHeader{slot, 0, s.cap}
-	s.lent[row] = true
 	return true
 }
 
