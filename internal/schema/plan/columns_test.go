@@ -291,7 +291,7 @@ func TestColumnsAndGatheringAllowEmptySlicesAtTheLimitOfDepth(t *testing.T) {
 }
 
 func TestGatheringRefusesALargeValueBeforeWritingIt(t *testing.T) {
-	row, src := planOf[[][]vec](t).root.elem, make([][]vec, minRows)
+	row, src := planOf[[][]byte](t).root.elem, make([][]byte, minRows)
 	e := encoder{flushed: shape.MaxSize - minRows + 1}
 	testkit.WantError(t, panicOf(func() { e.encode(row, unsafe.Pointer(&src[0]), len(src)) }), "keep less")
 }
