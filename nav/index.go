@@ -59,6 +59,7 @@ func (x *Index) Build(count int, pos func(i int) fixed.Vec2) {
 		b := x.branches[i]
 		points := x.points[b.start:b.end]
 		if b.isPile() {
+			//isotick:ignore no two points have the same number
 			slices.SortFunc(points, func(p, q point) int { return cmp.Compare(p.number, q.number) })
 		} else if len(points) > leafSize {
 			middle := b.start + b.partition(points)
