@@ -147,7 +147,10 @@ func (m *match) join(id peer.ID, o replica.Options) *client {
 		Transport: m.net.Endpoint(id),
 		Timeout:   m.config.Timeout,
 		Audit:     m.config.Audit,
-		Input: func(_ kernel.Seat, t kernel.Tick) (in input) {
+		Input: func(seat kernel.Seat, t kernel.Tick) (in input) {
+			if int(seat) >= len(c.State().Bodies) {
+				m.t.Errorf("peer %d is asked for its input on tick %d, and its state has no row for it yet", id, t)
+			}
 			if c.play != nil {
 				in = c.play(t)
 			}

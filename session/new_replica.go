@@ -65,7 +65,7 @@ func newReplicaPlayer[S, I any](g kernel.Game[S, I], c timeline.Config[S, I], dr
 	format := inputs.NewFormat(inputType, inputs.Limits{MaxInput: c.MaxInput, Budget: c.Budget, Ordered: true}, g.TickRate)
 	player := inputs.Player[I]{
 		Input: func(seat kernel.Seat, t kernel.Tick) (input I) {
-			if drawn.Started() {
+			if drawn.HasDrawn() {
 				input = c.Input(seat, t)
 			}
 			return input

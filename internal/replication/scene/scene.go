@@ -64,8 +64,10 @@ type Scene struct {
 
 	// started says that a core has come, and linked that one has on the present link.
 	started, linked bool
-	coreTick        int64
-	clock           clock
+	// hasDrawn says that Draw has written the drawn state. The first core comes earlier in that frame.
+	hasDrawn bool
+	coreTick int64
+	clock    clock
 	// interval is the ticks between two rounds, and period the length of a tick.
 	interval   float64
 	period     time.Duration
@@ -127,8 +129,8 @@ func (s *Scene) SetPace(period time.Duration, rate int) {
 // Ack says which packets have been stored.
 func (s *Scene) Ack() *delta.Ack { return &s.mirror.Ack }
 
-// Started reports whether there is something to draw.
-func (s *Scene) Started() bool { return s.started }
+// HasDrawn reports whether the drawn state can be read.
+func (s *Scene) HasDrawn() bool { return s.hasDrawn }
 
 // Linked reports whether a core has come on the present link.
 func (s *Scene) Linked() bool { return s.linked }
@@ -151,7 +153,7 @@ func (s *Scene) DrawnAt() (tick, delay float64) { return s.clock.now(), s.clock.
 
 // Lag returns how old the view is that was last drawn, on a tick. A History has a tick's value as it is after that tick.
 func (s *Scene) Lag(tick kernel.Tick) kernel.Lag {
-	if !s.started {
+	if !s.hasDrawn {
 		return 0
 	}
 	lag := math.Round((float64(tick) + 1 - s.clock.now()) * float64(kernel.LagPerTick))
@@ -299,6 +301,7 @@ func (s *Scene) Draw(f *Frame) {
 	for _, c := range s.game.Channels {
 		c.show(d.now)
 	}
+	s.hasDrawn = true
 }
 
 // Finish says that the newest core is the last. It reports whether the drawing has reached it.
