@@ -25,7 +25,8 @@ const (
 	// When a path is lost the match stands still, and ends if that lasts.
 	hurriedRelayWait = 400 * time.Millisecond
 
-	checkEvery = 100 * time.Millisecond
+	checkEvery     = 100 * time.Millisecond
+	keepAliveEvery = 500 * time.Millisecond
 	// giveUpAfter is how long a silent path is still tried.
 	giveUpAfter = 5 * time.Minute
 )

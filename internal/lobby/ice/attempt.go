@@ -20,7 +20,6 @@ const (
 
 	maxCandidates = 32 // each way
 
-	keepAliveEvery = 500 * time.Millisecond
 	// A path this silent is negotiated again. It is still tried meanwhile, since the lobby may be gone.
 	silentAfter = time.Second
 )
@@ -47,7 +46,6 @@ type attempt struct {
 	cancel               context.CancelFunc
 	signals              chan protocol.Signal
 	state                atomic.Int32
-	hasSlot              atomic.Bool
 
 	// Only run touches these.
 	local, remote int  // candidates

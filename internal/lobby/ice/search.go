@@ -24,6 +24,7 @@ type search struct {
 	conn    *ice.Conn
 	channel *dataChannel
 
+	hasSlot  atomic.Bool
 	reported atomic.Int32  // the agent's latest ice.ConnectionState
 	changed  chan struct{} // that state has changed, or the channel's has
 
@@ -191,4 +192,20 @@ func (a *attempt) handleSignal(s protocol.Signal) error {
 		mesh.workers.Go(func() { pump(conn) })
 	}
 	return nil
+}
+
+// pump moves one path's packets to ReadFrom, until the path is closed.
+func (m *Mesh) pump(conn io.Reader, from *pair) {
+	for {
+		p := packetPool.Get().(*packet)
+		n, err := conn.Read(p.data[:])
+		if err != nil {
+			return
+		}
+		from.heardAt.set(m.now())
+		p.from, p.size = from.addr, n
+		if !m.queue(p) {
+			return
+		}
+	}
 }

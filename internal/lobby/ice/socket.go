@@ -3,7 +3,6 @@ package ice
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"sync"
@@ -35,23 +34,7 @@ var packetPool = sync.Pool{New: func() any { return new(packet) }}
 
 var _ net.PacketConn = (*Mesh)(nil)
 
-// pump moves one path's packets to ReadFrom, until the path is closed.
-func (m *Mesh) pump(conn io.Reader, from *pair) {
-	for {
-		p := packetPool.Get().(*packet)
-		n, err := conn.Read(p.data[:])
-		if err != nil {
-			return
-		}
-		from.heardAt.set(m.now())
-		p.from, p.size = from.addr, n
-		if !m.queue(p) {
-			return
-		}
-	}
-}
-
-// pumpSocket is pump for Config.Socket.
+// pumpSocket moves the packets of Config.Socket to ReadFrom, until the socket or the mesh is closed.
 func (m *Mesh) pumpSocket() {
 	for m.ctx.Err() == nil {
 		p := packetPool.Get().(*packet)
