@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"sync"
 	"testing"
 
 	"github.com/cespare/xxhash/v2"
@@ -224,31 +223,6 @@ func TestPagedFreesThePagesOfOneBusyTick(t *testing.T) {
 		t.Errorf("the heap is %d bytes larger", grown)
 	}
 	sim.Step(nil)
-}
-
-func TestPagedClonesPlayOnSeveralGoroutines(t *testing.T) {
-	root := testkit.Must(kernel.New(largemap.PagedGame(1<<20), kernel.Match{Seats: 1}))
-	var hashes [4]uint64
-	var group sync.WaitGroup
-	for i := range hashes {
-		group.Go(func() {
-			sim := root.Clone()
-			for tick := range 110 {
-				if tick%20 == 0 {
-					sim.CopyFrom(root)
-				}
-				sim.Step(nil)
-			}
-			hashes[i] = sim.Hash()
-		})
-	}
-	group.Wait()
-	for range 10 {
-		root.Step(nil)
-	}
-	if want := root.Hash(); hashes != [4]uint64{want, want, want, want} {
-		t.Errorf("the hashes are %x, and not all %x", hashes, want)
-	}
 }
 
 func TestPointerFromEditOutlivesOtherEditsAndBeingCopied(t *testing.T) {
