@@ -33,17 +33,19 @@ func (r *Room) follow(ctx context.Context, s *socket) {
 			lostAt = time.Now()
 		}
 	}
-	if ctx.Err() != nil {
-		err = ErrClosed
-	}
-	r.change(func() { r.lastErr, r.ended = err, err })
+	r.change(func() {
+		if r.closed || ctx.Err() != nil {
+			err = ErrClosed
+		}
+		r.lastErr, r.ended = err, err
+	})
 }
 
 // comesBack reports whether to dial again. In a running match, new members and new paths need the server. Before the start, a
 // server of one node has freed the seat, and one of several holds it for a while.
 func (r *Room) comesBack(err error, lostAt time.Time) bool {
 	r.mu.Lock()
-	leaving := r.leaving
+	leaving := r.leaving || r.closed
 	r.mu.Unlock()
 	switch {
 	case leaving || !isTemporary(err):
@@ -68,14 +70,14 @@ func (r *Room) reconnect(ctx context.Context, again *redialer, lostAt time.Time)
 	}
 	s, err := again.redial(ctx)
 	r.mu.Lock()
-	lastErr, leaving := r.lastErr, r.leaving
+	lastErr, leaving := r.lastErr, r.leaving || r.closed
 	r.mu.Unlock()
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil:
 		return nil, lastErr
 	case err != nil:
 		return nil, err
-	case leaving: // The join would replace the one that asks for the rematch.
+	case leaving: // The join would undo a goodbye, or replace the join that asks for the rematch.
 		s.close()
 		return nil, ErrClosed
 	}

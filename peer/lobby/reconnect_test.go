@@ -1,7 +1,11 @@
 package lobby_test
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -76,6 +80,38 @@ func TestAPlayerStaysWithTheServerWhenAnotherFallsSilent(t *testing.T) {
 		time.Sleep(10 * time.Second)
 		if room.Generation() != before || room.State().Err != nil {
 			t.Errorf("it went from generation %d to %d, with error %v", before, room.Generation(), room.State().Err)
+		}
+	})
+}
+
+// lingeringConn takes a moment to close.
+type lingeringConn struct{ net.Conn }
+
+func (c lingeringConn) Close() error {
+	defer time.Sleep(500 * time.Millisecond)
+	return c.Conn.Close()
+}
+
+// A join after the goodbye would make the server hold the seat for a player who is not coming back.
+func TestAMemberThatHasSaidGoodbyeDoesNotDialAgain(t *testing.T) {
+	virtual(t, func(t *testing.T, in *internet) {
+		stayer, _ := in.serve()
+		dial := stayer.HTTPClient.Transport.(*http.Transport).DialContext
+		var dials atomic.Int32
+		leaver := stayer
+		leaver.HTTPClient = &http.Client{Transport: &http.Transport{
+			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+				if dials.Add(1) > 1 {
+					return nil, net.ErrClosed
+				}
+				conn, err := dial(ctx, network, address)
+				return lingeringConn{conn}, err
+			},
+		}}
+		c := connect(t, stayer, leaver)
+		testkit.OK(t, c[1].Close())
+		if count := dials.Load(); count != 1 {
+			t.Errorf("the member dialed %d times", count)
 		}
 	})
 }
